@@ -1,0 +1,5 @@
+#' @keywords internal
+#' @useDynLib rbmnet, .registration = TRUE
+#' @importFrom Rcpp sourceCpp
+#' @importClassesFrom Matrix dgCMatrix
+"_PACKAGE"

@@ -1,0 +1,18 @@
+#include "core/kernels/elementwise.h"
+
+#define RBMNET_KERNEL_BODY "core/kernels/elementwise_body.h"
+#include "core/kernels/each_isa.h"
+
+namespace rbmnet {
+
+void exp_in_place(double* values, Index count) { RBMNET_DISPATCH(exp_array)(values, count); }
+
+void sigmoid_in_place(double* values, Index count) {
+  RBMNET_DISPATCH(sigmoid_array)(values, count);
+}
+
+void softplus_in_place(double* values, Index count) {
+  RBMNET_DISPATCH(softplus_array)(values, count);
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,132 @@
+// Vector types and functions for kernel bodies; each_isa.h includes it once per instruction set.
+
+using Floats = float __attribute__((vector_size(kVectorBytes)));
+using Doubles = double __attribute__((vector_size(kVectorBytes)));
+using Bits32 = std::uint32_t __attribute__((vector_size(kVectorBytes)));
+using Bits64 = std::uint64_t __attribute__((vector_size(kVectorBytes)));
+
+template <typename T>
+struct Simd;
+
+template <>
+struct Simd<float> {
+  using Vec = Floats;
+  using Bits = Bits32;
+  static constexpr int kMantissaBits = 23;
+  static constexpr int kExponentBias = 127;
+  static constexpr int kExpTerms = 6;
+  static constexpr int kLogTerms = 6;
+  static constexpr float kExpLimit = 80;
+};
+
+template <>
+struct Simd<double> {
+  using Vec = Doubles;
+  using Bits = Bits64;
+  static constexpr int kMantissaBits = 52;
+  static constexpr int kExponentBias = 1023;
+  static constexpr int kExpTerms = 12;
+  static constexpr int kLogTerms = 16;
+  static constexpr double kExpLimit = 700;
+};
+
+template <typename T>
+using Vec = typename Simd<T>::Vec;
+
+template <typename T>
+constexpr Index kLanes = kVectorBytes / sizeof(T);
+
+template <typename T>
+RBMNET_INLINE Vec<T> load(const T* from) {
+  Vec<T> value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename T>
+RBMNET_INLINE void store(T* to, Vec<T> value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// Subtracting zero is exact for every value, so compilers reduce this to a broadcast.
+template <typename T>
+RBMNET_INLINE Vec<T> splat(T value) {
+  return value - Vec<T>{};
+}
+
+template <typename V>
+RBMNET_INLINE V max(V a, V b) {
+  return a > b ? a : b;
+}
+
+template <typename V>
+RBMNET_INLINE V min(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <typename V>
+RBMNET_INLINE V abs(V x) {
+  return max(x, -x);
+}
+
+template <typename V>
+RBMNET_INLINE V soft_threshold(V x, V threshold) {
+  return x - min(max(x, -threshold), threshold);
+}
+
+template <typename T>
+RBMNET_INLINE T sum_lanes(Vec<T> x) {
+  T total = 0;
+  RBMNET_UNROLL
+  for (Index lane = 0; lane < kLanes<T>; ++lane) total += x[lane];
+  return total;
+}
+
+// The argument is clamped to kExpLimit either way, so the result is a positive normal number.
+template <typename T>
+RBMNET_INLINE Vec<T> exp(Vec<T> x) {
+  using Bits = typename Simd<T>::Bits;
+  constexpr T kRounder = static_cast<T>(3ULL << (Simd<T>::kMantissaBits - 1));
+  constexpr T kLog2High = 0.693359375;
+  constexpr T kLog2Low = static_cast<T>(-2.121944400546905827679e-4);
+  x = min(max(x, splat<T>(-Simd<T>::kExpLimit)), splat<T>(Simd<T>::kExpLimit));
+  const Vec<T> shifted = x * static_cast<T>(1.4426950408889634) + kRounder;
+  const Vec<T> exponent = shifted - kRounder;
+  const Vec<T> rest = x - exponent * kLog2High - exponent * kLog2Low;
+
+  double factorial = 1;
+  RBMNET_UNROLL
+  for (int term = 2; term <= Simd<T>::kExpTerms; ++term) factorial *= term;
+  Vec<T> series = splat(static_cast<T>(1 / factorial));
+  RBMNET_UNROLL
+  for (int term = Simd<T>::kExpTerms; term > 0; --term) {
+    factorial /= term;
+    series = series * rest + static_cast<T>(1 / factorial);
+  }
+  const Bits power = (reinterpret_cast<Bits>(shifted) + Simd<T>::kExponentBias)
+                     << Simd<T>::kMantissaBits;
+  return series * reinterpret_cast<Vec<T>>(power);
+}
+
+// log(1 + x) for x in [0, 1], by the series of 2 atanh(x / (2 + x)).
+template <typename T>
+RBMNET_INLINE Vec<T> log1p_unit(Vec<T> x) {
+  const Vec<T> ratio = x / (x + 2);
+  const Vec<T> square = ratio * ratio;
+  Vec<T> series{};
+  RBMNET_UNROLL
+  for (int term = Simd<T>::kLogTerms - 1; term >= 0; --term) {
+    series = series * square + static_cast<T>(2.0 / (2 * term + 1));
+  }
+  return series * ratio;
+}
+
+template <typename T>
+RBMNET_INLINE Vec<T> sigmoid(Vec<T> x) {
+  return 1 / (1 + exp<T>(-x));
+}
+
+template <typename T>
+RBMNET_INLINE Vec<T> softplus(Vec<T> x) {
+  return max(x, Vec<T>{}) + log1p_unit<T>(exp<T>(-abs(x)));
+}

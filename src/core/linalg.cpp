@@ -1,0 +1,62 @@
+#include "core/linalg.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+
+#include "core/kernels/product.h"
+
+namespace rbmnet {
+namespace {
+
+void multiply_into(const MatrixView& left, const MatrixView& right, bool transpose, bool accumulate,
+                   MatrixSlot out) {
+  const Index stride = right.outerStride();
+  multiply(Product<double>{out.rows(), out.cols(), left.cols(), left.data(), left.outerStride(),
+                           right.data(), transpose ? stride : 1, transpose ? 1 : stride, out.data(),
+                           out.outerStride(), accumulate});
+}
+
+}  // namespace
+
+Matrix times(const MatrixView& left, const MatrixView& right) {
+  Matrix out(left.rows(), right.cols());
+  multiply_into(left, right, false, false, out);
+  return out;
+}
+
+Matrix times_t(const MatrixView& left, const MatrixView& right) {
+  Matrix out(left.rows(), right.rows());
+  multiply_into(left, right, true, false, out);
+  return out;
+}
+
+void add_times(const MatrixView& left, const MatrixView& right, MatrixSlot total) {
+  multiply_into(left, right, false, true, total);
+}
+
+void add_times_t(const MatrixView& left, const MatrixView& right, MatrixSlot total) {
+  multiply_into(left, right, true, true, total);
+}
+
+Matrix pick_columns(const MatrixView& matrix, const Indices& columns) {
+  Matrix picked(matrix.rows(), length(columns));
+  for (Index at = 0; at < length(columns); ++at) picked.col(at) = matrix.col(columns[at]);
+  return picked;
+}
+
+Vector pick(const Vector& values, const Indices& positions) {
+  Vector picked(length(positions));
+  for (Index at = 0; at < length(positions); ++at) picked[at] = values[positions[at]];
+  return picked;
+}
+
+Vector solve_symmetric(const Matrix& matrix, const Vector& right_side) {
+  return matrix.ldlt().solve(right_side);
+}
+
+Spectrum symmetric_spectrum(const Matrix& matrix) {
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix);
+  return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};
+}
+
+}  // namespace rbmnet

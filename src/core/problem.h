@@ -1,0 +1,64 @@
+// What a solver is asked to minimise, and what it answers.
+#ifndef RBMNET_CORE_PROBLEM_H
+#define RBMNET_CORE_PROBLEM_H
+
+#include "core/data.h"
+#include "core/hidden.h"
+#include "core/model.h"
+
+namespace rbmnet {
+
+// weight * sum_j KL(target || mean activity of unit j); absent when the weight is zero.
+struct Sparsity {
+  double target = 0.5;
+  double weight = 0;
+
+  bool is_on() const { return weight > 0; }
+  double value(const Vector& activity) const;
+  // The derivative of value() in each unit's mean activity.
+  Vector slope(const Vector& activity) const;
+};
+
+// sum_ij l1_i |w_ij| + l2_i w_ij^2 / 2, with each weight held between its feature's limits.
+struct Penalty {
+  Vector l1;
+  Vector l2;
+  Vector lower;
+  Vector upper;
+  // Units x features; a weight whose entry is zero stays zero. Empty when all weights are free.
+  Matrix support;
+
+  double value(const Matrix& weights) const;
+  Penalty subset(const Indices& features) const;
+};
+
+// The objective is -sum_n share_n log p(z_n) + penalty + sparsity + the binomial biases' prior,
+// which is (softplus(b) - b / 2) / total_weight for each.
+struct Problem {
+  Data data;  // Gaussian features standardised, binomial ones as they are
+  HiddenLayer hidden;
+  Sparsity sparsity;
+  Model null_model;       // the optimum with no weights
+  Vector variance_floor;  // for Gaussian features
+  // Each feature's mean z, and its variance, under the null model.
+  Vector null_mean;
+  Vector null_variance;
+
+  Problem subset(const Indices& features) const;
+};
+
+struct Outcome {
+  bool converged = false;
+  Index passes = 0;  // over the data
+};
+
+// Improves a model in place, from a warm start.
+class Solver {
+ public:
+  virtual ~Solver() = default;
+  virtual Outcome solve(const Penalty& penalty, Model& model) = 0;
+};
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,37 @@
+// Conversions between R's objects and the core's, shared by the exported functions.
+#ifndef RBMNET_GLUE_H
+#define RBMNET_GLUE_H
+
+#include "core/data.h"
+#include "core/hidden.h"
+#include "core/parallel.h"
+#include "core/random.h"
+
+// After Eigen, which R's macros would break.
+#include <Rcpp/Lightest>
+
+namespace rbmnet::glue {
+
+Vector as_vector(SEXP numbers);
+Rcpp::NumericVector wrap_vector(const Vector& values);
+
+// R holds samples or features in rows, and the core holds them in columns.
+Matrix as_transposed(const Rcpp::NumericMatrix& matrix);
+Rcpp::NumericMatrix wrap_transposed(const Matrix& matrix);
+
+// From list(blocks = list(list(x, family, has.offset), ...), weights, offset). Each x is a double
+// matrix or a dgCMatrix, and must outlive the result.
+Data as_data(const Rcpp::List& data);
+
+// From c(min, max).
+HiddenLayer as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality);
+
+// From draw_key().
+Random as_random(const Rcpp::NumericVector& key);
+
+// Workers that stop at Ctrl-C.
+Workers make_workers(int threads);
+
+}  // namespace rbmnet::glue
+
+#endif

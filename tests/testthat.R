@@ -1,0 +1,4 @@
+library(testthat)
+library(rbmnet)
+
+test_check("rbmnet")
