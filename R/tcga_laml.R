@@ -37,4 +37,8 @@
 #' tcga_laml$expression[1:3, 1:5]
 #' head(sort(colSums(tcga_laml$mutations), decreasing = TRUE))
 #' with(tcga_laml$clinical, table(subtype, fab))
-"tcga_laml"
+#' @docType data
+#' @keywords datasets
+#' @usage tcga_laml
+#' @name tcga_laml
+NULL
