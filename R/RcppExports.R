@@ -5,3 +5,19 @@ core_use_portable_kernels <- function(force) {
     .Call(`_rbmnet_core_use_portable_kernels`, force)
 }
 
+core_hidden_marginals <- function(inputs, cardinality, threads) {
+    .Call(`_rbmnet_core_hidden_marginals`, inputs, cardinality, threads)
+}
+
+core_hidden_sample <- function(inputs, cardinality, key, threads) {
+    .Call(`_rbmnet_core_hidden_sample`, inputs, cardinality, key, threads)
+}
+
+core_hidden_jvp <- function(inputs, directions, cardinality, exact, threads) {
+    .Call(`_rbmnet_core_hidden_jvp`, inputs, directions, cardinality, exact, threads)
+}
+
+core_all_below <- function(values, size) {
+    .Call(`_rbmnet_core_all_below`, values, size)
+}
+

@@ -21,9 +21,63 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_hidden_marginals
+Rcpp::NumericMatrix core_hidden_marginals(const Rcpp::NumericMatrix& inputs, const Rcpp::IntegerVector& cardinality, int threads);
+RcppExport SEXP _rbmnet_core_hidden_marginals(SEXP inputsSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_hidden_marginals(inputs, cardinality, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_hidden_sample
+Rcpp::NumericMatrix core_hidden_sample(const Rcpp::NumericMatrix& inputs, const Rcpp::IntegerVector& cardinality, const Rcpp::NumericVector& key, int threads);
+RcppExport SEXP _rbmnet_core_hidden_sample(SEXP inputsSEXP, SEXP cardinalitySEXP, SEXP keySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type key(keySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_hidden_sample(inputs, cardinality, key, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_hidden_jvp
+Rcpp::NumericMatrix core_hidden_jvp(const Rcpp::NumericMatrix& inputs, const Rcpp::NumericMatrix& directions, const Rcpp::IntegerVector& cardinality, bool exact, int threads);
+RcppExport SEXP _rbmnet_core_hidden_jvp(SEXP inputsSEXP, SEXP directionsSEXP, SEXP cardinalitySEXP, SEXP exactSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type directions(directionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< bool >::type exact(exactSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_hidden_jvp(inputs, directions, cardinality, exact, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_all_below
+bool core_all_below(const Rcpp::NumericVector& values, double size);
+RcppExport SEXP _rbmnet_core_all_below(SEXP valuesSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_all_below(values, size));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
+    {"_rbmnet_core_hidden_marginals", (DL_FUNC) &_rbmnet_core_hidden_marginals, 3},
+    {"_rbmnet_core_hidden_sample", (DL_FUNC) &_rbmnet_core_hidden_sample, 4},
+    {"_rbmnet_core_hidden_jvp", (DL_FUNC) &_rbmnet_core_hidden_jvp, 5},
+    {"_rbmnet_core_all_below", (DL_FUNC) &_rbmnet_core_all_below, 2},
     {NULL, NULL, 0}
 };
 

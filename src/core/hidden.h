@@ -28,6 +28,8 @@ struct HiddenLayer {
   Matrix sample(const Matrix& inputs, const Random& random, Workers& workers) const;
   // Cov(h | a) times each sample's direction, which is the derivative of the means along it.
   Matrix jacobian_product(const Matrix& inputs, const Matrix& directions, Workers& workers) const;
+  // The same by a central difference of the means.
+  Matrix difference_product(const Matrix& inputs, const Matrix& directions, Workers& workers) const;
   // The most probable allowed state.
   Matrix mode(const Matrix& inputs) const;
 };

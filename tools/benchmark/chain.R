@@ -1,0 +1,48 @@
+# Times cardinality_marginals() beside the same recursion in log space in R, vectorised over rows.
+#
+#   Rscript tools/benchmark/chain.R [repeats]
+
+library(rbmnet)
+
+log_add <- function(x, y) pmax(x, y) + log1p(exp(-abs(x - y)))
+
+row_log_sums <- function(x) {
+  top <- x[cbind(seq_len(nrow(x)), max.col(x, "first"))]
+  top + log(rowSums(exp(x - top)))
+}
+
+marginals_in_log_space <- function(a, k) {
+  never <- -1e300
+  forward <- list(cbind(0, matrix(never, nrow(a), k)))
+  for (j in seq_len(ncol(a))) {
+    forward[[j + 1L]] <- log_add(forward[[j]], cbind(never, forward[[j]][, -(k + 1L)] + a[, j]))
+  }
+  log_z <- row_log_sums(forward[[ncol(a) + 1L]])
+  backward <- matrix(0, nrow(a), k + 1L)
+  for (j in rev(seq_len(ncol(a)))) {
+    if_on <- cbind(backward[, -1L] + a[, j], never)
+    a[, j] <- exp(row_log_sums(forward[[j]] + if_on) - log_z)
+    backward <- log_add(backward, if_on)
+  }
+  a
+}
+
+# The messages of 10,000 rows would take 2 GB, and smaller pieces are also faster.
+marginals_in_pieces <- function(a, k) {
+  pieces <- split(seq_len(nrow(a)), ceiling(seq_len(nrow(a)) / 500))
+  do.call(rbind, lapply(pieces, function(rows) marginals_in_log_space(a[rows, ], k)))
+}
+
+repeats <- as.integer(c(commandArgs(trailingOnly = TRUE), 3L)[1L])
+options(rbmnet.threads = 2L)
+set.seed(1)
+a <- matrix(rnorm(10000 * 500, sd = 3), 10000)
+seconds <- matrix(0, repeats, 2L, dimnames = list(NULL, c("rbmnet", "R")))
+for (run in seq_len(repeats)) {
+  seconds[run, "rbmnet"] <- system.time(ours <- cardinality_marginals(a, 50))[["elapsed"]]
+  seconds[run, "R"] <- system.time(theirs <- marginals_in_pieces(a, 50))[["elapsed"]]
+}
+stopifnot(max(abs(ours - theirs)) < 1e-10)
+medians <- apply(seconds, 2L, median)
+cat(sprintf("10,000 rows, H = 500, k = 50: rbmnet %.3f s, R %.2f s, %.0f times faster\n",
+            medians[["rbmnet"]], medians[["R"]], medians[["R"]] / medians[["rbmnet"]]))
