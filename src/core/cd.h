@@ -1,0 +1,30 @@
+// Zhang's elastic contrastive divergence, eCD-k, and its persistent form.
+#ifndef RBMNET_CORE_CD_H
+#define RBMNET_CORE_CD_H
+
+#include <memory>
+
+#include "core/problem.h"
+#include "core/random.h"
+
+namespace rbmnet {
+
+struct CdSettings {
+  bool persistent;
+  bool proximal;         // otherwise the paper's subgradient step
+  Index steps;           // of the Gibbs chain, for each update
+  Index epochs;          // 0: to convergence
+  Index batch_size;      // 0: choose
+  double learning_rate;  // NaN: choose
+  double momentum;       // NaN: choose
+  double threshold;
+  Index most_epochs;
+};
+
+// `problem` and `workers` must outlive the solver.
+std::unique_ptr<Solver> make_cd_solver(const Problem& problem, const CdSettings& settings,
+                                       Random random, Workers& workers);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,225 @@
+#include "core/cd/ascent.h"
+
+#include <algorithm>
+
+namespace rbmnet::cd {
+namespace {
+
+using TileArray = Eigen::Array<float, Eigen::Dynamic, 1, Eigen::ColMajor, kTileWidth, 1>;
+
+SingleArray as_singles(const Vector& values) {
+  constexpr double kLargest = 1e12;
+  return values.cwiseMax(-kLargest).cwiseMin(kLargest).cast<float>();
+}
+
+}  // namespace
+
+// The columns of `units` are named by the enumeration.
+struct Ascent::Move {
+  enum Column : std::uint8_t { kStep, kCenter, kGradient, kColumns };
+  Panel units;
+  float rate;
+  float cooling;
+  float mass;
+};
+
+Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
+               const CdSettings& settings, double patience, Parameters& parameters)
+    : problem_(problem),
+      parameters_(parameters),
+      settings_(settings),
+      reach_(static_cast<float>(std::max(patience, 4 / (1 - settings.momentum)) /
+                                (1 - settings.momentum))),
+      is_gaussian_(SingleArray::Zero(problem.data.features())),
+      center_(as_singles(problem.null_mean * (settings.proximal ? 1 : 0))),
+      null_variance_(as_singles(problem.null_variance)),
+      variance_floor_(as_singles(problem.variance_floor)),
+      penalty_slope_(problem.hidden.units, settings.proximal ? problem.data.features() : 0) {
+  for (const Block& block : problem.data.blocks()) {
+    if (block.family != FamilyId::kGaussian) continue;
+    is_gaussian_.segment(block.features.begin, block.features.size).setOnes();
+  }
+  // The last term keeps one draw of a rare feature from throwing its weights far.
+  const double row_weight =
+      problem.data.share().squaredNorm() * static_cast<double>(batches.size());
+  binomial_curvature_ = null_variance_ * static_cast<float>(1 + 1 / problem.data.total_weight()) +
+                        static_cast<float>(row_weight);
+}
+
+void Ascent::load(const Penalty& penalty, const Model& model) {
+  const Index units = model.units();
+  parameters_.weights.assign(model.weights);
+  parameters_.hidden_bias = model.hidden_bias;
+  parameters_.visible_bias = as_singles(model.visible_bias);
+  parameters_.variance = as_singles(model.variance);
+  l1_ = as_singles(penalty.l1);
+  l2_ = as_singles(penalty.l2);
+  lower_ = as_singles(penalty.lower);
+  upper_ = as_singles(penalty.upper);
+  support_.assign((penalty.support.array() != 0).matrix());
+  if (support_.cols() > 0) parameters_.weights.all().array() *= support_.all().array();
+
+  velocity_.reset(units, model.features());
+  hidden_velocity_.setZero(units);
+  visible_velocity_.setZero(model.features());
+  variance_velocity_.setZero(model.features());
+  // A zero weight keeps its mean gradient from the last penalty.
+  for (Index i = 0; i < penalty_slope_.cols(); ++i) {
+    const auto weights = parameters_.weights.all().col(i).array();
+    auto slopes = penalty_slope_.all().col(i).array();
+    slopes =
+        (weights == 0)
+            .select(slopes.max(-l1_[i]).min(l1_[i]), l1_[i] * weights.sign() + l2_[i] * weights);
+  }
+}
+
+void Ascent::save(const Penalty& penalty, Model& model) const {
+  const Model& null = problem_.null_model;
+  model.hidden_bias = parameters_.hidden_bias;
+  for (Index i = 0; i < model.features(); ++i) {
+    // Limits and floors are applied again, since single precision rounds them.
+    const auto weights = parameters_.weights.all().col(i).head(model.units()).cast<double>();
+    model.weights.col(i) = weights.cwiseMax(penalty.lower[i]).cwiseMin(penalty.upper[i]);
+    const bool is_null = settings_.proximal && weights.isZero(0);
+    model.visible_bias[i] = is_null ? null.visible_bias[i] : parameters_.visible_bias[i];
+    if (is_gaussian_[i] == 0) continue;
+    model.variance[i] = is_null
+                            ? null.variance[i]
+                            : std::max<double>(parameters_.variance[i], problem_.variance_floor[i]);
+  }
+}
+
+SingleArray Ascent::curvature() const {
+  return (is_gaussian_ > 0).select(parameters_.variance, binomial_curvature_);
+}
+
+SingleArray Ascent::feature_steps() const {
+  if (settings_.proximal) return curvature().inverse();
+  return SingleArray::Ones(center_.size());
+}
+
+Vector Ascent::unit_steps(const Activity& activity) const {
+  if (settings_.proximal) return settings_.learning_rate * activity.spread().cwiseInverse();
+  return Vector::Constant(problem_.hidden.units, settings_.learning_rate);
+}
+
+// Saturated units respond little to their biases, which can then move that much further.
+Vector Ascent::bias_steps(const Activity& activity) const {
+  if (!settings_.proximal) return unit_steps(activity);
+  return settings_.learning_rate * activity.response().cwiseInverse() / activity.overlap();
+}
+
+Vector Ascent::bias_leverage(const Activity& activity) const {
+  return bias_steps(activity) / (1 - settings_.momentum);
+}
+
+Vector Ascent::weight_leverage(const Activity& activity) const {
+  const SingleArray squares = null_variance_ + (as_singles(problem_.null_mean) - center_).square();
+  const Eigen::VectorXf is_moving =
+      (parameters_.weights.all().cwiseAbs().colwise().sum().array() > 0).cast<float>().transpose();
+  const double reach = is_moving.dot((squares * feature_steps()).matrix());
+  return unit_steps(activity) * reach / (1 - settings_.momentum);
+}
+
+void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& move,
+                       float* shifts) {
+  const Range features = tile.features();
+  const auto part = [&](auto& values) { return values.segment(features.begin, features.size); };
+  const auto pull = [&] {
+    return TileArray(part(parameters_.variance) * (parameters_.weights_of(features).transpose() *
+                                                   move.units.all().col(Move::kCenter))
+                                                      .array());
+  };
+  const auto momentum = static_cast<float>(settings_.momentum);
+  const TileArray centered_bias = part(parameters_.visible_bias) + pull();
+  TileArray bias_gradient = contrast.products.all().row(problem_.hidden.units).transpose();
+  TileArray steps = TileArray::Ones(features.size);
+  TileArray bias_steps = steps;
+  TileArray old_variance = part(null_variance_) * static_cast<float>(1);
+  TileArray new_variance = old_variance;
+
+  if (tile.is_gaussian()) {
+    old_variance = part(parameters_.variance);
+    TileArray gradient = contrast.squares;
+    if (settings_.proximal) {
+      steps = old_variance.inverse();
+      gradient /= (2 * part(null_variance_) - old_variance).max(old_variance);
+    }
+    part(variance_velocity_) = momentum * part(variance_velocity_) + gradient;
+    new_variance = old_variance * (move.rate * part(variance_velocity_)).max(-1).min(1).exp();
+    new_variance = new_variance.max(part(variance_floor_));
+    part(parameters_.variance) = new_variance;
+  } else {
+    const TileArray mean = (1 + (-part(parameters_.visible_bias)).exp()).inverse();
+    bias_gradient -= (mean - 0.5F) * (move.mass / static_cast<float>(problem_.data.total_weight()));
+    if (settings_.proximal) bias_steps = steps = part(binomial_curvature_).inverse();
+  }
+
+  const Index first = features.begin;
+  const Index height = parameters_.weights.rows();
+  step_weights({height,
+                features.size,
+                settings_.proximal,
+                momentum,
+                move.cooling,
+                reach_,
+                contrast.products.col(0),
+                contrast.products.rows(),
+                support_.cols() > 0 ? support_.col(first) : nullptr,
+                parameters_.weights.col(first),
+                velocity_.col(first),
+                settings_.proximal ? penalty_slope_.col(first) : nullptr,
+                move.units.col(Move::kStep),
+                move.units.col(Move::kCenter),
+                move.units.col(Move::kGradient),
+                shifts,
+                shifts + height,
+                steps.data(),
+                &center_[first],
+                bias_gradient.data(),
+                old_variance.data(),
+                new_variance.data(),
+                &l1_[first],
+                &l2_[first],
+                &lower_[first],
+                &upper_[first]});
+
+  part(visible_velocity_) = momentum * part(visible_velocity_) + bias_gradient;
+  part(parameters_.visible_bias) =
+      centered_bias + move.rate * bias_steps * part(visible_velocity_) - pull();
+}
+
+void Ascent::step(Chain& chain, const Batch& batch, const Activity& activity,
+                  const Matrix& data_means, const Matrix& chain_means, const Vector& bias_gradient,
+                  double cooling) {
+  const Index units = problem_.hidden.units;
+  const Vector center = activity.mean().cwiseMax(1e-6) * (settings_.proximal ? 1 : 0);
+  const Vector gradient = (data_means - chain_means) * batch.weights;
+  Matrix columns(units, static_cast<Index>(Move::kColumns));
+  columns << unit_steps(activity), center, gradient;
+  Move move{{},
+            static_cast<float>(cooling * settings_.learning_rate),
+            static_cast<float>(cooling),
+            static_cast<float>(batch.weights.sum())};
+  move.units.assign(columns);
+
+  std::vector<Panel> shifts(chain.lanes());
+  for (Panel& lane : shifts) lane.reset(units, 2);
+  chain.contrast(data_means, chain_means, center,
+                 [&](const Tile& tile, const Contrast& contrast, Index lane) {
+                   step_tile(tile, contrast, move, shifts[lane].col(0));
+                 });
+
+  hidden_velocity_ = settings_.momentum * hidden_velocity_ + gradient + bias_gradient;
+  parameters_.hidden_bias += cooling * bias_steps(activity).cwiseProduct(hidden_velocity_);
+  if (!settings_.proximal) return;
+  // The chain cannot see where a saturated unit's threshold lies between its two groups of samples.
+  // Taking out what the new weights add to the unit's prior log odds keeps it in place.
+  for (const Panel& lane : shifts) {
+    const Matrix sums = lane.all().topRows(units).cast<double>();
+    parameters_.hidden_bias -=
+        sums.col(0) + sums.col(1).cwiseProduct((0.5 - center.array()).matrix());
+  }
+}
+
+}  // namespace rbmnet::cd

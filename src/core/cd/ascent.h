@@ -1,0 +1,69 @@
+// The update of the parameters from one batch's contrast.
+#ifndef RBMNET_CORE_CD_ASCENT_H
+#define RBMNET_CORE_CD_ASCENT_H
+
+#include "core/cd.h"
+#include "core/cd/chain.h"
+#include "core/cd/pace.h"
+
+namespace rbmnet::cd {
+
+// The subgradient step is the paper's: every parameter moves by the learning rate times its
+// velocity. The proximal step centres both layers and divides by each parameter's curvature.
+class Ascent {
+ public:
+  // `settings` has its learning rate and momentum chosen. A zero weight's gradient is averaged over
+  // about `patience` steps before it is compared with the threshold.
+  Ascent(const Problem& problem, const std::vector<Batch>& batches, const CdSettings& settings,
+         double patience, Parameters& parameters);
+
+  void load(const Penalty& penalty, const Model& model);
+  void save(const Penalty& penalty, Model& model) const;
+
+  // `cooling` scales the learning rate. The means are the hidden layer's, and data_means holds the
+  // sparsity term's gradient too; that term adds `bias_gradient` for the hidden biases alone.
+  void step(Chain& chain, const Batch& batch, const Activity& activity, const Matrix& data_means,
+            const Matrix& chain_means, const Vector& bias_gradient, double cooling);
+
+  // How far a lasting unit of gradient moves each unit's inputs in a step, through its bias alone
+  // and, at most, through its weights.
+  Vector bias_leverage(const Activity& activity) const;
+  Vector weight_leverage(const Activity& activity) const;
+
+  // The likelihood's curvature in a feature's weights, apart from the hidden layer's factor.
+  SingleArray curvature() const;
+  // The same factor of the step, and the hidden layer's.
+  SingleArray feature_steps() const;
+  Vector unit_steps(const Activity& activity) const;
+
+ private:
+  struct Move;
+  Vector bias_steps(const Activity& activity) const;
+  void step_tile(const Tile& tile, const Contrast& contrast, const Move& move, float* shifts);
+
+  const Problem& problem_;
+  Parameters& parameters_;
+  CdSettings settings_;
+  float reach_;
+  SingleArray is_gaussian_;
+  SingleArray center_;
+  SingleArray null_variance_;
+  SingleArray binomial_curvature_;
+  SingleArray variance_floor_;
+
+  SingleArray l1_;
+  SingleArray l2_;
+  SingleArray lower_;
+  SingleArray upper_;
+  Panel support_;
+
+  Panel velocity_;
+  Panel penalty_slope_;
+  Vector hidden_velocity_;
+  SingleArray visible_velocity_;
+  SingleArray variance_velocity_;
+};
+
+}  // namespace rbmnet::cd
+
+#endif

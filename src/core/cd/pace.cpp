@@ -1,0 +1,73 @@
+#include "core/cd/pace.h"
+
+#include <algorithm>
+
+namespace rbmnet::cd {
+namespace {
+
+constexpr double kRowsRemembered = 500;
+
+// A sample with many times the usual number of ones adds that much more curvature.
+Vector binomial_load(const Problem& problem, Workers& workers) {
+  const Data& data = problem.data;
+  Matrix counted = Matrix::Zero(1, data.features());
+  for (const Block& block : data.blocks()) {
+    if (block.family != FamilyId::kBinomial) continue;
+    counted.middleCols(block.features.begin, block.features.size).setOnes();
+  }
+  const Vector ones = data.project(counted, workers).transpose();
+  // Rounding to single precision hides the order of the sums, which depends on the storage.
+  const Vector load = (ones.array() + 1) / (ones.dot(data.share()) + 1);
+  return load.cwiseMax(1).cast<float>().cast<double>();
+}
+
+}  // namespace
+
+Activity::Activity(const Problem& problem, const std::vector<Batch>& batches, Workers& workers)
+    : load_(binomial_load(problem, workers)),
+      memory_(std::clamp(kRowsRemembered / static_cast<double>(batches.back().size()), 1.0,
+                         static_cast<double>(batches.size()))),
+      least_response_(0.01),
+      mean_(Vector::Zero(problem.hidden.units)),
+      response_(mean_),
+      variance_(mean_),
+      direction_(Vector::LinSpaced(mean_.size(), 1, 2)) {}
+
+Vector Activity::variance() const { return variance_.array() + 0.02; }
+
+void Activity::observe(const Batch& batch, const Matrix& means) {
+  const double mass = batch.weights.sum();
+  const double gain = mass / (seen_ + mass);
+  const int rounds = seen_ == 0 ? 8 : 1;
+  seen_ = std::min(seen_ + mass, memory_ - 1);
+  const Vector share = batch.weights / mass;
+  mean_ += gain * (means * share - mean_);
+  const Matrix slopes = means.array() * (1 - means.array());
+  response_ += gain * (slopes * share - response_);
+
+  const Vector loaded = share.cwiseProduct(pick(load_, batch.rows));
+  const Matrix centered = means.colwise() - mean_;
+  const Vector noise = slopes * loaded;
+  variance_ += gain * (centered.cwiseAbs2() * loaded + noise - variance_);
+  const Vector scale = variance().cwiseSqrt().cwiseInverse();
+  for (int round = 0; round < rounds; ++round) {
+    // The small constant keeps the iteration alive when every unit is stuck.
+    const Vector probe = scale.cwiseProduct((direction_.array() + 1e-3).matrix().normalized());
+    const Vector scores = loaded.cwiseProduct(centered.transpose() * probe);
+    direction_ +=
+        gain * (scale.cwiseProduct(centered * scores + noise.cwiseProduct(probe)) - direction_);
+  }
+}
+
+Vector SparsitySlope::move(const Activity& activity, const Vector& leverage) const {
+  const double target = sparsity_.target;
+  const Eigen::ArrayXd mean = activity.mean().cwiseMax(1e-6).cwiseMin(1 - 1e-6);
+  // The slope is this times (mean - target).
+  const Eigen::ArrayXd stiffness = sparsity_.weight / (mean * (1 - mean));
+  const double delay = 3 * activity.memory();
+  (void)target;
+  return (sparsity_.slope(mean.matrix()) - slope_).array() /
+         (1 + delay * (1 + stiffness * leverage.array() * activity.response().array().square()));
+}
+
+}  // namespace rbmnet::cd

@@ -1,0 +1,151 @@
+using Ints32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
+constexpr Index kWidth = kLanes<float>;
+
+// A feature's column stays in registers while its cells last.
+template <bool ToRows, int Vectors>
+RBMNET_KERNEL void add_cells_in_band(Cells cells, const float* from, Index height, float* to) {
+  for (const Cell* cell = cells.begin; cell != cells.end;) {
+    const Index feature = cell->place % kTileWidth;
+    Floats held[Vectors];
+    RBMNET_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      held[v] = load((ToRows ? from : to) + feature * height + v * kWidth);
+    }
+    do {
+      const Index row = cell->place / kTileWidth * height;
+      const Floats value = splat(cell->value);
+      RBMNET_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        const Index at = row + v * kWidth;
+        if constexpr (ToRows) {
+          store(to + at, load(to + at) + value * held[v]);
+        } else {
+          held[v] += value * load(from + at);
+        }
+      }
+    } while (++cell != cells.end && cell->place % kTileWidth == feature);
+    if constexpr (!ToRows) {
+      RBMNET_UNROLL
+      for (int v = 0; v < Vectors; ++v) store(to + feature * height + v * kWidth, held[v]);
+    }
+  }
+}
+
+template <bool ToRows, int Vectors = 13>
+RBMNET_KERNEL void add_cells_in_bands(Cells cells, const float* from, Index height, float* to,
+                                      Index done) {
+  for (; done + Vectors * kWidth <= height; done += Vectors * kWidth) {
+    add_cells_in_band<ToRows, Vectors>(cells, from + done, height, to + done);
+  }
+  if constexpr (Vectors > 1) add_cells_in_bands<ToRows, Vectors - 1>(cells, from, height, to, done);
+}
+
+template <bool ToRows>
+RBMNET_KERNEL void add_cells(Cells cells, const float* from, Index height, float* to) {
+  add_cells_in_bands<ToRows>(cells, from, height, to, 0);
+}
+
+RBMNET_INLINE Bits32 lane_numbers() {
+  Bits32 numbers{};
+  RBMNET_UNROLL
+  for (std::uint32_t lane = 0; lane < kWidth; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
+// Uniforms in (0, 1] for the counters from `first` on, by a keyed multiply-xorshift hash.
+RBMNET_INLINE Floats uniforms(std::uint64_t key, Index first) {
+  constexpr std::uint32_t kGolden = 0x9e3779b9U;
+  const auto start = static_cast<std::uint32_t>(key + static_cast<std::uint64_t>(first) * kGolden);
+  Bits32 x = lane_numbers() * kGolden + start;
+  x = (x ^ (x >> 16)) * 0x85ebca6bU + static_cast<std::uint32_t>(key >> 32);
+  x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+  return __builtin_convertvector(reinterpret_cast<Ints32>(x >> 1), Floats) * 0x1p-31F + 0x1p-32F;
+}
+
+RBMNET_KERNEL void draw_bit_array(const float* logits, float shift, Index count, std::uint64_t key,
+                                  std::uint32_t* words) {
+  for (Index first = 0; first < count; first += kWordBits) {
+    const Index size = std::min(kWordBits, count - first);
+    Bits32 lane_bits = (Bits32{} + 1) << lane_numbers();
+    Bits32 bits{};
+    for (Index at = first; at < first + size; at += kWidth, lane_bits <<= kWidth) {
+      const Floats uniform = uniforms(key, at);
+      const Floats odds_against = exp<float>(-shift - load(logits + at));
+      bits |= reinterpret_cast<Bits32>(uniform * odds_against + uniform <= 1) & lane_bits;
+    }
+    std::uint32_t word = 0;
+    RBMNET_UNROLL
+    for (Index lane = 0; lane < kWidth; ++lane) word |= bits[lane];
+    words[first / kWordBits] = word & (~0U >> (kWordBits - size));
+  }
+}
+
+// For positive normal numbers.
+RBMNET_INLINE Floats log(Floats x) {
+  const auto bits = reinterpret_cast<Ints32>(x);
+  const auto mantissa = reinterpret_cast<Floats>((bits & 0x007fffff) | 0x3f800000);
+  return __builtin_convertvector((bits >> 23) - 127, Floats) * 0.69314718F +
+         log1p_unit<float>(mantissa - 1);
+}
+
+// For angles within a quarter turn of zero.
+RBMNET_INLINE Floats sin(Floats angle) {
+  Floats series = splat(1.0F);
+  RBMNET_UNROLL
+  for (int term = 11; term > 1; term -= 2) {
+    series = 1 - series * (angle * angle) * (1.0F / static_cast<float>(term * (term - 1)));
+  }
+  return series * angle;
+}
+
+// The Box-Muller transform. Vector extensions have no square root.
+RBMNET_KERNEL void add_normal_array(float* values, float mean, float sd, Index count,
+                                    std::uint64_t key) {
+  for (Index at = 0; at < count; at += kWidth) {
+    const Floats square = max(-2 * log(uniforms(key, at)), splat(1e-12F));
+    const Floats angle = (uniforms(key, count + at + kPadding) - 0.5F) * 3.14159265F;
+    store(values + at, load(values + at) + mean + sd * exp<float>(0.5F * log(square)) * sin(angle));
+  }
+}
+
+RBMNET_INLINE Floats sign(Floats x) {
+  return (x > 0 ? splat(1.0F) : Floats{}) - (x < 0 ? splat(1.0F) : Floats{});
+}
+
+// The proximal step keeps a slope of the penalty for each weight, and applies the proximal map to
+// weight + reach * slope. Its fixed points are those of proximal gradient ascent, but a zero
+// weight's slope is a running mean of its gradient, so one noisy batch does not free the weight.
+template <bool Proximal>
+RBMNET_KERNEL void step_tile(const WeightStep s) {
+  for (Index i = 0; i < s.features; ++i) {
+    const Floats l1 = splat(s.l1[i]);
+    const Floats l2 = splat(s.l2[i]);
+    const Floats lower = splat(s.lower[i]);
+    const Floats upper = splat(s.upper[i]);
+    const Floats center = splat(s.feature_center[i]);
+    for (Index j = 0; j < s.height; j += kWidth) {
+      const Index at = i * s.height + j;
+      const Floats old = load(s.weights + at);
+      const Floats step = load(s.unit_step + j) * s.feature_step[i];
+      const Floats gradient = load(s.gradient + i * s.gradient_stride + j) -
+                              center * load(s.unit_gradient + j) -
+                              s.feature_gradient[i] * load(s.unit_center + j);
+      const Floats slope = Proximal ? load(s.penalty_slope + at) : l1 * sign(old) + l2 * old;
+      const Floats velocity = s.momentum * load(s.velocity + at) + gradient - slope;
+      const Floats reach = s.reach * step;
+      Floats aim = old + s.cooling * step * velocity;
+      if constexpr (Proximal) aim += reach * slope;
+      Floats next = Proximal ? soft_threshold(aim, reach * l1) / (1 + reach * l2) : aim;
+      // In this order a NaN passes through, for the solver to report.
+      next = min(upper, max(lower, next));
+      if (s.support != nullptr) next *= load(s.support + at);
+      if constexpr (Proximal) store(s.penalty_slope + at, (aim - next) / (reach + 1e-30F));
+      store(s.velocity + at, velocity);
+      store(s.weights + at, next);
+
+      store(s.unit_shift + j, load(s.unit_shift + j) + (next - old) * center);
+      const Floats squares = s.new_variance[i] * next * next - s.old_variance[i] * old * old;
+      store(s.unit_squares + j, load(s.unit_squares + j) + squares);
+    }
+  }
+}

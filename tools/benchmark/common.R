@@ -1,0 +1,71 @@
+# Shared by the benchmark scripts, which run from the package's root.
+#
+# RBMNET_DATA names the folder that holds tcga/*.rds. RBMNET_QUICK=true shrinks the work, to check
+# that a script runs; its figures then mean nothing.
+
+library(rbmnet)
+invisible(loadNamespace("Matrix"))
+
+threads <- 2L
+options(rbmnet.threads = threads)
+is_quick <- isTRUE(as.logical(Sys.getenv("RBMNET_QUICK")))
+
+sized <- function(full, quick) {
+  if (is_quick) quick else full
+}
+
+# A list of `x` (tumours in rows), `label`, `time` and `event`.
+cohort <- function(name) {
+  path <- file.path(Sys.getenv("RBMNET_DATA"), "tcga", paste0(name, ".rds"))
+  if (!file.exists(path)) {
+    stop("Set RBMNET_DATA to the folder that holds tcga/", name, ".rds.", call. = FALSE)
+  }
+  readRDS(path)
+}
+
+held_out_rows <- function(x) {
+  seq(4L, nrow(x), by = 4L)
+}
+
+seconds <- function(work) {
+  system.time(work)[["elapsed"]]
+}
+
+# Calls the named functions in turn, `times` over, and gives each one's median time in seconds.
+median_seconds <- function(..., times = sized(3L, 1L)) {
+  rivals <- list(...)
+  rounds <- lapply(seq_len(times), function(round) vapply(rivals, function(f) seconds(f()), 0))
+  apply(do.call(rbind, rounds), 2L, stats::median)
+}
+
+# How far this process's resident memory rises during `work`, in MB; NA except on Linux.
+peak_megabytes <- function(work) {
+  status <- function(field) {
+    line <- grep(paste0("^", field), readLines("/proc/self/status"), value = TRUE)
+    as.numeric(gsub("\\D", "", line)) / 1024
+  }
+  if (!file.exists("/proc/self/clear_refs")) {
+    force(work)
+    return(NA_real_)
+  }
+  gc()
+  writeLines("5", "/proc/self/clear_refs")
+  before <- status("VmRSS")
+  force(work)
+  status("VmHWM") - before
+}
+
+# Numbers get three significant digits.
+table_row <- function(...) {
+  cells <- vapply(list(...), function(cell) {
+    if (is.na(cell)) "" else format(cell, digits = 3L, big.mark = ",", scientific = FALSE)
+  }, "")
+  cat("|", paste(cells, collapse = " | "), "|\n")
+  flush(stdout())
+}
+
+table_header <- function(title, ...) {
+  cat("\n## ", title, "\n\n", sep = "")
+  table_row(...)
+  cat("|", strrep("---|", ...length()), "\n", sep = "")
+}
