@@ -1,0 +1,68 @@
+#' Solver settings
+#'
+#' Chooses and tunes the solver of [rbmnet()]. The defaults need no tuning.
+#'
+#' @param method The solver, a string. `"ml"` follows the gradient of the likelihood, computed in
+#'   the hidden space. `"cd"` is Zhang's elastic contrastive divergence (eCD), and `"pcd"` its
+#'   persistent form. `"auto"` takes `"ml"`, unless the fit has an offset and too many hidden states
+#'   to enumerate, when it takes `"pcd"`. The fit records the choice.
+#' @param cd.steps The whole number of Gibbs steps in each update of `"cd"` and `"pcd"`.
+#' @param l1 How `"cd"` and `"pcd"` apply the L1 term, a string. `"proximal"` is a soft threshold.
+#'   `"subgradient"` is the step in Zhang's paper; it gives no exact zeros, so it borrows the
+#'   lambdas of the proximal path and cannot be used with `dfmax`.
+#' @param epochs `NULL` to run to convergence, or the whole number of passes over the data to make
+#'   at each lambda.
+#' @param batch.size,learning.rate,momentum For `"cd"` and `"pcd"`: the whole number of samples in
+#'   a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
+#'   `NULL` chooses them from the data.
+#' @param thresh The convergence threshold, a positive number. See the stopping rules in [rbmnet()].
+#' @param maxit The most iterations (for `"cd"` and `"pcd"`, epochs) at each lambda, a whole number.
+#' @param init The start, a string: `"spectral"` for rotated principal components, or `"random"`
+#'   for small random weights.
+#' @param threads The whole number of threads in each R process. It does not change the result.
+#' @param ... Must be empty.
+#'
+#' @details `method = "cd", l1 = "subgradient", init = "random"` is the algorithm of Zhang's paper.
+#'
+#' @return A list of the settings, of class `rbmnet.control`.
+#' @examples
+#' x <- tcga_laml$expression[, 1:100]
+#' rbmnet(x, nhidden = 3, lambda = 0.1, control = rbmnet.control(method = "cd", epochs = 50))
+#' @export
+rbmnet.control <- function(method = c("auto", "ml", "cd", "pcd"), cd.steps = 1,
+                           l1 = c("proximal", "subgradient"), epochs = NULL, batch.size = NULL,
+                           learning.rate = NULL, momentum = NULL, thresh = 1e-3, maxit = 2000,
+                           init = c("spectral", "random"),
+                           threads = getOption("rbmnet.threads", 2), ...) {
+  check_dots_empty(...)
+  control <- list(
+    method = check_choice(method, "method", c("auto", "ml", "cd", "pcd")),
+    cd.steps = check_count(cd.steps, "cd.steps"),
+    l1 = check_choice(l1, "l1", c("proximal", "subgradient")),
+    epochs = unless_null(epochs, check_count, "epochs"),
+    batch.size = unless_null(batch.size, check_count, "batch.size"),
+    learning.rate = unless_null(learning.rate, check_number, "learning.rate", 0, open = TRUE),
+    momentum = unless_null(momentum, check_number, "momentum", 0, 1),
+    thresh = check_number(thresh, "thresh", 0, open = TRUE),
+    maxit = check_count(maxit, "maxit"),
+    init = check_choice(init, "init", c("spectral", "random")),
+    threads = check_count(threads, "threads", max = 1024L)
+  )
+  if (identical(control$momentum, 1)) abort("`momentum` must be below 1, or steps never decay.")
+  if (control$l1 == "subgradient" && !control$method %in% c("cd", "pcd")) {
+    abort('`l1 = "subgradient"` is a step of contrastive divergence. Add `method = "cd"`.')
+  }
+  structure(control, class = "rbmnet.control")
+}
+
+unless_null <- function(value, check, ...) {
+  if (!is.null(value)) check(value, ...)
+}
+
+# Also takes a plain list of settings, and checks an edited one again.
+check_control <- function(control) {
+  if (!is.list(control) || (length(control) > 0L && !has_distinct_names(control))) {
+    abort("`control` must come from rbmnet.control(), not be ", describe_value(control), ".")
+  }
+  do.call(rbmnet.control, unclass(control), quote = TRUE)
+}

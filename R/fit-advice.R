@@ -1,0 +1,53 @@
+# What the user should know about a finished fit.
+
+warn_of_fit <- function(fit) {
+  control <- fit$settings$control
+  warn_of_convergence(fit)
+  unused <- c(names(Filter(Negate(is.null), control[c("batch.size", "learning.rate", "momentum")])),
+              if (control$cd.steps != 1L) "cd.steps")
+  if (fit$method == "ml" && length(unused) > 0L) {
+    warn("The maximum-likelihood solver ignores ", toString(paste0("`", unused, "`")),
+         '. For contrastive divergence, add `method = "cd"` to rbmnet.control().')
+  }
+  if (is_null_fit(fit)) {
+    warn("The fit is the null model: every weight is zero at every lambda. Try smaller lambdas; ",
+         "if they are already small, the data show no structure.")
+  } else {
+    warn_of_dead(fit)
+  }
+}
+
+warn_of_convergence <- function(fit) {
+  control <- fit$settings$control
+  if (is.null(control$epochs) && !all(fit$converged)) {
+    warn("The solver did not converge within `maxit` = ", control$maxit, " at lambda = ",
+         list_some(signif(fit$lambda[!fit$converged], 3L)),
+         ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger lambdas.")
+  }
+}
+
+is_null_fit <- function(fit) {
+  all(fit$df == 0L)
+}
+
+# A unit is in use if it has weights, and is on in some samples and off in others.
+is_in_use <- function(model, nobs) {
+  is_live(model) & pmin(model$activity, 1 - model$activity) * nobs >= 0.5
+}
+
+# Large lambdas are meant to silence units, so the path is judged where it is at its best.
+warn_of_dead <- function(fit) {
+  in_use <- max(vapply(fit$models, function(model) sum(is_in_use(model, fit$nobs)), 1L))
+  if (in_use < fit$nhidden / 2) {
+    warn("At least ", fit$nhidden - in_use, " of the ", count_of(fit$nhidden, "hidden unit"),
+         " are dead at every lambda: without weights, or the same in all samples. Use fewer ",
+         "units or a smaller lambda, or set `sparsity` to keep units in use.")
+  }
+  settings <- fit$settings
+  is_restrained <- !is.null(settings[["sparsity"]]) || settings$cardinality[[2L]] < fit$nhidden
+  if (is_restrained && min(fit$dead.examples) > 0.5) {
+    warn("At least ", floor(100 * min(fit$dead.examples)), "% of the samples are dead examples, ",
+         "with no unit on, at every lambda. Raise `sparsity`, lower `sparsity.weight` or lambda, ",
+         "or give `cardinality` a `min` of 1.")
+  }
+}

@@ -1,0 +1,188 @@
+# One block of data, as a double matrix or a dgCMatrix with samples in rows.
+# `name` is how messages refer to the block, such as "`x`" or "Block `rna` of `x`".
+
+is_container <- function(x) {
+  isS4(x) && (methods::is(x, "SummarizedExperiment") || methods::is(x, "eSet"))
+}
+
+is_sparse <- function(x) {
+  methods::is(x, "sparseMatrix")
+}
+
+as_block <- function(x, name, assay = NULL) {
+  if (is_container(x)) {
+    x <- Matrix::t(as_block(container_assay(x, name, assay), name))
+  } else if (is.data.frame(x)) {
+    x <- frame_as_block(x, name)
+  } else if (is_sparse(x)) {
+    x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
+  } else {
+    x <- dense_as_block(x, name)
+  }
+  if (any(dim(x) == 0L)) {
+    abort(name, " must have samples and features, but is ", nrow(x), " x ", ncol(x), ".")
+  }
+  x
+}
+
+dense_as_block <- function(x, name) {
+  if (methods::is(x, "Matrix") || methods::is(x, "DelayedMatrix")) x <- as.matrix(x)
+  if (!is.matrix(x)) {
+    abort(name, " must be a matrix, a data frame, a SummarizedExperiment, an ExpressionSet or a ",
+          "named list of them, not ", describe_value(x), ".")
+  }
+  if (!is.numeric(x) && !is.logical(x)) {
+    abort(name, " must hold numbers, but is a ", typeof(x), " matrix. Move identifiers to the row ",
+          "names and convert the rest with as.numeric().")
+  }
+  if (is.object(x) || !is.double(x)) x <- matrix(as.double(x), nrow(x), ncol(x), FALSE, dimnames(x))
+  x
+}
+
+frame_as_block <- function(x, name) {
+  is_number <- function(column) (is.numeric(column) || is.logical(column)) && NCOL(column) == 1L
+  is_valid <- vapply(x, is_number, NA)
+  if (!all(is_valid)) {
+    abort(name, " must have only numeric or logical columns, unlike ",
+          list_some(paste0("`", names(x)[!is_valid], "`")),
+          ". Move sample names to the row names, and drop or recode the others.")
+  }
+  samples <- if (.row_names_info(x) > 0L) row.names(x)
+  matrix(vapply(x, as.double, numeric(nrow(x))), nrow(x), ncol(x), FALSE, list(samples, names(x)))
+}
+
+# Features are in its rows.
+container_assay <- function(x, name, assay) {
+  if (methods::is(x, "eSet")) {
+    require_package("Biobase", "An ExpressionSet")
+    known <- Biobase::assayDataElementNames(x)
+    known <- known[order(known != "exprs")]
+    return(Biobase::assayDataElement(x, known[assay_position(assay, known, length(known), name)]))
+  }
+  require_package("SummarizedExperiment", "A SummarizedExperiment")
+  count <- length(SummarizedExperiment::assays(x, withDimnames = FALSE))
+  position <- assay_position(assay, SummarizedExperiment::assayNames(x), count, name)
+  SummarizedExperiment::assay(x, position)
+}
+
+assay_position <- function(assay, known, count, name) {
+  if (count == 0L) abort(name, " has no assays.")
+  if (is.null(assay)) {
+    return(1L)
+  }
+  is_single <- length(assay) == 1L && (is.character(assay) || is.numeric(assay))
+  position <- if (is_single) match(assay, if (is.character(assay)) known else seq_len(count))
+  if (!is_single || is.na(position)) {
+    abort("`assay` must be the name or number of one assay, not ", describe_value(assay), ". ",
+          name, " has ", list_some(if (is.null(known)) seq_len(count) else known), ".")
+  }
+  position
+}
+
+stored_values <- function(x) {
+  if (is_sparse(x)) x@x else x
+}
+
+# Unlike range(), min() and max() do not copy the matrix. c(Inf, -Inf) when all is missing.
+value_range <- function(x) {
+  values <- stored_values(x)
+  zero <- if (length(values) < prod(dim(x))) 0
+  c(min(values, zero, Inf, na.rm = TRUE), max(values, zero, -Inf, na.rm = TRUE))
+}
+
+# In pieces, so that the test makes no copy of a large matrix and most failures come at once.
+all_values <- function(x, test) {
+  values <- stored_values(x)
+  piece <- 1e6
+  for (first in seq(1, by = piece, length.out = ceiling(length(values) / piece))) {
+    if (!all(test(values[first:min(first + piece - 1, length(values))]), na.rm = TRUE)) {
+      return(FALSE)
+    }
+  }
+  TRUE
+}
+
+# "8.3 at [TCGA-A1-A0SD, TP53], -1 at [4, 17] and 2 more"
+describe_cells <- function(x, test) {
+  values <- stored_values(x)
+  found <- which(test(values))
+  shown <- utils::head(found, 5L)
+  at <- if (is_sparse(x)) {
+    cbind(x@i[shown] + 1L, findInterval(shown - 1L, x@p))
+  } else {
+    arrayInd(shown, dim(x))
+  }
+  along <- function(k) if (is.null(dimnames(x)[[k]])) at[, k] else dimnames(x)[[k]][at[, k]]
+  cells <- paste0(signif(values[shown], 7L), " at [", along(1L), ", ", along(2L), "]")
+  paste0(toString(cells), if (length(found) > 5L) paste(" and", length(found) - 5L, "more"))
+}
+
+# Stops at values that no model can take, and returns the family, detected if it is NULL.
+check_block_values <- function(x, name, family = NULL) {
+  limits <- value_range(x)
+  largest <- 1e100
+  if (limits[1L] < -largest || limits[2L] > largest) {
+    abort(name, " must hold finite numbers (of size below 1e100) or NA, but has ",
+          describe_cells(x, function(v) abs(v) > largest),
+          ". If these come from log(0), use log2(x + 1); if they are unknown, set them to NA.")
+  }
+  is_in_unit <- limits[1L] >= 0 && limits[2L] <= 1
+  if (is.null(family)) {
+    is_binary <- is_in_unit && all_values(x, function(v) v == 0 | v == 1)
+    return(if (is_binary) "binomial" else "gaussian")
+  }
+  family <- check_choice(family, "family", c("gaussian", "binomial"))
+  if (family == "binomial" && !is_in_unit) {
+    abort(name, " must lie between 0 and 1 for the binomial family, but has ",
+          describe_cells(x, function(v) v < 0 | v > 1),
+          '. For continuous values, fit with `family = "gaussian"`.')
+  }
+  family
+}
+
+# The columns at `index`, with `fill` (0 or NA, for each) where it is NA. Sparse stays sparse.
+take_columns <- function(x, index, fill = NA_real_) {
+  if (identical(index, seq_len(ncol(x)))) {
+    return(x)
+  }
+  if (!is_sparse(x)) {
+    x <- x[, index, drop = FALSE]
+    x[, is.na(index)] <- rep(fill, each = nrow(x))
+    return(x)
+  }
+  fill <- rep_len(fill, sum(is.na(index)))
+  check_memory(12 * nrow(x) * sum(is.na(fill)), "Marking the missing cells of a sparse matrix",
+               "Keep only the samples and features that were measured.")
+  position <- ncol(x) + 1L + is.na(fill)
+  spare <- as_dgc(cbind(0, rep(NA_real_, nrow(x))))
+  cbind(x, spare)[, replace(index, is.na(index), position), drop = FALSE]
+}
+
+take_rows <- function(x, index) {
+  if (identical(index, seq_len(nrow(x)))) {
+    return(x)
+  }
+  if (is_sparse(x) && anyNA(index)) {
+    return(Matrix::t(take_columns(Matrix::t(x), index)))
+  }
+  x[index, , drop = FALSE]
+}
+
+replace_columns <- function(x, columns, values) {
+  if (!is_sparse(x)) {
+    x[, columns] <- values
+    return(x)
+  }
+  index <- replace(seq_len(ncol(x)), columns, ncol(x) + seq_along(columns))
+  cbind(x, as_dgc(matrix(values, nrow(x), length(columns))))[, index, drop = FALSE]
+}
+
+as_dgc <- function(x) {
+  methods::as(methods::as(x, "generalMatrix"), "CsparseMatrix")
+}
+
+# The mean and sd (divisor N) of each column's observed values.
+column_moments <- function(x) {
+  center <- colMeans(x, na.rm = TRUE)
+  list(center = center, scale = sqrt(colMeans(sweep(x, 2L, center)^2, na.rm = TRUE)))
+}

@@ -1,0 +1,207 @@
+# New samples, brought to the features of a fit.
+
+# An input with the fit's layout. `needed` marks the features on which the result depends; the
+# others may be absent. The input's `absent` marks the needed ones that were absent, and are now NA.
+match_newx <- function(fit, newx, needed, absent = "error", rescale = FALSE, assay = NULL,
+                       argument = "newx", check_shift = TRUE) {
+  absent <- check_choice(absent, "absent", c("error", "missing"))
+  rescale <- check_flag(rescale, "rescale")
+  input <- join_blocks(newx_blocks(fit, newx, assay, argument), argument)
+  nsamples <- nrow(input$present)
+  blocks <- names(fit$layout)
+  titles <- block_title(argument, blocks, has_blocks(fit))
+  columns <- block_columns(fit$features)
+  given <- lapply(blocks, function(block) input$blocks[[block]])
+  index <- Map(match_columns, given, fit$layout, lapply(columns, function(j) fit$features$name[j]),
+               titles)
+  is_given <- !is.na(unlist(index, use.names = FALSE))
+  input$absent <- needed & !is_given
+  if (absent == "error") refuse_absent(fit, input$absent, argument)
+  input$present <- input$present[, match(blocks, names(input$blocks)), drop = FALSE]
+  input$present[is.na(input$present)] <- FALSE
+  input$blocks <- Map(function(block, x, index, own, title) {
+    if (is.null(x)) x <- as_dgc(matrix(0, nsamples, 1L))
+    x <- take_columns(x, index, ifelse(needed[own], NA_real_, 0)[is.na(index)])
+    check_block_values(x, title, block$family)
+    if (block$family != "gaussian") {
+      return(x)
+    }
+    comparable <- which(is_given[own] & is_scored(fit)[own])
+    if (rescale) {
+      return(rescale_block(x, intersect(comparable, which(needed[own])), own, fit))
+    }
+    if (check_shift) warn_of_shift(x, evenly_spaced(comparable, 1000L), own, fit, title)
+    x
+  }, fit$layout, given, index, columns, titles)
+  c(input, list(layout = fit$layout, features = fit$features, rows = seq_len(nsamples),
+                weights = rep(1, nsamples)))
+}
+
+newx_blocks <- function(fit, newx, assay, argument) {
+  if (is.null(newx)) {
+    abort("`", argument, "` is needed, because a fit keeps no copy of its data.")
+  }
+  newx <- if (is.list(newx) && is_multi_block(newx)) lapply(newx, as_one_row) else as_one_row(newx)
+  blocks <- split_blocks(newx, argument, if (is.null(assay)) fit$training$assay else assay,
+                         strict = !is.null(assay))
+  known <- names(fit$layout)
+  if (length(blocks) == 1L && length(known) == 1L && !(has_blocks(fit) && is_multi_block(newx))) {
+    return(stats::setNames(list(strip_block_prefix(blocks[[1L]], fit)), known))
+  }
+  if (!is_multi_block(newx)) {
+    return(unbind_blocks(blocks[[1L]], fit, argument))
+  }
+  if (!all(names(blocks) %in% known)) {
+    abort("`", argument, "` must have the blocks of the fit (", list_some(known), "), unlike ",
+          list_some(setdiff(names(blocks), known)), ". Rename or drop these.")
+  }
+  blocks
+}
+
+as_one_row <- function(x) {
+  if (is.vector(x) && is.atomic(x)) matrix(x, 1L, dimnames = list(NULL, names(x))) else x
+}
+
+strip_block_prefix <- function(x, fit) {
+  at <- match(make.unique(as.character(colnames(x))), fit$features$label)
+  if (has_blocks(fit) && !all(is.na(at))) colnames(x)[!is.na(at)] <- fit$features$name[at[!is.na(at)]]
+  x
+}
+
+# One matrix for a fit to several blocks, as simulate() and a reconstruction give.
+unbind_blocks <- function(x, fit, argument) {
+  features <- fit$features
+  is_whole <- is.null(colnames(x)) && ncol(x) == nrow(features)
+  at <- if (is_whole) seq_len(ncol(x)) else match(colnames(x), features$label)
+  if (all(is.na(at))) {
+    abort("`", argument, "` must be a list named by block (", list_some(names(fit$layout)),
+          "), or a matrix with columns named as in coef(), such as ", features$label[1L], ".")
+  }
+  lapply(split(seq_along(at), features$block[at], drop = TRUE), function(columns) {
+    `colnames<-`(x[, columns, drop = FALSE], features$name[at[columns]])
+  })
+}
+
+# The column of `x` for each of a block's features, or NA.
+match_columns <- function(x, block, names, title) {
+  if (is.null(x)) {
+    return(rep(NA_integer_, length(names)))
+  }
+  is_named <- block$has.names && !is.null(colnames(x))
+  if (!is_named && ncol(x) == length(names)) {
+    return(seq_along(names))
+  }
+  symbols <- column_symbols(x)
+  index <- match(names, make.unique(symbols))
+  if (is.null(colnames(x)) || (!is_named && anyNA(index))) {
+    abort(title, " must have the fit's ", count_of(length(names), "feature"), " in its columns, ",
+          "not ", ncol(x), ". They are matched by name only if both have column names.")
+  }
+  if (all(is.na(index))) {
+    abort(title, " has none of the fit's features (", list_some(names, 3L), ") among its columns (",
+          list_some(symbols, 3L), "). ",
+          if (any(names %in% rownames(x))) "Transpose it with t()." else "Use the same identifiers.")
+  }
+  check_repeated_columns(symbols, names, title)
+  index
+}
+
+check_repeated_columns <- function(symbols, names, title) {
+  is_extra <- duplicated(symbols) & symbols %in% names & !make.unique(symbols) %in% names
+  if (any(is_extra)) {
+    warn(title, " repeats the features ", list_some(unique(symbols[is_extra])),
+         ". The first column of each is used; merge them to choose otherwise.")
+  }
+}
+
+refuse_absent <- function(fit, is_absent, argument) {
+  if (any(is_absent)) {
+    abort("`", argument, "` lacks ", count_of(sum(is_absent), "feature"), " that the model uses: ",
+          list_some(fit$features$label[is_absent]), ". Add them",
+          if (argument == "newx") ', or treat them as unknown with `absent = "missing"`', ".")
+  }
+}
+
+# Says how much of each unit's absolute standardised weight is left, in the densest of the models.
+report_absent <- function(chosen, is_absent) {
+  if (!any(is_absent)) {
+    return(invisible())
+  }
+  size <- abs(chosen$models[[which.min(chosen$lambda)]]$weights) * feature_scale(chosen$fit)
+  total <- Matrix::colSums(size)
+  shares <- paste0(unit_names(chosen$fit), " ",
+                   round(100 * Matrix::colSums(size * !is_absent) / total), "%")[total > 0]
+  inform("Treating ", count_of(sum(is_absent), "absent feature"), " as missing.",
+         if (length(shares) > 0L) paste0(" Share of each unit's weight that remains: ",
+                                         list_some(shares, 50L), "."))
+}
+
+feature_scale <- function(fit) {
+  replace(fit$scale, !is.finite(fit$scale), 0)
+}
+
+# `columns` are positions in the block, and `own` the block's positions among all features.
+rescale_block <- function(x, columns, own, fit) {
+  if (nrow(x) < 3L) {
+    abort("`rescale = TRUE` estimates each feature's mean and sd from `newx`, so it needs a ",
+          "cohort, not ", count_of(nrow(x), "sample"), ". Rescale with the whole cohort.")
+  }
+  values <- as.matrix(x[, columns, drop = FALSE])
+  found <- column_moments(values)
+  varies <- !is.na(found$scale) & found$scale > 1e-12 * abs(found$center)
+  stretch <- ifelse(varies, fit$scale[own[columns]] / found$scale, 0)
+  replace_columns(x, columns, t((t(values) - found$center) * stretch + fit$center[own[columns]]))
+}
+
+# Medians over features, so that one subtype, or one odd tumour, is not taken for another platform.
+warn_of_shift <- function(x, columns, own, fit, title) {
+  values <- as.matrix(x[evenly_spaced(seq_len(nrow(x)), 200L), columns, drop = FALSE])
+  found <- column_moments(values)
+  nsamples <- sum(rowSums(!is.na(values)) > 0)
+  features <- own[columns]
+  shift <- stats::median(abs(found$center - fit$center[features]) / fit$null$sd[features],
+                         na.rm = TRUE)
+  spread <- stats::median((found$scale / fit$scale[features])[found$scale > 0], na.rm = TRUE)
+  is_shifted <- isTRUE(shift > 1 + 2.5 / sqrt(nsamples))
+  if (is_shifted || (nsamples >= 10L && isTRUE(abs(log(spread)) > log(4)))) {
+    warn(title, " is not on the scale of the training data: ",
+         if (is_shifted) {
+           paste("the typical feature's mean is off by", signif(shift, 2L), "sd")
+         } else {
+           paste("the typical feature's sd is", signif(spread, 2L), "times as large")
+         },
+         ". Transform it in the same way, or use `rescale = TRUE` for another platform.")
+  }
+}
+
+# The input with its offset. Hidden units depend on the offset only through missing cells, so
+# unless it is `required` it may otherwise be left out.
+with_newoffset <- function(input, fit, newoffset, required) {
+  has_offset <- layout_field(fit$layout, "has.offset")
+  required <- required || any(vapply(input$blocks[has_offset], anyNA, NA))
+  check_newoffset_given(fit, newoffset, required && any(input$present[, has_offset]))
+  if (any(has_offset)) {
+    input$offset <- check_offset(newoffset, "newoffset", input, mean_offset(fit))
+    if (is.null(input$offset)) input$offset <- rep(mean_offset(fit), length(input$rows))
+  }
+  input
+}
+
+check_newoffset_given <- function(fit, newoffset, required) {
+  has_offset <- !is.null(fit$training$offset)
+  if (!has_offset && length(newoffset) > 0L) {
+    abort("`newoffset` is for a fit with an `offset`, and this one has none. Leave it out.")
+  }
+  if (has_offset && required && length(newoffset) == 0L) {
+    abort("The fit has an offset, so this needs `newoffset`: one number for each sample.")
+  }
+}
+
+# Everything that predict() and assess.rbmnet() do to `newx`. Scores depend on every feature.
+prepare_newx <- function(chosen, newx, newoffset, absent, rescale, assay, use = "hidden") {
+  fit <- chosen$fit
+  needed <- if (use == "score") is_scored(fit) else has_weight(chosen$models)
+  input <- match_newx(fit, newx, needed, absent, rescale, assay)
+  report_absent(chosen, input$absent)
+  with_newoffset(input, fit, newoffset, required = use != "hidden")
+}

@@ -1,0 +1,163 @@
+#' Weights and biases of a fit
+#'
+#' @param object A fit from [rbmnet()], or a cross-validation.
+#' @param s A numeric vector of lambdas; `NULL` is the whole path. A value between two lambdas of
+#'   the path is interpolated or, if a unit gains or loses all its weights between them, takes the
+#'   nearer one. A value outside the path takes its nearest end, with a warning.
+#' @param ... Must be empty for a fit. For a cross-validation, `alpha` and `nhidden` pick a setting.
+#' @param layer `"hidden"` for the weights and hidden biases, or `"visible"` for the features' own
+#'   parameters.
+#' @param gamma For a fit with `relax = TRUE`, the number 0 for the refit or 1 for the penalised
+#'   fit. `NULL` takes the refit if there is one.
+#' @param exact `TRUE` to refit at `s` instead of interpolating.
+#' @param x With `exact = TRUE`, the data of the fit. Its weights and offset are remembered.
+#' @param drop.dead `TRUE` to leave out the units that have no weights at any `s`.
+#'
+#' @return For the hidden layer, a `dgCMatrix` with a column for each unit. Its first row,
+#'   `(Intercept)`, holds the hidden biases, so that `cbind(1, x) %*% coef(fit, s)` is the link.
+#'   The other rows are the features, named `block:feature` for multi-omics.
+#'
+#'   For the visible layer, a data frame of `feature`, `family`, `bias`, `sd` (the residual sd: `NA`
+#'   if binomial, 0 if constant), and the `center` and `scale` of the training data.
+#'
+#'   Several values of `s` give a list of these. All parameters are on the scale of the data.
+#' @examples
+#' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = c(0.2, 0.1))
+#' head(coef(fit, s = 0.15))
+#' head(coef(fit, s = 0.15, layer = "visible"))
+#' @importFrom stats coef
+#' @export
+coef.rbmnet <- function(object, s = NULL, ..., layer = c("hidden", "visible"), gamma = NULL,
+                        exact = FALSE, x = NULL, drop.dead = FALSE) {
+  layer <- check_choice(layer, "layer", c("hidden", "visible"))
+  chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
+  units <- reported_units(chosen, drop.dead)
+  describe <- if (layer == "hidden") hidden_coefficients else visible_coefficients
+  only_or_all(lapply(chosen$models, describe, chosen$fit, units))
+}
+
+hidden_coefficients <- function(model, fit, units) {
+  coefficients <- rbind(as_dgc(t(model$hidden.bias)), model$weights)[, units, drop = FALSE]
+  dimnames(coefficients) <- list(c("(Intercept)", fit$features$label), names(units))
+  Matrix::drop0(coefficients)
+}
+
+visible_coefficients <- function(model, fit, units) {
+  data.frame(feature = fit$features$label, family = feature_field(fit$layout, "family"),
+             bias = model$visible.bias, sd = model$sd, center = fit$center, scale = fit$scale)
+}
+
+nonzero_features <- function(model, fit, units) {
+  entries <- weight_entries(model)
+  positions <- stats::setNames(entries$feature, fit$features$label[entries$feature])
+  split(positions, factor(entries$unit, units, names(units)))
+}
+
+#' Hidden units, reconstructions and likelihoods of new samples
+#'
+#' @inheritParams coef.rbmnet
+#' @param newx The samples, in any form that [rbmnet()] takes, or one sample as a vector. Features
+#'   are matched by name if both have names, and otherwise by position. `NA` is a missing value. For
+#'   multi-omics, one matrix with columns named `block:feature` will also do.
+#' @param type What to return, a string:
+#'   * `"link"`: the input to each hidden unit. Probabilities saturate when there are many
+#'     features, so this is the better embedding.
+#'   * `"response"`: the probability that each unit is on.
+#'   * `"state"`: the most probable allowed state of the units, as 0 and 1.
+#'   * `"reconstruction"`: the mean of every feature given those probabilities, which also fills in
+#'     missing values. It needs one value of `s`.
+#'   * `"loglik"`: each sample's log-likelihood, in nats.
+#'   * `"free.energy"`: minus the log-likelihood, up to the model's normalising constant.
+#'   * `"nonzero"`: for each unit, the positions of its features, named. It needs no `newx`.
+#'   * `"coefficients"`: as [coef.rbmnet()]. It needs no `newx`.
+#' @param newoffset For a fit with an offset, a numeric vector with one for each sample of `newx`.
+#'   The hidden units need it only if the offset's block has missing values.
+#' @param absent What to do if `newx` lacks features that the result depends on, a string: stop
+#'   with an `"error"`, or treat them as `"missing"` and report the share of each unit's weight that
+#'   remains. A likelihood depends on all features; the rest depend only on those with weights.
+#' @param rescale `TRUE` to map each Gaussian feature of `newx` to the training mean and sd, for a
+#'   cohort from another platform. This assumes a similar mix of samples. Without it, a gross shift
+#'   gives a warning.
+#' @param assay The name or number of the assay of `newx`. `NULL` takes the one used in the fit.
+#' @param likelihood How to find the normalising constant, a string: `"exact"` enumerates the hidden
+#'   states, `"ais"` uses annealed importance sampling, and `"auto"` is exact where affordable.
+#'
+#' @details With missing values the link is \eqn{c + W'E[v | observed]}. The hidden states are then
+#'   enumerated if that is affordable. Otherwise mean field is used, and the likelihood of such a
+#'   sample is a lower bound.
+#'
+#' @return A matrix of samples by units for `"link"`, `"response"` and `"state"`, and of samples by
+#'   features for `"reconstruction"`; a vector for `"loglik"` and `"free.energy"`; a list for
+#'   `"nonzero"`. Several values of `s` add a last dimension, or make a list.
+#'
+#'   A sampled log-likelihood has the attribute `se`, its Monte Carlo error at each `s`. If any is
+#'   a bound, the attribute `is.bound` marks those samples.
+#' @examples
+#' x <- tcga_laml$expression
+#' fit <- rbmnet(x[1:150, ], nhidden = 4, lambda = 0.1)
+#' predict(fit, x[151:155, ], type = "state")
+#'
+#' # A cohort with fewer genes, on another scale
+#' other <- 2 * x[151:170, 1:400] + 5
+#' head(predict(fit, other, absent = "missing", rescale = TRUE))
+#' @importFrom stats predict
+#' @export
+predict.rbmnet <- function(object, newx = NULL, s = NULL,
+                           type = c("link", "response", "state", "reconstruction", "loglik",
+                                    "free.energy", "nonzero", "coefficients"),
+                           ..., newoffset = NULL, absent = c("error", "missing"), rescale = FALSE,
+                           assay = NULL, likelihood = c("auto", "exact", "ais"), gamma = NULL,
+                           exact = FALSE, x = NULL, drop.dead = FALSE) {
+  type <- check_choice(type, "type", eval(formals(predict.rbmnet)$type))
+  likelihood <- check_choice(likelihood, "likelihood", c("auto", "exact", "ais"))
+  chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x,
+                          single = if (type == "reconstruction") "A reconstruction")
+  units <- reported_units(chosen, drop.dead)
+  if (type %in% c("nonzero", "coefficients")) {
+    describe <- if (type == "nonzero") nonzero_features else hidden_coefficients
+    return(only_or_all(lapply(chosen$models, describe, chosen$fit, units)))
+  }
+  use <- switch(type, loglik = , free.energy = "score", reconstruction = "visible", "hidden")
+  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, use)
+  switch(use,
+    hidden = predict_hidden(chosen, input, type, units),
+    visible = predict_visible(chosen, input),
+    score = predict_score(chosen, input, type, likelihood)
+  )
+}
+
+predict_hidden <- function(chosen, input, type, units) {
+  shape <- c(length(input$rows), length(units), length(chosen$models))
+  check_memory(16 * prod(shape), "This prediction", "Give fewer samples or values of `s`.")
+  values <- lapply(chosen$models, function(model) {
+    infer_hidden(chosen$fit, model, input)[[type]][, units]
+  })
+  kept <- seq_len(if (shape[3L] == 1L) 2L else 3L)
+  array(unlist(values, use.names = FALSE), shape[kept],
+        list(input$samples, names(units), names(chosen$models))[kept])
+}
+
+predict_visible <- function(chosen, input) {
+  fit <- chosen$fit
+  model <- chosen$models[[1L]]
+  check_memory(24 * length(input$rows) * nrow(fit$features), "This reconstruction",
+               "Reconstruct fewer samples at a time.")
+  means <- reconstruct_visible(fit, model, infer_hidden(fit, model, input)$response, input$offset)
+  dimnames(means) <- list(input$samples, fit$features$label)
+  means
+}
+
+predict_score <- function(chosen, input, type, likelihood) {
+  if (type == "loglik") {
+    scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)
+    values <- scores$loglik
+  } else {
+    posteriors <- lapply(chosen$models, infer_hidden, fit = chosen$fit, input = input)
+    values <- do.call(cbind, lapply(posteriors, `[[`, "free.energy"))
+    scores <- list(is.bound = Reduce(`|`, lapply(posteriors, `[[`, "is.bound")))
+  }
+  dimnames(values) <- list(input$samples, names(chosen$models))
+  if (ncol(values) == 1L) values <- stats::setNames(as.vector(values), input$samples)
+  structure(values, se = if (any(scores[["se"]] > 0)) scores[["se"]],
+            is.bound = if (any(scores$is.bound)) scores$is.bound)
+}

@@ -1,0 +1,137 @@
+# What models say about the samples of an input.
+
+infer_hidden <- function(fit, model, input) {
+  in_core(core_infer(model, as_core_data(input), fit$settings$cardinality, default_threads()))
+}
+
+# The natural parameter of the features at `columns` given the hidden means: the mean of a Gaussian
+# feature, the log odds of a binomial one.
+visible_link <- function(fit, model, hidden, offset, columns = seq_len(nrow(fit$features))) {
+  sd <- model$sd[columns]
+  effects <- model$weights[columns, , drop = FALSE] * ifelse(is.na(sd), 1, sd^2)
+  link <- as.matrix(Matrix::tcrossprod(hidden, effects)) +
+    rep(model$visible.bias[columns], each = nrow(hidden))
+  if (is.null(offset)) {
+    return(link)
+  }
+  link + outer(offset, (feature_field(fit$layout, "has.offset") & is_scored(fit))[columns])
+}
+
+reconstruct_visible <- function(fit, model, hidden, offset) {
+  means <- visible_link(fit, model, hidden, offset)
+  is_binomial <- is.na(model$sd)
+  means[, is_binomial] <- stats::plogis(means[, is_binomial])
+  means
+}
+
+random_state <- function() {
+  get0(".Random.seed", globalenv(), inherits = FALSE)
+}
+
+restore_random_state <- function(state) {
+  home <- globalenv()
+  if (!is.null(state)) {
+    home[[".Random.seed"]] <- state
+  } else if (!is.null(random_state())) {
+    rm(".Random.seed", envir = home)
+  }
+}
+
+# list(loglik = samples x models, se = the Monte Carlo error of each model, is.bound = for each
+# sample, whether mean field was used). Exact results use up no random numbers.
+score_loglik <- function(fit, models, input, likelihood = "auto") {
+  state <- random_state()
+  key <- draw_key()
+  offsets <- if (is.null(input$offset)) 0 else input$offset
+  scores <- lapply(models, function(model) {
+    partition <- in_core(core_log_partition(model, core_layout(fit), offsets,
+                                            fit$settings$cardinality, likelihood, key,
+                                            default_threads()))
+    posterior <- infer_hidden(fit, model, input)
+    list(loglik = -posterior$free.energy - partition$log.z, se = partition$se,
+         exact = partition$exact, is.bound = posterior$is.bound)
+  })
+  field <- function(name) unname(lapply(scores, `[[`, name))
+  if (all(unlist(field("exact")))) restore_random_state(state)
+  list(loglik = do.call(cbind, field("loglik")), se = unlist(field("se")),
+       is.bound = Reduce(`|`, field("is.bound")))
+}
+
+score_null_loglik <- function(fit, input) {
+  score_loglik(fit, list(fit$null), input)$loglik[, 1L]
+}
+
+# Deals the features into up to ten groups of equal size. Steps of the golden ratio scatter each
+# group over the columns without any random numbers.
+masking_groups <- function(count) {
+  place <- rank((seq_len(count) * (sqrt(5) - 1) / 2) %% 1, ties.method = "first")
+  ceiling(place * min(count, 10L) / count)
+}
+
+# list(deviance, mse), each samples x models. One group of features is hidden from each sample, in
+# turn down the rows, and predicted from the rest. NA for a sample with none of its group observed.
+score_hidden_entries <- function(fit, models, input) {
+  deviance <- mse <- matrix(NA_real_, length(input$rows), length(models))
+  scored <- which(is_scored(fit))
+  groups <- split(scored, masking_groups(length(scored)))
+  turn <- (input$rows - 1L) %% max(length(groups), 1L) + 1L
+  is_used <- has_weight(models)
+  for (group in intersect(seq_along(groups), turn)) {
+    rows <- which(turn == group)
+    part <- subset_input(input, rows)
+    columns <- groups[[group]]
+    truth <- dense_columns(part, columns)
+    nhidden <- rowSums(!is.na(truth))
+    nhidden[nhidden == 0] <- NA
+    nobserved <- count_observed(part, scored)
+    masked <- hide_columns(part, columns[is_used[columns]])
+    for (k in seq_along(models)) {
+      hidden <- infer_hidden(fit, models[[k]], masked)$response
+      link <- visible_link(fit, models[[k]], hidden, part$offset, columns)
+      loss <- entry_losses(truth, link, fit$null$sd[columns])
+      deviance[rows, k] <- loss$deviance / nhidden * nobserved
+      mse[rows, k] <- loss$squares / nhidden
+    }
+  }
+  list(deviance = deviance, mse = mse)
+}
+
+# Applies `f` to each block and the positions in it of those `columns` that are its own.
+over_block_columns <- function(input, columns, f) {
+  Map(function(x, own) f(x, which(own %in% columns)), input$blocks, block_columns(input$features))
+}
+
+dense_columns <- function(input, columns) {
+  parts <- over_block_columns(input, columns, function(x, j) as.matrix(x[, j, drop = FALSE]))
+  do.call(cbind, unname(parts))
+}
+
+count_observed <- function(input, columns) {
+  missing <- over_block_columns(input, columns, function(x, j) {
+    if (anyNA(x)) Matrix::rowSums(is.na(x[, j, drop = FALSE])) else 0
+  })
+  length(columns) - Reduce(`+`, missing)
+}
+
+hide_columns <- function(input, columns) {
+  input$blocks <- over_block_columns(input, columns, function(x, j) {
+    take_columns(x, replace(seq_len(ncol(x)), j, NA))
+  })
+  input
+}
+
+# Sums over each row's observed entries. `sd` is the null model's, whose floor keeps a gene seen
+# in one tumour from swamping the rest; it is NA for binomial features.
+entry_losses <- function(truth, link, sd) {
+  is_binomial <- is.na(sd)
+  ones <- truth[, is_binomial, drop = FALSE]
+  odds <- link[, is_binomial, drop = FALSE]
+  divergence <- function(v, odds) {
+    v * (log(v + (v == 0)) - as.vector(stats::plogis(odds, log.p = TRUE)))
+  }
+  squares <- (truth - link)^2
+  deviance <- squares / rep(sd^2, each = nrow(truth))
+  squares[, is_binomial] <- (ones - as.vector(stats::plogis(odds)))^2
+  deviance[, is_binomial] <- 2 * (divergence(ones, odds) + divergence(1 - ones, -odds))
+  list(deviance = rowSums(deviance, na.rm = TRUE), squares = rowSums(squares, na.rm = TRUE))
+}

@@ -1,0 +1,127 @@
+#' The features of each hidden unit
+#'
+#' `signatures()` lists each unit's features, strongest first. `write_gmt()` writes them as gene
+#' sets for GSEA and similar tools.
+#'
+#' @inheritParams coef.rbmnet
+#' @param object A fit from [rbmnet()], a cross-validation, or a network, whose first layer is used.
+#'   `write_gmt()` also takes the result of `signatures()`, or some of its rows.
+#' @param s One lambda, a number. It may be left out if the path has only one.
+#' @param n The most features for each unit, a whole number. `NULL` gives all with non-zero weights.
+#' @param file The path to write, a string. The file is written whole or not at all.
+#'
+#' @details A GMT file has an `_UP` and a `_DN` set for each unit and block, such as `H1_UP` or
+#'   `H1_expression_DN`: the features that are higher, and lower, when the unit is on. Empty sets are
+#'   left out. Members are bare symbols, without the block. Tabs and line ends in a name become
+#'   `_`, and a name that a spreadsheet would run as a formula gets a leading `'`, with a warning.
+#'
+#' @return `signatures()` returns a data frame of `unit`, `block`, `feature`, `weight`, `std.weight`
+#'   (the weight times the feature's sd in the training data) and `rank` (within the unit, by
+#'   absolute `std.weight`). The block of a single matrix is `"x"`.
+#'
+#'   `write_gmt()` returns `file`, invisibly.
+#' @examples
+#' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
+#' signatures(fit, n = 3)
+#'
+#' file <- write_gmt(fit, tempfile(fileext = ".gmt"), n = 5)
+#' readLines(file)
+#' unlink(file)
+#' @export
+signatures <- function(object, s = NULL, n = NULL, ..., gamma = NULL, exact = FALSE, x = NULL) {
+  chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x,
+                          single = "signatures()")
+  signature_table(chosen$fit, chosen$models[[1L]], n)
+}
+
+# `naming` is the column of the fit's features that names them.
+signature_table <- function(fit, model, n = NULL, naming = "name") {
+  n <- if (is.null(n) || identical(n, Inf)) Inf else check_count(n, "n")
+  entries <- weight_entries(model)
+  entries$std.weight <- entries$weight * feature_scale(fit)[entries$feature]
+  entries <- entries[order(entries$unit, -abs(entries$std.weight)), ]
+  entries$rank <- sequence(tabulate(entries$unit, fit$nhidden))
+  entries <- entries[entries$rank <= n, ]
+  data.frame(unit = unit_names(fit)[entries$unit],
+             block = as.character(fit$features$block[entries$feature]),
+             feature = fit$features[[naming]][entries$feature],
+             entries[c("weight", "std.weight", "rank")], row.names = NULL)
+}
+
+#' @rdname signatures
+#' @export
+write_gmt <- function(object, file, s = NULL, n = NULL, ..., gamma = NULL, exact = FALSE,
+                      x = NULL) {
+  file <- check_output_path(if (!missing(file)) file)
+  if (is.data.frame(object)) {
+    check_dots_empty(...)
+    table <- check_signature_table(object, c(s, n, gamma, if (!isFALSE(exact)) exact, dim(x)))
+  } else {
+    chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x,
+                            single = "write_gmt()")
+    table <- signature_table(chosen$fit, chosen$models[[1L]], n, "symbol")
+  }
+  if (nrow(table) == 0L) {
+    abort("There are no gene sets to write, because every weight is zero. Use a smaller `s`.")
+  }
+  write_whole(gmt_lines(table), file)
+  invisible(file)
+}
+
+check_signature_table <- function(table, options) {
+  columns <- c("unit", "block", "feature", "weight")
+  if (!all(columns %in% names(table)) || !is.numeric(table$weight) || anyNA(table[columns])) {
+    abort("A data frame in `object` must come from signatures(), with complete columns ",
+          toString(columns), ".")
+  }
+  if (length(options) > 0L) {
+    abort("A table of signatures is written as it is. Give `s`, `n` and the rest to signatures().")
+  }
+  table
+}
+
+gmt_lines <- function(table) {
+  block <- ifelse(table$block == "x", "", paste0("_", table$block))
+  set <- gmt_text(paste0(table$unit, block, ifelse(table$weight > 0, "_UP", "_DN")))
+  sets <- unique(set[order(match(table$unit, table$unit), block, table$weight < 0)])
+  members <- split(gmt_text(as.character(table$feature)), factor(set, sets))
+  paste(sets, "rbmnet", vapply(members, function(m) paste(unique(m), collapse = "\t"), ""),
+        sep = "\t")
+}
+
+gmt_text <- function(text) {
+  text <- iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+  safe <- sub("^([-=+@\"])", "'\\1", gsub("[[:cntrl:]\u0085\u2028\u2029]", "_", text))
+  if (any(safe != text)) {
+    warn("Names in a GMT file cannot hold tabs or line ends, or begin as a formula does. These ",
+         "were changed: ", list_some(encodeString(unique(text[safe != text]), quote = '"')), ".")
+  }
+  safe
+}
+
+check_output_path <- function(file) {
+  if (!is.character(file) || length(file) != 1L || is.na(file) || !nzchar(file)) {
+    abort("`file` must be one path, not ", describe_value(file), ".")
+  }
+  if (dir.exists(file) || !dir.exists(dirname(file))) {
+    abort("`file` must name a file in a folder that exists, unlike ", file, ".")
+  }
+  file
+}
+
+# Through a neighbouring file, so that a failure leaves what was there.
+write_whole <- function(lines, file) {
+  force(lines)
+  target <- normalizePath(file, mustWork = FALSE)
+  draft <- tempfile(".rbmnet-", dirname(target))
+  on.exit(unlink(draft))
+  failure <- tryCatch({
+    writeBin(charToRaw(paste0(lines, "\n", collapse = "")), draft)
+    file.rename(draft, target)
+    NULL
+  }, error = identity, warning = identity)
+  if (!is.null(failure)) {
+    abort("Could not write ", file, ": ", conditionMessage(failure),
+          ". Check the folder's permissions and free space.")
+  }
+}

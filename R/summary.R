@@ -1,0 +1,143 @@
+#' Describe a fit
+#'
+#' `print()` shows the path. `summary()` describes the units at one lambda.
+#'
+#' @inheritParams coef.rbmnet
+#' @param x A fit from [rbmnet()], or its summary.
+#' @param s One lambda, a number, for which the nearest on the path is taken. `NULL` is the last.
+#' @param digits The whole number of significant digits.
+#'
+#' @details The path is printed as the numbers of non-zero weights (`Df`), of features and of units
+#'   that have any, the percentage of the null deviance explained (`%Dev`, and `%Dev R` for the
+#'   refit), and lambda.
+#'
+#'   A *dead unit* has no weights, or has the same state in all training samples. A *dead example*
+#'   is a training sample whose most probable state, in the penalised fit, has no unit with weights
+#'   on. A unit's *contribution* to a block is the share of a feature's variance that comes from
+#'   switching the unit while the others stay at their mean, averaged over the block's features.
+#'
+#' @return `print()` returns `x`, invisibly. `summary()` returns a list of class `summary.rbmnet`:
+#'   \item{lambda}{The lambda described.}
+#'   \item{units}{A data frame of `unit`, `nfeatures`, `activity` (the mean probability of being
+#'     on), `dead` and `top` (the three strongest features).}
+#'   \item{blocks}{A data frame of `block`, `family`, `size`, `nfeatures` (those with weights) and
+#'     `dev.ratio`.}
+#'   \item{contribution}{A matrix of units by blocks.}
+#'   \item{dead.units, dead.examples}{The number of dead units, and the share of dead examples.}
+#'   \item{path}{A data frame of `lambda`, `dead.units` and `dead.examples` along the whole path.}
+#' @examples
+#' fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
+#' print(fit)
+#' summary(fit, s = fit$lambda[4])
+#' @export
+summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
+  chosen <- select_step(object, s, ..., gamma = gamma)
+  fit <- chosen$fit
+  model <- chosen$models[[1L]]
+  count_dead <- function(model) sum(!is_in_use(model, fit$nobs))
+  path <- data.frame(lambda = fit$lambda,
+                     dead.units = vapply(path_models(fit, chosen$is.relaxed), count_dead, 1L),
+                     dead.examples = fit$dead.examples)
+  blocks <- data.frame(
+    block = names(fit$layout), family = unname(fit$family),
+    size = layout_field(fit$layout, "nfeatures"),
+    nfeatures = tabulate(fit$features$block[has_weight(list(model))], length(fit$layout)),
+    dev.ratio = explained_share(path_deviance(fit, chosen$is.relaxed)[, chosen$step],
+                                fit$null.deviance),
+    row.names = NULL
+  )
+  structure(c(as.list(path[chosen$step, ]),
+              list(units = unit_table(fit, model), blocks = blocks,
+                   contribution = block_contribution(fit, model), path = path)),
+            class = "summary.rbmnet")
+}
+
+# As select_models(), for the one lambda of the path that is nearest to `s`, or the last. What is
+# known of the training samples is known only there. Adds `step`, its position.
+select_step <- function(object, s, ..., gamma) {
+  chosen <- select_path(object, s, ..., known = names(formals(sys.function(sys.parent()))))
+  fit <- chosen$fit
+  s <- if (is.null(chosen$s)) min(fit$lambda) else check_number(chosen$s, "s", 0)
+  step <- nearest_step(fit, clamp_to_path(s, fit$lambda))
+  c(select_models(fit, fit$lambda[step], gamma = gamma), step = step)
+}
+
+unit_table <- function(fit, model) {
+  units <- unit_names(fit)
+  top <- signature_table(fit, model, 3L, "label")
+  data.frame(unit = units, nfeatures = tabulate(weight_entries(model)$unit, fit$nhidden),
+             activity = model$activity, dead = !is_in_use(model, fit$nobs),
+             top = vapply(split(top$feature, factor(top$unit, units)), toString, ""),
+             row.names = NULL)
+}
+
+block_contribution <- function(fit, model) {
+  entries <- weight_entries(model)
+  feature <- entries$feature
+  activity <- model$activity[entries$unit]
+  offset <- if (!is.null(fit$training$offset)) mean_offset(fit)
+  usual <- visible_link(fit, model, t(model$activity), offset)[feature]
+  change <- ifelse(is.na(model$sd[feature]),
+                   stats::plogis(usual + entries$weight * (1 - activity)) -
+                     stats::plogis(usual - entries$weight * activity),
+                   entries$weight * model$sd[feature]^2)
+  scale <- feature_scale(fit)
+  share <- ifelse(scale[feature] > 0, activity * (1 - activity) * (change / scale[feature])^2, 0)
+  cells <- list(factor(entries$unit, seq_len(fit$nhidden), unit_names(fit)),
+                fit$features$block[feature])
+  varying <- tabulate(fit$features$block[scale > 0], length(fit$layout))
+  sweep(tapply(pmin(as.double(share), 1), cells, sum, default = 0), 2L, pmax(varying, 1L), "/")
+}
+
+#' @rdname summary.rbmnet
+#' @export
+print.summary.rbmnet <- function(x, digits = 3, ...) {
+  digits <- check_count(digits, "digits", max = 22L)
+  cat("At lambda = ", signif(x$lambda, digits), ": ", x$dead.units, " of ",
+      count_of(nrow(x$units), "unit"), " dead; ", round(100 * x$dead.examples, 1L),
+      "% of samples are dead examples, with no unit on.\n", sep = "")
+  if (all(x$units$nfeatures == 0L)) cat("This is the null model: every weight is zero.\n")
+  cat("\n")
+  print(x$blocks, digits = digits, row.names = FALSE)
+  has_weights <- x$units$nfeatures > 0L
+  if (any(has_weights)) {
+    cat("\n")
+    print(x$units[has_weights, ], digits = digits, row.names = FALSE, right = FALSE)
+    cat("\nContribution of each unit to each block (% of variance):\n")
+    print(round(100 * t(x$contribution[has_weights, , drop = FALSE]), 2L))
+  }
+  invisible(x)
+}
+
+#' @rdname summary.rbmnet
+#' @export
+print.rbmnet <- function(x, digits = 4, ...) {
+  digits <- check_count(digits, "digits", max = 22L)
+  if (!is.null(x$call)) cat("Call: ", paste(deparse(x$call), collapse = "\n"), "\n\n", sep = "")
+  cat(strwrap(describe_fit(x)), "", sep = "\n")
+  percent <- function(share) sprintf("%.2f", round(100 * share, 2L) + 0)
+  path <- data.frame(Df = x$df, Features = x$nfeatures, Units = x$nunits,
+                     `%Dev` = percent(x$dev.ratio), check.names = FALSE)
+  if (!is.null(x$relaxed)) path[["%Dev R"]] <- percent(path_dev_ratio(x, TRUE))
+  path$Lambda <- formatC(x$lambda, digits = digits, format = "g", flag = "#")
+  is_flagged <- !x$converged & is.null(x$settings$control$epochs)
+  if (any(is_flagged)) path[[" "]] <- ifelse(is_flagged, "*", "")
+  print(path)
+  if (any(is_flagged)) cat("* The solver did not converge.\n")
+  if (is_null_fit(x)) cat("This is the null model: every weight is zero at every lambda.\n")
+  invisible(x)
+}
+
+describe_fit <- function(fit) {
+  blocks <- mapply(function(block, name) {
+    paste0(count_of(block$nfeatures, paste(block$family, "feature")),
+           if (has_blocks(fit)) paste0(" (", name, ")"))
+  }, fit$layout, names(fit$layout))
+  limits <- fit$settings$cardinality
+  target <- fit$settings[["sparsity"]]
+  paste0(count_of(fit$nobs, "sample"), "; ", toString(blocks), "; ",
+         count_of(fit$nhidden, "hidden unit"),
+         if (diff(limits) < fit$nhidden) paste0(", ", paste(unique(limits), collapse = " to "), " on"),
+         if (!is.null(target)) paste0(", target activity ", target),
+         "; alpha = ", fit$alpha, "; solver \"", fit$method, "\".")
+}

@@ -1,0 +1,98 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' A fit as data frames
+#'
+#' The columns are those that broom gives for glmnet, with `unit` added.
+#'
+#' @inheritParams coef.rbmnet
+#' @param x A fit from [rbmnet()].
+#' @param return_zeros `TRUE` to keep the weights that are zero.
+#'
+#' @return `tidy()` returns a data frame with a row for each weight and hidden bias at each `s`:
+#'   `term`, `unit`, `step` (the position in `s`, or on the path), `estimate`, `lambda` and
+#'   `dev.ratio`. `glance()` returns one row: `nulldev`, `npasses` (in all) and `nobs`.
+#' @examples
+#' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = c(0.2, 0.1))
+#' head(tidy(fit))
+#' glance(fit)
+#' @export
+tidy.rbmnet <- function(x, s = NULL, ..., return_zeros = FALSE, gamma = NULL) {
+  return_zeros <- check_flag(return_zeros, "return_zeros")
+  chosen <- select_models(x, s, ..., gamma = gamma)
+  fit <- chosen$fit
+  terms <- c("(Intercept)", fit$features$label)
+  units <- reported_units(chosen, FALSE)
+  if (return_zeros) {
+    check_memory(80 * length(terms) * length(units) * length(chosen$models),
+                 "A table of all weights", "Give fewer values of `s`, or leave out the zeros.")
+  }
+  parts <- lapply(chosen$models, function(model) {
+    coefficients <- hidden_coefficients(model, fit, units)
+    if (!return_zeros) {
+      return(weight_entries(list(weights = coefficients)))
+    }
+    data.frame(feature = seq_along(terms), unit = rep(unname(units), each = length(terms)),
+               weight = as.vector(coefficients))
+  })
+  column <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
+  step <- rep(seq_along(parts), vapply(parts, nrow, 1L))
+  ratio <- path_dev_ratio(fit, chosen$is.relaxed)
+  if (length(ratio) > 1L) ratio <- stats::approx(fit$lambda, ratio, chosen$lambda)$y
+  data.frame(term = terms[column("feature")], unit = names(units)[column("unit")], step = step,
+             estimate = column("weight"), lambda = chosen$lambda[step],
+             dev.ratio = rep_len(ratio, length(parts))[step])
+}
+
+#' @rdname tidy.rbmnet
+#' @export
+glance.rbmnet <- function(x, ...) {
+  fit <- select_path(x, NULL, ..., known = "x")$fit
+  data.frame(nulldev = fit$nulldev, npasses = sum(fit$npasses), nobs = fit$nobs)
+}
+
+#' Refit with other arguments, and count the samples
+#'
+#' @param object A fit from [rbmnet()].
+#' @param ... For `update()`, named arguments to change; `NULL` restores a default. For `nobs()`,
+#'   nothing.
+#' @param evaluate `FALSE` to return the new call without running it.
+#' @param use.fallback Ignored: a fit always knows its number of samples.
+#'
+#' @details A fit made by [do.call()] does not keep the data, functions or other large values that
+#'   were in its call, so `update()` must be given them again.
+#'
+#' @return `update()` returns the new fit, and `nobs()` the number of samples.
+#' @examples
+#' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
+#' update(fit, alpha = 0.5)
+#' nobs(fit)
+#' @importFrom stats update
+#' @export
+update.rbmnet <- function(object, ..., evaluate = TRUE) {
+  changes <- match.call(expand.dots = FALSE)$...
+  if (length(changes) > 0L && !has_distinct_names(changes)) {
+    abort("update() takes the arguments to change by name, as in update(fit, alpha = 1).")
+  }
+  call <- as.list(object$call)
+  call[names(changes)] <- changes
+  call <- call[!vapply(call, is.null, NA)]
+  is_lost <- vapply(call, function(part) "<not kept>" %in% all.names(part), NA)
+  if (any(is_lost)) {
+    abort("The fit keeps no copy of ", list_some(paste0("`", names(call)[is_lost], "`")),
+          ". Give update() each again.")
+  }
+  if (check_flag(evaluate, "evaluate")) eval(as.call(call), parent.frame()) else as.call(call)
+}
+
+#' @rdname update.rbmnet
+#' @importFrom stats nobs
+#' @export
+nobs.rbmnet <- function(object, ..., use.fallback = FALSE) {
+  select_path(object, NULL, ..., known = "object")$fit$nobs
+}
