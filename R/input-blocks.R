@@ -33,7 +33,7 @@ split_blocks <- function(x, argument, assay, strict = TRUE) {
 experiments_of <- function(x) {
   require_package("MultiAssayExperiment", "A MultiAssayExperiment")
   lapply(MultiAssayExperiment::experiments(x), function(part) {
-    if (length(dim(part)) == 2L && !is_container(part)) Matrix::t(as_block(part, "`x`")) else part
+    if (is_container(part)) part else transposed_block(part, "An experiment")
   })
 }
 

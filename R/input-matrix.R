@@ -11,7 +11,7 @@ is_sparse <- function(x) {
 
 as_block <- function(x, name, assay = NULL) {
   if (is_container(x)) {
-    x <- Matrix::t(as_block(container_assay(x, name, assay), name))
+    x <- transposed_block(container_assay(x, name, assay), name)
   } else if (is.data.frame(x)) {
     x <- frame_as_block(x, name)
   } else if (is_sparse(x)) {
@@ -23,6 +23,12 @@ as_block <- function(x, name, assay = NULL) {
     abort(name, " must have samples and features, but is ", nrow(x), " x ", ncol(x), ".")
   }
   x
+}
+
+transposed_block <- function(x, name) {
+  # Converted first: an error raised while an S4 generic dispatches would lose its class.
+  x <- as_block(x, name)
+  Matrix::t(x)
 }
 
 dense_as_block <- function(x, name) {
@@ -163,7 +169,8 @@ take_rows <- function(x, index) {
     return(x)
   }
   if (is_sparse(x) && anyNA(index)) {
-    return(Matrix::t(take_columns(Matrix::t(x), index)))
+    transposed <- take_columns(Matrix::t(x), index)
+    return(Matrix::t(transposed))
   }
   x[index, , drop = FALSE]
 }

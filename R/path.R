@@ -25,6 +25,12 @@ select_path.rbmnet <- function(object, s, ..., known) {
   list(fit = object, s = s)
 }
 
+# For the methods that take no `s`.
+select_fit <- function(object, ..., s) {
+  if (!missing(s)) abort("Unknown argument: `s`. The result is the same for the whole path.")
+  select_path(object, NULL, ..., known = character())$fit
+}
+
 # list(fit, lambda, models, is.relaxed), with a model for each `s`. `single` names the work if it
 # needs one value. To be called directly from the user's method.
 select_models <- function(object, s, ..., gamma = NULL, exact = FALSE, x = NULL, single = NULL) {

@@ -139,7 +139,7 @@ plot_top_features <- function(chosen, units, n, style) {
     plot_null_model(style)
     return(top)
   }
-  old <- graphics::par(c("mar", if (length(units) > 1L) c("mfrow", "cex")))
+  old <- graphics::par(c(if (length(units) > 1L) "mfrow", "cex", "mar"))
   on.exit(graphics::par(old))
   if (length(units) > 1L) graphics::par(mfrow = rev(grDevices::n2mfrow(length(units))))
   for (unit in units) draw_feature_bars(top[top$unit == unit, ], unit, max(top$rank, 1L), style)

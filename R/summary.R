@@ -29,6 +29,7 @@
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
 #' print(fit)
 #' summary(fit, s = fit$lambda[4])
+#' @method summary rbmnet
 #' @export
 summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
   chosen <- select_step(object, s, ..., gamma = gamma)
@@ -90,6 +91,7 @@ block_contribution <- function(fit, model) {
 }
 
 #' @rdname summary.rbmnet
+#' @method print summary.rbmnet
 #' @export
 print.summary.rbmnet <- function(x, digits = 3, ...) {
   digits <- check_count(digits, "digits", max = 22L)
@@ -110,6 +112,7 @@ print.summary.rbmnet <- function(x, digits = 3, ...) {
 }
 
 #' @rdname summary.rbmnet
+#' @method print rbmnet
 #' @export
 print.rbmnet <- function(x, digits = 4, ...) {
   digits <- check_count(digits, "digits", max = 22L)

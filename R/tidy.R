@@ -52,7 +52,7 @@ tidy.rbmnet <- function(x, s = NULL, ..., return_zeros = FALSE, gamma = NULL) {
 #' @rdname tidy.rbmnet
 #' @export
 glance.rbmnet <- function(x, ...) {
-  fit <- select_path(x, NULL, ..., known = "x")$fit
+  fit <- select_fit(x, ...)
   data.frame(nulldev = fit$nulldev, npasses = sum(fit$npasses), nobs = fit$nobs)
 }
 
@@ -73,6 +73,7 @@ glance.rbmnet <- function(x, ...) {
 #' update(fit, alpha = 0.5)
 #' nobs(fit)
 #' @importFrom stats update
+#' @method update rbmnet
 #' @export
 update.rbmnet <- function(object, ..., evaluate = TRUE) {
   changes <- match.call(expand.dots = FALSE)$...
@@ -94,5 +95,5 @@ update.rbmnet <- function(object, ..., evaluate = TRUE) {
 #' @importFrom stats nobs
 #' @export
 nobs.rbmnet <- function(object, ..., use.fallback = FALSE) {
-  select_path(object, NULL, ..., known = "object")$fit$nobs
+  select_fit(object, ...)$nobs
 }

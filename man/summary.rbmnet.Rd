@@ -6,11 +6,11 @@
 \alias{print.rbmnet}
 \title{Describe a fit}
 \usage{
-summary.rbmnet(object, s = NULL, ..., gamma = NULL)
+\method{summary}{rbmnet}(object, s = NULL, ..., gamma = NULL)
 
-print.summary.rbmnet(x, digits = 3, ...)
+\method{print}{summary.rbmnet}(x, digits = 3, ...)
 
-print.rbmnet(x, digits = 4, ...)
+\method{print}{rbmnet}(x, digits = 4, ...)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation.}

@@ -5,7 +5,7 @@
 \alias{nobs.rbmnet}
 \title{Refit with other arguments, and count the samples}
 \usage{
-update.rbmnet(object, ..., evaluate = TRUE)
+\method{update}{rbmnet}(object, ..., evaluate = TRUE)
 
 \method{nobs}{rbmnet}(object, ..., use.fallback = FALSE)
 }
