@@ -27,7 +27,8 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
                           rescale = FALSE, assay = NULL, gamma = NULL, exact = FALSE, x = NULL) {
   likelihood <- check_choice(likelihood, "likelihood", c("auto", "exact", "ais"))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
-  input <- prepare_newx(chosen, if (!missing(newx)) newx, newoffset, absent, rescale, assay, "score")
+  if (missing(newx)) newx <- NULL
+  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, "score")
   weights <- check_sample_weights(weights, input)
   average <- function(values) apply(cbind(values), 2L, stats::weighted.mean, weights, na.rm = TRUE)
   scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)

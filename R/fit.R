@@ -104,7 +104,8 @@ refit_path <- function(fit, input, lambda = fit$lambda, ..., start = NULL) {
 # The data of a fit, given again, as an input with the fit's weights and offset.
 training_input <- function(fit, x) {
   input <- match_newx(fit, x, rep(TRUE, nrow(fit$features)), argument = "x", check_shift = FALSE)
-  if (length(input$rows) != fit$nobs || !isTRUE(all.equal(checksum(input), fit$training$checksum))) {
+  is_same <- isTRUE(all.equal(checksum(input), fit$training$checksum))
+  if (length(input$rows) != fit$nobs || !is_same) {
     abort("`x` must be the data of the fit, with its ", count_of(fit$nobs, "sample"),
           " in the same order. For other data, make a new fit.")
   }

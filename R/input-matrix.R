@@ -108,7 +108,7 @@ all_values <- function(x, test) {
   TRUE
 }
 
-# "8.3 at [TCGA-A1-A0SD, TP53], -1 at [4, 17] and 2 more"
+# The first cells that pass `test`, as in "8.3 at [TCGA-A1-A0SD, TP53] and 2 more".
 describe_cells <- function(x, test) {
   values <- stored_values(x)
   found <- which(test(values))

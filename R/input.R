@@ -47,7 +47,7 @@ subset_input <- function(input, rows) {
 
 # The `data` argument of the core's entry points.
 as_core_data <- function(input) {
-  blocks <- Map(function(x, block) list(x = x, family = block$family, has.offset = block$has.offset),
+  blocks <- Map(function(x, block) c(list(x = x), block[c("family", "has.offset")]),
                 input$blocks, input$layout)
   list(blocks = unname(blocks), weights = input$weights, offset = as.double(input$offset))
 }

@@ -42,13 +42,9 @@ newx_blocks <- function(fit, newx, assay, argument) {
     abort("`", argument, "` is needed, because a fit keeps no copy of its data.")
   }
   newx <- if (is.list(newx) && is_multi_block(newx)) lapply(newx, as_one_row) else as_one_row(newx)
-  blocks <- split_blocks(newx, argument, if (is.null(assay)) fit$training$assay else assay,
-                         strict = !is.null(assay))
+  blocks <- split_blocks(newx, argument, assay, fit$training$assay)
   known <- names(fit$layout)
-  if (length(blocks) == 1L && length(known) == 1L && !(has_blocks(fit) && is_multi_block(newx))) {
-    return(stats::setNames(list(strip_block_prefix(blocks[[1L]], fit)), known))
-  }
-  if (!is_multi_block(newx)) {
+  if (!is_multi_block(newx) || (length(blocks) == 1L && !has_blocks(fit))) {
     return(unbind_blocks(blocks[[1L]], fit, argument))
   }
   if (!all(names(blocks) %in% known)) {
@@ -62,15 +58,12 @@ as_one_row <- function(x) {
   if (is.vector(x) && is.atomic(x)) matrix(x, 1L, dimnames = list(NULL, names(x))) else x
 }
 
-strip_block_prefix <- function(x, fit) {
-  at <- match(make.unique(as.character(colnames(x))), fit$features$label)
-  if (has_blocks(fit) && !all(is.na(at))) colnames(x)[!is.na(at)] <- fit$features$name[at[!is.na(at)]]
-  x
-}
-
-# One matrix for a fit to several blocks, as simulate() and a reconstruction give.
+# The blocks in one matrix, which may be laid out as simulate() and a reconstruction give it.
 unbind_blocks <- function(x, fit, argument) {
   features <- fit$features
+  if (length(fit$layout) == 1L && !(has_blocks(fit) && any(colnames(x) %in% features$label))) {
+    return(stats::setNames(list(x), names(fit$layout)))
+  }
   is_whole <- is.null(colnames(x)) && ncol(x) == nrow(features)
   at <- if (is_whole) seq_len(ncol(x)) else match(colnames(x), features$label)
   if (all(is.na(at))) {
@@ -98,9 +91,9 @@ match_columns <- function(x, block, names, title) {
           "not ", ncol(x), ". They are matched by name only if both have column names.")
   }
   if (all(is.na(index))) {
+    remedy <- if (any(names %in% rownames(x))) "Transpose it with t()." else "Name them alike."
     abort(title, " has none of the fit's features (", list_some(names, 3L), ") among its columns (",
-          list_some(symbols, 3L), "). ",
-          if (any(names %in% rownames(x))) "Transpose it with t()." else "Use the same identifiers.")
+          list_some(symbols, 3L), "). ", remedy)
   }
   check_repeated_columns(symbols, names, title)
   index

@@ -55,10 +55,10 @@ strongest_paths <- function(chosen, units, most) {
 # The null model is on the left, whatever the axis.
 open_path_frame <- function(at, xvar, ylim, nfeatures, style) {
   is_lambda <- xvar == "lambda"
+  titles <- c(lambda = "Lambda", norm = "L1 norm", dev = "Share of deviance explained")
   open_frame(style[names(style) != "main"], xlim = sort(range(at), decreasing = is_lambda),
              ylim = ylim + c(0, 0.12 * diff(ylim)), log = if (is_lambda && all(at > 0)) "x" else "",
-             xlab = c(lambda = "Lambda", norm = "L1 norm", dev = "Share of deviance explained")[xvar],
-             ylab = "Standardised weight")
+             xlab = titles[[xvar]], ylab = "Standardised weight")
   graphics::axis(3L, at, nfeatures, tcl = -0.2, cex.axis = 0.8, mgp = c(0, 0.4, 0))
   graphics::mtext("Features", line = 1.4, cex = 0.8 * graphics::par("cex"))
   graphics::title(style$main, line = 2.8)

@@ -19,7 +19,8 @@ plot_activity <- function(chosen, input, style) {
   graphics::par(mfrow = 1:2, mar = c(4.5, 4.2, 3, 0.8))
   shown <- seq_len(min(max(which(units_on > 0)) + 1L, length(units_on)))
   draw_bars(units_on[shown], style, xlab = "Units on", ylab = "Samples", main = "In each sample")
-  draw_bars(activity * live, style, xlab = "Unit", ylab = "Share of samples on", main = "In each unit")
+  draw_bars(activity * live, style, xlab = "Unit", ylab = "Share of samples on",
+            main = "In each unit")
   graphics::points(which(!live), numeric(sum(!live)), pch = 4L)
   graphics::abline(h = fit$settings[["sparsity"]], lty = 2L)
   if (!all(live)) graphics::mtext("x: no weights", cex = 0.8)
@@ -78,11 +79,12 @@ plot_two_units <- function(chosen, input, units, annotation, style) {
     abort("This plot needs two `units`, not ", length(units), '. For one, use `type = "heatmap"`.')
   }
   links <- sample_links(chosen, input, units)
+  titles <- paste(colnames(links), "(link)")
   labels <- shorten_labels(as.character(levels(groups)))
   old <- graphics::par(mar = c(4.5, 4.5, 3, margin_for(labels, 0.8, 1 + 2 * !is.null(groups))))
   on.exit(graphics::par(old))
   open_frame(style, xlim = range(links[, 1L]), ylim = range(links[, 2L]),
-             xlab = paste(colnames(links)[1L], "(link)"), ylab = paste(colnames(links)[2L], "(link)"))
+             xlab = titles[1L], ylab = titles[2L])
   graphics::abline(h = 0, v = 0, col = "grey70", lty = 3L)
   if (is.null(groups)) {
     graphics::points(links, pch = 16L, col = paste0(safe_colours(1L), "AA"))
@@ -109,9 +111,8 @@ plot_heatmap <- function(chosen, input, units, annotation, style) {
     return(links)
   }
   # By group, then by which units are on, then by the first unit's link.
-  keys <- c(if (!is.null(groups)) list(groups), unname(as.data.frame(links <= 0)), list(-links[, 1L]))
-  order <- do.call(base::order, keys)
-  links <- links[order, , drop = FALSE]
+  keys <- unname(as.data.frame(cbind(groups, links <= 0, -links[, 1L])))
+  links <- links[do.call(order, keys), , drop = FALSE]
   reach <- apply(abs(links), 2L, stats::quantile, 0.95)
   shades <- pmax(pmin(sweep(links, 2L, pmax(reach, 1e-12), "/"), 1), -1)
   ramp <- grDevices::hcl.colors(51L, "Blue-Red 3")[4:48]
@@ -121,8 +122,10 @@ plot_heatmap <- function(chosen, input, units, annotation, style) {
   on.exit(graphics::par(old))
   open_frame(style, xlim = c(0, nrow(links)), ylim = c(ncol(links), -bar), xaxs = "i", yaxs = "i",
              xlab = count_of(nrow(links), "sample"), ylab = "", axes = FALSE, mgp = c(1, 0.4, 0))
-  graphics::image(0:nrow(links), 0:ncol(links), shades, zlim = c(-1, 1), col = ramp, add = TRUE)
-  graphics::axis(2L, seq_len(ncol(links)) - 0.5, colnames(links), las = 1L, tick = FALSE, line = -0.6)
+  graphics::image(0:nrow(links), 0:ncol(links), shades, zlim = c(-1, 1), col = ramp, add = TRUE,
+                  useRaster = identical(grDevices::dev.capabilities()$rasterImage, "yes"))
+  graphics::axis(2L, seq_len(ncol(links)) - 0.5, colnames(links), las = 1L, tick = FALSE,
+                 line = -0.6)
   if (!is.null(groups)) draw_annotation_bar(groups, bar, ncol(links))
   fills <- c(ramp[c(45L, 23L, 1L)], if (!is.null(groups)) c(NA, group_colours(groups)))
   graphics::legend(graphics::grconvertX(1.01, "npc"), graphics::grconvertY(1, "npc"), labels,

@@ -21,7 +21,8 @@
 #' @param s One lambda, a number, for all views but the path. `NULL` is the last.
 #' @param units The units to show, by number or name. By default a path or a heat map shows all that
 #'   have weights, `"genes"` the first four and `"units"` the first two.
-#' @param n The whole number of features to name: 12 in a path, and 20 for each unit in `"genes"`.
+#' @param n The whole number of features to name. By default 12 in a path and, in `"genes"`, 20 for
+#'   each unit, or 10 if there are more than three.
 #' @param annotation For `"heatmap"` and `"units"`, a factor or a character, logical or numeric
 #'   vector with a value for each sample, such as its subtype. If named, it is matched by name.
 #'   Numbers with more than eight values are cut into quartiles.
@@ -132,8 +133,9 @@ margin_for <- function(labels, cex, extra) {
 
 plot_top_features <- function(chosen, units, n, style) {
   units <- unit_names(chosen$fit)[shown_units(chosen, units, 4L)]
-  if (length(units) > 12L) abort("`units` can show at most 12 units at once, not ", length(units), ".")
-  top <- signature_table(chosen$fit, chosen$models[[1L]], if (is.null(n)) 20L else n, "label")
+  if (length(units) > 12L) abort("This plot takes at most 12 `units`, not ", length(units), ".")
+  if (is.null(n)) n <- if (length(units) > 3L) 10L else 20L
+  top <- signature_table(chosen$fit, chosen$models[[1L]], n, "label")
   top <- top[top$unit %in% units, ]
   if (length(units) == 0L) {
     plot_null_model(style)

@@ -137,10 +137,11 @@ describe_fit <- function(fit) {
            if (has_blocks(fit)) paste0(" (", name, ")"))
   }, fit$layout, names(fit$layout))
   limits <- fit$settings$cardinality
+  allowed <- paste(unique(limits), collapse = " to ")
   target <- fit$settings[["sparsity"]]
   paste0(count_of(fit$nobs, "sample"), "; ", toString(blocks), "; ",
          count_of(fit$nhidden, "hidden unit"),
-         if (diff(limits) < fit$nhidden) paste0(", ", paste(unique(limits), collapse = " to "), " on"),
+         if (diff(limits) < fit$nhidden) paste0(", ", allowed, " on"),
          if (!is.null(target)) paste0(", target activity ", target),
          "; alpha = ", fit$alpha, "; solver \"", fit$method, "\".")
 }

@@ -50,7 +50,8 @@ unit, so that a unit is on where it is red. Similar samples are drawn together.
 \item{units}{The units to show, by number or name. By default a path or a heat map shows all that
 have weights, \code{"genes"} the first four and \code{"units"} the first two.}
 
-\item{n}{The whole number of features to name: 12 in a path, and 20 for each unit in \code{"genes"}.}
+\item{n}{The whole number of features to name. By default 12 in a path and, in \code{"genes"}, 20 for
+each unit, or 10 if there are more than three.}
 
 \item{newx}{The samples, in any form that \code{\link[=rbmnet]{rbmnet()}} takes, or one sample as a vector. Features
 are matched by name if both have names, and otherwise by position. \code{NA} is a missing value. For

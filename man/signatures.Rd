@@ -58,8 +58,8 @@ sets for GSEA and similar tools.
 }
 \details{
 A GMT file has an \verb{_UP} and a \verb{_DN} set for each unit and block, such as \code{H1_UP} or
-\code{H1_expression_DN}: the features that are higher, and lower, when the unit is on. Empty sets are
-left out. Members are bare symbols, without the block. Tabs and line ends in a name become
+\code{H1_expression_DN}: the features that are higher, and lower, when the unit is on. Empty sets
+are left out. Members are bare symbols, without the block. Tabs and line ends in a name become
 \verb{_}, and a name that a spreadsheet would run as a formula gets a leading \verb{'}, with a warning.
 }
 \examples{
