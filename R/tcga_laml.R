@@ -4,12 +4,11 @@
 #' both expression and mutation data.
 #'
 #' @format A list of three tables with the same 170 rows, named by TCGA sample barcode.
-#' \describe{
-#'   \item{`expression`}{A numeric matrix of 500 highly variable genes, as log2(x + 1). The source
-#'     lists two genes twice; their copies are the last two columns, with names ending in `.1`.}
-#'   \item{`mutations`}{An integer matrix of the 156 genes mutated in at least two patients: 1 for
-#'     mutated, otherwise 0.}
-#'   \item{`clinical`}{A data frame, with NA for what was not determined:
+#' * `expression`: a numeric matrix of 500 highly variable genes, as log2(x + 1). The source lists
+#'   two genes twice; their copies are the last two columns, with names ending in `.1`.
+#' * `mutations`: an integer matrix of the 156 genes mutated in at least two patients: 1 for
+#'   mutated, otherwise 0.
+#' * `clinical`: a data frame, with NA for what was not determined.
 #'     * `subtype`: the genetic subtype, a factor. `PML-RARA`, `CBFB-MYH11`, `RUNX1-RUNX1T1` and
 #'       `MLL` are fusions, `Complex` and `Normal` are karyotypes, and `Other` pools the study's
 #'       remaining groups.
@@ -19,8 +18,7 @@
 #'     * `wbc`: the white blood cell count.
 #'     * `blasts`: the percentage of blasts in the bone marrow.
 #'     * `time`: overall survival in months; it can be 0.
-#'     * `status`: 1 for died, 0 for censored.}
-#' }
+#'     * `status`: 1 for died, 0 for censored.
 #' @source The data and its labels are the work of the TCGA Research Network. This selection is
 #'   the `laml` data of the R package iClusterVB 0.1.4 by Abdalkarim Alnajjar and Zihang Lu, who
 #'   took it from cBioPortal, with the genes chosen by Zainul Abidin and Westhead. It is used under

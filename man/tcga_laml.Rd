@@ -6,22 +6,24 @@
 \title{Expression, mutations and survival of 170 acute myeloid leukaemias}
 \format{
 A list of three tables with the same 170 rows, named by TCGA sample barcode.
-\describe{
-\item{\code{expression}}{A numeric matrix of 500 highly variable genes, as log2(x + 1). The source
-lists two genes twice; their copies are the last two columns, with names ending in \code{.1}.}
-\item{\code{mutations}}{An integer matrix of the 156 genes mutated in at least two patients: 1 for
-mutated, otherwise 0.}
-\item{\code{clinical}}{A data frame, with NA for what was not determined:
-* \code{subtype}: the genetic subtype, a factor. \code{PML-RARA}, \code{CBFB-MYH11}, \code{RUNX1-RUNX1T1} and
+\itemize{
+\item \code{expression}: a numeric matrix of 500 highly variable genes, as log2(x + 1). The source lists
+two genes twice; their copies are the last two columns, with names ending in \code{.1}.
+\item \code{mutations}: an integer matrix of the 156 genes mutated in at least two patients: 1 for
+mutated, otherwise 0.
+\item \code{clinical}: a data frame, with NA for what was not determined.
+\itemize{
+\item \code{subtype}: the genetic subtype, a factor. \code{PML-RARA}, \code{CBFB-MYH11}, \code{RUNX1-RUNX1T1} and
 \code{MLL} are fusions, \code{Complex} and \code{Normal} are karyotypes, and \code{Other} pools the study's
 remaining groups.
-* \code{fab}: the French-American-British class, a factor from \code{M0} to \code{M7}.
-* \code{risk}: the cytogenetic risk, a factor: \code{Good}, \code{Intermediate} or \code{Poor}.
-* \code{age} in years, and \code{sex}.
-* \code{wbc}: the white blood cell count.
-* \code{blasts}: the percentage of blasts in the bone marrow.
-* \code{time}: overall survival in months; it can be 0.
-* \code{status}: 1 for died, 0 for censored.}
+\item \code{fab}: the French-American-British class, a factor from \code{M0} to \code{M7}.
+\item \code{risk}: the cytogenetic risk, a factor: \code{Good}, \code{Intermediate} or \code{Poor}.
+\item \code{age} in years, and \code{sex}.
+\item \code{wbc}: the white blood cell count.
+\item \code{blasts}: the percentage of blasts in the bone marrow.
+\item \code{time}: overall survival in months; it can be 0.
+\item \code{status}: 1 for died, 0 for censored.
+}
 }
 }
 \source{

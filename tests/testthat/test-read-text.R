@@ -1,0 +1,96 @@
+test_that("a file as people save it gives the clean file's matrix", {
+  clean <- fixture_lines()
+  with_separator <- function(sep, lines = clean) gsub("|", sep, lines, fixed = TRUE)
+  quoted <- paste0('"', with_separator('","'), '"')
+  expect_fixture(c(paste0("\ufeff", quoted[1L]), quoted[-1L]))
+  expect_fixture(paste0(clean, "\r"))
+  expect_fixture(paste(clean, collapse = "\r"))
+  expect_fixture(c("sep=;", with_separator(";", chartr(".", ",", clean))))
+  expect_fixture(chartr(".", ",", clean))
+  expect_fixture(chartr(".", ",", gsub(",", "|", quoted)))
+  expect_fixture(with_separator(", "))
+  expect_fixture(with_separator("   "))
+  expect_fixture(c("", clean[1:2], "", "  ", clean[3L], "|||", clean[4:5], "|||", ""))
+  expect_fixture(paste0(clean, "|"))
+  expect_fixture(c(clean[1L], paste0(clean[-1L], "|")))
+  expect_fixture(c(sub("^gene.", "", clean[1L]), clean[-1L]))
+  expect_fixture(c(paste0("#", clean[1L]), clean[-1L]))
+  expect_fixture(sub("-3", "\u22123", clean))
+})
+
+test_that("lines that are not data are reported", {
+  clean <- fixture_lines()
+  expect_fixture(c("Table S1. Expression, by gene", "", clean), "Skipped 1 line.*Table S1")
+  expect_fixture(c("Table S1|||", "Exported|2024||", "|||", clean), "Skipped 2 lines")
+  expect_fixture(append(clean, "|TPM|TPM|TPM", 1L), "line 2")
+  expect_fixture(c(clean, "Total|7.25|1208.25|6001.875"), "summaries Total")
+})
+
+test_that("every spelling of a missing value is NA", {
+  for (spelling in c("", "NaN", "n/a", "#N/A", "null", "[Not Available]", "'--", ".", "#DIV/0!")) {
+    expect_fixture(sub("|NA|", paste0("|", spelling, "|"), fixture_lines(), fixed = TRUE))
+  }
+})
+
+test_that("compression and encoding are recognised by content, whatever the file's name", {
+  bytes <- file_bytes(local_text(fixture_lines()))
+  for (connection in list(gzfile, bzfile, xzfile)) {
+    expect_identical(read_tcga(local_bytes(compress_bytes(bytes, connection))), fixture_matrix())
+  }
+  members <- c(compress_bytes(bytes[1:20]), compress_bytes(bytes[-(1:20)]))
+  expect_identical(read_tcga(local_bytes(members, "two.gz")), fixture_matrix())
+  expect_identical(read_tcga(local_bytes(bytes, "plain.gz")), fixture_matrix())
+  utf16 <- c(as.raw(c(255L, 254L)), rbind(bytes, as.raw(0L)))
+  expect_identical(read_tcga(local_bytes(utf16)), fixture_matrix())
+  latin1 <- c(charToRaw("patient,town\nA,Li"), as.raw(232L), charToRaw("ge\n"))
+  expect_identical(read_clinical(local_bytes(latin1))$town, "Li\u00e8ge")
+  expect_length(list.files(tempdir(), "^rbmnet[0-9a-f]+$"), 0L)
+})
+
+test_that("a download that was cut short is an error, wherever the cut falls", {
+  bytes <- file_bytes(local_text(c("gene|s1", paste0("g", 1:300, "|", 1:300))))
+  for (connection in list(gzfile, bzfile, xzfile)) {
+    packed <- compress_bytes(bytes, connection)
+    for (kept in round(length(packed) * c(0.1, 0.5, 0.7, 0.9))) {
+      expect_error(read_tcga(local_bytes(packed[seq_len(kept)])), class = "rbmnet_error")
+    }
+  }
+})
+
+test_that("a ragged or empty file is an error that names the line", {
+  long <- c("gene|s1|s2|s3", paste0("g", 1:300, "|1|2|3"))
+  for (line in c(2L, 3L, 50L, 200L, 301L)) {
+    for (damaged in c("gx|1|2", "gx|1|2|3|4", "gx")) {
+      expect_unreadable(replace(long, line, damaged), paste("line", line, "has"))
+    }
+  }
+  expect_unreadable(c(long[1L], "", "", "gx|1", long[-1L]), "line 4 has 2")
+  expect_unreadable(replace(long, 1L, "gene|s1|s2|s3|s4"), "line 1 has 5")
+  expect_unreadable(c("gene|s1|s2", "TP53|1.5|2|3", "MYC|1.5|2|3"), "one name too few")
+  expect_unreadable(character(), "table.txt.*empty: line 1")
+  expect_unreadable(long[1L], "no data below its header, line 1")
+  expect_unreadable(long[-1L], "line 1 holds numbers")
+  expect_unreadable(c("TP53", "EGFR"), "line 1 has one column")
+})
+
+test_that("what is not a number is an error that names the cell", {
+  clean <- fixture_lines()
+  for (cell in c("high", "1,200.25", "1 200", "(12)", "12-", "5%")) {
+    expect_unreadable(sub("1200.25", cell, clean), "row TP53, column TCGA-AA-0002-01")
+  }
+  expect_unreadable(c("gene|s1|s2", "TP53|1,200|3", "MYC|4|5"), "\"1,200\".*thousands")
+  expect_unreadable(c("gene;s1;s2", "TP53;1.200;3,5", "MYC;4,5;5"), "\"1.200\"")
+  expect_unreadable(c("gene|s1||s3", "TP53|1|2|3"), "no name")
+  expect_unreadable(sub("^[^|]*.", "", clean), "no column names the rows")
+})
+
+test_that("a file of another kind is pointed to its reader", {
+  maf <- c("Hugo_Symbol|Variant_Classification|Tumor_Sample_Barcode", "TP53|Silent|TCGA-AA-0001")
+  expect_unreadable(maf, "read_mutations")
+  expect_unreadable(maf, "read_mutations", read = read_clinical)
+  expect_unreadable(c("patient|sex", "a|male", "b|female"), "read_clinical")
+  expect_unreadable(fixture_lines(), "Tumor_Sample_Barcode", read = read_mutations)
+  rds <- withr::local_tempfile()
+  saveRDS(fixture_matrix(), rds)
+  expect_error(read_tcga(rds), "not a text file", class = "rbmnet_error")
+})
