@@ -21,3 +21,23 @@ core_all_below <- function(values, size) {
     .Call(`_rbmnet_core_all_below`, values, size)
 }
 
+core_fit <- function(data, options, progress) {
+    .Call(`_rbmnet_core_fit`, data, options, progress)
+}
+
+core_infer <- function(model, data, cardinality, threads) {
+    .Call(`_rbmnet_core_infer`, model, data, cardinality, threads)
+}
+
+core_log_partition <- function(model, blocks, offsets, cardinality, likelihood, key, threads) {
+    .Call(`_rbmnet_core_log_partition`, model, blocks, offsets, cardinality, likelihood, key, threads)
+}
+
+core_simulate <- function(model, blocks, offsets, cardinality, clamp, key, threads) {
+    .Call(`_rbmnet_core_simulate`, model, blocks, offsets, cardinality, clamp, key, threads)
+}
+
+core_hidden_field <- function(model, blocks, offset) {
+    .Call(`_rbmnet_core_hidden_field`, model, blocks, offset)
+}
+

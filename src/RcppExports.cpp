@@ -71,6 +71,75 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_fit
+Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP progress);
+RcppExport SEXP _rbmnet_core_fit(SEXP dataSEXP, SEXP optionsSEXP, SEXP progressSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type progress(progressSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_fit(data, options, progress));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_infer
+Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data, const Rcpp::IntegerVector& cardinality, int threads);
+RcppExport SEXP _rbmnet_core_infer(SEXP modelSEXP, SEXP dataSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_infer(model, data, cardinality, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_log_partition
+Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks, const Rcpp::NumericVector& offsets, const Rcpp::IntegerVector& cardinality, const std::string& likelihood, const Rcpp::NumericVector& key, int threads);
+RcppExport SEXP _rbmnet_core_log_partition(SEXP modelSEXP, SEXP blocksSEXP, SEXP offsetsSEXP, SEXP cardinalitySEXP, SEXP likelihoodSEXP, SEXP keySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type key(keySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_log_partition(model, blocks, offsets, cardinality, likelihood, key, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_simulate
+Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks, const Rcpp::NumericVector& offsets, const Rcpp::IntegerVector& cardinality, const Rcpp::NumericVector& clamp, const Rcpp::NumericVector& key, int threads);
+RcppExport SEXP _rbmnet_core_simulate(SEXP modelSEXP, SEXP blocksSEXP, SEXP offsetsSEXP, SEXP cardinalitySEXP, SEXP clampSEXP, SEXP keySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type clamp(clampSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type key(keySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_simulate(model, blocks, offsets, cardinality, clamp, key, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_hidden_field
+Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List& blocks, double offset);
+RcppExport SEXP _rbmnet_core_hidden_field(SEXP modelSEXP, SEXP blocksSEXP, SEXP offsetSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< double >::type offset(offsetSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_hidden_field(model, blocks, offset));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
@@ -78,6 +147,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_hidden_sample", (DL_FUNC) &_rbmnet_core_hidden_sample, 4},
     {"_rbmnet_core_hidden_jvp", (DL_FUNC) &_rbmnet_core_hidden_jvp, 5},
     {"_rbmnet_core_all_below", (DL_FUNC) &_rbmnet_core_all_below, 2},
+    {"_rbmnet_core_fit", (DL_FUNC) &_rbmnet_core_fit, 3},
+    {"_rbmnet_core_infer", (DL_FUNC) &_rbmnet_core_infer, 4},
+    {"_rbmnet_core_log_partition", (DL_FUNC) &_rbmnet_core_log_partition, 7},
+    {"_rbmnet_core_simulate", (DL_FUNC) &_rbmnet_core_simulate, 7},
+    {"_rbmnet_core_hidden_field", (DL_FUNC) &_rbmnet_core_hidden_field, 3},
     {NULL, NULL, 0}
 };
 

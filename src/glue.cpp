@@ -5,13 +5,13 @@
 namespace rbmnet::glue {
 namespace {
 
-FamilyId as_family(const std::string& name) {
-  return name == "binomial" ? FamilyId::kBinomial : FamilyId::kGaussian;
-}
-
 SEXP slot(SEXP object, const char* name) { return R_do_slot(object, Rf_install(name)); }
 
 }  // namespace
+
+FamilyId as_family(const std::string& name) {
+  return name == "binomial" ? FamilyId::kBinomial : FamilyId::kGaussian;
+}
 
 Vector as_vector(SEXP numbers) {
   const Rcpp::NumericVector values(numbers);

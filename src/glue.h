@@ -12,6 +12,8 @@
 
 namespace rbmnet::glue {
 
+FamilyId as_family(const std::string& name);
+
 Vector as_vector(SEXP numbers);
 Rcpp::NumericVector wrap_vector(const Vector& values);
 

@@ -118,15 +118,31 @@ Data Data::subset(const Indices& features) const {
   return part;
 }
 
-Vector Data::column(Index feature) const {
+double Data::center_offset() {
+  if (offset_.size() == 0) return 0;
+  const double mean = offset_.dot(share_);
+  offset_.array() -= mean;
+  return mean;
+}
+
+Index Data::block_index(Index feature) const {
   Index block = 0;
   while (feature >= blocks_[block].features.end()) ++block;
+  return block;
+}
+
+StoredColumn Data::stored(Index feature) const {
+  const Index block = block_index(feature);
   const Columns& columns = columns_[block];
   const Range stored = stored_range(columns, feature - blocks_[block].features.begin, samples());
+  return {columns.values + stored.begin, columns.is_sparse() ? columns.rows + stored.begin : nullptr,
+          stored.size};
+}
+
+Vector Data::column(Index feature) const {
+  const StoredColumn cells = stored(feature);
   Vector values = Vector::Zero(samples());
-  for (Index at = stored.begin; at < stored.end(); ++at) {
-    values[row_of(columns, stored, at)] = columns.values[at];
-  }
+  for (Index at = 0; at < cells.size; ++at) values[cells.row(at)] = cells.values[at];
   values = (values.array() - center_[feature]) / scale_[feature];
   for (const int row : missing_rows(feature)) {
     values[row] = std::numeric_limits<double>::quiet_NaN();

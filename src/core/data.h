@@ -32,6 +32,15 @@ struct Columns {
   bool is_sparse() const { return starts != nullptr; }
 };
 
+// The stored values of one feature. Those of a sparse feature leave out its zeros.
+struct StoredColumn {
+  const double* values;
+  const int* rows;  // null when dense
+  Index size;
+
+  Index row(Index at) const { return rows == nullptr ? at : rows[at]; }
+};
+
 // The model sees z = (x - center) / scale. Neither is applied to the stored values, so the input is
 // not copied and stays sparse. Only a block with missing cells is copied, to store those as zero.
 class Data {
@@ -42,12 +51,15 @@ class Data {
   Index samples() const { return share_.size(); }
   Index features() const { return center_.size(); }
   const Blocks& blocks() const { return blocks_; }
+  const Block& block_of(Index feature) const { return blocks_[block_index(feature)]; }
   const std::vector<Columns>& columns() const { return columns_; }
 
   // The sample weights, scaled to sum to one, and their sum before that.
   const Vector& share() const { return share_; }
   double total_weight() const { return total_weight_; }
   const Vector& offset() const { return offset_; }
+  bool has_offset() const { return offset_.size() > 0; }
+  double offset_of(Index sample) const { return has_offset() ? offset_[sample] : 0; }
 
   bool has_missing() const { return !missing_.empty(); }
   // The samples that lack a feature, in increasing order.
@@ -61,6 +73,11 @@ class Data {
   // A copy of some features, given in increasing order. Emptied blocks stay in the list.
   Data subset(const Indices& features) const;
 
+  // Subtracts the weighted mean from the offset, and returns it.
+  double center_offset();
+
+  // x of one feature, with zero where it is missing.
+  StoredColumn stored(Index feature) const;
   // z of one feature, with NaN where it is missing.
   Vector column(Index feature) const;
 
@@ -72,6 +89,7 @@ class Data {
 
  private:
   Data() = default;
+  Index block_index(Index feature) const;
   void blank_missing_cells(Index block);
   void add_projection(Index block, Range part, const Matrix& weights, Matrix& total) const;
 

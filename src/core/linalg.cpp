@@ -38,6 +38,12 @@ void add_times_t(const MatrixView& left, const MatrixView& right, MatrixSlot tot
   multiply_into(left, right, true, true, total);
 }
 
+Indices ranked(const Vector& values) {
+  Indices order = first_indices(values.size());
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return values[a] < values[b]; });
+  return order;
+}
+
 Matrix pick_columns(const MatrixView& matrix, const Indices& columns) {
   Matrix picked(matrix.rows(), length(columns));
   for (Index at = 0; at < length(columns); ++at) picked.col(at) = matrix.col(columns[at]);
@@ -50,9 +56,11 @@ Vector pick(const Vector& values, const Indices& positions) {
   return picked;
 }
 
-Vector solve_symmetric(const Matrix& matrix, const Vector& right_side) {
-  return matrix.ldlt().solve(right_side);
+Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides) {
+  return matrix.ldlt().solve(right_sides);
 }
+
+bool is_positive_definite(const Matrix& matrix) { return matrix.llt().info() == Eigen::Success; }
 
 Spectrum symmetric_spectrum(const Matrix& matrix) {
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix);

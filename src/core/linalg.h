@@ -6,6 +6,7 @@
 #define RBMNET_CORE_LINALG_H
 
 #include <Eigen/Core>
+#include <numeric>
 #include <vector>
 
 #include "core/kernels/isa.h"
@@ -23,6 +24,16 @@ Index length(const Container& items) {
   return static_cast<Index>(items.size());
 }
 
+inline Indices first_indices(Index count) {
+  Indices indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+inline Indices slice(const Indices& items, Index begin, Index count) {
+  return {items.begin() + begin, items.begin() + begin + count};
+}
+
 // These run on the vector kernels, several times faster than Eigen under R's default flags.
 // The suffix _t transposes the right factor.
 Matrix times(const MatrixView& left, const MatrixView& right);
@@ -30,11 +41,15 @@ Matrix times_t(const MatrixView& left, const MatrixView& right);
 void add_times(const MatrixView& left, const MatrixView& right, MatrixSlot total);
 void add_times_t(const MatrixView& left, const MatrixView& right, MatrixSlot total);
 
+// The positions of the values, from the least to the greatest.
+Indices ranked(const Vector& values);
+
 Matrix pick_columns(const MatrixView& matrix, const Indices& columns);
 Vector pick(const Vector& values, const Indices& positions);
 
 // Solves a symmetric positive semi-definite system.
-Vector solve_symmetric(const Matrix& matrix, const Vector& right_side);
+Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides);
+bool is_positive_definite(const Matrix& matrix);
 
 struct Spectrum {
   Vector values;   // decreasing

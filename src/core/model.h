@@ -17,6 +17,18 @@ struct Model {
 
   Index units() const { return weights.rows(); }
   Index features() const { return weights.cols(); }
+
+  Model subset(const Indices& features) const;
+  // The inverse of subset().
+  void assign(const Indices& features, const Model& part);
+  void copy_features(const Model& source);
+  void reset_feature(Index feature, const Model& source);
+
+  Indices features_in_use() const;
+  // The squared size of each unit's weights, which is zero for a dead unit.
+  Vector unit_strength() const;
+  // Swaps the meanings of on and off, leaving p(v) as it is.
+  void flip(Index unit);
 };
 
 }  // namespace rbmnet

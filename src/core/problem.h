@@ -5,6 +5,7 @@
 #include "core/data.h"
 #include "core/hidden.h"
 #include "core/model.h"
+#include "core/quadrature.h"
 
 namespace rbmnet {
 
@@ -19,6 +20,11 @@ struct Sparsity {
   Vector slope(const Vector& activity) const;
 };
 
+// The likelihood's stake in a unit grows with the number of features, and so must the weight.
+inline double default_sparsity_weight(Index features) {
+  return static_cast<double>(std::max<Index>(features, 100));
+}
+
 // sum_ij l1_i |w_ij| + l2_i w_ij^2 / 2, with each weight held between its feature's limits.
 struct Penalty {
   Vector l1;
@@ -28,8 +34,18 @@ struct Penalty {
   // Units x features; a weight whose entry is zero stays zero. Empty when all weights are free.
   Matrix support;
 
+  bool allows(Index unit, Index feature) const {
+    return support.size() == 0 || support(unit, feature) != 0;
+  }
   double value(const Matrix& weights) const;
   Penalty subset(const Indices& features) const;
+};
+
+// Weighted sums over each feature's observed cells: of 1, and as in Statistics.
+struct ObservedSums {
+  Vector mass;
+  Vector v;
+  Vector vv;
 };
 
 // The objective is -sum_n share_n log p(z_n) + penalty + sparsity + the binomial biases' prior,
@@ -43,6 +59,8 @@ struct Problem {
   // Each feature's mean z, and its variance, under the null model.
   Vector null_mean;
   Vector null_variance;
+  ObservedSums observed;
+  Quadrature offsets;  // stands in for the samples' offsets in the mean of log Z
 
   Problem subset(const Indices& features) const;
 };

@@ -7,6 +7,8 @@ namespace rbmnet {
 
 void exp_in_place(double* values, Index count) { RBMNET_DISPATCH(exp_array)(values, count); }
 
+void log_in_place(double* values, Index count) { RBMNET_DISPATCH(log_array)(values, count); }
+
 void sigmoid_in_place(double* values, Index count) {
   RBMNET_DISPATCH(sigmoid_array)(values, count);
 }

@@ -15,6 +15,8 @@ inline double logit(double p) { return std::log(p / (1 - p)); }
 
 // exp(x) with x capped at 700, and exactly zero below -200 so that no product turns subnormal.
 void exp_in_place(double* values, Index count);
+// For finite values of at least one.
+void log_in_place(double* values, Index count);
 void sigmoid_in_place(double* values, Index count);
 void softplus_in_place(double* values, Index count);
 

@@ -1,0 +1,21 @@
+// Quasi-Newton descent on the exact objective, until the optimality conditions hold.
+#ifndef RBMNET_CORE_ML_DESCENT_H
+#define RBMNET_CORE_ML_DESCENT_H
+
+#include "core/ml/objective.h"
+
+namespace rbmnet {
+
+// Converged means that no parameter's residual slope, divided by the square root of its curvature,
+// exceeds `threshold`.
+struct Descent {
+  Outcome outcome;
+  Evaluation last;
+};
+
+Descent descend(const Objective& objective, const StateGrid& states, const Penalty& penalty,
+                double threshold, Index most_steps, Model& model);
+
+}  // namespace rbmnet
+
+#endif

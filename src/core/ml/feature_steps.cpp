@@ -1,0 +1,231 @@
+#include "core/ml/feature_steps.h"
+
+#include "core/kernels/elementwise.h"
+#include "core/kernels/lasso.h"
+#include "core/ml/curvature.h"
+#include "core/visible/binomial.h"
+#include "core/visible/gaussian.h"
+
+namespace rbmnet {
+namespace {
+
+using Array = Eigen::ArrayXd;
+
+// Not a power of two, whose columns would compete for the same cache sets.
+constexpr Index kTileRows = 5 * kLassoRowMultiple;
+constexpr double kProhibitive = 1e100;
+constexpr double kLongestLogitStep = 1;
+
+Index tile_count(const Indices& features) { return (length(features) + kTileRows - 1) / kTileRows; }
+
+Indices tile_features(const Indices& features, Index tile) {
+  return slice(features, tile * kTileRows, std::min(kTileRows, length(features) - tile * kTileRows));
+}
+
+Array tile_values(const Vector& values, const Indices& features, double padding) {
+  Array picked = Array::Constant(kTileRows, padding);
+  for (Index at = 0; at < length(features); ++at) picked[at] = values[features[at]];
+  return picked;
+}
+
+Matrix tile_rows(const Matrix& by_feature, const Indices& features, double padding) {
+  Matrix rows(kTileRows, by_feature.rows());
+  for (Index at = 0; at < length(features); ++at) rows.row(at) = by_feature.col(features[at]);
+  rows.bottomRows(kTileRows - length(features)).setConstant(padding);
+  return rows;
+}
+
+// One column if all of a feature's weights have the same L1 term.
+Matrix tile_l1(const Penalty& penalty, const Indices& features) {
+  const Vector l1 = tile_values(penalty.l1, features, 0);
+  if (penalty.support.size() == 0) return l1;
+  return (tile_rows(penalty.support, features, 0).array() != 0)
+      .select(l1.replicate(1, penalty.support.rows()), kProhibitive);
+}
+
+template <typename Dense>
+LassoArray lasso_array(const Dense& values) {
+  return {values.data(), values.cols() == 1 ? 0 : kTileRows};
+}
+
+Array row_sums(const Matrix& tile) { return times(tile, Vector::Ones(tile.cols())); }
+
+void note_change(const Matrix& scaled_change, StepReport& report) {
+  report.largest_change = std::max(report.largest_change, scaled_change.cwiseAbs().maxCoeff());
+  report.squared_change += scaled_change.squaredNorm();
+}
+
+}  // namespace
+
+StepReport& StepReport::operator+=(const StepReport& other) {
+  energy += other.energy;
+  stiffness += other.stiffness;
+  largest_change = std::max(largest_change, other.largest_change);
+  squared_change += other.squared_change;
+  return *this;
+}
+
+GaussianSteps::GaussianSteps(const Objective& objective, const Penalty& penalty, const Model& model)
+    : objective_(objective), tiles_(tile_count(objective.visible().all.gaussian)) {
+  objective.workers().for_ranges(length(tiles_), 4, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      Tile& tile = tiles_[at];
+      tile.features = tile_features(objective.visible().all.gaussian, at);
+      tile.variance = tile_values(model.variance, tile.features, 1);
+      tile.loadings = tile.variance.matrix().asDiagonal() * tile_rows(model.weights, tile.features, 0);
+      tile.l1 = tile_l1(penalty, tile.features);
+      tile.l2 = tile_values(penalty.l2, tile.features, 0);
+      tile.floor = tile_values(objective.problem().variance_floor, tile.features, 1);
+      tile.lower = tile_values(penalty.lower, tile.features, 0);
+      tile.upper = tile_values(penalty.upper, tile.features, 0);
+      const auto is_finite_limit = [](const Array& limit) {
+        return (limit != 0 && limit.abs() < kProhibitive).any();
+      };
+      tile.has_limits = is_finite_limit(tile.lower) || is_finite_limit(tile.upper);
+    }
+  });
+}
+
+void GaussianSteps::set_data(const Statistics& seen) {
+  objective_.workers().for_ranges(length(tiles_), 4, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      Tile& tile = tiles_[at];
+      tile.data_mean = tile_values(seen.v, tile.features, 0);
+      tile.data_variance = tile_values(seen.vv, tile.features, 1) - tile.data_mean.square();
+      tile.data_covariance = tile_rows(seen.vh, tile.features, 0);
+      add_times_t(tile.data_mean.matrix(), -seen.h, tile.data_covariance);
+    }
+  });
+}
+
+// The best variance for fixed loadings. Limits bind the weights, so with them it is the best
+// variance for fixed weights, which converges more slowly.
+void GaussianSteps::fit_variances(const Matrix& covariance, Tile& tile) const {
+  const Matrix spread = times(tile.loadings, covariance);
+  if (tile.has_limits) {
+    const Array old = tile.variance;
+    const Array explained = (row_sums(spread.cwiseProduct(tile.loadings)) / old.square()).max(0.0);
+    const Array total = tile.data_variance.max(0.0);
+    tile.variance = (2 * total / (1 + (1 + 4 * explained * total).sqrt())).max(tile.floor);
+    tile.loadings = (tile.variance / old).matrix().asDiagonal() * tile.loadings;
+    return;
+  }
+  Array residual = tile.data_variance;
+  Array squares = Array::Zero(kTileRows);
+  for (Index unit = 0; unit < tile.loadings.cols(); ++unit) {
+    const auto loading = tile.loadings.col(unit).array();
+    residual += loading * (spread.col(unit) - 2 * tile.data_covariance.col(unit)).array() +
+                2 * loading.abs() * tile.l1.col(tile.l1.cols() == 1 ? 0 : unit).array();
+    squares += loading.square();
+  }
+  tile.variance = ((residual + (residual.square() + 8 * tile.l2 * squares).sqrt()) / 2).max(tile.floor);
+}
+
+StepReport GaussianSteps::step(const Vector& mean, const Matrix& covariance, int sweeps,
+                               bool wants_stiffness, Model& model) {
+  const Index units = model.units();
+  const Vector unit_sd = covariance.diagonal().cwiseSqrt();
+  const auto step_tile = [&](Tile& tile, StepReport& report) {
+    const Matrix before = tile.loadings;
+    const Array l2 = tile.l2 / tile.variance;
+    const Array lower = tile.lower * tile.variance;
+    const Array upper = tile.upper * tile.variance;
+    descend_coordinates({kTileRows, units, covariance.data(), tile.data_covariance.data(),
+                         lasso_array(tile.l1), lasso_array(l2), lasso_array(lower), lasso_array(upper)},
+                        sweeps, tile.loadings.data());
+    fit_variances(covariance, tile);
+    const Vector precision = tile.variance.inverse();
+    const Matrix weights = (precision.asDiagonal() * tile.loadings).transpose();
+    const Vector bias = tile.data_mean.matrix() - times(tile.loadings, mean);
+    add_times(weights, tile.loadings, report.energy.coupling);
+    add_times(weights, bias, report.energy.field);
+    for (Index at = 0; at < length(tile.features); ++at) {
+      model.weights.col(tile.features[at]) = weights.col(at);
+      model.visible_bias[tile.features[at]] = bias[at];
+      model.variance[tile.features[at]] = tile.variance[at];
+    }
+    if (!wants_stiffness) return;
+    note_change(precision.cwiseSqrt().asDiagonal() * (tile.loadings - before) * unit_sd.asDiagonal(),
+                report);
+    add_times(weights.cwiseAbs2() * tile.variance.matrix().asDiagonal(),
+              (tile.loadings.array() != 0).cast<double>().matrix(), report.stiffness);
+  };
+  StepReport report = objective_.workers().sum_ranges(
+      length(tiles_), 2, StepReport(units), [&](Range part, StepReport& partial) {
+        for (Index at = part.begin; at < part.end(); ++at) step_tile(tiles_[at], partial);
+      });
+  fold_diagonal(report.energy);
+  return report;
+}
+
+StepReport step_binomial(const Objective& objective, const Penalty& penalty, const Statistics& seen,
+                         const StateGrid& states, const Matrix& chances, const Vector& mean,
+                         const Matrix& covariance, double step_size, Model& model) {
+  const Index units = model.units();
+  const Indices& all = objective.visible().all.binomial;
+  Statistics expected(units, model.features());
+  add_binomial_statistics({model, objective.visible(), 0}, all, states, chances, expected,
+                          objective.workers());
+  const HiddenMoments moments = states.moments(chances);
+  const Curvature curvature(objective, model, seen, expected, moments);
+  const Matrix second_shift = covariance + times_t(mean, mean - moments.first) - moments.covariance();
+  const Vector unit_precision = covariance.diagonal().cwiseSqrt().cwiseInverse();
+  const Matrix correlation = unit_precision.asDiagonal() * covariance * unit_precision.asDiagonal();
+  const double prior = 1 / objective.problem().data.total_weight();
+
+  const auto step_tile = [&](const Indices& features, StepReport& report) {
+    const Matrix old = tile_rows(model.weights, features, 0);
+    const Matrix loadings = tile_rows(curvature.loadings, features, 0);
+    const Matrix pivots = tile_rows(curvature.pivots, features, 0);
+    const Eigen::ArrayXXd scale = (tile_rows(curvature.weights, features, 1) / step_size).cwiseSqrt();
+    const Vector ones = tile_values(expected.v, features, 0);
+    Array bias_chance = tile_values(model.visible_bias, features, 0);
+    sigmoid_in_place(bias_chance.data(), kTileRows);
+    const Array by_bias = (ones + times(loadings, mean - moments.first)).array() -
+                          tile_values(seen.v, features, 0) + prior * (bias_chance - 0.5);
+    const Matrix by_weight = tile_rows(expected.vh, features, 0) - tile_rows(seen.vh, features, 0) +
+                             times_t(ones, mean - moments.first) + times_t(loadings, second_shift) -
+                             by_bias.matrix().asDiagonal() * pivots;
+
+    Matrix scaled = old.array() * scale;
+    const Matrix linear = times(scaled, correlation).array() - by_weight.array() / scale;
+    const Matrix plain_l1 = tile_l1(penalty, features);
+    const Matrix l1 = plain_l1.replicate(1, units / plain_l1.cols()).array() / scale;
+    const Matrix l2 = scale.square().inverse().colwise() * tile_values(penalty.l2, features, 0);
+    const Matrix least = (old.array() - kLongestLogitStep)
+                             .max(tile_values(penalty.lower, features, 0).replicate(1, units));
+    const Matrix most = (old.array() + kLongestLogitStep)
+                            .min(tile_values(penalty.upper, features, 0).replicate(1, units));
+    const Matrix lower = least.array() * scale;
+    const Matrix upper = most.array() * scale;
+    descend_coordinates({kTileRows, units, correlation.data(), linear.data(), lasso_array(l1),
+                         lasso_array(l2), lasso_array(lower), lasso_array(upper)},
+                        3, scaled.data());
+
+    const Matrix weights = (scaled.array() / scale).max(least.array()).min(most.array());
+    const Matrix change = weights - old;
+    const Array input_change = (-step_size * by_bias / tile_values(curvature.input, features, 1))
+                                   .max(-kLongestLogitStep)
+                                   .min(kLongestLogitStep);
+    const Array bias_change = input_change - row_sums(change.cwiseProduct(pivots));
+    for (Index at = 0; at < length(features); ++at) {
+      model.weights.col(features[at]) = weights.row(at);
+      model.visible_bias[features[at]] += bias_change[at];
+    }
+    note_change(change.array() * scale, report);
+    const Matrix loadings_by_unit = loadings.transpose();
+    add_times(loadings_by_unit, change, report.energy.coupling);
+    add_times(loadings_by_unit.cwiseAbs2(),
+              ((weights.array() != 0).cast<double>() / scale.square()).matrix() *
+                  covariance.diagonal().asDiagonal(),
+              report.stiffness);
+  };
+  StepReport report = objective.workers().sum_ranges(
+      tile_count(all), 1, StepReport(units),
+      [&](Range part, StepReport& partial) { step_tile(tile_features(all, part.begin), partial); });
+  report.energy.coupling += Matrix(report.energy.coupling.transpose());
+  report.energy.coupling.diagonal().setZero();
+  return report;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,57 @@
+// The visible half of the splitting. Given the mean and covariance of h, every feature has a small
+// elastic net of its own.
+#ifndef RBMNET_CORE_ML_FEATURE_STEPS_H
+#define RBMNET_CORE_ML_FEATURE_STEPS_H
+
+#include "core/ml/objective.h"
+
+namespace rbmnet {
+
+struct StepReport {
+  explicit StepReport(Index units) : energy(units), stiffness(Matrix::Zero(units, units)) {}
+  StepReport& operator+=(const StepReport& other);
+
+  Quadratic energy;
+  // How fast the coupling of units j and k falls as their covariance grows, through the weights of
+  // k, were k's variance one.
+  Matrix stiffness;
+  // Of the weights' changes, each times the square root of its curvature.
+  double largest_change = 0;
+  double squared_change = 0;
+};
+
+// Solves for the loadings, variance * w, in which the variances all but separate from the weights.
+class GaussianSteps {
+ public:
+  GaussianSteps(const Objective& objective, const Penalty& penalty, const Model& model);
+
+  void set_data(const Statistics& seen);
+  // Reports the features' whole energy, less its constant.
+  StepReport step(const Vector& mean, const Matrix& covariance, int sweeps, bool wants_stiffness,
+                  Model& model);
+
+ private:
+  // Features are in rows here, padded for the kernel.
+  struct Tile {
+    Indices features;
+    Matrix loadings;
+    Matrix data_covariance;
+    Matrix l1;
+    Eigen::ArrayXd data_mean, data_variance, variance, floor, l2, lower, upper;
+    bool has_limits;
+  };
+  void fit_variances(const Matrix& covariance, Tile& tile) const;
+
+  const Objective& objective_;
+  std::vector<Tile> tiles_;
+};
+
+// One safeguarded Newton step from the statistics under `chances`, carried over to the given mean
+// and covariance. Reports the change in the couplings, to first order.
+StepReport step_binomial(const Objective& objective, const Penalty& penalty, const Statistics& seen,
+                         const StateGrid& states, const Matrix& chances, const Vector& mean,
+                         const Matrix& covariance, double step_size, Model& model);
+
+}  // namespace rbmnet
+
+#endif

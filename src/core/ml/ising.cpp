@@ -1,0 +1,133 @@
+#include "core/ml/ising.h"
+
+#include <cmath>
+
+namespace rbmnet {
+namespace {
+
+constexpr int kMostConjugateSteps = 25;
+constexpr int kMostBacktracks = 25;
+
+// Parameters and moments are held as symmetric matrices: the diagonal belongs to the centred units,
+// and the rest to their products in pairs.
+double inner(const Matrix& a, const Matrix& b) {
+  return (a.cwiseProduct(b).sum() + a.diagonal().dot(b.diagonal())) / 2;
+}
+
+Matrix off_diagonal(Matrix matrix) {
+  matrix.diagonal().setZero();
+  return matrix;
+}
+
+class IsingNewton {
+ public:
+  IsingNewton(const StateGrid& states, const Matrix& log_weights, const IsingTarget& target,
+              double damping)
+      : states_(states),
+        log_weights_(log_weights),
+        center_(target.mean),
+        pull_(off_diagonal(target.stiffness.cwiseInverse())),
+        wanted_(off_diagonal(target.covariance - target.slack.cwiseProduct(pull_))) {
+    const Vector variance = center_.array() * (1 - center_.array());
+    independent_ = times_t(variance, variance);
+    independent_.diagonal() = variance;
+    pull_ += (damping + 1e-9) * independent_;
+  }
+
+  Quadratic quadratic(const Matrix& change) const {
+    return centered_quadratic(change.diagonal(), off_diagonal(change), center_);
+  }
+
+  // The convex objective at a change, and the probabilities there.
+  double value(const Matrix& change, Matrix& chances) const {
+    chances = log_weights_ + states_.table(quadratic(change));
+    return normalize_log_weights(chances) + inner(change, pull_.cwiseProduct(change) / 2 - wanted_);
+  }
+
+  Matrix gradient(const Matrix& change, const Matrix& chances) const {
+    return centered_moments(chances) - wanted_ + pull_.cwiseProduct(change);
+  }
+
+  // Conjugate gradients, with the information of independent units as the preconditioner.
+  Matrix direction(const Matrix& gradient, const Matrix& chances) const {
+    const Matrix preconditioner = (independent_ + pull_).cwiseInverse();
+    Matrix solution = Matrix::Zero(gradient.rows(), gradient.cols());
+    Matrix residual = -gradient;
+    Matrix search = residual.cwiseProduct(preconditioner);
+    double size = inner(residual, search);
+    const double enough = 1e-2 * size;
+    for (int step = 0; step < kMostConjugateSteps && size > enough; ++step) {
+      const Matrix bent = hessian_times(search, chances);
+      const double length = size / inner(search, bent);
+      solution += length * search;
+      residual -= length * bent;
+      const Matrix scaled = residual.cwiseProduct(preconditioner);
+      const double previous = std::exchange(size, inner(residual, scaled));
+      search = scaled + (size / previous) * search;
+    }
+    return solution;
+  }
+
+ private:
+  Matrix centered_moments(const Matrix& weights) const {
+    const HiddenMoments moments = states_.moments(weights);
+    const Vector first = moments.first - moments.mass * center_;
+    Matrix centered = moments.second - times_t(moments.first, center_) - times_t(center_, first);
+    centered.diagonal() = first;
+    return centered;
+  }
+
+  Matrix hessian_times(const Matrix& change, const Matrix& chances) const {
+    Matrix weighted = states_.table(quadratic(change)).cwiseProduct(chances);
+    weighted -= weighted.sum() * chances;
+    return centered_moments(weighted) + pull_.cwiseProduct(change);
+  }
+
+  const StateGrid& states_;
+  const Matrix log_weights_;
+  const Vector& center_;
+  Matrix pull_;
+  Matrix wanted_;
+  Matrix independent_;
+};
+
+}  // namespace
+
+Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const Vector& center) {
+  Quadratic quadratic(field.size());
+  const Vector shift = times(coupling, center);
+  quadratic.coupling = coupling;
+  quadratic.field = field - shift;
+  quadratic.constant = center.dot(shift / 2 - field);
+  return quadratic;
+}
+
+Quadratic adjust_ising(const StateGrid& states, Matrix& log_weights, const IsingTarget& target,
+                       const IsingEffort& effort) {
+  const IsingNewton newton(states, log_weights, target, effort.damping);
+  Matrix& chances = log_weights;
+  Matrix change = Matrix::Zero(states.units(), states.units());
+  double value = newton.value(change, chances);
+  for (int step = 0; step < effort.newton_steps; ++step) {
+    const Matrix gradient = newton.gradient(change, chances);
+    if (step > 0 && gradient.cwiseAbs().maxCoeff() < effort.tolerance) break;
+    Matrix direction = newton.direction(gradient, chances);
+    direction *= 1 / std::max(1.0, direction.cwiseAbs().maxCoeff() / 1000);
+    bool has_moved = false;
+    for (int backtrack = 0; backtrack < kMostBacktracks && !has_moved; ++backtrack) {
+      Matrix trial_chances;
+      const double trial = newton.value(change + direction, trial_chances);
+      has_moved = trial <= value + 0.1 * inner(gradient, direction) + 1e-13 * std::abs(value);
+      if (has_moved) {
+        change += direction;
+        chances = std::move(trial_chances);
+        value = trial;
+      }
+      direction *= 0.4;
+    }
+    if (!has_moved) break;
+  }
+  return newton.quadratic(change);
+}
+
+}  // namespace rbmnet

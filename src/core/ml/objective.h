@@ -1,0 +1,65 @@
+// The smooth part of the objective, as the data's statistics against the model's.
+#ifndef RBMNET_CORE_ML_OBJECTIVE_H
+#define RBMNET_CORE_ML_OBJECTIVE_H
+
+#include "core/posterior.h"
+#include "core/problem.h"
+
+namespace rbmnet {
+
+struct DataSide {
+  Statistics statistics;
+  Matrix codes;  // what stands for h in each sample's statistics
+  double value;
+};
+
+struct ModelSide {
+  Statistics statistics;
+  HiddenMoments moments;
+  Matrix node_sums;  // the weighted mean of h at each node of the offsets
+  double log_partition;
+};
+
+struct Evaluation {
+  double value;
+  Model gradient;  // `variance` holds the derivative in the log variance
+  DataSide data;
+  ModelSide model;
+};
+
+class Objective {
+ public:
+  Objective(const Problem& problem, Workers& workers);
+
+  const Problem& problem() const { return problem_; }
+  const Posterior& posterior() const { return posterior_; }
+  const VisibleLayer& visible() const { return posterior_.visible(); }
+  Workers& workers() const { return workers_; }
+
+  // Adds the observed cells' statistics under some codes.
+  void add_observed(const Matrix& codes, Statistics& total) const;
+  // The statistics under some codes, with the null model standing in for missing cells.
+  Statistics statistics_of(const Matrix& codes) const;
+
+  Evaluation evaluate(const Model& model, const StateGrid& states) const;
+
+ private:
+  DataSide data_side(const Model& model) const;
+  ModelSide model_side(const Model& model, const StateGrid& states) const;
+
+  const Problem& problem_;
+  Posterior posterior_;
+  Workers& workers_;
+};
+
+// The downhill gradient in the weights of features that have none, units x features. `node_sums` is
+// as in ModelSide; where it is empty, the model's h is taken to follow the codes.
+Matrix entry_scores(const Problem& problem, const Matrix& codes, Matrix node_sums,
+                    Workers& workers);
+
+// The largest score that each feature's limits allow it to follow.
+Vector strongest_scores(const Matrix& scores, const Penalty& penalty);
+
+}  // namespace rbmnet
+
+#endif

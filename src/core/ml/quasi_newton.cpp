@@ -1,0 +1,132 @@
+#include "core/ml/quasi_newton.h"
+
+#include <cmath>
+#include <deque>
+#include <limits>
+#include <optional>
+
+namespace rbmnet {
+namespace {
+
+constexpr Index kMemory = 12;
+constexpr int kMostBacktracks = 30;
+
+// Single precision is ample for curvature, and halves the traffic.
+using Compact = Eigen::VectorXf;
+
+struct Pair {
+  Compact step;
+  Compact change;  // of the gradient
+  float curvature;
+};
+
+class InverseHessian {
+ public:
+  bool is_empty() const { return pairs_.empty(); }
+  void clear() { pairs_.clear(); }
+
+  void learn(const Vector& step, const Vector& change) {
+    const double size = step.norm();
+    if (!(step.dot(change) > 1e-6 * size * size)) return;
+    if (length(pairs_) == kMemory) pairs_.pop_front();
+    pairs_.push_back({(step / size).cast<float>(), (change / size).cast<float>(),
+                      static_cast<float>(step.dot(change) / (size * size))});
+  }
+
+  // `free` is one for the variables that may move, otherwise zero.
+  Vector times(const Vector& slope, const Compact& free) const {
+    if (is_empty()) return slope;
+    Compact result = slope.cast<float>();
+    std::vector<float> shares(pairs_.size());
+    for (Index at = length(pairs_) - 1; at >= 0; --at) {
+      shares[at] = pairs_[at].step.dot(result) / pairs_[at].curvature;
+      result -= shares[at] * pairs_[at].change;
+    }
+    const Pair& last = pairs_.back();
+    const float spread = std::max(last.change.cwiseProduct(free).squaredNorm(), 1e-12F);
+    result = result.cwiseProduct(free) * std::min(last.curvature / spread, 100.0F);
+    for (Index at = 0; at < length(pairs_); ++at) {
+      const Pair& pair = pairs_[at];
+      result += (shares[at] - pair.change.dot(result) / pair.curvature) * pair.step;
+    }
+    return result.cwiseProduct(free).cast<double>();
+  }
+
+ private:
+  std::deque<Pair> pairs_;
+};
+
+// Moves against `direction`, but stops each variable at its limits and at zero.
+Vector step_within_orthant(const Composite& function, const Vector& from, const Vector& slope,
+                           const Vector& direction, double length) {
+  Vector to(from.size());
+  for (Index at = 0; at < from.size(); ++at) {
+    const double side = from[at] != 0 ? from[at] : -slope[at];
+    const double moved = from[at] - length * direction[at];
+    const bool crosses = function.l1[at] > 0 && moved * side < 0;
+    to[at] = crosses ? 0 : std::clamp(moved, function.lower[at], function.upper[at]);
+  }
+  return to;
+}
+
+std::optional<Point> search_line(const Composite& function, const Point& from, const Vector& slope,
+                                 const Vector& direction) {
+  const double rounding = 1e-13 * (std::abs(from.smooth_value) + 100);
+  const double reach = direction.cwiseAbs().cwiseQuotient(function.longest_step).maxCoeff();
+  double length = 1 / std::max(reach, 1.0);
+  for (int backtrack = 0; backtrack < kMostBacktracks; ++backtrack) {
+    Point to{step_within_orthant(function, from.position, slope, direction, length), {}, 0};
+    const Vector step = to.position - from.position;
+    const double promised = step.dot(slope);
+    if (!(promised < 0)) {
+      length /= 2;
+      continue;
+    }
+    to.smooth_value = function.smooth(to.position, to.gradient);
+    double change = to.smooth_value - from.smooth_value +
+                    function.l1.dot(to.position.cwiseAbs() - from.position.cwiseAbs());
+    // Where rounding hides the change, the gradients at both ends still show it.
+    if (std::abs(change) < rounding) change = promised + step.dot(to.gradient - from.gradient) / 2;
+    if (change <= 1e-4 * promised) return to;
+    length *= std::isfinite(change) ? std::clamp(promised / (2 * (promised - change)), 0.1, 0.5) : 0.1;
+  }
+  return std::nullopt;
+}
+
+Vector residual_slopes(const Composite& function, const Point& point) {
+  Vector slopes(point.position.size());
+  for (Index at = 0; at < slopes.size(); ++at) {
+    slopes[at] = residual_slope(point.position[at], point.gradient[at], function.l1[at],
+                                function.lower[at], function.upper[at]);
+  }
+  return slopes;
+}
+
+}  // namespace
+
+double largest_residual(const Composite& function, const Point& point) {
+  if (!point.gradient.allFinite()) return std::numeric_limits<double>::infinity();
+  return residual_slopes(function, point).cwiseAbs().maxCoeff();
+}
+
+Index minimize(const Composite& function, Point& point, double threshold, Index most_steps) {
+  InverseHessian inverse;
+  Index steps = 0;
+  while (steps < most_steps) {
+    const Vector slope = residual_slopes(function, point);
+    const Compact free = (slope.array() != 0).cast<float>();
+    if (slope.cwiseAbs().maxCoeff() <= threshold) break;
+    std::optional<Point> next = search_line(function, point, slope, inverse.times(slope, free));
+    if (!next) {
+      if (inverse.is_empty()) break;
+      inverse.clear();
+      continue;
+    }
+    inverse.learn(next->position - point.position, next->gradient - point.gradient);
+    point = std::move(*next);
+    ++steps;
+  }
+  return steps;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,44 @@
+// Limited-memory BFGS within orthants and limits (OWL-QN), for a smooth function plus L1 terms.
+#ifndef RBMNET_CORE_ML_QUASI_NEWTON_H
+#define RBMNET_CORE_ML_QUASI_NEWTON_H
+
+#include <algorithm>
+#include <functional>
+
+#include "core/linalg.h"
+
+namespace rbmnet {
+
+// The derivative along the steepest allowed way down, which is zero at the optimum.
+inline double residual_slope(double value, double gradient, double l1, double lower, double upper) {
+  const double rightward = gradient + (value >= 0 ? l1 : -l1);
+  if (rightward < 0 && value < upper) return rightward;
+  const double leftward = gradient + (value > 0 ? l1 : -l1);
+  return leftward > 0 && value > lower ? leftward : 0;
+}
+
+// The variables should be scaled to a curvature near one.
+struct Composite {
+  // Returns the smooth part and fills its gradient.
+  std::function<double(const Vector& point, Vector& gradient)> smooth;
+  Vector l1;
+  Vector lower;
+  Vector upper;
+  Vector longest_step;
+};
+
+struct Point {
+  Vector position;
+  Vector gradient;
+  double smooth_value;
+};
+
+double largest_residual(const Composite& function, const Point& point);
+
+// Takes steps until no residual slope exceeds `threshold`. Returns how many it took; it stops early
+// at `most_steps`, or when no step goes down.
+Index minimize(const Composite& function, Point& point, double threshold, Index most_steps);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,58 @@
+// Maximum likelihood, with the model's expectations taken in the hidden space.
+#ifndef RBMNET_CORE_ML_SOLVER_H
+#define RBMNET_CORE_ML_SOLVER_H
+
+#include <optional>
+
+#include "core/problem.h"
+#include "core/states.h"
+
+namespace rbmnet {
+
+// Whether a fit can afford to sum over all hidden states at every step.
+bool can_enumerate(const Problem& problem);
+
+struct MlEffort {
+  double threshold;
+  Index most_iterations;
+};
+
+// Works on the features that have weights or are close to it, and then checks the optimality
+// conditions of the others.
+class MlSolver : public Solver {
+ public:
+  MlSolver(const Problem& problem, bool enumerates, const MlEffort& effort, Random random,
+           Workers& workers);
+
+  Outcome solve(const Penalty& penalty, Model& model) override;
+  // `codes`, unless null, stand in for the model's posterior at first.
+  Outcome solve(const Penalty& penalty, const Matrix* codes, const MlEffort& effort, Model& model);
+
+  // The objective at the last solution; NaN when the states are sampled.
+  double value() const { return value_; }
+
+ private:
+  struct Solution {
+    Outcome outcome;
+    Matrix codes;
+    Matrix node_sums;
+    double value;
+  };
+  Solution solve_active(const Problem& problem, const Penalty& penalty, const Matrix* codes,
+                        const MlEffort& effort, Model& model);
+
+  const Problem& problem_;
+  std::optional<StateGrid> states_;
+  MlEffort effort_;
+  Random random_;
+  Workers& workers_;
+  Matrix excess_;
+  double value_;
+};
+
+// The share of each feature in the null model's objective.
+Vector null_losses(const Problem& problem, Workers& workers);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,34 @@
+// Expectation-maximisation whose maximisation is split between the layers.
+//
+// p(h) depends on the weights through couplings that are differences of huge sums, which makes the
+// likelihood very stiff. So p(h) is given couplings of its own, and a multiplier draws them and
+// those of the weights together. The multiplier is the covariance of h. Given it, the features
+// separate; given the weights, what is left is a small Ising model.
+#ifndef RBMNET_CORE_ML_SPLITTING_H
+#define RBMNET_CORE_ML_SPLITTING_H
+
+#include "core/ml/objective.h"
+
+namespace rbmnet {
+
+struct SplittingTask {
+  const Objective& objective;
+  const Penalty& penalty;
+  const StateGrid* states;  // null to sample them
+  const Matrix* codes;      // to begin from, in place of the model's posterior; or null
+  double threshold;
+  Index most_rounds;
+  Random random;
+};
+
+struct Split {
+  Outcome outcome;
+  Matrix codes;
+};
+
+// `excess` carries the model's covariance of h less the data's from one call to the next.
+Split split(const SplittingTask& task, Matrix& excess, Model& model);
+
+}  // namespace rbmnet
+
+#endif

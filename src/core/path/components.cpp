@@ -1,0 +1,137 @@
+#include "core/path/components.h"
+
+#include <cmath>
+
+#include "core/visible/layer.h"
+
+namespace rbmnet {
+namespace {
+
+constexpr Index kSpareComponents = 6;
+constexpr int kPowerIterations = 6;
+constexpr int kMostVarimaxSteps = 40;
+
+// An orthonormal basis of the rows, the largest directions first, without those below `noise`.
+Matrix orthonormal_rows(const Matrix& rows, double noise = 0) {
+  if (rows.rows() == 0) return rows;
+  const Spectrum spectrum = symmetric_spectrum(times_t(rows, rows));
+  const Index rank = (spectrum.values.array() > std::max(noise, 1e-13 * spectrum.values[0])).count();
+  const Vector inverse_norm = spectrum.values.head(rank).cwiseSqrt().cwiseInverse();
+  return times(inverse_norm.asDiagonal() * spectrum.vectors.leftCols(rank).transpose(), rows);
+}
+
+// The data with weighted rows and columns, missing cells at their means, and some covariates
+// regressed out.
+class Residuals {
+ public:
+  Residuals(const Problem& problem, const Vector& emphasis, const Matrix& known, Workers& workers)
+      : problem_(problem), workers_(workers), row_scale_(problem.data.share().cwiseSqrt()) {
+    const Data& data = problem.data;
+    const VisibleLayer visible(data);
+    // Rare binary features count for less than their standardised size, which is mostly noise.
+    column_scale_ = (emphasis.array() / problem.null_variance.array()).sqrt();
+    bool counts_follow_offset = false;
+    for (const Index i : visible.all.binomial) {
+      column_scale_[i] *= std::pow(4 * problem.null_variance[i], 0.25);
+      counts_follow_offset = counts_follow_offset || visible.offset_gain[i] != 0;
+    }
+    Matrix covariates = Matrix::Zero(known.rows() + 3, data.samples());
+    covariates.bottomRows(known.rows()) = known;
+    covariates.row(0).setOnes();
+    if (data.has_offset()) covariates.row(1) = data.offset();
+    if (counts_follow_offset) {
+      const Vector burden = data.offset().array().max(-5.0).min(5.0).exp();
+      covariates.row(2) = burden;
+      row_scale_.array() /= burden.array().sqrt();
+    }
+    covariates_ = orthonormal_rows(covariates * row_scale_.asDiagonal());
+  }
+
+  Matrix to_samples(const Matrix& loadings) const {
+    const Matrix scaled = loadings * column_scale_.asDiagonal();
+    Matrix scores = problem_.data.project(scaled, workers_);
+    for (Index i = 0; i < scaled.cols(); ++i) {
+      for (const int row : problem_.data.missing_rows(i)) scores.col(row) += problem_.null_mean[i] * scaled.col(i);
+    }
+    scores = scores * row_scale_.asDiagonal();
+    return scores - times(times_t(scores, covariates_), covariates_);
+  }
+
+  Matrix to_features(const Matrix& scores) const {
+    const Matrix scaled = scores * row_scale_.asDiagonal();
+    Matrix loadings = problem_.data.correlate(scaled, workers_);
+    for (Index i = 0; i < loadings.cols(); ++i) {
+      for (const int row : problem_.data.missing_rows(i)) loadings.col(i) += problem_.null_mean[i] * scaled.col(row);
+    }
+    return loadings * column_scale_.asDiagonal();
+  }
+
+ private:
+  const Problem& problem_;
+  Workers& workers_;
+  Vector row_scale_;
+  Vector column_scale_;
+  Matrix covariates_;
+};
+
+}  // namespace
+
+Matrix random_normals(Index rows, Index columns, Random& random) {
+  Matrix normals(rows, columns);
+  for (Index at = 0; at < normals.size(); ++at) normals(at) = random.normal();
+  return normals;
+}
+
+Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
+                              Index count, Random random, Workers& workers) {
+  constexpr double kRoundingNoise = 1e-14;
+  const Data& data = problem.data;
+  const Residuals residuals(problem, emphasis, known, workers);
+  Matrix loadings(std::min(count + kSpareComponents, data.features()), data.features());
+  for (Index at = 0; at < loadings.size(); ++at) loadings(at) = random.uniform() - 0.5;
+  for (int iteration = 0; iteration < kPowerIterations; ++iteration) {
+    const Matrix basis = orthonormal_rows(residuals.to_samples(loadings), kRoundingNoise);
+    if (basis.rows() == 0) return {basis, Matrix(0, data.features())};
+    loadings = residuals.to_features(basis);
+  }
+  loadings = orthonormal_rows(loadings, kRoundingNoise);
+  loadings = loadings.topRows(std::min(count, loadings.rows())).eval();
+  Matrix scores = residuals.to_samples(loadings) * data.share().cwiseSqrt().cwiseInverse().asDiagonal();
+  const Vector skew = times(scores.array().cube(), data.share());
+  for (Index at = 0; at < skew.size(); ++at) {
+    if (skew[at] >= 0) continue;
+    scores.row(at) *= -1;
+    loadings.row(at) *= -1;
+  }
+  return {scores, loadings};
+}
+
+Matrix nearest_rotation(const Matrix& matrix) {
+  const Spectrum spectrum = symmetric_spectrum(times_t(matrix, matrix));
+  const Vector inverse_root = spectrum.values.array().max(1e-14 * spectrum.values[0] + 1e-300).rsqrt();
+  return times(times_t(spectrum.vectors * inverse_root.asDiagonal(), spectrum.vectors), matrix);
+}
+
+Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Workers& workers) {
+  const Index count = rows.rows();
+  const Matrix second = times_t(rows * column_weights.asDiagonal(), rows);
+  Matrix rotation = Matrix::Identity(count, count);
+  for (int step = 0; step < kMostVarimaxSteps && count > 1; ++step) {
+    Matrix gradient = workers.sum_ranges(
+        rows.cols(), 512, Matrix(Matrix::Zero(count, count)), [&](Range part, Matrix& sum) {
+          const auto tile = rows.middleCols(part.begin, part.size);
+          const Matrix cubes = times(rotation, tile).array().cube();
+          add_times_t(cubes * column_weights.segment(part.begin, part.size).asDiagonal(), tile, sum);
+        });
+    const Matrix turned = times(rotation, second);
+    gradient -= times_t(turned, rotation).diagonal().asDiagonal() * turned;
+    if (gradient.isZero(0)) break;
+    const Matrix next = nearest_rotation(gradient);
+    const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < 1e-3;
+    rotation = next;
+    if (has_settled) break;
+  }
+  return rotation;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,53 @@
+// Moves a model to one lambda, by whichever solver the path uses.
+#ifndef RBMNET_CORE_PATH_FITTER_H
+#define RBMNET_CORE_PATH_FITTER_H
+
+#include <memory>
+
+#include "core/path/settings.h"
+
+namespace rbmnet {
+
+// A rough solution is only a stepping stone, or a candidate to be compared.
+enum class Finish : std::uint8_t { kRough, kFull };
+
+class Fitter {
+ public:
+  Fitter(const Problem& problem, const PenaltyFamily& penalties, const PathSettings& settings,
+         Random random, Workers& workers);
+
+  const Problem& problem() const { return problem_; }
+  const PenaltyFamily& penalties() const { return penalties_; }
+  Workers& workers() const { return workers_; }
+  Method method() const { return method_; }
+  bool enumerates() const { return enumerates_; }
+  // Whether on and off may swap their meanings.
+  bool may_flip() const;
+
+  // Non-null `codes` bring dead units to life.
+  Outcome fit(double lambda, Finish finish, Model& model, const Matrix* codes = nullptr);
+  Outcome relax(double lambda, Model& model);
+
+  // The last fit's objective less the null model's; NaN where that is out of reach.
+  double value() const { return value_; }
+
+  Vector activity(const Model& model) const;
+
+ private:
+  Outcome run(const Penalty& penalty, Finish finish, Model& model, const Matrix* codes);
+  bool retire_faint_units(Model& model) const;
+
+  const Problem& problem_;
+  const PenaltyFamily& penalties_;
+  const PathSettings& settings_;
+  Workers& workers_;
+  Method method_;
+  bool enumerates_;
+  std::unique_ptr<MlSolver> ml_;
+  std::unique_ptr<Solver> cd_;
+  double value_;
+};
+
+}  // namespace rbmnet
+
+#endif

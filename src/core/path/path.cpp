@@ -1,0 +1,156 @@
+#include "core/path/path.h"
+
+#include <cmath>
+
+#include "core/path/identity.h"
+#include "core/path/lambdas.h"
+#include "core/path/search.h"
+#include "core/path/components.h"
+
+namespace rbmnet {
+namespace {
+
+// Longer steps would lose units that shorter ones keep.
+constexpr double kLongestStride = 1.6;
+constexpr double kPaperStartSd = 0.01;
+
+class Walk {
+ public:
+  Walk(Fitter& fitter, const PathSettings& settings, WarmStart anchor, Random random)
+      : fitter_(fitter),
+        takes_stones_(fitter.method() == Method::kMl),
+        revives_(!settings.start && settings.cd.proximal),
+        model_(std::move(anchor.model)),
+        lambda_(anchor.lambda),
+        random_(random),
+        unused_slots_(dead_units(model_)) {}
+
+  const Model& model() const { return model_; }
+
+  Outcome go_to(double lambda) {
+    const double floor = smallest_useful_lambda(fitter_.penalties());
+    while (takes_stones_ && lambda > lambda_ * kLongestStride && lambda_ > 0 && !fitter_.penalties().is_null(model_)) {
+      step(lambda_ * kLongestStride, Finish::kRough);
+    }
+    while (takes_stones_ && std::max(lambda, floor) < lambda_ / kLongestStride) {
+      step(lambda_ / kLongestStride, Finish::kRough);
+    }
+    return step(lambda, Finish::kFull);
+  }
+
+  // The top of a path is the null model, whatever the walk still holds.
+  Outcome go_to_null(double lambda) {
+    for (Index i = 0; i < model_.features(); ++i) {
+      if (!fitter_.penalties().is_penalized(i)) continue;
+      model_.reset_feature(i, fitter_.problem().null_model);
+    }
+    return step(lambda, Finish::kFull);
+  }
+
+ private:
+  Outcome step(double lambda, Finish finish) {
+    Matrix codes;
+    if (revives_ && lambda < lambda_ && !unused_slots_.empty()) {
+      codes = revival_codes(fitter_, lambda, model_, unused_slots_, random_.split());
+    }
+    lambda_ = lambda;
+    Outcome outcome = fitter_.fit(lambda, finish, model_, codes.size() > 0 ? &codes : nullptr);
+    const Vector strength = model_.unit_strength();
+    const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
+                                            [&](Index unit) { return strength[unit] == 0; });
+    unused_slots_.erase(born, unused_slots_.end());
+    return outcome;
+  }
+
+  Fitter& fitter_;
+  bool takes_stones_;
+  bool revives_;
+  Model model_;
+  double lambda_;
+  Random random_;
+  Indices unused_slots_;
+};
+
+WarmStart find_anchor(Fitter& fitter, const PathSettings& settings, Random random) {
+  if (settings.start) return *settings.start;
+  double lambda = anchor_lambda(fitter, settings);
+  const double floor = settings.lambdas.empty() ? smallest_useful_lambda(fitter.penalties()) : lambda;
+  for (;; lambda /= 2) {
+    Model model = search_start(fitter, lambda, settings.starts_at_random, random.split());
+    if (model.weights.isZero(0) && lambda / 2 >= floor) continue;
+    orient_units(fitter, first_indices(model.units()), model);
+    return {std::move(model), lambda};
+  }
+}
+
+// The subgradient step gives no zeros, so its lambdas are those of the proximal step.
+std::vector<double> borrowed_lambdas(const Problem& problem, const PenaltyFamily& penalties,
+                                     PathSettings settings, Random random, Workers& workers) {
+  settings.cd.proximal = true;
+  settings.cd.epochs = 0;
+  settings.cd.learning_rate = settings.cd.momentum = std::nan("");
+  settings.starts_at_random = false;
+  Fitter fitter(problem, penalties, settings, random.split(), workers);
+  return find_lambdas(fitter, settings, find_anchor(fitter, settings, random.split()));
+}
+
+WarmStart paper_start(const Fitter& fitter, double lambda, Random random) {
+  Model model = fitter.problem().null_model;
+  const Penalty penalty = fitter.penalties().at(lambda);
+  model.weights = (kPaperStartSd * random_normals(model.units(), model.features(), random))
+                      .cwiseMax(penalty.lower.transpose().replicate(model.units(), 1))
+                      .cwiseMin(penalty.upper.transpose().replicate(model.units(), 1));
+  return {model, lambda};
+}
+
+}  // namespace
+
+Path fit_path(const Prepared& prepared, const PathSettings& settings, Random random,
+              Workers& workers, const Progress& progress) {
+  const Problem& problem = prepared.problem;
+  const PenaltyFamily penalties(prepared, settings.penalty);
+  Fitter fitter(problem, penalties, settings, random.split(), workers);
+  const bool is_subgradient = fitter.method() != Method::kMl && !settings.cd.proximal;
+  std::vector<double> lambdas = settings.lambdas;
+  progress(0, lambdas.empty() ? settings.count : length(lambdas));
+
+  if (lambdas.empty() && is_subgradient) {
+    lambdas = borrowed_lambdas(problem, penalties, settings, random.stream(0), workers);
+  }
+  const WarmStart anchor = is_subgradient && settings.starts_at_random && !settings.start
+                               ? paper_start(fitter, lambdas.back(), random.stream(1))
+                               : find_anchor(fitter, settings, random.stream(1));
+  const bool tops_at_null = lambdas.empty() && settings.count > 1;
+  if (lambdas.empty()) lambdas = find_lambdas(fitter, settings, anchor);
+
+  Path path{std::vector<PathPoint>(lambdas.size()), fitter.method(), fitter.enumerates()};
+  Index done = 0;
+  Index kept = length(lambdas);
+  const auto record = [&](Index at, const Walk& walk, const Outcome& outcome) {
+    path.points[at] = {lambdas[at], CompactModel(walk.model()), {}, outcome};
+    if (static_cast<double>(walk.model().features_in_use().size()) > settings.most_features) kept = std::min(kept, at);
+    progress(++done, length(lambdas) * (settings.relaxes ? 2 : 1));
+  };
+  const Index first_below =
+      std::count_if(lambdas.begin(), lambdas.end(), [&](double lambda) { return lambda >= anchor.lambda; });
+  Walk up(fitter, settings, anchor, random.stream(2));
+  for (Index at = first_below - 1; at >= 0; --at) {
+    record(at, up, at == 0 && tops_at_null ? up.go_to_null(lambdas[at]) : up.go_to(lambdas[at]));
+  }
+  Walk down(fitter, settings, anchor, random.stream(3));
+  for (Index at = first_below; at < kept; ++at) record(at, down, down.go_to(lambdas[at]));
+  path.points.resize(kept);
+
+  if (!settings.start) fix_identities(fitter, path.points);
+  for (PathPoint& point : path.points) {
+    if (!settings.relaxes) break;
+    Model model = point.model.expand();
+    const Outcome outcome = fitter.relax(point.lambda, model);
+    point.relaxed = CompactModel(model);
+    point.outcome = {point.outcome.converged && outcome.converged, point.outcome.passes + outcome.passes};
+    progress(++done, 2 * length(lambdas));
+  }
+  return path;
+}
+
+}  // namespace rbmnet

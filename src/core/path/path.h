@@ -1,0 +1,34 @@
+// The path over lambda. Zero weights are a local optimum at every lambda, so it cannot start from
+// the null model as glmnet's does. It starts from a search at a moderate lambda, the anchor, and
+// walks both ways. Units die on the way up, and are born on the way down into slots never used.
+#ifndef RBMNET_CORE_PATH_PATH_H
+#define RBMNET_CORE_PATH_PATH_H
+
+#include <functional>
+
+#include "core/path/compact_model.h"
+#include "core/path/settings.h"
+
+namespace rbmnet {
+
+struct PathPoint {
+  double lambda;
+  CompactModel model;
+  CompactModel relaxed;
+  Outcome outcome;
+};
+
+struct Path {
+  std::vector<PathPoint> points;
+  Method method;
+  bool enumerated;
+};
+
+using Progress = std::function<void(Index done, Index total)>;
+
+Path fit_path(const Prepared& prepared, const PathSettings& settings, Random random,
+              Workers& workers, const Progress& progress);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,161 @@
+#include "core/path/search.h"
+
+#include <cmath>
+
+#include "core/kernels/elementwise.h"
+#include "core/ml/objective.h"
+#include "core/path/codes.h"
+#include "core/seed.h"
+#include "core/knob.h"
+
+namespace rbmnet {
+namespace {
+
+// Codes for all units from the log odds of the first few; the others keep their null activity.
+Matrix codes_from(const Fitter& fitter, const Matrix& log_odds) {
+  const Problem& problem = fitter.problem();
+  Matrix inputs = problem.null_model.hidden_bias.replicate(1, log_odds.cols());
+  inputs.topRows(log_odds.rows()) = log_odds;
+  return problem.hidden.marginals(inputs, fitter.workers()).means;
+}
+
+CodeMaker code_maker(const Fitter& fitter, Components components) {
+  return {fitter.problem(), std::move(components), fitter.penalties().preferred_sign(), fitter.workers()};
+}
+
+Components random_components(const Fitter& fitter, Random& random) {
+  const Problem& problem = fitter.problem();
+  const Matrix loadings = random_normals(problem.hidden.units, problem.data.features(), random) *
+                          fitter.penalties().emphasis().cwiseSqrt().asDiagonal();
+  const Matrix scores = problem.data.project(loadings, fitter.workers());
+  return {scores.colwise() - Vector(times(scores, problem.data.share())), loadings};
+}
+
+// What each unit's weights would gain if the codes were its posterior, to second order.
+Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& codes) {
+  const Problem& problem = fitter.problem();
+  const Penalty penalty = fitter.penalties().at(lambda);
+  const Matrix scores = entry_scores(problem, codes, {}, fitter.workers());
+  const Eigen::ArrayXd on = times(codes, problem.data.share());
+  const Eigen::ArrayXd variance = (on * (1 - on)).max(1e-6);
+  Eigen::ArrayXd gains = Eigen::ArrayXd::Zero(codes.rows());
+  for (Index i = 0; i < scores.cols(); ++i) {
+    if (penalty.lower[i] == penalty.upper[i]) continue;
+    gains += (scores.col(i).array().abs() - penalty.l1[i]).max(0.0).square() /
+             (2 * (variance * problem.null_variance[i] + penalty.l2[i]));
+  }
+  return gains;
+}
+
+struct Candidate {
+  Model model;
+  double value;
+};
+
+Candidate try_codes(Fitter& fitter, double lambda, Model model, const Matrix& codes) {
+  fitter.fit(lambda, Finish::kRough, model, &codes);
+  if (knob("V", 0) > 0) fprintf(stderr, "candidate %.3f dead %zu\n", fitter.value(), dead_units(model).size());
+  return {std::move(model), fitter.value()};
+}
+
+// Replaces the weakest units, one at a time, by guesses from the residuals.
+void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
+  const Problem& problem = fitter.problem();
+  Index failures = 0;
+  for (Index attempt = 0; attempt < knob("XA", 6) && failures < knob("XF", 2); ++attempt) {
+    Model model = best.model;
+    Indices slots = dead_units(model);
+    const Matrix means = posterior_means(problem, model, fitter.workers());
+    if (slots.empty()) {
+      if (failures >= model.units()) return;
+      const Vector on = times(means, problem.data.share());
+      slots = {ranked(unit_importance(problem, model, on))[failures]};
+    }
+    const Matrix codes = revival_codes(fitter, lambda, model, slots, random.split());
+    if (codes.size() == 0) return;
+    for (const Index unit : slots) retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
+    Candidate trial = try_codes(fitter, lambda, std::move(model), codes);
+    if (trial.value < best.value - 1e-3 * std::abs(best.value)) {
+      best = std::move(trial);
+      failures = 0;
+    } else {
+      ++failures;
+    }
+  }
+}
+
+}  // namespace
+
+Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
+  const Vector variance = model.variance.cwiseMin(problem.null_variance);
+  return times(model.weights.cwiseAbs2(), variance).array() * (activity.array() * (1 - activity.array())).max(1e-12);
+}
+
+Indices dead_units(const Model& model) {
+  const Vector strength = model.unit_strength();
+  Indices dead;
+  for (Index unit = 0; unit < model.units(); ++unit) {
+    if (strength[unit] == 0) dead.push_back(unit);
+  }
+  return dead;
+}
+
+Model search_start(Fitter& fitter, double lambda, bool at_random, Random random) {
+  const Problem& problem = fitter.problem();
+  const Model& null_model = problem.null_model;
+  if (at_random) {
+    const Matrix codes = codes_from(fitter, code_maker(fitter, random_components(fitter, random)).unrotated());
+    return try_codes(fitter, lambda, null_model, codes).model;
+  }
+  const CodeMaker maker = code_maker(
+      fitter, leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
+                                 problem.hidden.units, random.split(), fitter.workers()));
+  if (maker.count() == 0) return null_model;
+  const auto try_guess = [&](Index number) {
+    return try_codes(fitter, lambda, null_model, codes_from(fitter, maker.guess(number, random.split())));
+  };
+  Candidate best = try_guess(knob("G0", 1));
+  if (!fitter.enumerates()) return best.model;
+  for (Index number = 0; number < knob("NG", 6) && maker.count() > 1; ++number) {
+    if (number == 1) continue;
+    Candidate trial = try_guess(number);
+    if (trial.value < best.value - 1e-3 * std::abs(best.value)) best = std::move(trial);
+  }
+  exchange_units(fitter, lambda, best, random);
+  return best.model;
+}
+
+Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, const Indices& slots,
+                     Random random) {
+  const Problem& problem = fitter.problem();
+  Matrix codes = posterior_means(problem, model, fitter.workers());
+  const CodeMaker maker = code_maker(
+      fitter, leading_components(problem, fitter.penalties().emphasis(), codes, length(slots),
+                                 random.split(), fitter.workers()));
+  if (maker.count() == 0) return {};
+  Matrix guesses = maker.guess(0, random.split());
+  sigmoid_in_place(guesses.data(), guesses.size());
+  const Vector gains = promised_gains(fitter, lambda, guesses);
+  const double least_gain = 2 / problem.data.total_weight();
+  if (gains.maxCoeff() < least_gain) return {};
+  for (Index at = 0; at < maker.count(); ++at) {
+    if (gains[at] >= least_gain) codes.row(slots[at]) = guesses.row(at);
+  }
+  if (!problem.hidden.is_limited()) return codes;
+  const Eigen::ArrayXXd on = codes.array().max(1e-3).min(1 - 1e-3);
+  return problem.hidden.marginals((on / (1 - on)).log(), fitter.workers()).means;
+}
+
+bool orient_units(const Fitter& fitter, const Indices& units, Model& model) {
+  if (!fitter.may_flip() || units.empty()) return false;
+  const Vector on = fitter.activity(model);
+  bool has_flipped = false;
+  for (const Index unit : units) {
+    if (on[unit] <= 0.5 + 1e-9 || model.weights.row(unit).isZero(0)) continue;
+    model.flip(unit);
+    has_flipped = true;
+  }
+  return has_flipped;
+}
+
+}  // namespace rbmnet

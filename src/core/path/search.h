@@ -1,0 +1,27 @@
+// The likelihood is flat at zero weights and has many local optima, so units have to be found.
+#ifndef RBMNET_CORE_PATH_SEARCH_H
+#define RBMNET_CORE_PATH_SEARCH_H
+
+#include "core/path/fitter.h"
+
+namespace rbmnet {
+
+// A good rough solution at `lambda`, from rotations of the principal components or at random.
+Model search_start(Fitter& fitter, double lambda, bool at_random, Random random);
+
+// The model's posterior, with guesses from its residuals for the units in `slots`. Empty if no
+// guess promises a gain at `lambda`.
+Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, const Indices& slots,
+                     Random random);
+
+// Makes "on" the rarer state of each of the units. Returns whether any was flipped.
+bool orient_units(const Fitter& fitter, const Indices& units, Model& model);
+
+// About twice what each unit adds to the log-likelihood.
+Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
+
+Indices dead_units(const Model& model);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,48 @@
+#include "core/problem.h"
+
+namespace rbmnet {
+namespace {
+
+// Keeps the divergence finite for a unit that is always off or always on.
+constexpr double kActivityMargin = 1e-12;
+
+Eigen::ArrayXd off_the_edges(const Vector& activity) {
+  return kActivityMargin + (1 - 2 * kActivityMargin) * activity.array().max(0.0).min(1.0);
+}
+
+}  // namespace
+
+double Sparsity::value(const Vector& activity) const {
+  const Eigen::ArrayXd on = off_the_edges(activity);
+  return weight *
+         (target * (target / on).log() + (1 - target) * ((1 - target) / (1 - on)).log()).sum();
+}
+
+Vector Sparsity::slope(const Vector& activity) const {
+  const Eigen::ArrayXd on = off_the_edges(activity);
+  return weight * (on - target) / (on * (1 - on));
+}
+
+double Penalty::value(const Matrix& weights) const {
+  return weights.cwiseAbs().colwise().sum().dot(l1.transpose()) +
+         weights.colwise().squaredNorm().dot(l2.transpose()) / 2;
+}
+
+Penalty Penalty::subset(const Indices& features) const {
+  return {pick(l1, features), pick(l2, features), pick(lower, features), pick(upper, features),
+          support.size() == 0 ? Matrix() : pick_columns(support, features)};
+}
+
+Problem Problem::subset(const Indices& features) const {
+  return {data.subset(features),
+          hidden,
+          sparsity,
+          null_model.subset(features),
+          pick(variance_floor, features),
+          pick(null_mean, features),
+          pick(null_variance, features),
+          {pick(observed.mass, features), pick(observed.v, features), pick(observed.vv, features)},
+          offsets};
+}
+
+}  // namespace rbmnet
