@@ -6,34 +6,51 @@
 #include <stdexcept>
 
 #include "core/cd/ascent.h"
+#include "core/cd/rest.h"
 
 namespace rbmnet {
 namespace cd {
 namespace {
 
-// Stable for the uncentred gradient while about half of the units are on.
-double plain_rate(const Problem& problem) {
-  const double curvature =
-      problem.null_variance.size() > 0 ? std::max(problem.null_variance.maxCoeff(), 0.25) : 1;
-  const auto units = static_cast<double>(problem.hidden.units);
-  return 1 / (curvature * (1 + units / 4) + (1 + problem.null_mean.squaredNorm()) / 16);
-}
+constexpr Index kBatchRows = 128;
+constexpr double kMomentum = 0.5;
+// `threshold` holds at this many samples, and scales with the gradient's sampling error.
+constexpr double kThresholdSamples = 1000;
 
 Index choose_batch_size(const Problem& problem, const CdSettings& settings) {
   if (settings.batch_size > 0) return settings.batch_size;
-  const Index rows = static_cast<Index>(128);
-  return problem.data.samples() <= 2 * rows ? 2 * rows : rows;
+  return problem.data.samples() <= 2 * kBatchRows ? 2 * kBatchRows : kBatchRows;
 }
 
-CdSettings complete(CdSettings settings, const Problem& problem,
-                    const std::vector<Batch>& batches) {
-  if (std::isnan(settings.momentum)) settings.momentum = 0.5;
-  if (!std::isnan(settings.learning_rate)) return settings;
+// The share of a Newton step that batches of this size and weight can bear.
+double stride(const std::vector<Batch>& batches, const CdSettings& settings) {
   double heaviest = 0;
   for (const Batch& batch : batches) heaviest = std::max(heaviest, batch.weights.sum());
-  const double rate = settings.proximal ? 0.5 : plain_rate(problem);
-  settings.learning_rate = rate * (1 - settings.momentum) / heaviest;
+  const double rows = effective_rows(batches);
+  return (settings.persistent ? 0.5 : 1) * rows / (rows + 8) / heaviest;
+}
+
+// The largest curvature that the uncentred gradient meets while about half of the units are on.
+double plain_curvature(const Problem& problem) {
+  const double variance = std::max(problem.null_variance.lpNorm<Eigen::Infinity>(), 0.25);
+  const auto units = static_cast<double>(problem.hidden.units);
+  return variance * (1 + units / 4) + (1 + problem.null_mean.squaredNorm()) / 16;
+}
+
+CdSettings complete(CdSettings settings, const Problem& problem, double stride) {
+  if (std::isnan(settings.momentum)) settings.momentum = knob("MOM", kMomentum);
+  if (std::isnan(settings.learning_rate)) {
+    const double rate = settings.proximal ? stride : stride / plain_curvature(problem);
+    settings.learning_rate = rate * (1 - settings.momentum);
+  }
   return settings;
+}
+
+// Enough for twenty Newton steps, and for the momentum to turn.
+Index count_round_epochs(const std::vector<Batch>& batches, const CdSettings& settings) {
+  const double steps = std::max(20 / stride(batches, settings), 8 / (1 - settings.momentum));
+  const double epochs = std::min(steps / static_cast<double>(batches.size()), 1e3);
+  return std::max<Index>(std::lround(epochs), 2);
 }
 
 class CdSolver final : public Solver {
@@ -44,10 +61,10 @@ class CdSolver final : public Solver {
         random_(random),
         anneals_(std::isnan(settings.learning_rate)),
         batches_(deal_batches(problem.data, choose_batch_size(problem, settings), random_.split())),
-        settings_(complete(settings, problem, batches_)),
-        round_epochs_(std::max<Index>(2, (20 - 1) / length(batches_) + 1)),
+        settings_(complete(settings, problem, stride(batches_, settings))),
+        round_epochs_(count_round_epochs(batches_, settings_)),
         chain_(problem, batches_, parameters_, settings.proximal, workers),
-        ascent_(problem, batches_, settings_, 0.5 * round_steps(), parameters_),
+        ascent_(problem, batches_, settings_, 0.5 * steps_in(round_epochs_), parameters_),
         activity_(problem, batches_, workers),
         sparsity_(problem.sparsity, problem.hidden.units) {}
 
@@ -55,7 +72,7 @@ class CdSolver final : public Solver {
     ascent_.load(penalty, model);
     activity_.forget();
     particles_.assign(settings_.persistent ? batches_.size() : 0, Matrix());
-    const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_rest();
+    const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_rest(model);
     check_finite(parameters_.weights.all().allFinite() && parameters_.hidden_bias.allFinite() &&
                  parameters_.visible_bias.allFinite() && parameters_.variance.allFinite());
     ascent_.save(penalty, model);
@@ -63,7 +80,9 @@ class CdSolver final : public Solver {
   }
 
  private:
-  double round_steps() const { return static_cast<double>(round_epochs_ * length(batches_)); }
+  double steps_in(Index epochs) const {
+    return static_cast<double>(epochs) * static_cast<double>(batches_.size());
+  }
 
   static void check_finite(bool is_finite) {
     if (is_finite) return;
@@ -72,7 +91,7 @@ class CdSolver final : public Solver {
         "or leave them NULL to have them chosen.");
   }
 
-  Matrix checked(Matrix inputs) const {
+  static Matrix checked(Matrix inputs) {
     check_finite((inputs.array().abs() < 1e12).all());
     return inputs;
   }
@@ -82,7 +101,7 @@ class CdSolver final : public Solver {
     const Matrix data_inputs = checked(chain_.begin(batch));
     Matrix data_means = hidden.marginals(data_inputs, workers_).means;
     const Matrix data_states = hidden.sample(data_inputs, random_.split(), workers_);
-    activity_.observe(batch, data_means);
+    activity_.observe(batch, data_inputs, data_means);
 
     const bool resumes = settings_.persistent && particles_[batch.id].size() > 0;
     Matrix inputs =
@@ -95,16 +114,15 @@ class CdSolver final : public Solver {
       particles_[batch.id] = hidden.sample(inputs, random_.split(), workers_);
     }
 
-    Vector bias_gradient = Vector::Zero(hidden.units);
+    const Matrix chain_means = hidden.marginals(inputs, workers_).means;
+    Vector bias_gradient = (data_means - chain_means) * batch.weights;
     if (problem_.sparsity.is_on()) {
-      const Vector leverage = ascent_.bias_leverage(activity_);
-      sparsity_.follow(activity_, leverage + ascent_.weight_leverage(activity_));
-      data_means -= hidden.jacobian_product(data_inputs,
-                                            sparsity_.slope().replicate(1, batch.size()), workers_);
-      bias_gradient = -sparsity_.move(activity_, leverage).cwiseProduct(activity_.response());
+      bias_gradient = sparsity_.update(bias_gradient, activity_, ascent_.bias_leverage(activity_),
+                                       ascent_.weight_leverage(activity_));
+      const Matrix slopes = sparsity_.slope().replicate(1, batch.size());
+      data_means -= hidden.jacobian_product(data_inputs, slopes, workers_);
     }
-    ascent_.step(chain_, batch, activity_, data_means, hidden.marginals(inputs, workers_).means,
-                 bias_gradient, cooling);
+    ascent_.step(chain_, batch, activity_, data_means, chain_means, bias_gradient, cooling);
     if (problem_.data.has_missing()) chain_.impute(data_states, random_.split());
   }
 
@@ -112,7 +130,7 @@ class CdSolver final : public Solver {
   void run_epochs(Index epochs, bool cools) {
     Indices order(batches_.size());
     std::iota(order.begin(), order.end(), 0);
-    const double steps = static_cast<double>(epochs) * static_cast<double>(order.size());
+    const double steps = steps_in(epochs);
     double left = steps;
     for (Index epoch = 0; epoch < epochs; ++epoch) {
       shuffle(order, random_);
@@ -127,39 +145,25 @@ class CdSolver final : public Solver {
     return {true, settings_.epochs};
   }
 
-  Outcome run_to_rest() {
-    const Index units = problem_.hidden.units;
+  Outcome run_to_rest(const Model& start) {
+    const double samples = effective_rows(batches_) * steps_in(1);
+    RestTest test(start.weights, settings_.threshold * std::sqrt(kThresholdSamples / samples));
     const Index cooled = std::min<Index>(2 * round_epochs_, settings_.most_epochs / 2);
-    Outcome outcome;
-    Eigen::MatrixXf last_move;
-    while (!outcome.converged && outcome.passes + cooled < settings_.most_epochs) {
-      const Index epochs = std::min(round_epochs_, settings_.most_epochs - cooled - outcome.passes);
-      Eigen::MatrixXf move = -parameters_.weights.all().topRows(units);
+    Outcome outcome{false, cooled};
+    while (!outcome.converged && outcome.passes < settings_.most_epochs) {
+      // Longer rounds tell a slow drift from slow noise.
+      const Index wanted = std::max(round_epochs_, outcome.passes / 4);
+      const Index epochs = std::min(wanted, settings_.most_epochs - outcome.passes);
       run_epochs(epochs, false);
       outcome.passes += epochs;
-      if (epochs < round_epochs_) break;
-      move += parameters_.weights.all().topRows(units);
-      const Eigen::VectorXf unit_scale = activity_.spread().cwiseSqrt().cast<float>();
-      const Eigen::VectorXf feature_scale = ascent_.curvature().sqrt();
-      move = unit_scale.asDiagonal() * move * feature_scale.asDiagonal();
-      const Eigen::VectorXf unit_rate =
-          ascent_.unit_steps(activity_).cwiseProduct(activity_.spread()).cast<float>();
-      const Eigen::VectorXf feature_rate = ascent_.feature_steps() * ascent_.curvature();
-      const double violation = move.size() == 0 ? 0
-                                                : (unit_rate.cwiseInverse().asDiagonal() * move *
-                                                   feature_rate.cwiseInverse().asDiagonal())
-                                                          .cwiseAbs()
-                                                          .maxCoeff() *
-                                                      (1 - settings_.momentum) / round_steps();
-      if (last_move.size() > 0) {
-        const double cosine =
-            move.cwiseProduct(last_move).sum() / (move.norm() * last_move.norm() + 1e-30);
-        outcome.converged = violation <= settings_.threshold || cosine <= 0;
-      }
-      last_move = std::move(move);
+      const Vector steps =
+          ascent_.unit_steps(activity_) * steps_in(epochs) / (1 - settings_.momentum);
+      outcome.converged = epochs >= round_epochs_ &&
+                          test.passes(parameters_.weights,
+                                      {activity_.variance().cast<float>(), ascent_.curvature()},
+                                      {steps.cast<float>(), ascent_.feature_steps()});
     }
     run_epochs(cooled, true);
-    outcome.passes += cooled;
     return outcome;
   }
 
@@ -174,7 +178,7 @@ class CdSolver final : public Solver {
   Chain chain_;
   Ascent ascent_;
   Activity activity_;
-  SparsitySlope sparsity_;
+  SparsityPull sparsity_;
   std::vector<Matrix> particles_;  // the persistent chains' hidden states, one for each row
 };
 

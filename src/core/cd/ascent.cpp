@@ -40,10 +40,8 @@ Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
     is_gaussian_.segment(block.features.begin, block.features.size).setOnes();
   }
   // The last term keeps one draw of a rare feature from throwing its weights far.
-  const double row_weight =
-      problem.data.share().squaredNorm() * static_cast<double>(batches.size());
   binomial_curvature_ = null_variance_ * static_cast<float>(1 + 1 / problem.data.total_weight()) +
-                        static_cast<float>(row_weight);
+                        static_cast<float>(1 / effective_rows(batches));
 }
 
 void Ascent::load(const Penalty& penalty, const Model& model) {
@@ -99,13 +97,16 @@ SingleArray Ascent::feature_steps() const {
 }
 
 Vector Ascent::unit_steps(const Activity& activity) const {
-  if (settings_.proximal) return settings_.learning_rate * activity.spread().cwiseInverse();
+  if (settings_.proximal)
+    return settings_.learning_rate / activity.overlap() * activity.variance().cwiseInverse();
   return Vector::Constant(problem_.hidden.units, settings_.learning_rate);
 }
 
-// Saturated units respond little to their biases, which can then move that much further.
+// Saturated units respond little to their biases, which can then move that much further. Persistent
+// chains respond later than the data do, so there a long step would run away.
 Vector Ascent::bias_steps(const Activity& activity) const {
   if (!settings_.proximal) return unit_steps(activity);
+  if (settings_.persistent) return 0.2 * unit_steps(activity);
   return settings_.learning_rate * activity.response().cwiseInverse() / activity.overlap();
 }
 
@@ -125,17 +126,11 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
                        float* shifts) {
   const Range features = tile.features();
   const auto part = [&](auto& values) { return values.segment(features.begin, features.size); };
-  const auto pull = [&] {
-    return TileArray(part(parameters_.variance) * (parameters_.weights_of(features).transpose() *
-                                                   move.units.all().col(Move::kCenter))
-                                                      .array());
-  };
   const auto momentum = static_cast<float>(settings_.momentum);
-  const TileArray centered_bias = part(parameters_.visible_bias) + pull();
   TileArray bias_gradient = contrast.products.all().row(problem_.hidden.units).transpose();
   TileArray steps = TileArray::Ones(features.size);
   TileArray bias_steps = steps;
-  TileArray old_variance = part(null_variance_) * static_cast<float>(1);
+  TileArray old_variance = part(null_variance_).max(1e-9F);
   TileArray new_variance = old_variance;
 
   if (tile.is_gaussian()) {
@@ -156,6 +151,7 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
   }
 
   const Index first = features.begin;
+  TileArray shift(features.size);
   const Index height = parameters_.weights.rows();
   step_weights({height,
                 features.size,
@@ -182,11 +178,13 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
                 &l1_[first],
                 &l2_[first],
                 &lower_[first],
-                &upper_[first]});
+                &upper_[first],
+                shift.data()});
 
   part(visible_velocity_) = momentum * part(visible_velocity_) + bias_gradient;
-  part(parameters_.visible_bias) =
-      centered_bias + move.rate * bias_steps * part(visible_velocity_) - pull();
+  // A Gaussian bias is on the scale of the feature, and a binomial one on that of the weights.
+  if (!tile.is_gaussian()) shift /= old_variance;
+  part(parameters_.visible_bias) += move.rate * bias_steps * part(visible_velocity_) - shift;
 }
 
 void Ascent::step(Chain& chain, const Batch& batch, const Activity& activity,
@@ -210,7 +208,7 @@ void Ascent::step(Chain& chain, const Batch& batch, const Activity& activity,
                    step_tile(tile, contrast, move, shifts[lane].col(0));
                  });
 
-  hidden_velocity_ = settings_.momentum * hidden_velocity_ + gradient + bias_gradient;
+  hidden_velocity_ = settings_.momentum * hidden_velocity_ + bias_gradient;
   parameters_.hidden_bias += cooling * bias_steps(activity).cwiseProduct(hidden_velocity_);
   if (!settings_.proximal) return;
   // The chain cannot see where a saturated unit's threshold lies between its two groups of samples.

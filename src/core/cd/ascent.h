@@ -21,7 +21,7 @@ class Ascent {
   void save(const Penalty& penalty, Model& model) const;
 
   // `cooling` scales the learning rate. The means are the hidden layer's, and data_means holds the
-  // sparsity term's gradient too; that term adds `bias_gradient` for the hidden biases alone.
+  // sparsity term's gradient too; the hidden biases follow `bias_gradient`.
   void step(Chain& chain, const Batch& batch, const Activity& activity, const Matrix& data_means,
             const Matrix& chain_means, const Vector& bias_gradient, double cooling);
 

@@ -110,7 +110,7 @@ Matrix Chain::begin(const Batch& batch) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
     if (weights.isZero(0)) return;
     if (tile.has_cells()) {
-      add_cells_to_rows(tile.cells(batch), weights.data(), weights.rows(), lane.inputs.col(0));
+      add_to_rows(tile.cells(batch), weights.data(), weights.rows(), lane.inputs.col(0));
     } else {
       add_product(weights, tile.values(batch, lane.table).transpose(), lane.inputs);
     }
@@ -162,31 +162,18 @@ void Chain::draw_binomial(const Tile& tile, bool draws_all, Lane& lane) {
   lane.table.reset(batch_->size(), count);
   if (tile.has_offset()) lane.table.all().topRows(batch_->size()).colwise() = offsets_;
   add_product(states_.all(), lane.factors.all().topLeftCorner(states_.cols(), count), lane.table);
-  Random random = random_.stream(features.begin);
   for (Index at = 0; at < count; ++at) {
     const Index feature = drawn[at];
     // Each feature has a key of its own, so its draws do not depend on which others are drawn.
     draw_bits(lane.table.col(at), parameters_.visible_bias[feature], batch_->size(),
-              random.stream(feature).bits(), &bits_[feature * words]);
+              random_.stream(feature).bits(), &bits_[feature * words]);
     integrated_means_[feature] = 0;
   }
 }
 
-Cells Chain::drawn_cells(const Tile& tile, Lane& lane) const {
-  const Range features = tile.features();
+Bitmap Chain::drawn_bits(const Tile& tile) const {
   const Index words = words_for(batch_->size());
-  lane.cells.resize(std::max(length(lane.cells), batch_->size() * kTileWidth));
-  Cell* end = lane.cells.data();
-  const std::uint32_t* word = &bits_[features.begin * words];
-  for (Index column = 0; column < features.size; ++column) {
-    for (Index first = 0; first < batch_->size(); first += kWordBits) {
-      const auto place = static_cast<std::uint32_t>(first * kTileWidth + column);
-      for (std::uint32_t bits = *word++; bits != 0; bits &= bits - 1) {
-        *end++ = {place + static_cast<std::uint32_t>(__builtin_ctz(bits) * kTileWidth), 1};
-      }
-    }
-  }
-  return {lane.cells.data(), end};
+  return {&bits_[tile.features().begin * words], tile.features().size, words};
 }
 
 Matrix Chain::advance(const Matrix& states, Random random) {
@@ -196,8 +183,7 @@ Matrix Chain::advance(const Matrix& states, Random random) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
     if (!tile.is_gaussian()) {
       draw_binomial(tile, !integrates_ || tile.has_offset(), lane);
-      add_cells_to_rows(drawn_cells(tile, lane), weights.data(), weights.rows(),
-                        lane.inputs.col(0));
+      add_to_rows(drawn_bits(tile), weights.data(), weights.rows(), lane.inputs.col(0));
     } else if (!collapses_) {
       add_product(weights, draw_gaussian(tile, lane).topRows(rows).transpose(), lane.inputs);
     }
@@ -221,15 +207,15 @@ Matrix Chain::advance(const Matrix& states, Random random) {
 void Chain::contrast_binomial(const Tile& tile, const Codes& codes, Lane& lane) const {
   Panel& products = lane.contrast.products;
   const Range features = tile.features();
-  products.all().noalias() = codes.chain_sums.lazyProduct(
-      integrated_means_.segment(features.begin, features.size).matrix().transpose());
+  products.all().setZero();
+  const ConstSingles means(&integrated_means_[features.begin], 1, features.size);
+  if (!means.isZero(0)) add_product(codes.chain_sums, means, products);
   if (tile.has_cells()) {
-    add_cells_to_features(tile.cells(*batch_), codes.data.col(0), products.rows(), products.col(0));
+    add_to_features(tile.cells(*batch_), codes.data.col(0), products.rows(), products.col(0));
   } else {
     add_product(codes.data.all(), tile.values(*batch_, lane.table), products);
   }
-  add_cells_to_features(drawn_cells(tile, lane), codes.chain.col(0), products.rows(),
-                        products.col(0));
+  add_to_features(drawn_bits(tile), codes.chain.col(0), products.rows(), products.col(0));
 }
 
 void Chain::contrast_gaussian(const Tile& tile, const Codes& codes, Lane& lane) const {
@@ -294,14 +280,14 @@ void Chain::contrast(const Matrix& data_means, const Matrix& chain_means, const 
 
 void Chain::impute(const Matrix& states, Random random) {
   set_states(states, random);
-  const Index words = words_for(batch_->size());
   each_tile([&](Tile& tile, Lane& lane) {
     if (!tile.has_missing(*batch_)) return;
     if (tile.is_gaussian()) return tile.impute(*batch_, draw_gaussian(tile, lane));
     draw_binomial(tile, true, lane);
-    const std::uint32_t* bits = &bits_[tile.features().begin * words];
+    const Bitmap drawn = drawn_bits(tile);
     tile.impute(*batch_, [&](Index row, Index column) {
-      return static_cast<float>(bits[column * words + row / kWordBits] >> (row % kWordBits) & 1U);
+      return static_cast<float>(
+          drawn.bits[column * drawn.words + row / kWordBits] >> (row % kWordBits) & 1U);
     });
   });
 }

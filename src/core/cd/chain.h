@@ -61,7 +61,6 @@ class Chain {
     Panel table;
     Panel factors;
     Panel product;
-    std::vector<Cell> cells;
     Contrast contrast;
   };
   struct Codes;
@@ -73,7 +72,7 @@ class Chain {
   ConstSingles mean_factors(const Tile& tile, Lane& lane) const;
   ConstSingles draw_gaussian(const Tile& tile, Lane& lane) const;
   void draw_binomial(const Tile& tile, bool draws_all, Lane& lane);
-  Cells drawn_cells(const Tile& tile, Lane& lane) const;
+  Bitmap drawn_bits(const Tile& tile) const;
   void contrast_binomial(const Tile& tile, const Codes& codes, Lane& lane) const;
   void contrast_gaussian(const Tile& tile, const Codes& codes, Lane& lane) const;
 
@@ -89,7 +88,7 @@ class Chain {
   Eigen::VectorXf offsets_;
   Random random_{0};
   Panel states_;                     // rows x units
-  std::vector<std::uint32_t> bits_;  // the drawn binomial units, feature by feature
+  std::vector<std::uint64_t> bits_;  // the drawn binomial units, feature by feature
   SingleArray integrated_means_;     // of the binomial units not drawn; otherwise zero
   // A collapsed feature's mean is mean_factors()' * (h, 1, offset), so its share of the hidden
   // inputs is normal with mean coupling_ * (h, 1, offset) and covariance coupling_'s left square.

@@ -27,15 +27,19 @@ Activity::Activity(const Problem& problem, const std::vector<Batch>& batches, Wo
     : load_(binomial_load(problem, workers)),
       memory_(std::clamp(kRowsRemembered / static_cast<double>(batches.back().size()), 1.0,
                          static_cast<double>(batches.size()))),
-      least_response_(0.01),
       mean_(Vector::Zero(problem.hidden.units)),
       response_(mean_),
+      input_size_(mean_),
       variance_(mean_),
       direction_(Vector::LinSpaced(mean_.size(), 1, 2)) {}
 
 Vector Activity::variance() const { return variance_.array() + 0.02; }
 
-void Activity::observe(const Batch& batch, const Matrix& means) {
+Vector Activity::response() const {
+  return response_.array().max(0.25 / (input_size_.array() + 10));
+}
+
+void Activity::observe(const Batch& batch, const Matrix& inputs, const Matrix& means) {
   const double mass = batch.weights.sum();
   const double gain = mass / (seen_ + mass);
   const int rounds = seen_ == 0 ? 8 : 1;
@@ -44,6 +48,7 @@ void Activity::observe(const Batch& batch, const Matrix& means) {
   mean_ += gain * (means * share - mean_);
   const Matrix slopes = means.array() * (1 - means.array());
   response_ += gain * (slopes * share - response_);
+  input_size_ += gain * (inputs.cwiseAbs() * share - input_size_);
 
   const Vector loaded = share.cwiseProduct(pick(load_, batch.rows));
   const Matrix centered = means.colwise() - mean_;
@@ -59,15 +64,19 @@ void Activity::observe(const Batch& batch, const Matrix& means) {
   }
 }
 
-Vector SparsitySlope::move(const Activity& activity, const Vector& leverage) const {
-  const double target = sparsity_.target;
+Vector SparsityPull::update(const Vector& gradient, const Activity& activity,
+                            const Vector& bias_leverage, const Vector& weight_leverage) {
   const Eigen::ArrayXd mean = activity.mean().cwiseMax(1e-6).cwiseMin(1 - 1e-6);
-  // The slope is this times (mean - target).
-  const Eigen::ArrayXd stiffness = sparsity_.weight / (mean * (1 - mean));
+  const Eigen::ArrayXd response = activity.response();
+  // The activity lags behind the parameters, so a correction is spread over more steps than that.
   const double delay = 3 * activity.memory();
-  (void)target;
-  return (sparsity_.slope(mean.matrix()) - slope_).array() /
-         (1 + delay * (1 + stiffness * leverage.array() * activity.response().array().square()));
+  slope_.array() += (gradient.array() / response - slope_.array()) /
+                    (1 + delay * weight_leverage.array() / bias_leverage.array());
+  // The true slope is weight / (mean * (1 - mean)) times the activity's distance from its target.
+  const Eigen::ArrayXd stiffness =
+      sparsity_.weight / (mean * (1 - mean)) * bias_leverage.array() * response.square();
+  return (gradient.array() - response * sparsity_.slope(mean.matrix()).array()) /
+         (1 + delay * stiffness);
 }
 
 }  // namespace rbmnet::cd

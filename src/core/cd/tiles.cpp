@@ -36,6 +36,12 @@ std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random
   return batches;
 }
 
+double effective_rows(const std::vector<Batch>& batches) {
+  double squares = 0;
+  for (const Batch& batch : batches) squares += batch.weights.squaredNorm();
+  return static_cast<double>(batches.size()) / squares;
+}
+
 Tile::Tile(const Block& block, Range features)
     : features_(features),
       is_gaussian_(block.family == FamilyId::kGaussian),

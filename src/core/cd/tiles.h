@@ -25,6 +25,9 @@ void shuffle(Indices& items, Random& random);
 // The fewest batches of at most `most_rows`, as equal in size as they can be.
 std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random);
 
+// The size of an unweighted batch that would be as noisy as these.
+double effective_rows(const std::vector<Batch>& batches);
+
 // Up to kTileWidth features of one block. The values alone decide whether they are held densely or
 // as cells, so sparse and dense input give the same arithmetic.
 class Tile {

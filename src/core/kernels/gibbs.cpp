@@ -5,16 +5,24 @@
 
 namespace rbmnet {
 
-void add_cells_to_rows(Cells cells, const float* by_feature, Index height, float* by_row) {
-  RBMNET_DISPATCH(add_cells<true>)(cells, by_feature, height, by_row);
+void add_to_rows(Cells cells, const float* by_feature, Index height, float* by_row) {
+  RBMNET_DISPATCH(spread_over_rows<Cells>)(cells, by_feature, height, by_row);
 }
 
-void add_cells_to_features(Cells cells, const float* by_row, Index height, float* by_feature) {
-  RBMNET_DISPATCH(add_cells<false>)(cells, by_row, height, by_feature);
+void add_to_rows(Bitmap cells, const float* by_feature, Index height, float* by_row) {
+  RBMNET_DISPATCH(spread_over_rows<Bitmap>)(cells, by_feature, height, by_row);
+}
+
+void add_to_features(Cells cells, const float* by_row, Index height, float* by_feature) {
+  RBMNET_DISPATCH(gather_from_rows<Cells>)(cells, by_row, height, by_feature);
+}
+
+void add_to_features(Bitmap cells, const float* by_row, Index height, float* by_feature) {
+  RBMNET_DISPATCH(gather_from_rows<Bitmap>)(cells, by_row, height, by_feature);
 }
 
 void draw_bits(const float* logits, float shift, Index count, std::uint64_t key,
-               std::uint32_t* words) {
+               std::uint64_t* words) {
   RBMNET_DISPATCH(draw_bit_array)(logits, shift, count, key, words);
 }
 

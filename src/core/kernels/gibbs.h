@@ -11,7 +11,7 @@ namespace rbmnet {
 
 constexpr Index kTileWidth = 64;
 constexpr Index kPadding = 8;
-constexpr Index kWordBits = 32;
+constexpr Index kWordBits = 64;
 
 constexpr Index padded(Index count) { return (count + kPadding - 1) / kPadding * kPadding; }
 constexpr Index words_for(Index bits) { return (bits + kWordBits - 1) / kWordBits; }
@@ -27,13 +27,22 @@ struct Cells {
   const Cell* end;
 };
 
-// For each cell, adds value * by_feature[, feature] to by_row[, row], or the other way round.
-void add_cells_to_rows(Cells cells, const float* by_feature, Index height, float* by_row);
-void add_cells_to_features(Cells cells, const float* by_row, Index height, float* by_feature);
+// A tile of zeros and ones, with `words` words for each feature.
+struct Bitmap {
+  const std::uint64_t* bits;
+  Index features;
+  Index words;
+};
 
-// Sets each of `count` bits with probability sigmoid(shift + logit).
+// For each cell, adds value * by_feature[, feature] to by_row[, row], or the other way round.
+void add_to_rows(Cells cells, const float* by_feature, Index height, float* by_row);
+void add_to_rows(Bitmap cells, const float* by_feature, Index height, float* by_row);
+void add_to_features(Cells cells, const float* by_row, Index height, float* by_feature);
+void add_to_features(Bitmap cells, const float* by_row, Index height, float* by_feature);
+
+// Turns on each of `count` bits with probability sigmoid(shift + logit).
 void draw_bits(const float* logits, float shift, Index count, std::uint64_t key,
-               std::uint32_t* words);
+               std::uint64_t* words);
 
 // Adds independent normal draws to `count` values, and to their padding.
 void add_normals(float* values, float mean, float sd, Index count, std::uint64_t key);
@@ -73,6 +82,7 @@ struct WeightStep {
   const float* l2;
   const float* lower;
   const float* upper;
+  float* feature_shift;  // becomes the change of unit_center' * weights * variance
 };
 
 void step_weights(const WeightStep& step);

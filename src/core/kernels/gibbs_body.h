@@ -1,48 +1,76 @@
 using Ints32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
 constexpr Index kWidth = kLanes<float>;
 
-// A feature's column stays in registers while its cells last.
+// A band of a feature's column stays in registers while its cells last.
+template <int Vectors>
+RBMNET_INLINE void hold(const float* column, Floats (&held)[Vectors]) {
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) held[v] = load(column + v * kWidth);
+}
+
 template <bool ToRows, int Vectors>
-RBMNET_KERNEL void add_cells_in_band(Cells cells, const float* from, Index height, float* to) {
+RBMNET_INLINE void add_cell(float value, Index row_start, const float* from, float* to,
+                            Floats (&held)[Vectors]) {
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    if constexpr (ToRows) {
+      store(to + row_start + v * kWidth, load(to + row_start + v * kWidth) + value * held[v]);
+    } else {
+      held[v] += value * load(from + row_start + v * kWidth);
+    }
+  }
+}
+
+template <int Vectors>
+RBMNET_INLINE void release(const Floats (&held)[Vectors], float* column) {
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) store(column + v * kWidth, held[v]);
+}
+
+template <bool ToRows, int Vectors>
+RBMNET_KERNEL void add_band(Cells cells, const float* from, Index height, float* to) {
   for (const Cell* cell = cells.begin; cell != cells.end;) {
     const Index feature = cell->place % kTileWidth;
     Floats held[Vectors];
-    RBMNET_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      held[v] = load((ToRows ? from : to) + feature * height + v * kWidth);
-    }
+    hold((ToRows ? from : to) + feature * height, held);
     do {
-      const Index row = cell->place / kTileWidth * height;
-      const Floats value = splat(cell->value);
-      RBMNET_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        const Index at = row + v * kWidth;
-        if constexpr (ToRows) {
-          store(to + at, load(to + at) + value * held[v]);
-        } else {
-          held[v] += value * load(from + at);
-        }
-      }
+      add_cell<ToRows>(cell->value, cell->place / kTileWidth * height, from, to, held);
     } while (++cell != cells.end && cell->place % kTileWidth == feature);
-    if constexpr (!ToRows) {
-      RBMNET_UNROLL
-      for (int v = 0; v < Vectors; ++v) store(to + feature * height + v * kWidth, held[v]);
+    if constexpr (!ToRows) release(held, to + feature * height);
+  }
+}
+
+template <bool ToRows, int Vectors>
+RBMNET_KERNEL void add_band(Bitmap cells, const float* from, Index height, float* to) {
+  for (Index feature = 0; feature < cells.features; ++feature) {
+    Floats held[Vectors];
+    hold((ToRows ? from : to) + feature * height, held);
+    for (Index word = 0; word < cells.words; ++word) {
+      for (auto bits = cells.bits[feature * cells.words + word]; bits != 0; bits &= bits - 1) {
+        add_cell<ToRows>(1, (word * kWordBits + __builtin_ctzll(bits)) * height, from, to, held);
+      }
     }
+    if constexpr (!ToRows) release(held, to + feature * height);
   }
 }
 
-template <bool ToRows, int Vectors = 13>
-RBMNET_KERNEL void add_cells_in_bands(Cells cells, const float* from, Index height, float* to,
-                                      Index done) {
+// Covers the height from `done` on with the tallest bands that fit.
+template <bool ToRows, int Vectors = 13, typename Source>
+RBMNET_KERNEL void add_bands(Source cells, const float* from, Index height, float* to, Index done) {
   for (; done + Vectors * kWidth <= height; done += Vectors * kWidth) {
-    add_cells_in_band<ToRows, Vectors>(cells, from + done, height, to + done);
+    add_band<ToRows, Vectors>(cells, from + done, height, to + done);
   }
-  if constexpr (Vectors > 1) add_cells_in_bands<ToRows, Vectors - 1>(cells, from, height, to, done);
+  if constexpr (Vectors > 1) add_bands<ToRows, Vectors - 1>(cells, from, height, to, done);
 }
 
-template <bool ToRows>
-RBMNET_KERNEL void add_cells(Cells cells, const float* from, Index height, float* to) {
-  add_cells_in_bands<ToRows>(cells, from, height, to, 0);
+template <typename Source>
+RBMNET_KERNEL void spread_over_rows(Source cells, const float* from, Index height, float* to) {
+  add_bands<true>(cells, from, height, to, 0);
+}
+
+template <typename Source>
+RBMNET_KERNEL void gather_from_rows(Source cells, const float* from, Index height, float* to) {
+  add_bands<false>(cells, from, height, to, 0);
 }
 
 RBMNET_INLINE Bits32 lane_numbers() {
@@ -62,21 +90,37 @@ RBMNET_INLINE Floats uniforms(std::uint64_t key, Index first) {
   return __builtin_convertvector(reinterpret_cast<Ints32>(x >> 1), Floats) * 0x1p-31F + 0x1p-32F;
 }
 
+// 2^x within 1e-5 of itself, which no sample could tell from the truth, for less than exp() costs.
+RBMNET_INLINE Floats rough_exp2(Floats x) {
+  constexpr float kRounder = 0x3p22F;
+  x = min(max(x, splat(-60.0F)), splat(60.0F));
+  const Floats shifted = x + kRounder;
+  const Floats rest = x - (shifted - kRounder);
+  const Floats series =
+      (((0.00957010F * rest + 0.05591786F) * rest + 0.24024745F) * rest + 0.69312181F) * rest + 1;
+  return reinterpret_cast<Floats>(reinterpret_cast<Bits32>(series) +
+                                  (reinterpret_cast<Bits32>(shifted) << 23));
+}
+
 RBMNET_KERNEL void draw_bit_array(const float* logits, float shift, Index count, std::uint64_t key,
-                                  std::uint32_t* words) {
-  for (Index first = 0; first < count; first += kWordBits) {
-    const Index size = std::min(kWordBits, count - first);
+                                  std::uint64_t* words) {
+  constexpr Index kLaneBits = 32;
+  constexpr float kToBinary = -1.44269504F;
+  const Floats binary_shift = splat(kToBinary * shift);
+  for (Index first = 0; first < count; first += kLaneBits) {
+    const Index size = std::min(kLaneBits, count - first);
     Bits32 lane_bits = (Bits32{} + 1) << lane_numbers();
     Bits32 bits{};
     for (Index at = first; at < first + size; at += kWidth, lane_bits <<= kWidth) {
       const Floats uniform = uniforms(key, at);
-      const Floats odds_against = exp<float>(-shift - load(logits + at));
+      const Floats odds_against = rough_exp2(kToBinary * load(logits + at) + binary_shift);
       bits |= reinterpret_cast<Bits32>(uniform * odds_against + uniform <= 1) & lane_bits;
     }
-    std::uint32_t word = 0;
+    std::uint32_t drawn = 0;
     RBMNET_UNROLL
-    for (Index lane = 0; lane < kWidth; ++lane) word |= bits[lane];
-    words[first / kWordBits] = word & (~0U >> (kWordBits - size));
+    for (Index lane = 0; lane < kWidth; ++lane) drawn |= bits[lane];
+    drawn &= ~0U >> (kLaneBits - size);
+    words[first / kWordBits] |= std::uint64_t{drawn} << (first % kWordBits);
   }
 }
 
@@ -123,6 +167,7 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
     const Floats lower = splat(s.lower[i]);
     const Floats upper = splat(s.upper[i]);
     const Floats center = splat(s.feature_center[i]);
+    Floats shift{};
     for (Index j = 0; j < s.height; j += kWidth) {
       const Index at = i * s.height + j;
       const Floats old = load(s.weights + at);
@@ -144,8 +189,11 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
       store(s.weights + at, next);
 
       store(s.unit_shift + j, load(s.unit_shift + j) + (next - old) * center);
-      const Floats squares = s.new_variance[i] * next * next - s.old_variance[i] * old * old;
-      store(s.unit_squares + j, load(s.unit_squares + j) + squares);
+      const Floats new_effect = s.new_variance[i] * next;
+      const Floats old_effect = s.old_variance[i] * old;
+      store(s.unit_squares + j, load(s.unit_squares + j) + (new_effect * next - old_effect * old));
+      shift += (new_effect - old_effect) * load(s.unit_center + j);
     }
+    s.feature_shift[i] = sum_lanes<float>(shift);
   }
 }
