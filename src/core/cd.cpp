@@ -38,7 +38,7 @@ double plain_curvature(const Problem& problem) {
 }
 
 CdSettings complete(CdSettings settings, const Problem& problem, double stride) {
-  if (std::isnan(settings.momentum)) settings.momentum = knob("MOM", kMomentum);
+  if (std::isnan(settings.momentum)) settings.momentum = kMomentum;
   if (std::isnan(settings.learning_rate)) {
     const double rate = settings.proximal ? stride : stride / plain_curvature(problem);
     settings.learning_rate = rate * (1 - settings.momentum);
