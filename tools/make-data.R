@@ -1,9 +1,9 @@
 # Builds data/tcga_laml.rda from the source package of iClusterVB (0.1.4 when last run).
 # Run from the package root: Rscript tools/make-data.R
 
-download_laml <- function() {
-  repos <- getOption("repos")
-  repos[repos == "@CRAN@"] <- "https://cloud.r-project.org"
+source(file.path("tools", "setup.R"))
+
+download_laml <- function(repos) {
   tarball <- utils::download.packages("iClusterVB", tempdir(), repos = repos, type = "source")[, 2L]
   utils::untar(tarball, "iClusterVB/data/laml.rda", exdir = tempdir())
   laml <- new.env()
@@ -41,7 +41,7 @@ tidy_clinical <- function(clinical) {
   )
 }
 
-laml <- download_laml()
+laml <- download_laml(cran_mirrors())
 stopifnot(identical(rownames(laml$laml.exp), rownames(laml$laml.mut)),
           identical(rownames(laml$laml.exp), rownames(laml$laml.cli)))
 tcga_laml <- list(

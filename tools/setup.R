@@ -18,9 +18,8 @@ missing_packages <- function(wanted) {
 
 cran_mirrors <- function() {
   repos <- getOption("repos")
-  repos <- repos[repos != "@CRAN@"]
-  if (length(repos) > 0L && !"@CRAN@" %in% getOption("repos")) repos else
-    c(repos, CRAN = "https://cloud.r-project.org")
+  if (length(repos) == 0L) repos <- c(CRAN = "@CRAN@")
+  replace(repos, repos == "@CRAN@", "https://cloud.r-project.org")
 }
 
 # The first library if it can be written to, otherwise the user's own, which R then puts first.
@@ -42,6 +41,8 @@ install_missing <- function(wanted) {
   absent <- missing_packages(wanted)
   if (length(absent) > 0L) {
     message("Installing from CRAN: ", toString(absent))
+    # testthat needs fs, which needs the system's libuv unless cmake can build its own.
+    if (nzchar(Sys.which("cmake"))) Sys.setenv(USE_BUNDLED_LIBUV = "1")
     utils::install.packages(absent, writable_library(), repos = cran_mirrors())
   }
   missing_packages(wanted)
@@ -60,9 +61,11 @@ install_rbmnet <- function() {
   copy <- file.path(tempfile(), "rbmnet", files)
   for (folder in unique(dirname(copy))) dir.create(folder, showWarnings = FALSE, recursive = TRUE)
   file.copy(files, copy)
-  message("Compiling and installing rbmnet into ", writable_library())
+  message("Compiling rbmnet into ", writable_library(), ". This takes a few minutes, once.")
   arguments <- c("CMD", "INSTALL", "-l", shQuote(c(writable_library(), dirname(copy[1L]))))
-  if (system2(file.path(R.home("bin"), "R"), arguments) != 0L) {
+  log <- tempfile()
+  if (system2(file.path(R.home("bin"), "R"), arguments, stdout = log, stderr = log) != 0L) {
+    writeLines(readLines(log), stderr())
     stop("rbmnet did not install: see above. It needs make and a C++17 compiler.", call. = FALSE)
   }
   writeLines(sources, record)
@@ -78,7 +81,7 @@ set_up <- function(needed = character(), optional = character()) {
   if (length(absent) > 0L) {
     stop("Could not install ", toString(absent), ": see above. Your system's package manager may ",
          "have builds for this version of R, such as r-cran-", tolower(absent[1L]), ".",
-         call. = FALSE)
+         if ("testthat" %in% absent) " From source, testthat needs cmake or libuv.", call. = FALSE)
   }
   absent <- install_missing(suggested[optional])
   if (length(absent) > 0L) message("Going on without ", toString(absent), ".")
