@@ -1,0 +1,181 @@
+#' Choose lambda, alpha and the number of units by cross-validation
+#'
+#' Fits a path for each setting of `alpha` and `nhidden`, refits it without each fold in turn, and
+#' scores the samples that were held out.
+#'
+#' @inheritParams rbmnet
+#' @param ... Other arguments of [rbmnet()], by name.
+#' @param alpha,nhidden Numeric vectors of the values to try: see [rbmnet()]. Every combination is
+#'   a setting, with its own lambdas. All settings share the folds.
+#' @param nfolds The whole number of folds, at least 2. The samples of one TCGA patient stay in one
+#'   fold.
+#' @param foldid A vector or factor with each sample's fold, in place of `nfolds`. If named, it is
+#'   matched to the samples by name.
+#' @param type.measure The loss, a string. `"loglik"` is minus the log-likelihood, in nats a sample.
+#'   `"deviance"` and `"mse"` score entries that are hidden from the model, as in [assess.rbmnet()].
+#' @param keep `TRUE` to return the folds and each sample's held-out loss.
+#' @param parallel `TRUE` to spread the fits over the workers of the current [future::plan()]. It
+#'   needs the package future.apply.
+#' @param likelihood How `"loglik"` is normalised, a string: see [predict.rbmnet()].
+#'
+#' @details Standardisation, `exclude` functions and the search for a start are redone in each fold.
+#'   Only the lambdas come from the fit to all samples.
+#'
+#'   Some samples are unlikely under any model, and which fold they fall in says nothing about
+#'   lambda. So `cvsd` is the standard error, over folds, of the *difference* between a model's loss
+#'   and the null model's on the same samples.
+#'
+#'   With too many hidden states to enumerate, the likelihood is estimated by annealed importance
+#'   sampling. There is a warning if two of its Monte Carlo errors could change the best setting,
+#'   `lambda.min` or `lambda.1se`.
+#'
+#' @section Parallel work:
+#' The package sets no plan. Results are the same on any plan as in sequence. Each worker is sent
+#' `x` once for all its folds and, if there are several settings, once more for their paths. A
+#' single path is fitted in the calling process, where `exclude` functions also run.
+#'
+#' Workers on the caller's machine divide its cores, and none uses more than `threads` (see
+#' [rbmnet.control()]). Progress is reported through the package progressr, if it is installed.
+#'
+#' @return A list of class `cv.rbmnet`, on which [every method of a fit][predict.cv.rbmnet] works.
+#'   These components describe the setting with the least loss and, with `relax = TRUE`, its refits:
+#'   \item{lambda}{The penalties.}
+#'   \item{cvm, cvsd, cvup, cvlo}{The mean loss, its standard error, and the mean plus and minus
+#'     that.}
+#'   \item{nzero}{The number of features with non-zero weights.}
+#'   \item{lambda.min, lambda.1se}{The lambda with the least loss, and the largest whose loss is
+#'     within one standard error of that.}
+#'   \item{index}{Their positions, as a matrix of one column.}
+#'   \item{name}{The name of the loss.}
+#'   \item{rbmnet.fit}{The path, fitted to all samples.}
+#'   \item{alpha.min, nhidden.min}{The setting.}
+#'   \item{fit.preval, foldid}{With `keep = TRUE`: the held-out losses, as a matrix of samples by
+#'     lambdas, and the folds.}
+#'   The others describe the whole search:
+#'   \item{grid}{A data frame with a row for each `alpha`, `nhidden`, `gamma` (1 for the penalised
+#'     fit, 0 for the refit) and `lambda`. It has `cvm`, `cvsd`, `mc.se` (the Monte Carlo error of
+#'     `cvm`, 0 when exact), `nzero` and `nunits`.}
+#'   \item{cvm.null}{The mean loss of the null model.}
+#'   `call`, `nfolds` and `format.version` are as named. Other components are internal.
+#' @seealso [plot.cv.rbmnet()], [stability.rbmnet()], `vignette("tuning", package = "rbmnet")`
+#' @examples
+#' set.seed(1)
+#' x <- tcga_laml$expression[, 1:200]
+#' cv <- cv.rbmnet(x, nhidden = c(2, 4), nlambda = 8, nfolds = 3)
+#' cv
+#' plot(cv)
+#' signatures(cv, n = 3)
+#' @export
+cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NULL,
+                      type.measure = c("loglik", "deviance", "mse"), keep = FALSE, parallel = FALSE,
+                      likelihood = c("auto", "exact", "ais"), trace.it = interactive()) {
+  given <- check_cv_dots(...)
+  if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
+  scoring <- list(measure = check_choice(type.measure, "type.measure", names(loss_names)),
+                  likelihood = check_choice(likelihood, "likelihood", c("auto", "exact", "ais")))
+  keep <- check_flag(keep, "keep")
+  parallel <- check_parallel(parallel)
+  trace.it <- check_trace(trace.it)
+  choices <- expand.grid(alpha = unique(check_numbers(alpha, "alpha", 0, 1)),
+                         nhidden = unique(vapply(check_numbers(nhidden, "nhidden"), check_nhidden, 1L)))
+  input <- as_input(x, given[["family"]], given[["assay"]], given[["weights"]], given[["offset"]],
+                    max(choices$nhidden))
+  settings <- Map(function(...) as_settings(input, c(list(...), given)),
+                  alpha = choices$alpha, nhidden = choices$nhidden)
+  foldid <- if (is.null(foldid)) draw_folds(nfolds, input) else check_foldid(foldid, input)
+  folds <- split(input$rows, foldid, drop = TRUE)
+  folds <- Filter(function(rows) any(input$weights[rows] > 0), folds)
+
+  call <- detach_call(match.call(), "cv.rbmnet")
+  total <- length(settings) * (length(folds) + 1L)
+  result <- with_task_progress(total, parallel, trace.it, function(tick) {
+    run <- function(tasks, work) run_tasks(tasks, work, input, parallel, tick)
+    fits <- fit_settings(settings, input, call, run)
+    list(fits = fits, scores = score_folds(fits, settings[[1L]]$exclude, folds, scoring, input, run))
+  })
+  cv <- new_cv(result$fits, result$scores, folds, input, scoring$measure, call, keep)
+  if (keep) cv$foldid <- foldid
+  warn_of_cv(cv, result$scores)
+  cv
+}
+
+loss_names <- c(loglik = "Negative log-likelihood", deviance = "Deviance of hidden entries",
+                mse = "Mean squared error of hidden entries")
+
+check_cv_dots <- function(...) {
+  given <- list(...)
+  others <- given[!seq_along(given) %in% which(names(given) %in% names(formals(rbmnet)))]
+  if (!has_distinct_names(others) || any(names(others) %in% c("y", names(formals(rbmnet.control))))) {
+    do.call(check_fit_dots, others, quote = TRUE)
+  }
+  known <- c(names(formals(cv.rbmnet)), names(formals(rbmnet)))
+  do.call(check_dots_empty, c(others, list(known = known)), quote = TRUE)
+  if (anyDuplicated(names(given))) {
+    abort("Each argument may be given once, unlike `", names(given)[duplicated(names(given))][1L], "`.")
+  }
+  given
+}
+
+setting_label <- function(setting) {
+  paste0("alpha = ", setting$alpha, ", nhidden = ", setting$nhidden)
+}
+
+task_name <- function(part, setting, nsettings) {
+  if (nsettings == 1L) part else paste0(part, " (", setting_label(setting), ")")
+}
+
+# Each setting's path on all samples, as rbmnet() would return it.
+fit_settings <- function(settings, input, call, run) {
+  part <- "the fit to all samples"
+  rules <- settings[[1L]]$exclude
+  excluded <- exclusions_for(rules, input, TRUE, part)
+  tasks <- lapply(settings, function(own) {
+    own$exclude <- excluded
+    list(name = task_name(part, own, length(settings)), settings = own)
+  })
+  frozen <- rapply(rules, freeze_function, "function", how = "replace")
+  Map(function(fit, own) {
+    fit$settings[c("exclude", "control")] <- list(frozen, own$control)
+    fit$call <- path_call(call, own)
+    fit
+  }, run(tasks, fit_task), settings)
+}
+
+fit_task <- function(task, input) {
+  fit_path(input, task$settings)
+}
+
+path_call <- function(call, setting) {
+  parts <- as.list(call)
+  parts[c("alpha", "nhidden")] <- list(setting$alpha, as.double(setting$nhidden))
+  name <- if (is.name(call[[1L]])) quote(rbmnet) else quote(rbmnet::rbmnet)
+  as.call(c(name, parts[names(parts) %in% names(formals(rbmnet))]))
+}
+
+# A matrix of lists, settings by folds. Settings vary fastest, so that workers get even shares.
+score_folds <- function(fits, rules, folds, scoring, input, run) {
+  tasks <- Map(function(rows, part) {
+    excluded <- exclusions_for(rules, input, !input$rows %in% rows, part)
+    lapply(fits, function(fit) {
+      fit$settings$exclude <- excluded
+      c(scoring, list(name = task_name(part, fit, length(fits)), settings = fit$settings,
+                      lambda = fit$lambda, rows = rows))
+    })
+  }, folds, paste("fold", names(folds)))
+  matrix(run(unlist(unname(tasks), recursive = FALSE), fold_task), length(fits))
+}
+
+# The columns of `loss`, and the entries of `se`, are the null model, the path and then its refits.
+fold_task <- function(task, input) {
+  fit <- refit_path(task, subset_input(input, -task$rows), task$lambda)
+  held_out <- subset_input(input, task$rows)
+  models <- c(list(fit$null), fit$models, fit$relaxed)
+  if (task$measure == "loglik") {
+    scores <- score_loglik(fit, models, held_out, task$likelihood)
+    scores <- list(loss = -scores$loglik, se = scores$se, nbound = sum(scores$is.bound))
+  } else {
+    scores <- list(loss = score_hidden_entries(fit, models, held_out)[[task$measure]],
+                   se = numeric(length(models)), nbound = 0L)
+  }
+  c(scores, list(name = task$name, converged = all(fit$converged)))
+}

@@ -1,0 +1,73 @@
+# Folds and subsamples. Both keep the aliquots of a TCGA patient together.
+
+# A number for each sample, shared by those of one patient.
+patient_groups <- function(input) {
+  groups <- seq_along(input$rows)
+  patients <- tcga_patient(as.character(input$samples))
+  is_known <- which(!is.na(patients))
+  replace(groups, is_known, match(patients[is_known], patients))
+}
+
+weighted_groups <- function(groups, input) {
+  unique(groups[input$weights > 0])
+}
+
+shuffled <- function(values) {
+  values[sample.int(length(values))]
+}
+
+draw_folds <- function(nfolds, input) {
+  nfolds <- check_count(nfolds, "nfolds", 2L)
+  groups <- patient_groups(input)
+  counted <- weighted_groups(groups, input)
+  if (nfolds > length(counted)) {
+    abort("`nfolds` can be at most ", length(counted), ", the number of ",
+          if (anyDuplicated(groups)) "patients" else "samples", " with positive weight, not ",
+          nfolds, ". Use fewer folds or more samples.")
+  }
+  # The largest groups go first, each to the smallest fold.
+  sizes <- tabulate(groups[input$weights > 0], length(groups))
+  queue <- shuffled(unique(groups))
+  folds <- integer(length(groups))
+  filled <- numeric(nfolds)
+  for (group in queue[order(-sizes[queue])]) {
+    fold <- which.min(filled)
+    folds[group] <- fold
+    filled[fold] <- filled[fold] + sizes[group]
+  }
+  folds[groups]
+}
+
+check_foldid <- function(foldid, input) {
+  if (!is.atomic(foldid) || NCOL(foldid) != 1L) {
+    abort("`foldid` must be a vector with a fold for each sample, not ", describe_value(foldid), ".")
+  }
+  foldid <- match_to_samples(foldid, "foldid", input)
+  if (anyNA(foldid)) {
+    samples <- if (is.null(input$samples)) paste("row", input$rows) else input$samples
+    abort("`foldid` must give each sample a fold, but has none for ",
+          list_some(samples[is.na(foldid)]), ".")
+  }
+  if (length(unique(foldid[input$weights > 0])) < 2L) {
+    abort("`foldid` must put the samples with positive weight in at least 2 folds, not 1.")
+  }
+  is_apart <- foldid != foldid[patient_groups(input)]
+  if (any(is_apart)) {
+    warn("A patient's samples belong in one fold, or the loss is too hopeful, but `foldid` parts ",
+         "those of ", list_some(unique(tcga_patient(input$samples[is_apart]))),
+         ". Name `foldid` by patient, or leave it out.")
+  }
+  foldid
+}
+
+# A list of logical vectors.
+draw_subsamples <- function(count, fraction, input) {
+  groups <- patient_groups(input)
+  counted <- weighted_groups(groups, input)
+  size <- floor(fraction * length(counted) + 1e-9)
+  if (size < 2L) {
+    abort("A subsample needs at least 2 patients, and `fraction` = ", fraction, " of ",
+          length(counted), " gives ", size, ". Raise it, or use more samples.")
+  }
+  lapply(seq_len(count), function(draw) groups %in% shuffled(counted)[seq_len(size)])
+}

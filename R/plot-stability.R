@@ -1,0 +1,80 @@
+#' Show the stability of a fit
+#'
+#' `print()` lists the units with their most often selected features. `plot()` draws two panels:
+#' each unit's similarity to its match in every subsample, and the selection frequencies of its
+#' features, from the highest down.
+#'
+#' @param x A result of [stability.rbmnet()].
+#' @param ... For `plot()`, titles, limits and sizes, as in [plot.rbmnet()].
+#' @param units The units to draw, by number or name. By default all that have weights.
+#' @param digits The whole number of significant digits.
+#' @return `x`, invisibly.
+#' @examples
+#' x <- tcga_laml$expression[, 1:200]
+#' stable <- stability.rbmnet(rbmnet(x, nhidden = 4, lambda = 0.1), x, nsubsamples = 10)
+#' plot(stable)
+#' @export
+plot.stability.rbmnet <- function(x, ..., units = NULL) {
+  shown <- which(x$units$nfeatures > 0L)
+  if (!is.null(units)) shown <- check_units(units, "units", list(nhidden = nrow(x$units)))
+  with_styles(list(...), "units", function(style) {
+    if (length(shown) == 0L) {
+      return(plot_null_model(style))
+    }
+    old <- graphics::par(c("mfrow", "mar", "cex"))
+    on.exit(graphics::par(old))
+    graphics::par(mfrow = 1:2, mar = c(4.5, 4.2, 3, 0.8))
+    draw_similarities(x$similarity[, shown, drop = FALSE], style)
+    draw_frequencies(x$frequency[, shown, drop = FALSE], style)
+  })
+  invisible(x)
+}
+
+draw_similarities <- function(similarity, style) {
+  at <- seq_len(ncol(similarity))
+  open_frame(style, xlim = range(at) + c(-0.5, 0.5), ylim = 0:1, xaxt = "n", bty = "n", xlab = "Unit",
+             ylab = "Similarity to its match", main = "Units")
+  spread <- seq(-0.25, 0.25, length.out = nrow(similarity))
+  graphics::points(col(similarity) + spread, similarity, pch = 16L, cex = 0.7,
+                   col = paste0(safe_colours(length(at)), "99")[col(similarity)])
+  graphics::segments(at - 0.4, colMeans(similarity), at + 0.4, lwd = 2)
+  graphics::axis(1L, at, colnames(similarity), tick = FALSE, line = -0.7, cex.axis = 0.8,
+                 gap.axis = 0.25)
+}
+
+draw_frequencies <- function(frequency, style) {
+  at <- seq_len(ncol(frequency))
+  ranked <- lapply(at, function(unit) {
+    values <- frequency[, unit]
+    c(sort(values[values > 0], decreasing = TRUE), 0)
+  })
+  open_frame(style, xlim = c(1, max(lengths(ranked), 10)), ylim = 0:1, log = "x", bty = "n",
+             xlab = "Rank in the unit", ylab = "Share of subsamples", main = "Features")
+  graphics::abline(h = stable_frequency, lty = 3L)
+  colours <- safe_colours(length(at))
+  dashes <- (at - 1L) %/% 8L %% 6L + 1L
+  for (unit in at) graphics::lines(ranked[[unit]], type = "s", col = colours[unit], lty = dashes[unit])
+  if (length(at) <= 16L) {
+    graphics::legend("bottomleft", colnames(frequency), col = colours, lty = dashes, lwd = 2,
+                     bty = "n", cex = 0.75, seg.len = 1.5, ncol = ceiling(length(at) / 8))
+  }
+}
+
+#' @rdname plot.stability.rbmnet
+#' @method print stability.rbmnet
+#' @export
+print.stability.rbmnet <- function(x, digits = 3, ...) {
+  digits <- check_count(digits, "digits", max = 22L)
+  cat("Stability at lambda = ", signif(x$lambda, digits), ", over ",
+      count_of(nrow(x$similarity), "subsample"), " of ", signif(100 * x$fraction, digits),
+      "% of the samples.\n\n", sep = "")
+  live <- which(x$units$nfeatures > 0L)
+  if (length(live) == 0L) {
+    cat("This is the null model: every weight is zero.\n")
+    return(invisible(x))
+  }
+  print(x$units[live, ], digits = digits, row.names = FALSE, right = FALSE)
+  cat("\nnstable counts the unit's features that at least ", 100 * stable_frequency,
+      "% of subsamples select.\n", sep = "")
+  invisible(x)
+}

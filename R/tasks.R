@@ -1,0 +1,107 @@
+# Many fits to one input, in sequence or on the user's future plan, with the same results.
+
+check_parallel <- function(parallel) {
+  if (check_flag(parallel, "parallel")) require_package("future.apply", "`parallel = TRUE`")
+  isTRUE(parallel)
+}
+
+# Gives `run(tick)`, where `tick()` reports that one of `total` tasks is done.
+with_task_progress <- function(total, parallel, trace.it, run) {
+  if (parallel && requireNamespace("progressr", quietly = TRUE)) {
+    signalling <- function() {
+      tick <- progressr::progressor(total)
+      run(tick)
+    }
+    return(if (trace.it) progressr::with_progress(signalling(), enable = TRUE) else signalling())
+  }
+  if (parallel || !trace.it) {
+    return(run(invisible))
+  }
+  bar <- utils::txtProgressBar(max = total, style = 3L)
+  on.exit(close(bar))
+  run(function() utils::setTxtProgressBar(bar, utils::getTxtProgressBar(bar) + 1L))
+}
+
+# Gives `work(task, input)` for each task, a list that holds the `settings` of a fit and a `name`
+# for messages. `work` must be a function of the package: a closure would take its frame along.
+run_tasks <- function(tasks, work, input, parallel, tick) {
+  seeds <- sample.int(.Machine$integer.max, length(tasks))
+  state <- random_state()
+  on.exit(restore_random_state(state))
+  tasks <- Map(function(task, seed) c(task, seed = seed), tasks, seeds)
+  job <- list(work = work, input = input, tick = tick,
+              options = lapply(stats::setNames(nm = c("rbmnet.kernels", "rbmnet.memory")), getOption))
+  if (parallel && length(tasks) > 1L) run_on_plan(tasks, job) else run_batch(tasks, job)
+}
+
+# One batch for each worker, so that each is sent the input once.
+run_on_plan <- function(tasks, job) {
+  count <- min(future::nbrOfWorkers(), length(tasks))
+  batches <- unname(split(tasks, ceiling(seq_along(tasks) * count / length(tasks))))
+  home <- list(host = Sys.info()[["nodename"]], cores = future::availableCores() %/% count)
+  # future's default limit guards against exports made by accident, which the input is not.
+  old <- options(future.globals.maxSize = getOption("future.globals.maxSize", Inf))
+  on.exit(options(old))
+  results <- tryCatch(
+    future.apply::future_lapply(batches, run_on_worker, job, home, future.seed = NULL,
+                                future.globals = FALSE, future.chunk.size = 1L,
+                                future.label = "rbmnet-%d"),
+    error = function(e) if (inherits(e, "rbmnet_error")) stop(e) else report_lost_worker(e, batches)
+  )
+  unlist(results, recursive = FALSE)
+}
+
+# Workers on the caller's machine share its cores. Others have what their scheduler gave them.
+run_on_worker <- function(batch, job, home) {
+  is_home <- identical(Sys.info()[["nodename"]], home$host)
+  run_batch(batch, job, max(if (is_home) home$cores else future::availableCores(), 1L))
+}
+
+report_lost_worker <- function(error, batches) {
+  text <- conditionMessage(error)
+  label <- paste0("\\brbmnet-", seq_along(batches), "\\b")
+  is_lost <- vapply(label, grepl, NA, paste(attr(error, "future")$label, text))
+  lost <- unlist(if (any(is_lost)) batches[is_lost] else batches, recursive = FALSE)
+  abort("A worker failed while it had ", list_some(vapply(lost, `[[`, "", "name"), 10L),
+        ". Check that it has rbmnet and enough memory, and set the plan again. future says: ", text)
+}
+
+run_batch <- function(tasks, job, cores = Inf) {
+  state <- random_state()
+  old <- options(c(job$options, list(rbmnet.threads = getOption("rbmnet.threads"))))
+  on.exit({
+    options(old)
+    restore_random_state(state)
+  })
+  lapply(tasks, function(task) {
+    task$settings$control$threads <- as.integer(min(task$settings$control$threads, cores))
+    options(rbmnet.threads = task$settings$control$threads)
+    set.seed(task$seed, "Mersenne-Twister", "Inversion", "Rejection")
+    result <- naming_failure(task$name, job$work(task, job$input))
+    job$tick()
+    result
+  })
+}
+
+naming_failure <- function(name, work) {
+  tryCatch(work, error = function(e) abort("In ", name, ": ", conditionMessage(e)))
+}
+
+# The `exclude` setting for a fit to these rows, with positions in place of functions. They are run
+# here, not on a worker, which would lack the variables and packages that they use.
+exclusions_for <- function(exclude, input, rows, name) {
+  if (all(vapply(exclude, is.integer, NA))) {
+    return(exclude)
+  }
+  used <- subset_input(input, rows & input$weights > 0)
+  check_exclude(naming_failure(name, excluded_features(exclude, used)), input$features)
+}
+
+# `converged` has a value for each refit.
+warn_of_refits <- function(converged, names, control) {
+  if (is.null(control$epochs) && !all(converged)) {
+    warn("The solver did not converge within `maxit` = ", control$maxit, " in ",
+         list_some(names[!converged]), ". Raise `maxit` or `thresh` in rbmnet.control(), or use ",
+         "larger lambdas.")
+  }
+}
