@@ -22,7 +22,35 @@
 #' @param threads The whole number of threads in each R process. It does not change the result.
 #' @param ... Must be empty.
 #'
-#' @details `method = "cd", l1 = "subgradient", init = "random"` is the algorithm of Zhang's paper.
+#' @section Contrastive divergence:
+#' `"cd"` and `"pcd"` deal the samples at random into equal mini-batches of at most `batch.size` (by
+#' default one batch for up to 256 samples, and otherwise 128), and visit each once an epoch. The
+#' default `momentum` is 0.5.
+#'
+#' The proximal step centres both layers and divides by each parameter's curvature, so
+#' `learning.rate` is a share of a Newton step. Its default is `1 - momentum`, halved for `"pcd"`
+#' and reduced for small or unevenly weighted batches. A zero weight's gradient is averaged over
+#' many batches before it meets the threshold, so sampling noise seldom frees it.
+#'
+#' `method = "cd", l1 = "subgradient", init = "random"` is the algorithm of Zhang's paper. Each
+#' parameter moves by `learning.rate` times its gradient, summed with momentum, and the default rate
+#' falls as the model grows. A rate that makes the fit diverge is an error.
+#'
+#' The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean
+#' violation of the optimality conditions. It has converged when the weights have stopped growing
+#' and one of these holds:
+#'
+#' * The root mean square violation, each divided by the square root of its curvature, is below
+#'   `thresh * sqrt(1000 / N)` for N samples.
+#' * The movement no longer continues that of the round before, and so is noise.
+#'
+#' The learning rate then falls to zero over two more rounds, which count towards `maxit`. With
+#' `epochs`, nothing is tested and `converged` is true. A default learning rate then falls to zero
+#' over the second half, and a given one stays as it is.
+#'
+#' With thousands of features the chain barely leaves its start, so neither form sees the model's
+#' own distribution. Expect a lower held-out likelihood than from `"ml"`, most of all at small
+#' lambda.
 #'
 #' @return A list of the settings, of class `rbmnet.control`.
 #' @examples

@@ -1,7 +1,8 @@
 # From an object and `s` to the models that a method works on.
 
 # The path that `object` stands for, as list(fit, s). Every method of a fit starts here, so a class
-# that defines this one method can share them all. `known` are the caller's arguments.
+# that defines this one method can share them all. `known` are the caller's arguments; `gamma`
+# comes too, since the lambda that a name stands for may depend on it.
 select_path <- function(object, s, ..., known) {
   UseMethod("select_path")
 }
@@ -12,7 +13,7 @@ select_path.default <- function(object, s, ..., known) {
 }
 
 #' @export
-select_path.rbmnet <- function(object, s, ..., known) {
+select_path.rbmnet <- function(object, s, ..., gamma = NULL, known) {
   check_dots_empty(..., known = known)
   if (!identical(object$format.version, 1L)) {
     abort("This fit is in a format that this version of rbmnet does not read. Update the package, ",
@@ -34,7 +35,8 @@ select_fit <- function(object, ..., s) {
 # list(fit, lambda, models, is.relaxed), with a model for each `s`. `single` names the work if it
 # needs one value. To be called directly from the user's method.
 select_models <- function(object, s, ..., gamma = NULL, exact = FALSE, x = NULL, single = NULL) {
-  chosen <- select_path(object, s, ..., known = names(formals(sys.function(sys.parent()))))
+  known <- names(formals(sys.function(sys.parent())))
+  chosen <- select_path(object, s, ..., gamma = gamma, known = known)
   fit <- chosen$fit
   lambda <- if (is.null(chosen$s)) fit$lambda else check_numbers(chosen$s, "s", 0)
   if (!is.null(single) && length(lambda) != 1L) {

@@ -49,8 +49,8 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
   is_style <- seq_along(dots) %in% which(names(dots) %in% c(frame_styles, par_styles))
-  chosen <- do.call(select_path, c(list(x, s), dots[!is_style],
-                                   list(known = c(names(formals()), frame_styles, par_styles))))
+  known <- c(names(formals()), frame_styles, par_styles)
+  chosen <- do.call(select_path, c(list(x, s, gamma = gamma, known = known), dots[!is_style]))
   if (type == "path") {
     chosen <- select_models(chosen$fit, NULL, gamma = gamma)
   } else {

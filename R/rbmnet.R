@@ -89,7 +89,7 @@
 #' violation of the optimality conditions, each divided by the square root of its curvature, is
 #' below `thresh`. With more states it runs persistent chains in the hidden space. That solver and
 #' contrastive divergence have noisy gradients, and stop when progress can no longer be told from
-#' the noise.
+#' the noise; [rbmnet.control()] gives the rule for contrastive divergence.
 #'
 #' A solver that reaches `maxit` first leaves `converged` false at that lambda, with a warning.
 #' With `epochs` it makes exactly that many passes. All three are set in [rbmnet.control()].

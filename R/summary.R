@@ -56,7 +56,8 @@ summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
 # As select_models(), for the one lambda of the path that is nearest to `s`, or the last. What is
 # known of the training samples is known only there. Adds `step`, its position.
 select_step <- function(object, s, ..., gamma) {
-  chosen <- select_path(object, s, ..., known = names(formals(sys.function(sys.parent()))))
+  known <- names(formals(sys.function(sys.parent())))
+  chosen <- select_path(object, s, ..., gamma = gamma, known = known)
   fit <- chosen$fit
   s <- if (is.null(chosen$s)) min(fit$lambda) else check_number(chosen$s, "s", 0)
   step <- nearest_step(fit, clamp_to_path(s, fit$lambda))

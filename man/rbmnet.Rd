@@ -161,7 +161,7 @@ data; fewer, but at least 2^10, with many binomial features). It stops when the 
 violation of the optimality conditions, each divided by the square root of its curvature, is
 below \code{thresh}. With more states it runs persistent chains in the hidden space. That solver and
 contrastive divergence have noisy gradients, and stop when progress can no longer be told from
-the noise.
+the noise; \code{\link[=rbmnet.control]{rbmnet.control()}} gives the rule for contrastive divergence.
 
 A solver that reaches \code{maxit} first leaves \code{converged} false at that lambda, with a warning.
 With \code{epochs} it makes exactly that many passes. All three are set in \code{\link[=rbmnet.control]{rbmnet.control()}}.

@@ -55,9 +55,39 @@ A list of the settings, of class \code{rbmnet.control}.
 \description{
 Chooses and tunes the solver of \code{\link[=rbmnet]{rbmnet()}}. The defaults need no tuning.
 }
-\details{
-\verb{method = "cd", l1 = "subgradient", init = "random"} is the algorithm of Zhang's paper.
+\section{Contrastive divergence}{
+
+\code{"cd"} and \code{"pcd"} deal the samples at random into equal mini-batches of at most \code{batch.size} (by
+default one batch for up to 256 samples, and otherwise 128), and visit each once an epoch. The
+default \code{momentum} is 0.5.
+
+The proximal step centres both layers and divides by each parameter's curvature, so
+\code{learning.rate} is a share of a Newton step. Its default is \code{1 - momentum}, halved for \code{"pcd"}
+and reduced for small or unevenly weighted batches. A zero weight's gradient is averaged over
+many batches before it meets the threshold, so sampling noise seldom frees it.
+
+\verb{method = "cd", l1 = "subgradient", init = "random"} is the algorithm of Zhang's paper. Each
+parameter moves by \code{learning.rate} times its gradient, summed with momentum, and the default rate
+falls as the model grows. A rate that makes the fit diverge is an error.
+
+The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean
+violation of the optimality conditions. It has converged when the weights have stopped growing
+and one of these holds:
+\itemize{
+\item The root mean square violation, each divided by the square root of its curvature, is below
+\code{thresh * sqrt(1000 / N)} for N samples.
+\item The movement no longer continues that of the round before, and so is noise.
 }
+
+The learning rate then falls to zero over two more rounds, which count towards \code{maxit}. With
+\code{epochs}, nothing is tested and \code{converged} is true. A default learning rate then falls to zero
+over the second half, and a given one stays as it is.
+
+With thousands of features the chain barely leaves its start, so neither form sees the model's
+own distribution. Expect a lower held-out likelihood than from \code{"ml"}, most of all at small
+lambda.
+}
+
 \examples{
 x <- tcga_laml$expression[, 1:100]
 rbmnet(x, nhidden = 3, lambda = 0.1, control = rbmnet.control(method = "cd", epochs = 50))
