@@ -39,8 +39,9 @@ is_in_use <- function(model, nobs) {
 warn_of_dead <- function(fit) {
   in_use <- max(vapply(fit$models, function(model) sum(is_in_use(model, fit$nobs)), 1L))
   if (in_use < fit$nhidden / 2) {
-    warn("At least ", fit$nhidden - in_use, " of the ", count_of(fit$nhidden, "hidden unit"),
-         " are dead at every lambda: without weights, or the same in all samples. Use fewer ",
+    warn("At every lambda, ", fit$nhidden - in_use, " or more of the ",
+         count_of(fit$nhidden, "hidden unit"),
+         " are dead: without weights, or the same in all samples. Use fewer ",
          "units or a smaller lambda, or set `sparsity` to keep units in use.")
   }
   settings <- fit$settings

@@ -21,7 +21,15 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
     abort("Every `lambda` gives more than `dfmax` = ", settings$dfmax, " features. Raise either, ",
           "or leave `lambda` out.")
   }
+  if (!all(vapply(c(path$models, path$relaxed), is_finite_model, NA))) {
+    abort("The solver broke down, leaving weights that are not finite. Try a larger lambda, ",
+          "another seed or another `method` in rbmnet.control().")
+  }
   new_rbmnet(path, input, settings)
+}
+
+is_finite_model <- function(model) {
+  is.finite(sum(model$weights@x, model$hidden.bias, model$visible.bias))
 }
 
 core_options <- function(settings, input, start) {
