@@ -106,11 +106,10 @@ warn_of_cv <- function(cv, scores) {
   fit <- cv$rbmnet.fit
   warn_of_fit(fit)
   others <- Filter(Negate(is.null), cv$other.fits)
-  warn_of_refits(
-    c(vapply(others, function(other) all(other$converged), NA), vapply(scores, `[[`, NA, "converged")),
-    c(sprintf("the fit with %s", vapply(others, setting_label, "")), vapply(scores, `[[`, "", "name")),
-    fit$settings$control
-  )
+  others <- lapply(others, function(other) {
+    list(name = paste("the fit with", setting_label(other)), converged = other$converged)
+  })
+  warn_of_refits(c(others, scores), fit$settings$control)
   if (any(vapply(scores, `[[`, 1L, "nbound") > 0L)) {
     inform("Some losses are upper bounds: mean field stood in for missing values.")
   }
@@ -130,9 +129,10 @@ warn_of_monte_carlo <- function(grid) {
   rivals <- unique(rbind(rows[is_near(rows, best$cvm), ],
                          sparser[is_near(sparser, best$cvm + best$cvsd), ]))
   if (nrow(rivals) > 0L) {
-    warn("The Monte Carlo error of the likelihood, up to ", signif(max(rivals$mc.se, best$mc.se), 2L),
-         " nats, could change the choice. Too close to call: ",
-         list_some(paste0("lambda = ", signif(rivals$lambda, 3L), " (", setting_label(rivals), ")"), 3L),
+    error <- signif(max(rivals$mc.se, best$mc.se), 2L)
+    labels <- paste0("lambda = ", signif(rivals$lambda, 3L), " (", setting_label(rivals), ")")
+    warn("The Monte Carlo error of the likelihood, up to ", error, " nats, could change the ",
+         "choice. Too close to call: ", list_some(labels, 3L),
          '. Prefer the simpler model, or use `likelihood = "exact"` or another `type.measure`.')
   }
 }

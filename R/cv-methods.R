@@ -61,8 +61,8 @@ update.cv.rbmnet <- function(object, ...) {
   eval(call, parent.frame())
 }
 
-#' @export
-select_path.cv.rbmnet <- function(object, s, ..., alpha = NULL, nhidden = NULL, gamma = NULL, known) {
+#' @rawNamespace S3method(select_path, cv.rbmnet, select_tuned_path)
+select_tuned_path <- function(object, s, ..., alpha = NULL, nhidden = NULL, gamma = NULL, known) {
   curve <- best_curve(object$grid, alpha, nhidden, gamma)
   fit <- object$other.fits[[setting_position(object$grid, curve)]]
   if (is.null(s)) s <- "lambda.1se"

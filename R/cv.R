@@ -76,10 +76,10 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   keep <- check_flag(keep, "keep")
   parallel <- check_parallel(parallel)
   trace.it <- check_trace(trace.it)
-  choices <- expand.grid(alpha = unique(check_numbers(alpha, "alpha", 0, 1)),
-                         nhidden = unique(vapply(check_numbers(nhidden, "nhidden"), check_nhidden, 1L)))
+  nhidden <- unique(vapply(check_numbers(nhidden, "nhidden"), check_nhidden, 1L))
+  choices <- expand.grid(alpha = unique(check_numbers(alpha, "alpha", 0, 1)), nhidden = nhidden)
   input <- as_input(x, given[["family"]], given[["assay"]], given[["weights"]], given[["offset"]],
-                    max(choices$nhidden))
+                    max(nhidden))
   settings <- Map(function(...) as_settings(input, c(list(...), given)),
                   alpha = choices$alpha, nhidden = choices$nhidden)
   foldid <- if (is.null(foldid)) draw_folds(nfolds, input) else check_foldid(foldid, input)
@@ -91,7 +91,8 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   result <- with_task_progress(total, parallel, trace.it, function(tick) {
     run <- function(tasks, work) run_tasks(tasks, work, input, parallel, tick)
     fits <- fit_settings(settings, input, call, run)
-    list(fits = fits, scores = score_folds(fits, settings[[1L]]$exclude, folds, scoring, input, run))
+    scores <- score_folds(fits, settings[[1L]]$exclude, folds, scoring, input, run)
+    list(fits = fits, scores = scores)
   })
   cv <- new_cv(result$fits, result$scores, folds, input, scoring$measure, call, keep)
   if (keep) cv$foldid <- foldid
@@ -105,14 +106,14 @@ loss_names <- c(loglik = "Negative log-likelihood", deviance = "Deviance of hidd
 check_cv_dots <- function(...) {
   given <- list(...)
   others <- given[!seq_along(given) %in% which(names(given) %in% names(formals(rbmnet)))]
-  if (!has_distinct_names(others) || any(names(others) %in% c("y", names(formals(rbmnet.control))))) {
+  misplaced <- c("y", names(formals(rbmnet.control)))
+  if (!has_distinct_names(others) || any(names(others) %in% misplaced)) {
     do.call(check_fit_dots, others, quote = TRUE)
   }
   known <- c(names(formals(cv.rbmnet)), names(formals(rbmnet)))
   do.call(check_dots_empty, c(others, list(known = known)), quote = TRUE)
-  if (anyDuplicated(names(given))) {
-    abort("Each argument may be given once, unlike `", names(given)[duplicated(names(given))][1L], "`.")
-  }
+  repeated <- names(given)[duplicated(names(given))]
+  if (length(repeated) > 0L) abort("Each argument may be given once, unlike `", repeated[1L], "`.")
   given
 }
 
@@ -177,5 +178,5 @@ fold_task <- function(task, input) {
     scores <- list(loss = score_hidden_entries(fit, models, held_out)[[task$measure]],
                    se = numeric(length(models)), nbound = 0L)
   }
-  c(scores, list(name = task$name, converged = all(fit$converged)))
+  c(scores, list(name = task$name, converged = fit$converged))
 }

@@ -40,7 +40,7 @@ draw_folds <- function(nfolds, input) {
 
 check_foldid <- function(foldid, input) {
   if (!is.atomic(foldid) || NCOL(foldid) != 1L) {
-    abort("`foldid` must be a vector with a fold for each sample, not ", describe_value(foldid), ".")
+    abort("`foldid` must be a vector or a factor, not ", describe_value(foldid), ".")
   }
   foldid <- match_to_samples(foldid, "foldid", input)
   if (anyNA(foldid)) {

@@ -60,11 +60,11 @@ plot_curve <- function(curve, beside, name, style) {
   colours <- safe_colours(2L)[2:1]
   if (!is.null(beside)) draw_losses(beside, colours[2L], 1L)
   draw_losses(curve, colours[1L], 16L)
-  kinds <- if (is.null(beside)) 1L else 1:2
-  graphics::legend("top", if (is.null(beside)) setting_label(curve[1L, ]) else c("refit", "penalised"),
-                   title = if (!is.null(beside)) setting_label(curve[1L, ]), col = colours[kinds],
-                   pch = c(16L, 1L)[kinds], horiz = TRUE, cex = 0.8, bg = "white", box.lty = 0L,
-                   inset = 0.01)
+  setting <- setting_label(curve[1L, ])
+  kinds <- if (is.null(beside)) setting else c("refit", "penalised")
+  graphics::legend("top", kinds, title = if (!is.null(beside)) setting, col = colours,
+                   pch = c(16L, 1L)[seq_along(kinds)], horiz = TRUE, cex = 0.8, bg = "white",
+                   box.lty = 0L, inset = 0.01)
   rows
 }
 
@@ -92,17 +92,15 @@ plot_surface <- function(rows, name, style) {
   labels <- paste0(signif(settings$alpha, 3L), if (has_sizes) paste0(" (", settings$nhidden, ")"))
   is_log <- all(rows$lambda > 0)
   edges <- lapply(curves, function(curve) tile_edges(curve$lambda, is_log))
-  # Squared steps spend the colours near the minimum. All that is worse than the start is one colour.
-  span <- max(settings$cvm) - min(rows$cvm)
-  breaks <- min(rows$cvm) + (if (span > 0) span else diff(range(rows$cvm))) * ((0:9) / 10)^2
+  breaks <- loss_breaks(rows$cvm, max(settings$cvm))
   ramp <- grDevices::hcl.colors(10L, "viridis", rev = TRUE)
-  key <- format(breaks, digits = 3L + min(ceiling(log10(abs(breaks[1L]) / max(span, 1e-12) + 1)), 6L))
+  key <- sprintf("%.*f", min(max(-floor(log10(breaks[2L] - breaks[1L])), 0), 12), breaks)
   margin <- margin_for(labels, 1, 2.5)
   old <- graphics::par(mar = c(4.5, margin, 3, margin_for(c(key, "lambda.min"), 0.8, 3.5)))
   on.exit(graphics::par(old))
   open_frame(style[names(style) != "ylab"], xlim = rev(range(edges)), log = if (is_log) "x" else "",
-             ylim = c(0.5, length(curves) + 0.5), xlab = "Lambda", ylab = "", yaxt = "n", yaxs = "i",
-             xaxs = "i", main = unname(name), font.main = 1L)
+             ylim = c(0.5, length(curves) + 0.5), xlab = "Lambda", ylab = "", yaxt = "n",
+             xaxs = "i", yaxs = "i", main = unname(name), font.main = 1L)
   graphics::title(ylab = c(style$ylab, if (has_sizes) "Alpha (hidden units)" else "Alpha")[1L],
                   line = margin - 1.2)
   graphics::axis(2L, seq_along(curves), labels, las = 1L, tick = FALSE, line = -0.5)
@@ -114,6 +112,12 @@ plot_surface <- function(rows, name, style) {
                    pch = c(rep(22L, 10L), 21L, 24L), pt.bg = c(rev(ramp), "black", "white"),
                    pt.cex = rep(c(1.8, 1), c(10L, 2L)), bty = "n", xpd = NA, cex = legend_size(12L))
   rows
+}
+
+# Squared steps spend the colours near the minimum. Losses above `top` share the last.
+loss_breaks <- function(losses, top) {
+  if (top <= min(losses)) top <- max(losses)
+  min(losses) + (top - min(losses)) * ((0:9) / 10)^2
 }
 
 # Halfway between the lambdas, and as far beyond the ends.

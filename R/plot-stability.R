@@ -32,8 +32,8 @@ plot.stability.rbmnet <- function(x, ..., units = NULL) {
 
 draw_similarities <- function(similarity, style) {
   at <- seq_len(ncol(similarity))
-  open_frame(style, xlim = range(at) + c(-0.5, 0.5), ylim = 0:1, xaxt = "n", bty = "n", xlab = "Unit",
-             ylab = "Similarity to its match", main = "Units")
+  open_frame(style, xlim = range(at) + c(-0.5, 0.5), ylim = 0:1, xaxt = "n", bty = "n",
+             xlab = "Unit", ylab = "Similarity to its match", main = "Units")
   spread <- seq(-0.25, 0.25, length.out = nrow(similarity))
   graphics::points(col(similarity) + spread, similarity, pch = 16L, cex = 0.7,
                    col = paste0(safe_colours(length(at)), "99")[col(similarity)])
@@ -53,7 +53,7 @@ draw_frequencies <- function(frequency, style) {
   graphics::abline(h = stable_frequency, lty = 3L)
   colours <- safe_colours(length(at))
   dashes <- (at - 1L) %/% 8L %% 6L + 1L
-  for (unit in at) graphics::lines(ranked[[unit]], type = "s", col = colours[unit], lty = dashes[unit])
+  Map(graphics::lines, ranked, type = "s", col = colours, lty = dashes)
   if (length(at) <= 16L) {
     graphics::legend("bottomleft", colnames(frequency), col = colours, lty = dashes, lwd = 2,
                      bty = "n", cex = 0.75, seg.len = 1.5, ncol = ceiling(length(at) / 8))

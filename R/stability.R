@@ -52,20 +52,19 @@ stability.rbmnet <- function(object, x, s = NULL, nsubsamples = 50, parallel = F
   parallel <- check_parallel(parallel)
   fraction <- check_number(fraction, "fraction", 0, 1, open = TRUE)
   trace.it <- check_trace(trace.it)
-  if (missing(x)) abort("stability.rbmnet() refits the model, so it needs the data of the fit as `x`.")
+  if (missing(x)) abort("stability.rbmnet() refits the model, so it needs the fit's data as `x`.")
   fit <- chosen$fit
   input <- training_input(fit, x)
-  names <- paste("subsample", seq_len(nsubsamples))
   tasks <- Map(function(rows, name) {
     settings <- fit$settings
     settings$exclude <- exclusions_for(settings$exclude, input, rows, name)
     settings$relax <- chosen$is.relaxed
     list(name = name, settings = settings, lambda = chosen$lambda, rows = rows)
-  }, draw_subsamples(nsubsamples, fraction, input), names)
+  }, draw_subsamples(nsubsamples, fraction, input), paste("subsample", seq_len(nsubsamples)))
   refits <- with_task_progress(nsubsamples, parallel, trace.it, function(tick) {
     run_tasks(tasks, subsample_task, input, parallel, tick)
   })
-  warn_of_refits(vapply(refits, `[[`, NA, "converged"), names, fit$settings$control)
+  warn_of_refits(refits, fit$settings$control)
   result <- count_selections(fit, chosen$models[[1L]], refits)
   structure(c(result, list(lambda = chosen$lambda, fraction = fraction, format.version = 1L)),
             class = "stability.rbmnet")
@@ -75,15 +74,19 @@ stable_frequency <- 0.8
 
 subsample_task <- function(task, input) {
   fit <- refit_path(task, subset_input(input, task$rows), task$lambda)
-  list(weights = path_models(fit, task$settings$relax)[[1L]]$weights, converged = fit$converged)
+  list(name = task$name, converged = fit$converged,
+       weights = path_models(fit, task$settings$relax)[[1L]]$weights)
 }
 
 count_selections <- function(fit, model, refits) {
   scale <- feature_scale(fit)
-  matches <- lapply(refits, function(refit) match_units(model$weights * scale, refit$weights * scale))
+  matches <- lapply(refits, function(refit) {
+    match_units(model$weights * scale, refit$weights * scale)
+  })
   average <- function(values) Reduce(`+`, values) / length(values)
   frequency <- average(Map(function(refit, match) {
-    (refit$weights[, match$unit, drop = FALSE] != 0) %*% Matrix::Diagonal(x = +(match$similarity > 0))
+    is_matched <- Matrix::Diagonal(x = as.double(match$similarity > 0))
+    (refit$weights[, match$unit, drop = FALSE] != 0) %*% is_matched
   }, refits, matches))
   frequency <- Matrix::drop0(as_dgc(frequency))
   units <- unit_names(fit)

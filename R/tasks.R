@@ -29,8 +29,8 @@ run_tasks <- function(tasks, work, input, parallel, tick) {
   state <- random_state()
   on.exit(restore_random_state(state))
   tasks <- Map(function(task, seed) c(task, seed = seed), tasks, seeds)
-  job <- list(work = work, input = input, tick = tick,
-              options = lapply(stats::setNames(nm = c("rbmnet.kernels", "rbmnet.memory")), getOption))
+  inherited <- lapply(stats::setNames(nm = c("rbmnet.kernels", "rbmnet.memory")), getOption)
+  job <- list(work = work, input = input, tick = tick, options = inherited)
   if (parallel && length(tasks) > 1L) run_on_plan(tasks, job) else run_batch(tasks, job)
 }
 
@@ -97,11 +97,12 @@ exclusions_for <- function(exclude, input, rows, name) {
   check_exclude(naming_failure(name, excluded_features(exclude, used)), input$features)
 }
 
-# `converged` has a value for each refit.
-warn_of_refits <- function(converged, names, control) {
-  if (is.null(control$epochs) && !all(converged)) {
+# Each refit has a `name`, and says where it `converged`.
+warn_of_refits <- function(refits, control) {
+  names <- unlist(lapply(refits, function(refit) if (!all(refit$converged)) refit$name))
+  if (is.null(control$epochs) && length(names) > 0L) {
     warn("The solver did not converge within `maxit` = ", control$maxit, " in ",
-         list_some(names[!converged]), ". Raise `maxit` or `thresh` in rbmnet.control(), or use ",
-         "larger lambdas.")
+         list_some(names), ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger ",
+         "lambdas.")
   }
 }
