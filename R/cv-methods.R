@@ -4,10 +4,11 @@
 #' [assess.rbmnet()] and [stability.rbmnet()]. They use a path that was fitted to all samples.
 #'
 #' @param object,x A cross-validation from [cv.rbmnet()].
+#' @param s For every method that takes it: lambdas, or the string `"lambda.min"` or `"lambda.1se"`.
+#'   `NULL` is `"lambda.1se"`.
 #' @param nsim,seed As in [simulate.rbmnet()].
 #' @param digits The whole number of significant digits.
 #' @param ... The arguments of the method for a fit, among which:
-#'   * `s` may also be the string `"lambda.1se"`, which is the default, or `"lambda.min"`.
 #'   * `alpha` and `nhidden`, a number each, pick another setting, with its own tuned lambdas. If
 #'     one is left out, it takes its best value given the other.
 #'   * `gamma = 1` after `relax = TRUE` picks the penalised fits, with their own best setting and
@@ -34,8 +35,8 @@ summary.cv.rbmnet <- function(object, ...) summary.rbmnet(object, ...)
 
 #' @rdname predict.cv.rbmnet
 #' @export
-simulate.cv.rbmnet <- function(object, nsim = 1, seed = NULL, ...) {
-  simulate.rbmnet(object, nsim, seed, ...)
+simulate.cv.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ...) {
+  simulate.rbmnet(object, nsim, seed, s, ...)
 }
 
 #' @rdname predict.cv.rbmnet

@@ -18,7 +18,7 @@
 
 \method{summary}{cv.rbmnet}(object, ...)
 
-\method{simulate}{cv.rbmnet}(object, nsim = 1, seed = NULL, ...)
+\method{simulate}{cv.rbmnet}(object, nsim = 1, seed = NULL, s = NULL, ...)
 
 \method{tidy}{cv.rbmnet}(x, ...)
 
@@ -35,7 +35,6 @@
 
 \item{...}{The arguments of the method for a fit, among which:
 \itemize{
-\item \code{s} may also be the string \code{"lambda.1se"}, which is the default, or \code{"lambda.min"}.
 \item \code{alpha} and \code{nhidden}, a number each, pick another setting, with its own tuned lambdas. If
 one is left out, it takes its best value given the other.
 \item \code{gamma = 1} after \code{relax = TRUE} picks the penalised fits, with their own best setting and
@@ -43,6 +42,9 @@ tuned lambdas.
 }}
 
 \item{nsim, seed}{As in \code{\link[=simulate.rbmnet]{simulate.rbmnet()}}.}
+
+\item{s}{For every method that takes it: lambdas, or the string \code{"lambda.min"} or \code{"lambda.1se"}.
+\code{NULL} is \code{"lambda.1se"}.}
 
 \item{digits}{The whole number of significant digits.}
 }
