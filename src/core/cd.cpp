@@ -7,12 +7,17 @@
 
 #include "core/cd/ascent.h"
 #include "core/cd/rest.h"
+#include "core/seed.h"
 
 namespace rbmnet {
 namespace cd {
 namespace {
 
 constexpr Index kBatchRows = 128;
+constexpr Index kLeastRoundEpochs = 5;
+constexpr double kActivityDrift = 0.03;
+constexpr double kLargestInput = 1e9;
+constexpr double kLeastCaution = 0.01;
 constexpr double kMomentum = 0.5;
 // `threshold` holds at this many samples, and scales with the gradient's sampling error.
 constexpr double kThresholdSamples = 1000;
@@ -50,7 +55,19 @@ CdSettings complete(CdSettings settings, const Problem& problem, double stride) 
 Index count_round_epochs(const std::vector<Batch>& batches, const CdSettings& settings) {
   const double steps = std::max(20 / stride(batches, settings), 8 / (1 - settings.momentum));
   const double epochs = std::min(steps / static_cast<double>(batches.size()), 1e3);
-  return std::max<Index>(std::lround(epochs), 2);
+  return std::max<Index>(std::lround(epochs), kLeastRoundEpochs);
+}
+
+struct Divergence : std::runtime_error {
+  Divergence()
+      : std::runtime_error(
+            "Contrastive divergence diverged. Lower `learning.rate` or `momentum` in "
+            "rbmnet.control(), or use a larger lambda.") {}
+};
+
+Matrix checked(Matrix inputs) {
+  if (!(inputs.array().abs() < kLargestInput).all()) throw Divergence();
+  return inputs;
 }
 
 class CdSolver final : public Solver {
@@ -59,41 +76,56 @@ class CdSolver final : public Solver {
       : problem_(problem),
         workers_(workers),
         random_(random),
-        anneals_(std::isnan(settings.learning_rate)),
+        chooses_rate_(std::isnan(settings.learning_rate)),
         batches_(deal_batches(problem.data, choose_batch_size(problem, settings), random_.split())),
         settings_(complete(settings, problem, stride(batches_, settings))),
         round_epochs_(count_round_epochs(batches_, settings_)),
         chain_(problem, batches_, parameters_, settings.proximal, workers),
-        ascent_(problem, batches_, settings_, 0.5 * steps_in(round_epochs_), parameters_),
+        ascent_(problem, batches_, settings_, patience(), parameters_),
         activity_(problem, batches_, workers),
         sparsity_(problem.sparsity, problem.hidden.units) {}
 
   Outcome solve(const Penalty& penalty, Model& model) override {
+    for (;; caution_ /= 4) {
+      try {
+        return attempt(penalty, model);
+      } catch (const Divergence&) {
+        if (!chooses_rate_ || caution_ < kLeastCaution) throw;
+      }
+    }
+  }
+
+ private:
+  // Changes the model only if it succeeds.
+  Outcome attempt(const Penalty& penalty, Model& model) {
     ascent_.load(penalty, model);
     activity_.forget();
+    if (problem_.data.has_missing()) restart_imputation(model);
     particles_.assign(settings_.persistent ? batches_.size() : 0, Matrix());
     const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_rest(model);
-    check_finite(parameters_.weights.all().allFinite() && parameters_.hidden_bias.allFinite() &&
-                 parameters_.visible_bias.allFinite() && parameters_.variance.allFinite());
+    if (!parameters_.weights.all().allFinite() || !parameters_.hidden_bias.allFinite() ||
+        !parameters_.visible_bias.allFinite() || !parameters_.variance.allFinite()) {
+      throw Divergence();
+    }
     ascent_.save(penalty, model);
     return outcome;
   }
 
- private:
   double steps_in(Index epochs) const {
     return static_cast<double>(epochs) * static_cast<double>(batches_.size());
   }
 
-  static void check_finite(bool is_finite) {
-    if (is_finite) return;
-    throw std::runtime_error(
-        "Contrastive divergence diverged. Lower `learning.rate` or `momentum` in rbmnet.control(), "
-        "or leave them NULL to have them chosen.");
+  double patience() const {
+    const double usual = steps_in(round_epochs_) / 2;
+    return settings_.epochs > 0 ? std::min(usual, steps_in(settings_.epochs) / 8) : usual;
   }
 
-  static Matrix checked(Matrix inputs) {
-    check_finite((inputs.array().abs() < 1e12).all());
-    return inputs;
+  // Imputed cells hold a sample's hidden states in place, so they start from the true posterior.
+  void restart_imputation(const Model& model) {
+    const Matrix means = posterior_means(problem_, model, workers_);
+    for (const Batch& batch : batches_) {
+      chain_.impute(batch, pick_columns(means, batch.rows), random_.split());
+    }
   }
 
   void update(const Batch& batch, double cooling) {
@@ -101,7 +133,6 @@ class CdSolver final : public Solver {
     const Matrix data_inputs = checked(chain_.begin(batch));
     Matrix data_means = hidden.marginals(data_inputs, workers_).means;
     const Matrix data_states = hidden.sample(data_inputs, random_.split(), workers_);
-    activity_.observe(batch, data_inputs, data_means);
 
     const bool resumes = settings_.persistent && particles_[batch.id].size() > 0;
     Matrix inputs =
@@ -115,6 +146,7 @@ class CdSolver final : public Solver {
     }
 
     const Matrix chain_means = hidden.marginals(inputs, workers_).means;
+    activity_.observe(batch, data_inputs, data_means, chain_means);
     Vector bias_gradient = (data_means - chain_means) * batch.weights;
     if (problem_.sparsity.is_on()) {
       bias_gradient = sparsity_.update(bias_gradient, activity_, ascent_.bias_leverage(activity_),
@@ -122,11 +154,12 @@ class CdSolver final : public Solver {
       const Matrix slopes = sparsity_.slope().replicate(1, batch.size());
       data_means -= hidden.jacobian_product(data_inputs, slopes, workers_);
     }
-    ascent_.step(chain_, batch, activity_, data_means, chain_means, bias_gradient, cooling);
-    if (problem_.data.has_missing()) chain_.impute(data_states, random_.split());
+    ascent_.step(chain_, batch, activity_, data_means, chain_means, bias_gradient,
+                 caution_ * cooling);
+    if (problem_.data.has_missing()) chain_.impute(batch, data_states, random_.split());
   }
 
-  // With `cools`, the learning rate falls evenly to zero.
+  // With `cools`, the learning rate falls to zero as a parabola, whose tail averages the noise out.
   void run_epochs(Index epochs, bool cools) {
     Indices order(batches_.size());
     std::iota(order.begin(), order.end(), 0);
@@ -134,15 +167,23 @@ class CdSolver final : public Solver {
     double left = steps;
     for (Index epoch = 0; epoch < epochs; ++epoch) {
       shuffle(order, random_);
-      for (const Index id : order) update(batches_[id], cools ? left-- / steps : 1);
+      for (const Index id : order) update(batches_[id], cools ? std::pow(left-- / steps, 2) : 1);
     }
   }
 
   Outcome run_fixed() {
-    const Index cooled = anneals_ ? (settings_.epochs + 1) / 2 : 0;
+    const Index cooled = chooses_rate_ ? (settings_.epochs + 1) / 2 : 0;
     run_epochs(settings_.epochs - cooled, false);
     run_epochs(cooled, true);
     return {true, settings_.epochs};
+  }
+
+  RestTest::Round last_round(Index epochs) const {
+    return {parameters_.weights,
+            ascent_.velocity(),
+            {activity_.variance().cast<float>(), ascent_.curvature()},
+            {ascent_.unit_steps(activity_).cast<float>(), ascent_.feature_steps()},
+            caution_ * steps_in(epochs) / (1 - settings_.momentum)};
   }
 
   Outcome run_to_rest(const Model& start) {
@@ -154,14 +195,12 @@ class CdSolver final : public Solver {
       // Longer rounds tell a slow drift from slow noise.
       const Index wanted = std::max(round_epochs_, outcome.passes / 4);
       const Index epochs = std::min(wanted, settings_.most_epochs - outcome.passes);
+      sparsity_.take_drift();
       run_epochs(epochs, false);
       outcome.passes += epochs;
-      const Vector steps =
-          ascent_.unit_steps(activity_) * steps_in(epochs) / (1 - settings_.momentum);
-      outcome.converged = epochs >= round_epochs_ &&
-                          test.passes(parameters_.weights,
-                                      {activity_.variance().cast<float>(), ascent_.curvature()},
-                                      {steps.cast<float>(), ascent_.feature_steps()});
+      outcome.converged =
+          epochs >= round_epochs_ && test.passes(last_round(epochs)) &&
+          sparsity_.take_drift() <= std::max(kActivityDrift, 0.5 / std::sqrt(samples));
     }
     run_epochs(cooled, true);
     return outcome;
@@ -170,7 +209,8 @@ class CdSolver final : public Solver {
   const Problem& problem_;
   Workers& workers_;
   Random random_;
-  bool anneals_;
+  bool chooses_rate_;
+  double caution_ = 1;  // cuts a chosen learning rate that has diverged
   std::vector<Batch> batches_;
   CdSettings settings_;
   Index round_epochs_;

@@ -38,21 +38,40 @@ median_seconds <- function(..., times = sized(3L, 1L)) {
   apply(do.call(rbind, rounds), 2L, stats::median)
 }
 
-# How far this process's resident memory rises during `work`, in MB; NA except on Linux.
-peak_megabytes <- function(work) {
-  status <- function(field) {
-    line <- grep(paste0("^", field), readLines("/proc/self/status"), value = TRUE)
-    as.numeric(gsub("\\D", "", line)) / 1024
-  }
-  if (!file.exists("/proc/self/clear_refs")) {
-    force(work)
+# This process's memory in MB: "VmRSS" now, or "VmHWM" at its peak. It is NA except on Linux.
+resident_megabytes <- function(field) {
+  if (!file.exists("/proc/self/status")) {
     return(NA_real_)
   }
+  line <- grep(paste0("^", field), readLines("/proc/self/status"), value = TRUE)
+  as.numeric(gsub("\\D", "", line)) / 1024
+}
+
+# The time that `work` takes, and how far memory rises meanwhile.
+measure <- function(work) {
   gc()
-  writeLines("5", "/proc/self/clear_refs")
-  before <- status("VmRSS")
-  force(work)
-  status("VmHWM") - before
+  if (file.exists("/proc/self/clear_refs")) writeLines("5", "/proc/self/clear_refs")
+  before <- resident_megabytes("VmRSS")
+  c(seconds = seconds(work), megabytes = resident_megabytes("VmHWM") - before)
+}
+
+peak_megabytes <- function(work) {
+  measure(work)[["megabytes"]]
+}
+
+# measure(work(...)) in a new process, where no memory that was freed earlier can hide the rise.
+measure_afresh <- function(work, ..., packages = character()) {
+  path <- tempfile()
+  on.exit(unlink(path))
+  saveRDS(list(work = work, arguments = list(...), packages = packages), path, compress = FALSE)
+  script <- paste("source('tools/benchmark/common.R'); path <- commandArgs(TRUE); set.seed(1);",
+                  "job <- readRDS(path); loaded <- lapply(job$packages, loadNamespace);",
+                  "run <- measure(value <- do.call(job$work, job$arguments));",
+                  "saveRDS(c(as.list(run), list(value = value)), path, compress = FALSE)")
+  if (system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(script), shQuote(path))) != 0L) {
+    stop("The measured work failed: see above.", call. = FALSE)
+  }
+  readRDS(path)
 }
 
 # Numbers get three significant digits.

@@ -1,15 +1,24 @@
 #include "core/cd/ascent.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace rbmnet::cd {
 namespace {
 
 using TileArray = Eigen::Array<float, Eigen::Dynamic, 1, Eigen::ColMajor, kTileWidth, 1>;
 
-SingleArray as_singles(const Vector& values) {
-  constexpr double kLargest = 1e12;
-  return values.cwiseMax(-kLargest).cwiseMin(kLargest).cast<float>();
+// Penalties and limits beyond this are as good as infinite, and products of them stay finite.
+constexpr double kHuge = 1e12;
+constexpr double kLargestVariance = 1e30;
+
+SingleArray as_singles(const Vector& values, double largest = kLargestVariance) {
+  return values.cwiseMax(-largest).cwiseMin(largest).cast<float>();
+}
+
+template <typename Values>
+auto part(Values& values, Range features) {
+  return values.segment(features.begin, features.size);
 }
 
 }  // namespace
@@ -20,7 +29,19 @@ struct Ascent::Move {
   Panel units;
   float rate;
   float cooling;
-  float mass;
+  float momentum;
+  double mass;
+};
+
+// What a family makes of a tile's contrast.
+struct Ascent::FeatureMove {
+  TileArray bias_gradient;
+  TileArray bias_step;
+  TileArray weight_step;
+  TileArray center;
+  // Of the feature given h, before and after the step.
+  TileArray old_variance;
+  TileArray new_variance;
 };
 
 Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
@@ -28,6 +49,7 @@ Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
     : problem_(problem),
       parameters_(parameters),
       settings_(settings),
+      tracks_means_(!problem.sparsity.is_on()),
       reach_(static_cast<float>(std::max(patience, 4 / (1 - settings.momentum)) /
                                 (1 - settings.momentum))),
       is_gaussian_(SingleArray::Zero(problem.data.features())),
@@ -35,6 +57,12 @@ Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
       null_variance_(as_singles(problem.null_variance)),
       variance_floor_(as_singles(problem.variance_floor)),
       penalty_slope_(problem.hidden.units, settings.proximal ? problem.data.features() : 0) {
+  if ((problem.null_variance.array() > kLargestVariance).any()) {
+    throw std::runtime_error(
+        "A Gaussian feature varies too little beside the offset for contrastive divergence. "
+        "Rescale "
+        "the feature or the offset.");
+  }
   for (const Block& block : problem.data.blocks()) {
     if (block.family != FamilyId::kGaussian) continue;
     is_gaussian_.segment(block.features.begin, block.features.size).setOnes();
@@ -50,10 +78,10 @@ void Ascent::load(const Penalty& penalty, const Model& model) {
   parameters_.hidden_bias = model.hidden_bias;
   parameters_.visible_bias = as_singles(model.visible_bias);
   parameters_.variance = as_singles(model.variance);
-  l1_ = as_singles(penalty.l1);
-  l2_ = as_singles(penalty.l2);
-  lower_ = as_singles(penalty.lower);
-  upper_ = as_singles(penalty.upper);
+  l1_ = as_singles(penalty.l1, kHuge);
+  l2_ = as_singles(penalty.l2, kHuge);
+  lower_ = as_singles(penalty.lower, kHuge);
+  upper_ = as_singles(penalty.upper, kHuge);
   support_.assign((penalty.support.array() != 0).matrix());
   if (support_.cols() > 0) parameters_.weights.all().array() *= support_.all().array();
 
@@ -61,6 +89,7 @@ void Ascent::load(const Penalty& penalty, const Model& model) {
   hidden_velocity_.setZero(units);
   visible_velocity_.setZero(model.features());
   variance_velocity_.setZero(model.features());
+  if (!penalty_slope_.all().allFinite()) penalty_slope_.all().setZero();
   // A zero weight keeps its mean gradient from the last penalty.
   for (Index i = 0; i < penalty_slope_.cols(); ++i) {
     const auto weights = parameters_.weights.all().col(i).array();
@@ -122,41 +151,62 @@ Vector Ascent::weight_leverage(const Activity& activity) const {
   return unit_steps(activity) * reach / (1 - settings_.momentum);
 }
 
+// It moves the log variances too.
+Ascent::FeatureMove Ascent::move_gaussian(Range features, const Contrast& contrast,
+                                          const Move& move) {
+  auto variance = part(parameters_.variance, features);
+  auto velocity = part(variance_velocity_, features);
+  const TileArray old = variance;
+  const TileArray ones = TileArray::Ones(features.size);
+  FeatureMove result{contrast.sums(problem_.hidden.units), ones, ones, 0 * ones, old, old};
+  TileArray gradient = contrast.squares;
+  if (settings_.proximal) {
+    result.weight_step = old.inverse();
+    if (tracks_means_) result.center = contrast.centers;
+    // At fixed weights, the variance that the units explain grows with the square of this one.
+    gradient /= (2 * part(null_variance_, features) - old).max(old);
+  }
+  velocity = move.momentum * velocity + gradient;
+  // No optimum lies far above the null variance, but a feature that is mostly imputed can wander.
+  variance = (old * (move.rate * velocity).max(-1).min(1).exp())
+                 .min(4 * part(null_variance_, features))
+                 .max(part(variance_floor_, features));
+  result.new_variance = variance;
+  return result;
+}
+
+Ascent::FeatureMove Ascent::move_binomial(Range features, const Contrast& contrast,
+                                          const Move& move) {
+  const TileArray mean = (1 + (-part(parameters_.visible_bias, features)).exp()).inverse();
+  const auto prior_weight = static_cast<float>(move.mass / problem_.data.total_weight());
+  TileArray step = TileArray::Ones(features.size);
+  if (settings_.proximal) step = part(binomial_curvature_, features).inverse();
+  const TileArray variance = part(null_variance_, features).max(1e-9F);
+  return {contrast.sums(problem_.hidden.units) - prior_weight * (mean - 0.5F),
+          step,
+          step,
+          part(center_, features),
+          variance,
+          variance};
+}
+
 void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& move,
                        float* shifts) {
   const Range features = tile.features();
-  const auto part = [&](auto& values) { return values.segment(features.begin, features.size); };
-  const auto momentum = static_cast<float>(settings_.momentum);
-  TileArray bias_gradient = contrast.products.all().row(problem_.hidden.units).transpose();
-  TileArray steps = TileArray::Ones(features.size);
-  TileArray bias_steps = steps;
-  TileArray old_variance = part(null_variance_).max(1e-9F);
-  TileArray new_variance = old_variance;
-
-  if (tile.is_gaussian()) {
-    old_variance = part(parameters_.variance);
-    TileArray gradient = contrast.squares;
-    if (settings_.proximal) {
-      steps = old_variance.inverse();
-      gradient /= (2 * part(null_variance_) - old_variance).max(old_variance);
-    }
-    part(variance_velocity_) = momentum * part(variance_velocity_) + gradient;
-    new_variance = old_variance * (move.rate * part(variance_velocity_)).max(-1).min(1).exp();
-    new_variance = new_variance.max(part(variance_floor_));
-    part(parameters_.variance) = new_variance;
-  } else {
-    const TileArray mean = (1 + (-part(parameters_.visible_bias)).exp()).inverse();
-    bias_gradient -= (mean - 0.5F) * (move.mass / static_cast<float>(problem_.data.total_weight()));
-    if (settings_.proximal) bias_steps = steps = part(binomial_curvature_).inverse();
-  }
+  const FeatureMove own = tile.is_gaussian() ? move_gaussian(features, contrast, move)
+                                             : move_binomial(features, contrast, move);
+  auto velocity = part(visible_velocity_, features);
+  velocity = move.momentum * velocity + own.bias_gradient;
+  const TileArray bias_move = move.rate * own.bias_step * velocity;
+  const TileArray center_move = bias_move * (tracks_means_ && tile.is_gaussian() ? 1.0F : 0.0F);
 
   const Index first = features.begin;
-  TileArray shift(features.size);
   const Index height = parameters_.weights.rows();
+  TileArray shift(features.size);
   step_weights({height,
                 features.size,
                 settings_.proximal,
-                momentum,
+                move.momentum,
                 move.cooling,
                 reach_,
                 contrast.products.col(0),
@@ -170,21 +220,21 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
                 move.units.col(Move::kGradient),
                 shifts,
                 shifts + height,
-                steps.data(),
-                &center_[first],
-                bias_gradient.data(),
-                old_variance.data(),
-                new_variance.data(),
+                own.weight_step.data(),
+                own.center.data(),
+                center_move.data(),
+                own.bias_gradient.data(),
+                own.old_variance.data(),
+                own.new_variance.data(),
                 &l1_[first],
                 &l2_[first],
                 &lower_[first],
                 &upper_[first],
                 shift.data()});
 
-  part(visible_velocity_) = momentum * part(visible_velocity_) + bias_gradient;
   // A Gaussian bias is on the scale of the feature, and a binomial one on that of the weights.
-  if (!tile.is_gaussian()) shift /= old_variance;
-  part(parameters_.visible_bias) += move.rate * bias_steps * part(visible_velocity_) - shift;
+  if (!tile.is_gaussian()) shift /= own.old_variance;
+  part(parameters_.visible_bias, features) += bias_move - shift;
 }
 
 void Ascent::step(Chain& chain, const Batch& batch, const Activity& activity,
@@ -198,7 +248,8 @@ void Ascent::step(Chain& chain, const Batch& batch, const Activity& activity,
   Move move{{},
             static_cast<float>(cooling * settings_.learning_rate),
             static_cast<float>(cooling),
-            static_cast<float>(batch.weights.sum())};
+            static_cast<float>(settings_.momentum),
+            batch.weights.sum()};
   move.units.assign(columns);
 
   std::vector<Panel> shifts(chain.lanes());

@@ -30,6 +30,8 @@ class Ascent {
   Vector bias_leverage(const Activity& activity) const;
   Vector weight_leverage(const Activity& activity) const;
 
+  const Panel& velocity() const { return velocity_; }
+
   // The likelihood's curvature in a feature's weights, apart from the hidden layer's factor.
   SingleArray curvature() const;
   // The same factor of the step, and the hidden layer's.
@@ -38,12 +40,17 @@ class Ascent {
 
  private:
   struct Move;
+  struct FeatureMove;
   Vector bias_steps(const Activity& activity) const;
+  FeatureMove move_gaussian(Range features, const Contrast& contrast, const Move& move);
+  FeatureMove move_binomial(Range features, const Contrast& contrast, const Move& move);
   void step_tile(const Tile& tile, const Contrast& contrast, const Move& move, float* shifts);
 
   const Problem& problem_;
   Parameters& parameters_;
   CdSettings settings_;
+  // Whether the hidden biases follow the Gaussian means, which would amplify the KL term's moves.
+  bool tracks_means_;
   float reach_;
   SingleArray is_gaussian_;
   SingleArray center_;

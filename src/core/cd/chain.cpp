@@ -44,7 +44,7 @@ Chain::Chain(const Problem& problem, const std::vector<Batch>& batches,
       parameters_(parameters),
       workers_(workers),
       integrates_(integrates),
-      tiles_(cut_tiles(problem, batches, workers)),
+      tiles_(cut_tiles(problem.data, batches, workers)),
       lanes_(count_lanes(length(tiles_))),
       bits_(problem.data.features() * words_for(batches.back().size())),
       integrated_means_(problem.data.features()) {
@@ -95,9 +95,13 @@ ConstSingles Chain::mean_factors(const Tile& tile, Lane& lane) const {
   return std::as_const(lane.factors).all();
 }
 
-Matrix Chain::begin(const Batch& batch) {
+void Chain::set_batch(const Batch& batch) {
   batch_ = &batch;
   offsets_ = batch.offsets.cast<float>();
+}
+
+Matrix Chain::begin(const Batch& batch) {
+  set_batch(batch);
   const Index terms = problem_.hidden.units + 2;
   if (collapses_) {
     coupling_ = sum_lanes(&Lane::coupling, terms, [&](const Tile& tile, Lane& lane) {
@@ -225,12 +229,13 @@ void Chain::contrast_gaussian(const Tile& tile, const Codes& codes, Lane& lane) 
   contrast.products.all().setZero();
   contrast.squares.setZero(features.size);
   const ConstSingles factors = mean_factors(tile, lane);
+  contrast.centers =
+      factors.topRows(units).transpose() * codes.center + factors.row(units).transpose();
   const auto add_sample = [&](const Panel& sample_codes, const auto& values, float sign) {
     add_product(sample_codes.all(), values, contrast.products);
     for (Index at = 0; at < features.size; ++at) {
-      const float center = factors.col(at).head(units).dot(codes.center) + factors(units, at);
       const auto distance =
-          values.col(at).array() - center - factors(units + 1, at) * offsets_.array();
+          values.col(at).array() - contrast.centers[at] - factors(units + 1, at) * offsets_.array();
       contrast.squares[at] += sign * (distance.square() * codes.weights.array()).sum();
     }
   };
@@ -278,7 +283,8 @@ void Chain::contrast(const Matrix& data_means, const Matrix& chain_means, const 
   });
 }
 
-void Chain::impute(const Matrix& states, Random random) {
+void Chain::impute(const Batch& batch, const Matrix& states, Random random) {
+  set_batch(batch);
   set_states(states, random);
   each_tile([&](Tile& tile, Lane& lane) {
     if (!tile.has_missing(*batch_)) return;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/cd/tiles.h"
+#include "core/problem.h"
 
 namespace rbmnet::cd {
 
@@ -24,8 +25,11 @@ struct Parameters {
 // A tile's weighted sums over the data, less those over the chain.
 struct Contrast {
   Panel products;  // of h and v, units x features; one more row holds the sums of v
-  // For Gaussian features, of the squared distance from the mean given the centre of h.
+  // For Gaussian features: the mean at the centre of h, and the squared distances from it.
+  SingleArray centers;
   SingleArray squares;
+
+  auto sums(Index units) const { return products.all().row(units).transpose().array(); }
 };
 
 class Chain {
@@ -47,8 +51,8 @@ class Chain {
   void contrast(const Matrix& data_means, const Matrix& chain_means, const Vector& center,
                 const Use& use);
 
-  // Draws the batch's missing cells anew, given its hidden states.
-  void impute(const Matrix& states, Random random);
+  // Draws a batch's missing cells anew, given its hidden states.
+  void impute(const Batch& batch, const Matrix& states, Random random);
 
   Index lanes() const { return length(lanes_); }
 
@@ -67,6 +71,7 @@ class Chain {
 
   void each_tile(const std::function<void(Tile&, Lane&)>& task);
   Matrix sum_lanes(Panel Lane::*part, Index cols, const std::function<void(Tile&, Lane&)>& task);
+  void set_batch(const Batch& batch);
   void set_states(const Matrix& states, Random random);
   SingleArray offset_slopes(const Tile& tile) const;
   ConstSingles mean_factors(const Tile& tile, Lane& lane) const;

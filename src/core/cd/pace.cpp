@@ -1,6 +1,7 @@
 #include "core/cd/pace.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace rbmnet::cd {
 namespace {
@@ -25,6 +26,7 @@ Vector binomial_load(const Problem& problem, Workers& workers) {
 
 Activity::Activity(const Problem& problem, const std::vector<Batch>& batches, Workers& workers)
     : load_(binomial_load(problem, workers)),
+      rows_(effective_rows(batches)),
       memory_(std::clamp(kRowsRemembered / static_cast<double>(batches.back().size()), 1.0,
                          static_cast<double>(batches.size()))),
       mean_(Vector::Zero(problem.hidden.units)),
@@ -35,11 +37,16 @@ Activity::Activity(const Problem& problem, const std::vector<Batch>& batches, Wo
 
 Vector Activity::variance() const { return variance_.array() + 0.02; }
 
+double Activity::overlap() const {
+  return std::max(1.0, direction_.norm()) + variance_.cwiseQuotient(variance()).sum() / rows_;
+}
+
 Vector Activity::response() const {
   return response_.array().max(0.25 / (input_size_.array() + 10));
 }
 
-void Activity::observe(const Batch& batch, const Matrix& inputs, const Matrix& means) {
+void Activity::observe(const Batch& batch, const Matrix& inputs, const Matrix& means,
+                       const Matrix& chain_means) {
   const double mass = batch.weights.sum();
   const double gain = mass / (seen_ + mass);
   const int rounds = seen_ == 0 ? 8 : 1;
@@ -50,9 +57,11 @@ void Activity::observe(const Batch& batch, const Matrix& inputs, const Matrix& m
   response_ += gain * (slopes * share - response_);
   input_size_ += gain * (inputs.cwiseAbs() * share - input_size_);
 
-  const Vector loaded = share.cwiseProduct(pick(load_, batch.rows));
-  const Matrix centered = means.colwise() - mean_;
-  const Vector noise = slopes * loaded;
+  const Vector loaded = share.cwiseProduct(pick(load_, batch.rows)).replicate(2, 1) / 2;
+  Matrix both(means.rows(), loaded.size());
+  both << means, chain_means;
+  const Matrix centered = both.colwise() - mean_;
+  const Vector noise = (both - both.cwiseAbs2()) * loaded;
   variance_ += gain * (centered.cwiseAbs2() * loaded + noise - variance_);
   const Vector scale = variance().cwiseSqrt().cwiseInverse();
   for (int round = 0; round < rounds; ++round) {
@@ -75,8 +84,17 @@ Vector SparsityPull::update(const Vector& gradient, const Activity& activity,
   // The true slope is weight / (mean * (1 - mean)) times the activity's distance from its target.
   const Eigen::ArrayXd stiffness =
       sparsity_.weight / (mean * (1 - mean)) * bias_leverage.array() * response.square();
-  return (gradient.array() - response * sparsity_.slope(mean.matrix()).array()) /
-         (1 + delay * stiffness);
+  const Eigen::ArrayXd damped =
+      (gradient.array() - response * sparsity_.slope(mean.matrix()).array()) /
+      (1 + delay * stiffness);
+  drift_.array() += damped * bias_leverage.array() * response;
+  return damped;
+}
+
+double SparsityPull::take_drift() {
+  const double size = drift_.norm() / std::sqrt(static_cast<double>(drift_.size()));
+  drift_.setZero();
+  return size;
 }
 
 }  // namespace rbmnet::cd

@@ -3,6 +3,7 @@
 #define RBMNET_CORE_CD_PACE_H
 
 #include "core/cd/tiles.h"
+#include "core/problem.h"
 
 namespace rbmnet::cd {
 
@@ -12,7 +13,8 @@ class Activity {
   Activity(const Problem& problem, const std::vector<Batch>& batches, Workers& workers);
 
   void forget() { seen_ = 0; }
-  void observe(const Batch& batch, const Matrix& inputs, const Matrix& means);
+  void observe(const Batch& batch, const Matrix& inputs, const Matrix& means,
+               const Matrix& chain_means);
 
   // The number of batches that the means cover.
   double memory() const { return memory_; }
@@ -20,13 +22,14 @@ class Activity {
   // The derivative of each unit's mean in its bias. No sample lies at a saturated unit's
   // threshold, so there it is judged from the size of the inputs.
   Vector response() const;
-  // Of the states, kept away from zero.
+  // Of the states in both phases, kept away from zero.
   Vector variance() const;
-  // The largest eigenvalue of their correlations.
-  double overlap() const { return std::max(1.0, direction_.norm()); }
+  // The largest eigenvalue of their correlations, as one batch may show it.
+  double overlap() const;
 
  private:
   Vector load_;  // for each sample; at least one
+  double rows_;
   double memory_;
   double seen_ = 0;
   Vector mean_;
@@ -42,7 +45,8 @@ class Activity {
 // balances the likelihood's gradient in the bias, and the weights take it from that balance.
 class SparsityPull {
  public:
-  SparsityPull(Sparsity sparsity, Index units) : sparsity_(sparsity), slope_(Vector::Zero(units)) {}
+  SparsityPull(Sparsity sparsity, Index units)
+      : sparsity_(sparsity), slope_(Vector::Zero(units)), drift_(slope_) {}
 
   // Turns the likelihood's gradient in the hidden biases into the one to follow. A leverage is how
   // far a unit's inputs move in a step, for each unit of gradient.
@@ -52,9 +56,14 @@ class SparsityPull {
   // For the weights' gradient.
   const Vector& slope() const { return slope_; }
 
+  // The root mean square change of activity that the biases have aimed at since the last call.
+  // Their weights can rest while they are still crossing a gap between two groups of samples.
+  double take_drift();
+
  private:
   Sparsity sparsity_;
   Vector slope_;
+  Vector drift_;
 };
 
 }  // namespace rbmnet::cd

@@ -17,12 +17,21 @@ struct Scales {
 // round.
 class RestTest {
  public:
+  // What a round leaves. A weight moves by `step` times its velocity.
+  struct Round {
+    const Panel& weights;
+    const Panel& velocity;
+    Scales curvature;
+    Scales step;
+    double lasting_steps;  // the number of steps, times what momentum makes of a lasting gradient
+  };
+
   RestTest(const MatrixView& start, double tolerance)
       : weights_(start.cast<float>()), tolerance_(tolerance) {}
 
   // The weights rest when they have stopped growing, and either the root mean square violation is
   // within the tolerance, or the move does not continue the last one and is therefore noise.
-  bool passes(const Panel& weights, const Scales& curvature, const Scales& total_step);
+  bool passes(const Round& round);
 
  private:
   Eigen::MatrixXf weights_;

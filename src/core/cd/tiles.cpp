@@ -47,8 +47,7 @@ Tile::Tile(const Block& block, Range features)
       is_gaussian_(block.family == FamilyId::kGaussian),
       has_offset_(block.has_offset) {}
 
-void Tile::read(const Problem& problem, const std::vector<Batch>& batches) {
-  const Data& data = problem.data;
+void Tile::read(const Data& data, const std::vector<Batch>& batches) {
   Eigen::MatrixXf table(data.samples(), features_.size);
   background_.resize(features_.size);
   Index stored = 0;
@@ -64,22 +63,20 @@ void Tile::read(const Problem& problem, const std::vector<Batch>& batches) {
   } else {
     dense_.reserve(table.size());
   }
-  const Vector means = problem.null_mean.segment(features_.begin, features_.size);
   parts_.reserve(batches.size());
-  for (const Batch& batch : batches) store(table, batch, means);
+  for (const Batch& batch : batches) store(table, batch);
 }
 
-void Tile::store(const Eigen::MatrixXf& table, const Batch& batch, const Vector& means) {
+void Tile::store(const Eigen::MatrixXf& table, const Batch& batch) {
   const auto count = [&] { return is_sparse_ ? length(cells_) : length(dense_); };
   Part part{{count(), 0}, {}};
   for (Index column = 0; column < features_.size; ++column) {
     const float background = background_[column];
     for (Index row = 0; row < batch.size(); ++row) {
-      float value = table(batch.rows[row], column);
+      const float value = table(batch.rows[row], column);
       if (is_sparse_ && value == background) continue;
       if (std::isnan(value)) {
         part.missing.push_back(static_cast<std::uint32_t>(count() - part.stored.begin));
-        value = static_cast<float>(means[column]);
       }
       if (is_sparse_) {
         cells_.push_back({static_cast<std::uint32_t>(row * kTileWidth + column), value});
@@ -112,15 +109,14 @@ ConstSingles Tile::values(const Batch& batch, Panel& buffer) const {
   return {table.data(), table.rows(), table.cols()};
 }
 
-std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& batches,
-                            Workers& workers) {
+std::vector<Tile> cut_tiles(const Data& data, const std::vector<Batch>& batches, Workers& workers) {
   std::vector<Tile> tiles;
-  for (const Block& block : problem.data.blocks()) {
+  for (const Block& block : data.blocks()) {
     for (Index first = block.features.begin; first < block.features.end(); first += kTileWidth) {
       tiles.emplace_back(block, Range{first, std::min(kTileWidth, block.features.end() - first)});
     }
   }
-  workers.run(length(tiles), [&](Index at) { tiles[at].read(problem, batches); });
+  workers.run(length(tiles), [&](Index at) { tiles[at].read(data, batches); });
   return tiles;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/cd/panel.h"
-#include "core/problem.h"
+#include "core/data.h"
 #include "core/random.h"
 
 namespace rbmnet::cd {
@@ -33,8 +33,8 @@ double effective_rows(const std::vector<Batch>& batches);
 class Tile {
  public:
   Tile(const Block& block, Range features);
-  // A missing cell starts at its feature's mean.
-  void read(const Problem& problem, const std::vector<Batch>& batches);
+  // A missing cell is NaN until it is imputed.
+  void read(const Data& data, const std::vector<Batch>& batches);
 
   Range features() const { return features_; }
   bool is_gaussian() const { return is_gaussian_; }
@@ -67,7 +67,7 @@ class Tile {
     std::vector<std::uint32_t> missing;  // counted from stored.begin
   };
 
-  void store(const Eigen::MatrixXf& table, const Batch& batch, const Vector& means);
+  void store(const Eigen::MatrixXf& table, const Batch& batch);
 
   Range features_;
   bool is_gaussian_;
@@ -79,8 +79,7 @@ class Tile {
   std::vector<Cell> cells_;
 };
 
-std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& batches,
-                            Workers& workers);
+std::vector<Tile> cut_tiles(const Data& data, const std::vector<Batch>& batches, Workers& workers);
 
 }  // namespace rbmnet::cd
 

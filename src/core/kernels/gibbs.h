@@ -69,12 +69,13 @@ struct WeightStep {
   const float* unit_step;
   const float* unit_center;
   const float* unit_gradient;
-  float* unit_shift;    // gains the change of weights * feature_center
+  float* unit_shift;    // gains the change of weights * feature_center, as both move
   float* unit_squares;  // gains the change of weights^2 * variance
 
   // For each feature.
   const float* feature_step;
   const float* feature_center;
+  const float* center_move;
   const float* feature_gradient;
   const float* old_variance;
   const float* new_variance;

@@ -188,7 +188,8 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
       store(s.velocity + at, velocity);
       store(s.weights + at, next);
 
-      store(s.unit_shift + j, load(s.unit_shift + j) + (next - old) * center);
+      store(s.unit_shift + j,
+            load(s.unit_shift + j) + (next - old) * center + next * s.center_move[i]);
       const Floats new_effect = s.new_variance[i] * next;
       const Floats old_effect = s.old_variance[i] * old;
       store(s.unit_squares + j, load(s.unit_squares + j) + (new_effect * next - old_effect * old));

@@ -1,0 +1,86 @@
+# Held-out likelihood on five cohorts, and the recovery of planted modules.
+
+source("tools/benchmark/common.R")
+
+seeds <- sized(1:5, 1L)
+nlambda <- sized(30L, 5L)
+
+# Every fourth row is held out, and the features are chosen on the rest.
+split_cohort <- function(name, family) {
+  x <- cohort(name)$x
+  test <- held_out_rows(x)
+  train <- x[-test, ]
+  score <- if (family == "gaussian") apply(train, 2L, stats::var) else Matrix::colSums(train)
+  count <- sized(if (family == "gaussian") 3000L else 2000L, 300L)
+  kept <- order(score, decreasing = TRUE)[seq_len(count)]
+  list(train = train[, kept], test = x[test, kept], family = family)
+}
+
+independent_loglik <- function(data) {
+  test <- Matrix::t(data$test)
+  if (data$family == "binomial") {
+    rate <- (Matrix::colSums(data$train) + 0.5) / (nrow(data$train) + 1)
+    return(sum(Matrix::rowMeans(test) * stats::qlogis(rate) + log1p(-rate)))
+  }
+  centre <- colMeans(data$train)
+  spread <- sqrt(rowMeans((t(data$train) - centre)^2))
+  mean(colSums(stats::dnorm(test, centre, spread, log = TRUE)))
+}
+
+median_gain <- function(data, method) {
+  best <- vapply(seeds, function(seed) {
+    set.seed(seed)
+    fit <- rbmnet(data$train, family = data$family, nhidden = 10, alpha = 1, nlambda = nlambda,
+                  control = rbmnet.control(method = method))
+    max(assess.rbmnet(fit, data$test, likelihood = "exact")$loglik)
+  }, 0)
+  stats::median(best) - independent_loglik(data)
+}
+
+table_header("Gain in held-out log-likelihood over independent features, nats a tumour",
+             "Data", "Default", "Target", "eCD", "Target")
+targets <- list(gbm_rsem = c(475, 303), brca_rnaseq_3k = c(565, 238),
+                pancan_rnaseq_3k = c(830, 346), glioma_mut = c(12, NA), pancan_mut = c(18.4, NA))
+for (name in names(targets)) {
+  data <- split_cohort(name, if (endsWith(name, "_mut")) "binomial" else "gaussian")
+  table_row(name, median_gain(data, "auto"), targets[[name]][1L], median_gain(data, "cd"),
+            targets[[name]][2L])
+}
+
+# Eight causes, each on in 35% of 200 samples and moving 50 features of its own.
+plant_modules <- function(family, features = sized(4000L, 600L)) {
+  members <- outer(seq_len(features), 1:8, function(i, module) (i - 1L) %/% 50L + 1L == module)
+  causes <- matrix(stats::rbinom(200L * 8L, 1L, 0.35), 200L)
+  effect <- tcrossprod(causes, members * sample(c(-1, 1), features, replace = TRUE))
+  if (family == "gaussian") {
+    x <- 1.2 * effect + stats::rnorm(length(effect))
+  } else {
+    logits <- 2.4 * sweep(effect, 2L, colMeans(effect))
+    x <- (stats::runif(length(effect)) < stats::plogis(logits)) + 0
+  }
+  list(x = x, members = members)
+}
+
+# The mean over modules of the best unit's F1, at the best lambda.
+best_f1 <- function(fit, members) {
+  max(vapply(fit$lambda, function(s) {
+    support <- as.matrix(coef(fit, s = s))[-1L, ] != 0
+    f1 <- 2 * crossprod(members, support) / outer(colSums(members), colSums(support), "+")
+    mean(apply(f1, 1L, max))
+  }, 0))
+}
+
+worst_recovery <- function(family, method) {
+  min(vapply(seeds, function(seed) {
+    set.seed(seed)
+    planted <- plant_modules(family)
+    fit <- rbmnet(planted$x, family = family, nhidden = 8, nlambda = nlambda,
+                  control = rbmnet.control(method = method))
+    best_f1(fit, planted$members)
+  }, 0))
+}
+
+table_header("Support F1 on planted modules, on the worst seed", "Family", "Default", "Target", "eCD")
+for (family in c("gaussian", "binomial")) {
+  table_row(family, worst_recovery(family, "auto"), 0.95, worst_recovery(family, "cd"))
+}

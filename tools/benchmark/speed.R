@@ -1,0 +1,98 @@
+# Time and memory beside scikit-learn, deepnet and glmnet, each taken in turn with ours.
+#
+# RBMNET_PYTHON names the Python that has scikit-learn; the default is Debian's.
+
+source("tools/benchmark/common.R")
+
+rounds <- sized(3L, 1L)
+python <- Sys.getenv("RBMNET_PYTHON", "/usr/bin/python3")
+
+fit_cd <- function(x, epochs) {
+  control <- rbmnet.control(method = "cd", epochs = epochs, batch.size = 100, init = "random")
+  rbmnet(x, family = "binomial", nhidden = 64, lambda = 0, control = control)
+}
+
+one_more_epoch <- function(fit, extra) {
+  (seconds(fit(1L + extra)) - seconds(fit(1L))) / extra
+}
+
+sklearn_epoch <- function(x, extra) {
+  path <- tempfile()
+  on.exit(unlink(path))
+  writeBin(c(dim(x), Matrix::which(x != 0, arr.ind = TRUE) - 1L), path)
+  storage <- if (is.matrix(x)) "dense" else "sparse"
+  output <- system2(python, c("tools/benchmark/sklearn_epoch.py", path, storage, extra), TRUE)
+  stats::setNames(scan(text = output, quiet = TRUE), c("peer", "peer.memory", "rate"))
+}
+
+# The rate counts the five products of a dense epoch, so skipping zeros can take it past 100%.
+epoch_row <- function(work, x, extra, peer_extra, target) {
+  memory <- measure_afresh(fit_cd, x, 1L)$megabytes
+  runs <- replicate(rounds, c(ours = one_more_epoch(function(epochs) fit_cd(x, epochs), extra),
+                              sklearn_epoch(x, peer_extra)))
+  run <- as.list(apply(runs, 1L, stats::median))
+  share <- 5 * 2 * prod(dim(x), 64) / 1e9 / run$ours / run$rate
+  table_row(work, "scikit-learn", run$ours, run$peer, run$peer / run$ours, target, memory,
+            run$peer.memory, sprintf("%.0f%% of %.0f GFLOP/s", 100 * share, run$rate))
+  invisible(run$ours)
+}
+
+deepnet_row <- function(x, ours) {
+  if (!requireNamespace("deepnet", quietly = TRUE)) {
+    return(table_row("The same", "deepnet, which is not installed", NA, NA, NA, NA, NA, NA, NA))
+  }
+  fit <- function(x, epochs) deepnet::rbm.train(x, 64L, numepochs = epochs, batchsize = 100L)
+  memory <- measure_afresh(fit, x, 1L)$megabytes
+  peer <- one_more_epoch(function(epochs) fit(x, epochs), 2L)
+  table_row("The same", "deepnet", ours, peer, peer / ours, NA, NA, memory, NA)
+}
+
+# The peer gets the rows that have a label.
+path_row <- function(work, name, x, label, ours, peer) {
+  known <- !is.na(label)
+  runs <- replicate(rounds, unlist(c(
+    measure_afresh(ours, x)[1:2],
+    measure_afresh(peer, x[known, ], droplevels(label[known]), packages = "glmnet")[1:2]
+  )))
+  run <- unname(apply(runs, 1L, stats::median))
+  table_row(work, name, run[1L], run[3L], run[3L] / run[1L], 1, run[2L], run[4L], NA)
+}
+
+# The first columns, for a quick run.
+trimmed <- function(x) {
+  sized(x, x[seq_len(min(nrow(x), 300L)), 1:1000])
+}
+
+set.seed(1)
+table_header("Speed beside the peers", "Work", "Peer", "Ours (s)", "Peer (s)", "Times faster",
+             "Target", "Ours (MB)", "Peer (MB)", "Share of the matrix-product rate")
+binary <- trimmed(matrix(stats::rbinom(1e7, 1L, 0.3) + 0, 500L))
+ours <- epoch_row("A CD-1 epoch, 500 x 20,000 binary", binary, 30L, 4L, 4)
+deepnet_row(binary, ours)
+rm(binary)
+mutations <- trimmed(cohort("pancan_mut")$x)
+epoch_row("A CD-1 epoch, pancan_mut, sparse", mutations, sized(5L, 30L), 1L, 8)
+
+gbm <- cohort("gbm_rsem")
+path_row("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
+         function(x) rbmnet(x),
+         function(x, y) glmnet::glmnet(x, y, family = "multinomial"))
+path_row("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
+         function(x) cv.rbmnet(x),
+         function(x, y) glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
+
+large_row <- function(work, x, nhidden) {
+  run <- measure_afresh(function(x, nhidden) {
+    rbmnet(x, nhidden = nhidden, nlambda = sized(30L, 3L))[c("method", "converged")]
+  }, x, nhidden)
+  table_row(work, nrow(x), ncol(x), nhidden, run$value$method, run$seconds, run$megabytes,
+            paste(sum(run$value$converged), "of", length(run$value$converged)))
+}
+
+table_header("Larger default paths", "Data", "Rows", "Features", "Units", "Method", "Time (s)",
+             "Memory (MB)", "Converged")
+large_row("brca_rnaseq_3k", trimmed(cohort("brca_rnaseq_3k")$x), 64L)
+glioma <- cohort("glioma_mut")$x
+most_mutated <- order(Matrix::colSums(glioma), decreasing = TRUE)[1:2000]
+large_row("glioma_mut, the most mutated genes", trimmed(glioma[, most_mutated]), 64L)
+large_row("pancan_mut", mutations, 10L)
