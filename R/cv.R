@@ -19,7 +19,8 @@
 #' @param likelihood How `"loglik"` is normalised, a string: see [predict.rbmnet()].
 #'
 #' @details Standardisation, `exclude` functions and the search for a start are redone in each fold.
-#'   Only the lambdas come from the fit to all samples.
+#'   Only the lambdas come from the fit to all samples. Where that fit is the null model, the folds
+#'   score the null model too.
 #'
 #'   Some samples are unlikely under any model, and which fold they fall in says nothing about
 #'   lambda. So `cvsd` is the standard error, over folds, of the *difference* between a model's loss
@@ -160,7 +161,7 @@ score_folds <- function(fits, rules, folds, scoring, input, run) {
     lapply(fits, function(fit) {
       fit$settings$exclude <- excluded
       c(scoring, list(name = task_name(part, fit, length(fits)), settings = fit$settings,
-                      lambda = fit$lambda, rows = rows))
+                      lambda = fit$lambda, is.null = fit$df == 0L, rows = rows))
     })
   }, folds, paste("fold", names(folds)))
   matrix(run(unlist(unname(tasks), recursive = FALSE), fold_task), length(fits))
@@ -170,7 +171,10 @@ score_folds <- function(fits, rules, folds, scoring, input, run) {
 fold_task <- function(task, input) {
   fit <- refit_path(task, subset_input(input, -task$rows), task$lambda)
   held_out <- subset_input(input, task$rows)
-  models <- c(list(fit$null), fit$models, fit$relaxed)
+  models <- c(fit$models, fit$relaxed)
+  # A fold can keep units where the whole fit has none, which must not take the credit for them.
+  models[rep_len(task$is.null, length(models))] <- list(fit$null)
+  models <- c(list(fit$null), models)
   if (task$measure == "loglik") {
     scores <- score_loglik(fit, models, held_out, task$likelihood)
     scores <- list(loss = -scores$loglik, se = scores$se, nbound = sum(scores$is.bound))

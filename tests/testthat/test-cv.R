@@ -37,6 +37,17 @@ test_that("the tuned lambdas follow glmnet's rules", {
   expect_identical(cv$lambda[cv$index[c("min", "1se"), "Lambda"]], c(cv$lambda.min, cv$lambda.1se))
 })
 
+test_that("the null model takes no credit for units that a fold keeps", {
+  # Without fold "c", in which the causes are absent, they are strong enough for this lambda.
+  x <- two_cause_data(n = 120L)
+  foldid <- rep(c("a", "b", "c"), c(20L, 20L, 80L))
+  x[foldid == "c", 1:12] <- x[foldid == "c", 13:24] + 1
+  top <- small_fit(x, lambda = NULL)$lambda[1L]
+  expect_gt(small_fit(x[foldid != "c", ], lambda = top)$df, 0L)
+  cv <- small_cv(x, lambda = top / c(1, 4), foldid = foldid, relax = TRUE)
+  expect_identical(cv$grid$cvm[cv$grid$lambda == top], rep(cv$cvm.null, 2L))
+})
+
 test_that("hidden entries are predicted better by the model than by the null", {
   for (measure in c("deviance", "mse")) {
     cv <- small_cv(type.measure = measure)
