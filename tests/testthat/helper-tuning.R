@@ -1,5 +1,6 @@
 # A short, seeded cross-validation of two units.
-small_cv <- function(x = two_cause_data(), ..., nhidden = 2L, lambda = c(5, 0.1, 0.02), nfolds = 3L) {
+small_cv <- function(x = two_cause_data(), ..., nhidden = 2L, lambda = c(5, 0.1, 0.02),
+                     nfolds = 3L) {
   withr::with_seed(1L, cv.rbmnet(x, ..., nhidden = nhidden, lambda = lambda, nfolds = nfolds))
 }
 

@@ -3,9 +3,10 @@ lambda <- c(5, 0.1, 0.02)
 
 # A row for each fold, from fits and scores made by hand.
 assessed_folds <- function(x, column, weights = rep(1, 60L), gamma = NULL, ...) {
+  withr::local_seed(1L)
   t(vapply(unique(folds), function(fold) {
     out <- folds == fold
-    fit <- small_fit(x[!out, ], weights = weights[!out], lambda = lambda, ...)
+    fit <- rbmnet(x[!out, ], weights = weights[!out], nhidden = 2L, lambda = lambda, ...)
     assess.rbmnet(fit, x[out, ], weights = weights[out], gamma = gamma)[[column]]
   }, lambda))
 }

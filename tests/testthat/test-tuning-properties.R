@@ -1,28 +1,3 @@
-odd_tuning <- function(n) {
-  options <- odd_options(n)
-  extras <- list(alpha = c(0, 1), nhidden = c(1, 3), foldid = sample(3L, n, TRUE), keep = TRUE,
-                 type.measure = one_of("deviance", "mse"), likelihood = "ais")
-  extras <- extras[runif(length(extras)) < 0.3]
-  c(replace(options, names(extras), extras), nfolds = one_of(2L, 3L))
-}
-
-expect_valid_tuning <- function(cv, x) {
-  testthat::expect_true(all(is.finite(as.matrix(cv$grid))))
-  testthat::expect_true(cv$lambda.1se >= cv$lambda.min && cv$lambda.min %in% cv$rbmnet.fit$lambda)
-  testthat::expect_output(print(cv), "1se")
-  testthat::expect_true(all(is.finite(as.matrix(coef(cv)))))
-  testthat::expect_s3_class(unless_refused(plot(cv)), "data.frame")
-  testthat::expect_s3_class(unless_refused(plot(cv, type = "surface")), "data.frame")
-  stable <- unless_refused(stability.rbmnet(cv, x, nsubsamples = one_of(1L, 3L)))
-  if (!is.null(stable)) {
-    shares <- c(stable$features$frequency, stable$similarity[, stable$units$nfeatures > 0L])
-    testthat::expect_true(all(shares >= 0 & shares <= 1))
-    testthat::expect_true(all(stable$features$unit.frequency <= stable$features$frequency))
-    testthat::expect_output(unless_refused(plot(print(stable))), "Stability")
-  }
-  !is.null(stable)
-}
-
 test_that("odd shapes and options give a valid result or a refusal", {
   local_null_device()
   completed <- 0L
@@ -30,8 +5,25 @@ test_that("odd shapes and options give a valid result or a refusal", {
     withr::local_seed(seed)
     n <- one_of(2L, 4L, 9L, 25L, 25L)
     x <- one_of(odd_block(n), odd_block(n), list(a = odd_block(n), b = odd_block(n)))
-    cv <- unless_refused(do.call(cv.rbmnet, c(list(x), odd_tuning(n))))
-    if (!is.null(cv)) completed <- completed + expect_valid_tuning(cv, x)
+    extras <- list(alpha = c(0, 1), nhidden = c(1, 3), foldid = sample(3L, n, TRUE), keep = TRUE,
+                   type.measure = one_of("deviance", "mse"), likelihood = "ais")
+    extras <- extras[runif(length(extras)) < 0.3]
+    options <- c(replace(odd_options(n), names(extras), extras), nfolds = one_of(2L, 3L))
+    cv <- unless_refused(do.call(cv.rbmnet, c(list(x), options)))
+    if (is.null(cv)) next
+    expect_true(all(is.finite(c(as.matrix(cv$grid), as.matrix(coef(cv))))))
+    expect_true(cv$lambda.1se >= cv$lambda.min && cv$lambda.min %in% cv$rbmnet.fit$lambda)
+    expect_output(print(cv), "1se")
+    expect_s3_class(unless_refused(plot(cv)), "data.frame")
+    expect_s3_class(unless_refused(plot(cv, type = "surface")), "data.frame")
+
+    stable <- unless_refused(stability.rbmnet(cv, x, nsubsamples = one_of(1L, 3L)))
+    if (is.null(stable)) next
+    shares <- c(stable$features$frequency, stable$similarity[, stable$units$nfeatures > 0L])
+    expect_true(all(shares >= 0 & shares <= 1))
+    expect_true(all(stable$features$unit.frequency <= stable$features$frequency))
+    expect_output(unless_refused(plot(print(stable))), "Stability")
+    completed <- completed + 1L
   }
   expect_gt(completed, 15L)
 })

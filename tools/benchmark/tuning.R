@@ -8,7 +8,8 @@ gain <- function(model, x, s = NULL) {
   c(scores$loglik - scores$null.loglik, scores$loglik.se)
 }
 
-compare_penalties <- function(name) {
+options(warn = 1L)
+for (name in c("brca_rnaseq_3k", "gbm_rsem")) {
   x <- cohort(name)$x
   held_out <- held_out_rows(x)
   genes <- order(-apply(x[-held_out, ], 2L, stats::var))[seq_len(sized(3000L, 100L))]
@@ -29,6 +30,3 @@ compare_penalties <- function(name) {
               round(max(unpenalised[2L], tuned[2L]), 2L))
   }
 }
-
-options(warn = 1L)
-for (name in c("brca_rnaseq_3k", "gbm_rsem")) compare_penalties(name)
