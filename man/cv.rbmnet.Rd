@@ -75,7 +75,8 @@ scores the samples that were held out.
 }
 \details{
 Standardisation, \code{exclude} functions and the search for a start are redone in each fold.
-Only the lambdas come from the fit to all samples.
+Only the lambdas come from the fit to all samples. Where that fit is the null model, the folds
+score the null model too.
 
 Some samples are unlikely under any model, and which fold they fall in says nothing about
 lambda. So \code{cvsd} is the standard error, over folds, of the \emph{difference} between a model's loss
@@ -88,8 +89,8 @@ sampling. There is a warning if two of its Monte Carlo errors could change the b
 \section{Parallel work}{
 
 The package sets no plan. Results are the same on any plan as in sequence. Each worker is sent
-\code{x} once for all its folds and, if there are several settings, once more for their paths. A
-single path is fitted in the calling process, where \code{exclude} functions also run.
+\code{x} once for all its folds or subsamples, and once more if there are several settings' paths to
+fit first. A single path is fitted in the calling process, where \code{exclude} functions also run.
 
 Workers on the caller's machine divide its cores, and none uses more than \code{threads} (see
 \code{\link[=rbmnet.control]{rbmnet.control()}}). Progress is reported through the package progressr, if it is installed.

@@ -68,8 +68,8 @@ other. Frequencies are not p-values.
 \section{Parallel work}{
 
 The package sets no plan. Results are the same on any plan as in sequence. Each worker is sent
-\code{x} once for all its folds and, if there are several settings, once more for their paths. A
-single path is fitted in the calling process, where \code{exclude} functions also run.
+\code{x} once for all its folds or subsamples, and once more if there are several settings' paths to
+fit first. A single path is fitted in the calling process, where \code{exclude} functions also run.
 
 Workers on the caller's machine divide its cores, and none uses more than \code{threads} (see
 \code{\link[=rbmnet.control]{rbmnet.control()}}). Progress is reported through the package progressr, if it is installed.
