@@ -34,7 +34,8 @@
 #'
 #' `method = "cd", l1 = "subgradient", init = "random"` is the algorithm of Zhang's paper. Each
 #' parameter moves by `learning.rate` times its gradient, summed with momentum, and the default rate
-#' falls as the model grows. A rate that makes the fit diverge is an error.
+#' falls as the model grows. A given rate that makes the fit diverge is an error; a default rate
+#' that does so is cut, and the fit is tried again.
 #'
 #' The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean
 #' violation of the optimality conditions. It has converged when the weights have stopped growing
@@ -43,6 +44,8 @@
 #' * The root mean square violation, each divided by the square root of its curvature, is below
 #'   `thresh * sqrt(1000 / N)` for N samples.
 #' * The movement no longer continues that of the round before, and so is noise.
+#'
+#' With `sparsity`, the hidden biases must also have stopped moving the mean activities.
 #'
 #' The learning rate then falls to zero over two more rounds, which count towards `maxit`. With
 #' `epochs`, nothing is tested and `converged` is true. A default learning rate then falls to zero

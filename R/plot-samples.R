@@ -116,7 +116,8 @@ plot_heatmap <- function(chosen, input, units, annotation, style) {
   reach <- apply(abs(links), 2L, stats::quantile, 0.95)
   shades <- pmax(pmin(sweep(links, 2L, pmax(reach, 1e-12), "/"), 1), -1)
   ramp <- grDevices::hcl.colors(51L, "Blue-Red 3")[4:48]
-  labels <- c("on", "borderline", "off", if (!is.null(groups)) c("", shorten_labels(levels(groups))))
+  labels <- c("on", "borderline", "off",
+              if (!is.null(groups)) c("", shorten_labels(levels(groups))))
   bar <- if (is.null(groups)) 0 else 0.08 * ncol(links)
   old <- graphics::par(mar = c(2.5, 4, 3, margin_for(labels, 0.8, 3)))
   on.exit(graphics::par(old))

@@ -68,7 +68,8 @@ many batches before it meets the threshold, so sampling noise seldom frees it.
 
 \verb{method = "cd", l1 = "subgradient", init = "random"} is the algorithm of Zhang's paper. Each
 parameter moves by \code{learning.rate} times its gradient, summed with momentum, and the default rate
-falls as the model grows. A rate that makes the fit diverge is an error.
+falls as the model grows. A given rate that makes the fit diverge is an error; a default rate
+that does so is cut, and the fit is tried again.
 
 The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean
 violation of the optimality conditions. It has converged when the weights have stopped growing
@@ -78,6 +79,8 @@ and one of these holds:
 \code{thresh * sqrt(1000 / N)} for N samples.
 \item The movement no longer continues that of the round before, and so is noise.
 }
+
+With \code{sparsity}, the hidden biases must also have stopped moving the mean activities.
 
 The learning rate then falls to zero over two more rounds, which count towards \code{maxit}. With
 \code{epochs}, nothing is tested and \code{converged} is true. A default learning rate then falls to zero
