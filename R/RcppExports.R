@@ -41,3 +41,15 @@ core_hidden_field <- function(model, blocks, offset) {
     .Call(`_rbmnet_core_hidden_field`, model, blocks, offset)
 }
 
+core_network_forward <- function(layers, data, threads) {
+    .Call(`_rbmnet_core_network_forward`, layers, data, threads)
+}
+
+core_network_loss <- function(layers, data, response, exact_jacobian, threads) {
+    .Call(`_rbmnet_core_network_loss`, layers, data, response, exact_jacobian, threads)
+}
+
+core_finetune <- function(layers, data, response, options, progress) {
+    .Call(`_rbmnet_core_finetune`, layers, data, response, options, progress)
+}
+

@@ -140,6 +140,46 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_network_forward
+Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads);
+RcppExport SEXP _rbmnet_core_network_forward(SEXP layersSEXP, SEXP dataSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type layers(layersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_network_forward(layers, data, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_network_loss
+Rcpp::List core_network_loss(const Rcpp::List& layers, const Rcpp::List& data, const Rcpp::List& response, bool exact_jacobian, int threads);
+RcppExport SEXP _rbmnet_core_network_loss(SEXP layersSEXP, SEXP dataSEXP, SEXP responseSEXP, SEXP exact_jacobianSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type layers(layersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type response(responseSEXP);
+    Rcpp::traits::input_parameter< bool >::type exact_jacobian(exact_jacobianSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_network_loss(layers, data, response, exact_jacobian, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_finetune
+Rcpp::List core_finetune(const Rcpp::List& layers, const Rcpp::List& data, const Rcpp::List& response, const Rcpp::List& options, const Rcpp::Function& progress);
+RcppExport SEXP _rbmnet_core_finetune(SEXP layersSEXP, SEXP dataSEXP, SEXP responseSEXP, SEXP optionsSEXP, SEXP progressSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type layers(layersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type response(responseSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_finetune(layers, data, response, options, progress));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
@@ -152,6 +192,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_log_partition", (DL_FUNC) &_rbmnet_core_log_partition, 7},
     {"_rbmnet_core_simulate", (DL_FUNC) &_rbmnet_core_simulate, 7},
     {"_rbmnet_core_hidden_field", (DL_FUNC) &_rbmnet_core_hidden_field, 3},
+    {"_rbmnet_core_network_forward", (DL_FUNC) &_rbmnet_core_network_forward, 3},
+    {"_rbmnet_core_network_loss", (DL_FUNC) &_rbmnet_core_network_loss, 5},
+    {"_rbmnet_core_finetune", (DL_FUNC) &_rbmnet_core_finetune, 5},
     {NULL, NULL, 0}
 };
 

@@ -21,7 +21,9 @@ for (kernels in c("auto", "portable")) {
     }
     expect_lt(max(worst), 1e-10)
   })
+}
 
+for (kernels in c("auto", "portable")) {
   test_that(paste("draws have the exact frequencies, on", kernels, "kernels"), {
     withr::local_options(rbmnet.kernels = kernels)
     set.seed(2)
@@ -36,7 +38,9 @@ for (kernels in c("auto", "portable")) {
       expect_gt(chisq.test(tabulate(found, length(truth$p)), p = truth$p)$p.value, 1e-3)
     }
   })
+}
 
+for (kernels in c("auto", "portable")) {
   test_that(paste("long chains and huge inputs stay accurate, on", kernels, "kernels"), {
     withr::local_options(rbmnet.kernels = kernels)
     set.seed(3)

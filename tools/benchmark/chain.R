@@ -1,8 +1,8 @@
 # Times cardinality_marginals() beside the same recursion in log space in R, vectorised over rows.
 #
-#   Rscript tools/benchmark/chain.R [repeats]
+#   Rscript tools/benchmark/chain.R
 
-library(rbmnet)
+source("tools/benchmark/common.R")
 
 log_add <- function(x, y) pmax(x, y) + log1p(exp(-abs(x - y)))
 
@@ -33,16 +33,11 @@ marginals_in_pieces <- function(a, k) {
   do.call(rbind, lapply(pieces, function(rows) marginals_in_log_space(a[rows, ], k)))
 }
 
-repeats <- as.integer(c(commandArgs(trailingOnly = TRUE), 3L)[1L])
-options(rbmnet.threads = 2L)
 set.seed(1)
-a <- matrix(rnorm(10000 * 500, sd = 3), 10000)
-seconds <- matrix(0, repeats, 2L, dimnames = list(NULL, c("rbmnet", "R")))
-for (run in seq_len(repeats)) {
-  seconds[run, "rbmnet"] <- system.time(ours <- cardinality_marginals(a, 50))[["elapsed"]]
-  seconds[run, "R"] <- system.time(theirs <- marginals_in_pieces(a, 50))[["elapsed"]]
-}
-stopifnot(max(abs(ours - theirs)) < 1e-10)
-medians <- apply(seconds, 2L, median)
-cat(sprintf("10,000 rows, H = 500, k = 50: rbmnet %.3f s, R %.2f s, %.0f times faster\n",
-            medians[["rbmnet"]], medians[["R"]], medians[["R"]] / medians[["rbmnet"]]))
+a <- matrix(rnorm(sized(10000L, 500L) * 500L, sd = 3), ncol = 500L)
+few <- a[1:100, ]
+stopifnot(max(abs(cardinality_marginals(few, 50) - marginals_in_log_space(few, 50))) < 1e-10)
+times <- median_seconds(function() cardinality_marginals(a, 50),
+                        function() marginals_in_pieces(a, 50))
+table_header("Cardinality marginals, H = 500, k = 50", "Rows", "rbmnet (s)", "R (s)", "Ratio")
+table_row(nrow(a), times[[1L]], times[[2L]], times[[2L]] / times[[1L]])

@@ -1,0 +1,150 @@
+#' Fine-tuning settings
+#'
+#' Controls the supervised stage of [dbnet()]. There is no learning rate or batch size: each
+#' iteration is a quasi-Newton step on all the training samples, with a line search.
+#'
+#' @param lambda The penalty during fine-tuning: a number of at least 0, or a numeric vector from
+#'   which the validation samples choose. `NULL` starts at `1 / N`, for `N` the total weight of the
+#'   training samples, and moves by up to two factors of 3 while the validation loss falls.
+#' @param maxit The most iterations at each lambda, a whole number. 0 leaves the pre-trained layers
+#'   frozen, and fits only the output layer.
+#' @param patience The whole number of iterations to wait for a lower validation loss.
+#' @param refit `TRUE` to repeat the chosen run on all labelled samples, the validation samples
+#'   included, and keep the result unless it predicts those samples worse. `NULL` does so when
+#'   `validation` is a share, and not when it gives rows.
+#' @param jacobian How to back-propagate through a layer with a cardinality limit, a string:
+#'   `"exact"`, or `"difference"` for the central difference of Swersky et al. See
+#'   [cardinality_jvp()].
+#' @param ... Must be empty.
+#'
+#' @return A list of the settings, of class `finetune.control`.
+#' @examples
+#' x <- tcga_laml$expression[, 1:100]
+#' npm1 <- tcga_laml$mutations[, "NPM1"]
+#' set.seed(1)
+#' dbnet(x, npm1, layers = 4, finetune = finetune.control(lambda = c(0.03, 0.01), refit = FALSE))
+#' @export
+finetune.control <- function(lambda = NULL, maxit = 500, patience = 25, refit = NULL,
+                             jacobian = c("exact", "difference"), ...) {
+  check_dots_empty(...)
+  structure(class = "finetune.control", list(
+    lambda = unless_null(lambda, check_lambda),
+    maxit = check_count(maxit, "maxit", min = 0L),
+    patience = check_count(patience, "patience"),
+    refit = unless_null(refit, check_flag, "refit"),
+    jacobian = check_choice(jacobian, "jacobian", c("exact", "difference"))
+  ))
+}
+
+check_finetune <- function(finetune) {
+  is_own <- !is.object(finetune) || inherits(finetune, "finetune.control")
+  if (!is.list(finetune) || !is_own || (length(finetune) > 0L && !has_distinct_names(finetune))) {
+    abort("`finetune` must come from finetune.control(), not be ", describe_value(finetune),
+          ". To keep the layers frozen, use finetune.control(maxit = 0).")
+  }
+  do.call(finetune.control, unclass(finetune), quote = TRUE)
+}
+
+# All that fine-tuning needs besides the stack. It is checked before any layer is trained.
+plan_finetuning <- function(y, family, validation, finetune, input, settings) {
+  response <- as_response(y, family, input)
+  if (is.null(validation)) validation <- 0
+  is_held <- validation_samples(validation, response, input)
+  if (!any(is_held) && length(finetune$lambda) > 1L) {
+    abort("Choosing among several `lambda` in finetune.control() needs `validation` samples. ",
+          "Give some, or one lambda.")
+  }
+  if (is.null(finetune$refit)) finetune$refit <- is_share(validation)
+  check_memory(8 * 50 * nrow(input$features) * settings$nhidden, "Fine-tuning",
+               "Use fewer features, or fewer units in the first layer.")
+  list(response = response, is.held = is_held, control = finetune,
+       penalty.factor = scaled_penalty_factor(settings, subset_input(input, input$weights > 0)))
+}
+
+finetune_network <- function(net, input, plan, trace.it) {
+  fit <- net$pretrained[[1L]]
+  rows <- which(plan$response$is.labelled)
+  labelled <- subset_input(input, rows)
+  response <- core_response(plan$response, rows, labelled$weights)
+  varies <- feature_scale(fit) > 0
+  is_scaled <- fit$settings$standardize & varies & feature_field(fit$layout, "family") == "gaussian"
+  data <- network_data(labelled, fit, ifelse(is_scaled, fit$scale, 1))
+  options <- c(plan$control[c("maxit", "patience", "refit")], list(
+    lambda = as.double(plan$control$lambda),
+    exact.jacobian = plan$control$jacobian == "exact",
+    alpha = vapply(net$pretrained, `[[`, 1, "alpha"),
+    penalty.factor = ifelse(varies, plan$penalty.factor, Inf),
+    training = labelled$weights * !plan$is.held[rows],
+    validation = labelled$weights * plan$is.held[rows],
+    threads = fit$settings$control$threads,
+    key = draw_key()
+  ))
+  layers <- core_layers(net$layers, data)
+  layers[[1L]]$weights[is.infinite(options$penalty.factor), ] <- 0
+  progress <- function(done) NULL
+  if (trace.it) {
+    inform("Fine-tuning")
+    bar <- utils::txtProgressBar(style = 3L)
+    on.exit(close(bar))
+    progress <- function(done) utils::setTxtProgressBar(bar, done)
+  }
+  result <- in_core(core_finetune(layers, data, response, options, progress))
+  net$layers <- user_layers(result$layers, net$layers, data, response)
+  net[c("family", "classes", "nlabelled")] <- list(response$family, plan$response$classes,
+                                                   length(rows))
+  net$validation <- which(plan$is.held)
+  c(net, describe_runs(result, response$scale))
+}
+
+# Gaussian labels are standardised, so that the penalty does not depend on their unit.
+core_response <- function(response, rows, weights) {
+  values <- response$values[rows]
+  center <- 0
+  scale <- 1
+  if (response$family == "gaussian") {
+    center <- stats::weighted.mean(values, weights)
+    reach <- max(abs(values - center))
+    scale <- reach * sqrt(stats::weighted.mean(((values - center) / reach)^2, weights))
+  }
+  targets <- switch(response$family,
+    multinomial = 1 * outer(values, seq_along(response$classes), `==`),
+    binomial = cbind(values - 1),
+    cbind((values - center) / scale)
+  )
+  list(family = response$family, targets = targets, times = response$times[rows], center = center,
+       scale = scale)
+}
+
+# The fine-tuned layers, on the scale of the user's `x` and `y`.
+user_layers <- function(layers, stack, data, response) {
+  first <- layers[[1L]]
+  first$weights <- first$weights / data$scale
+  first$bias <- first$bias - drop(data$center %*% first$weights)
+  output <- layers[[length(layers)]]
+  layers[[1L]] <- first
+  layers[[length(layers)]] <- list(weights = output$weights * response$scale,
+                                   bias = output$bias * response$scale + response$center)
+  Map(function(layer, limits) {
+    list(weights = as_dgc(Matrix::drop0(layer$weights)), bias = layer$bias, cardinality = limits)
+  }, layers, c(lapply(stack, `[[`, "cardinality"), list(NULL)))
+}
+
+# Losses are reported as deviances: twice the loss, which for Gaussian is the mean squared error.
+describe_runs <- function(result, scale) {
+  curve <- function(run) {
+    validation <- if (length(run$validation) > 0L) run$validation else NA_real_
+    data.frame(lambda = run$lambda, iteration = seq_along(run$training) - 1L,
+               training = 2 * scale^2 * run$training, validation = 2 * scale^2 * validation)
+  }
+  frozen <- curve(result$frozen)
+  is_tuned <- result$chosen > 0L
+  chosen <- if (is_tuned) result$runs[[result$chosen]] else result$frozen
+  parts <- c("training", "validation")
+  list(
+    history = do.call(rbind, c(list(frozen[0L, ]), lapply(result$runs, curve))),
+    deviance = rbind(frozen = unlist(frozen[parts]),
+                     chosen = unlist(curve(chosen)[chosen$iteration + 1L, parts])),
+    finetune = list(lambda = chosen$lambda, iterations = chosen$iteration, is.frozen = !is_tuned,
+                    converged = !is_tuned || !chosen$is.cut.short, refit = result$is.refit)
+  )
+}
