@@ -55,6 +55,6 @@ set_up()
 Sys.setenv(OPENBLAS_NUM_THREADS = 2L, OMP_NUM_THREADS = 2L)
 describe_machine()
 failed <- Filter(function(part) {
-  system2(file.path(R.home("bin"), "Rscript"), file.path("tools/benchmark", paste0(part, ".R"))) != 0L
+  system2(file.path(R.home("bin"), "Rscript"), paste0("tools/benchmark/", part, ".R")) != 0L
 }, parts)
 if (length(failed) > 0L) stop("These parts failed: ", toString(failed), ".", call. = FALSE)

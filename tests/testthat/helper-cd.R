@@ -1,13 +1,13 @@
 # Contrastive divergence in plain R, and a way to run the core's from a given model.
 
-# A small problem drawn from `model`, whose Gaussian features come first and are standardised.
+# A small problem with its model, whose Gaussian features come first and are standardised.
 cd_problem <- function(gaussian = 3L, binomial = 3L, rows = 40L, units = 3L, offset = FALSE,
                        cardinality = c(0L, units)) {
   is_gaussian <- rep(c(TRUE, FALSE), c(gaussian, binomial))
   count <- length(is_gaussian)
   weights <- matrix(stats::rnorm(count * units), count) * ifelse(is_gaussian, 0.8, 1.6)
-  model <- list(weights = weights, hidden.bias = numeric(units), visible.bias = -rowSums(weights) / 2,
-                sd = ifelse(is_gaussian, 0.9, NA))
+  model <- list(weights = weights, hidden.bias = numeric(units),
+                visible.bias = -rowSums(weights) / 2, sd = ifelse(is_gaussian, 0.9, NA))
   problem <- list(is_gaussian = is_gaussian, model = model, cardinality = cardinality,
                   weights = rep(1, rows), offset = stats::rnorm(rows) * offset / 2)
   x <- cd_draw_visible(problem, model, matrix(stats::rbinom(rows * units, 1L, 0.5), rows))
@@ -29,7 +29,8 @@ cd_states <- function(problem) {
 
 # The probability of each allowed hidden state, for each row of v.
 cd_posterior <- function(problem, model, v) {
-  odds <- exp(tcrossprod(sweep(v %*% model$weights, 2L, model$hidden.bias, "+"), cd_states(problem)))
+  inputs <- sweep(v %*% model$weights, 2L, model$hidden.bias, "+")
+  odds <- exp(tcrossprod(inputs, cd_states(problem)))
   odds / rowSums(odds)
 }
 
@@ -57,6 +58,17 @@ cd_gradient <- function(problem, model, steps = 1L) {
          squares = colSums(share * (v - outer(problem$offset, model$visible.bias, "+"))^2))
   }
   Map(`-`, statistics(problem$x), statistics(v))
+}
+
+# The mean gradient that the KL term adds, for the weights and the hidden biases.
+cd_sparsity_gradient <- function(problem, model, target, weight) {
+  states <- cd_states(problem)
+  posterior <- cd_posterior(problem, model, problem$x)
+  means <- posterior %*% states
+  activity <- colMeans(means)
+  slope <- weight * (activity - target) / (activity * (1 - activity))
+  pull <- posterior %*% (states * drop(states %*% slope)) - means * drop(means %*% slope)
+  list(weights = -crossprod(problem$x, pull) / nrow(pull), hidden.bias = -colMeans(pull))
 }
 
 cd_prior_gradient <- function(problem, model) {
@@ -104,7 +116,9 @@ cd_core_update <- function(problem, lambda = 0, rate = 0.01, batch.size = nrow(p
 }
 
 cd_with_each_build <- function(check) {
-  for (kernels in c("native", "portable")) withr::with_options(list(rbmnet.kernels = kernels), check())
+  for (kernels in c("native", "portable")) {
+    withr::with_options(list(rbmnet.kernels = kernels), check())
+  }
 }
 
 expect_cd_within <- function(actual, expected, within) {

@@ -49,7 +49,8 @@ test_that("the support hardly depends on the sampling noise, and the paper's ste
   problem$x <- x
   start <- seeded_fit(x, nhidden = 3, alpha = 1, lambda = 0.03)
   coefficients <- unname(as.matrix(coef(start)))
-  problem$model[1:3] <- list(coefficients[-1L, ], coefficients[1L, ], coef(start, layer = "visible")$bias)
+  problem$model[1:3] <- list(coefficients[-1L, ], coefficients[1L, ],
+                             coef(start, layer = "visible")$bias)
   supports <- replicate(2L, cd_solve(problem, 0.03, batch.size = 40L)$weights != 0)
   expect_lt(sum(supports[, , 1L] != supports[, , 2L]), 0.05 * sum(supports[, , 1L]))
   # One batch's gradient has a standard error of 0.03, so a plain threshold would free hundreds.
@@ -79,14 +80,16 @@ test_that("threads change nothing, and storage changes only the rounding", {
   }
 })
 
-test_that("too long a step gives a finite fit that has not converged, or an error with the remedy", {
+test_that("too long a step gives a finite, unconverged fit or an error with the remedy", {
   set.seed(4)
   for (family in c("gaussian", "binomial")) {
     x <- three_modules(family, 60L, 60L)$x
     for (l1 in c("proximal", "subgradient")) {
       control <- cd_control(l1 = l1, learning.rate = 1000, maxit = 100)
-      fit <- tryCatch(suppressWarnings(seeded_fit(x, nhidden = 3, lambda = 0.01, control = control)),
-                      rbmnet_error = identity)
+      fit <- tryCatch(
+        suppressWarnings(seeded_fit(x, nhidden = 3, lambda = 0.01, control = control)),
+        rbmnet_error = identity
+      )
       if (inherits(fit, "error")) {
         expect_match(conditionMessage(fit), "Lower `learning.rate`")
       } else {
@@ -165,7 +168,8 @@ test_that("options combine, and keep their promises", {
     penalised <- as.matrix(coef(fit, s = 0.01, gamma = 1))[-1L, ]
     relaxed <- as.matrix(coef(fit, s = 0.01, gamma = 0))[-1L, ]
     expect_true(all(is.finite(all_coefficients(fit))))
-    expect_true(any(penalised != 0) && all(penalised[5L, ] == 0) && all(relaxed[penalised == 0] == 0))
+    expect_true(any(penalised != 0) && all(penalised[5L, ] == 0))
+    expect_true(all(relaxed[penalised == 0] == 0))
     expect_true(all(c(penalised, relaxed) >= lower & c(penalised, relaxed) <= 0.9 + 1e-12))
     expect_lte(max(rowSums(predict(fit, x, s = 0.01, type = "state", newoffset = offset))), most)
   }

@@ -84,21 +84,11 @@ test_that("momentum carries each step into the next", {
   problem <- cd_problem(0L, 4L, rows = 4L, units = 2L)
   problem$x <- diag(4L)
   problem$model$visible.bias[] <- -30
-  model <- cd_solve(problem, 0, l1 = "subgradient", epochs = 3L, learning.rate = 0.1, momentum = 0.8)
+  model <- cd_solve(problem, 0, l1 = "subgradient", epochs = 3L, learning.rate = 0.1,
+                    momentum = 0.8)
   gradient <- 1 / 4 + cd_prior_gradient(problem, problem$model)
   expect_cd_within(model$visible.bias + 30, 0.1 * gradient * (1 + 1.8 + 2.44), 1e-4)
 })
-
-# The mean gradient that the KL term adds, for the weights and the hidden biases.
-sparsity_gradient <- function(problem, model, target, weight) {
-  states <- cd_states(problem)
-  posterior <- cd_posterior(problem, model, problem$x)
-  means <- posterior %*% states
-  activity <- colMeans(means)
-  slope <- weight * (activity - target) / (activity * (1 - activity))
-  pull <- posterior %*% (states * drop(states %*% slope)) - means * drop(means %*% slope)
-  list(weights = -crossprod(problem$x, pull) / nrow(pull), hidden.bias = -colMeans(pull))
-}
 
 test_that("the proximal step comes to rest where the mean update meets the optimality conditions", {
   set.seed(6)
@@ -114,9 +104,10 @@ test_that("the proximal step comes to rest where the mean update meets the optim
     problem <- case$problem
     model <- cd_solve(problem, 0.02, alpha = case$alpha, cd.steps = case$steps, epochs = 3000L,
                       lower.limits = rep(case$lower, ncol(problem$x)),
-                      sparsity = if (case$weight > 0) 0.4 else NA_real_, sparsity.weight = case$weight)
+                      sparsity = if (case$weight > 0) 0.4 else NA_real_,
+                      sparsity.weight = case$weight)
     gradient <- cd_gradient(cd_repeat_rows(problem, 1000L), model, case$steps)
-    pull <- sparsity_gradient(problem, model, 0.4, case$weight)
+    pull <- cd_sparsity_gradient(problem, model, 0.4, case$weight)
     w <- model$weights
     aim <- w + gradient$weights + pull$weights - 0.02 * (1 - case$alpha) * w
     expect_gt(sum(w != 0), 5L)

@@ -80,7 +80,8 @@ worst_recovery <- function(family, method) {
   }, 0))
 }
 
-table_header("Support F1 on planted modules, on the worst seed", "Family", "Default", "Target", "eCD")
+table_header("Support F1 on planted modules, on the worst seed",
+             "Family", "Default", "Target", "eCD")
 for (family in c("gaussian", "binomial")) {
   table_row(family, worst_recovery(family, "auto"), 0.95, worst_recovery(family, "cd"))
 }

@@ -28,7 +28,8 @@ pass_cost <- function(x, method) {
 set.seed(1)
 usual <- sized(c(200L, 20000L), c(50L, 500L))
 table_header("Ten times the rows or the features; the target is at most twelve times the cost",
-             "Method", "Rows", "Features", "Time a pass (ms)", "Ratio", "Memory with x (MB)", "Ratio")
+             "Method", "Rows", "Features", "Time a pass (ms)", "Ratio",
+             "Memory with x (MB)", "Ratio")
 base <- list()
 for (size in list(usual, usual * c(10L, 1L), usual * c(1L, 10L))) {
   x <- modules(size[1L], size[2L])

@@ -57,19 +57,18 @@ Chain::Chain(const Problem& problem, const std::vector<Batch>& batches,
   }
 }
 
-void Chain::each_tile(const std::function<void(Tile&, Lane&)>& task) {
+void Chain::each_tile(const Task& task, const std::function<void(Lane&)>& prepare) {
   workers_.run(lanes(), [&](Index at) {
     Lane& lane = lanes_[at];
+    if (prepare) prepare(lane);
     for (Index tile = lane.tiles.begin; tile < lane.tiles.end(); ++tile) task(tiles_[tile], lane);
   });
 }
 
 // The total, units x cols, of what the task adds to each lane's `part`.
-Matrix Chain::sum_lanes(Panel Lane::*part, Index cols,
-                        const std::function<void(Tile&, Lane&)>& task) {
+Matrix Chain::sum_lanes(Panel Lane::*part, Index cols, const Task& task) {
   const Index units = problem_.hidden.units;
-  for (Lane& lane : lanes_) (lane.*part).reset(units, cols);
-  each_tile(task);
+  each_tile(task, [&](Lane& lane) { (lane.*part).reset(units, cols); });
   Singles total = (lanes_[0].*part).all();
   for (Index lane = 1; lane < lanes(); ++lane) total += (lanes_[lane].*part).all();
   return total.topRows(units).cast<double>();

@@ -68,9 +68,10 @@ class Chain {
     Contrast contrast;
   };
   struct Codes;
+  using Task = std::function<void(Tile&, Lane&)>;
 
-  void each_tile(const std::function<void(Tile&, Lane&)>& task);
-  Matrix sum_lanes(Panel Lane::*part, Index cols, const std::function<void(Tile&, Lane&)>& task);
+  void each_tile(const Task& task, const std::function<void(Lane&)>& prepare = {});
+  Matrix sum_lanes(Panel Lane::*part, Index cols, const Task& task);
   void set_batch(const Batch& batch);
   void set_states(const Matrix& states, Random random);
   SingleArray offset_slopes(const Tile& tile) const;
