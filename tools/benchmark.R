@@ -35,8 +35,8 @@ describe_machine <- function() {
     sub(".*: ", "", grep("^model name", readLines("/proc/cpuinfo"), value = TRUE))
   }
   cat("# rbmnet benchmarks\n\n", c(models, R.version$arch)[1L], ", ", parallel::detectCores(),
-      " cores; two threads each; ", R.version.string, "; the peers' BLAS is ",
-      basename(extSoftVersion()[["BLAS"]]), ".\n", sep = "")
+      " cores; two threads each; ", R.version.string, "; the peers' BLAS is from ",
+      basename(dirname(extSoftVersion()[["BLAS"]])), ".\n", sep = "")
 }
 
 known <- setdiff(sub("[.]R$", "", list.files("tools/benchmark", "[.]R$")), "common")

@@ -16,11 +16,14 @@ modules <- function(rows, features) {
 # The time for one more pass in ms, and the memory of a fit with its input in MB.
 pass_cost <- function(x, method) {
   run <- function(epochs) {
-    measure_afresh(function(x, control) rbmnet(x, lambda = 0.02, control = control)$npasses,
-                   x, rbmnet.control(method = method, epochs = epochs, init = "random"))
+    control <- rbmnet.control(method, epochs = epochs, maxit = epochs, thresh = 1e-12,
+                              init = "random")
+    measure_afresh(function(x, control) {
+      suppressWarnings(rbmnet(x, lambda = 0.02, control = control))$npasses
+    }, x, control)
   }
   short <- run(2L)
-  long <- run(42L)
+  long <- run(82L)
   c(1000 * (long$seconds - short$seconds) / (long$value - short$value),
     long$megabytes + as.numeric(utils::object.size(x)) / 2^20)
 }

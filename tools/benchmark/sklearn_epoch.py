@@ -2,7 +2,7 @@
 
 Arguments: a file of int32 (rows, columns, then the row and column of each one, from zero),
 "dense" or "sparse", and a number of extra epochs. Prints the seconds for one more epoch, the
-rise in memory during a fit in MB, and the GFLOP/s of a large single-precision matrix product.
+MB that a fit allocates beyond its input, and the GFLOP/s of a large single-precision product.
 """
 
 import sys
@@ -32,7 +32,7 @@ def main(path, storage, extra):
         x = x.toarray()
 
     tracemalloc.start()
-    fit(x[:500], 1)
+    fit(x, 1)
     megabytes = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
 
