@@ -24,9 +24,13 @@ std::string name_of(Method method) {
 class Options {
  public:
   explicit Options(const Rcpp::List& options) : options_(options) {}
-  SEXP raw(const char* name) const { return options_.containsElementNamed(name) ? static_cast<SEXP>(options_[name]) : R_NilValue; }
+  SEXP raw(const char* name) const {
+    return options_.containsElementNamed(name) ? static_cast<SEXP>(options_[name]) : R_NilValue;
+  }
   double number(const char* name) const { return Rf_asReal(raw(name)); }
-  Index count(const char* name) const { return std::isnan(number(name)) ? 0 : static_cast<Index>(number(name)); }
+  Index count(const char* name) const {
+    return std::isnan(number(name)) ? 0 : static_cast<Index>(number(name));
+  }
   bool flag(const char* name) const { return number(name) != 0; }
   std::string text(const char* name) const { return Rcpp::as<std::string>(raw(name)); }
   Vector numbers(const char* name) const { return as_vector(raw(name)); }
@@ -45,7 +49,8 @@ Sparsity as_sparsity(const Options& options, Index features) {
 PathSettings as_path_settings(const Options& options, const Prepared& prepared) {
   PathSettings settings{
       {options.number("alpha"), options.flag("standardize"), options.numbers("penalty.factor"),
-       options.numbers("emphasis"), options.numbers("lower.limits"), options.numbers("upper.limits")},
+       options.numbers("emphasis"), options.numbers("lower.limits"),
+       options.numbers("upper.limits")},
       Rcpp::as<std::vector<double>>(options.raw("lambda")),
       options.count("nlambda"),
       options.number("lambda.min.ratio"),
@@ -59,7 +64,8 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
        options.number("thresh"), options.count("maxit")},
       {}};
   if (options.raw("start") != R_NilValue) {
-    settings.start = {prepared.to_problem_scale(as_model(options.raw("start"))), options.number("start.lambda")};
+    settings.start = {prepared.to_problem_scale(as_model(options.raw("start"))),
+                      options.number("start.lambda")};
   }
   return settings;
 }
@@ -74,7 +80,8 @@ struct Report {
 
   void set(Index at, const Model& model, const Prepared& prepared, const Describer& describer) {
     const Description description = describer.describe(model);
-    models[at] = wrap_model(prepared.to_data_scale(model), VisibleLayer(prepared.problem.data), description.activity);
+    models[at] = wrap_model(prepared.to_data_scale(model), VisibleLayer(prepared.problem.data),
+                            description.activity);
     deviance.row(at) = description.deviance;
     units_on.row(at) = description.units_on;
     dead_examples[at] = description.dead_examples;
@@ -110,7 +117,8 @@ Rcpp::List wrap_path(Path path, const Prepared& prepared, bool is_relaxed, Worke
       Named("null") = null.models[0], Named("center") = wrap_vector(prepared.mean),
       Named("scale") = wrap_vector(prepared.sd), Named("converged") = converged,
       Named("npasses") = passes, Named("deviance") = wrap_transposed(penalized.deviance),
-      Named("relaxed.deviance") = R_NilValue, Named("null.deviance") = wrap_vector(null.deviance.transpose()),
+      Named("relaxed.deviance") = R_NilValue,
+      Named("null.deviance") = wrap_vector(null.deviance.transpose()),
       Named("method") = name_of(path.method), Named("enumerated") = path.enumerated,
       Named("sparsity.weight") = prepared.problem.sparsity.weight,
       Named("dead.examples") = wrap_vector(penalized.dead_examples),
@@ -133,7 +141,8 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP prog
   Workers workers = glue::make_workers(static_cast<int>(given.count("threads")));
   Data samples = glue::as_data(data);
   const Sparsity sparsity = glue::as_sparsity(given, samples.features());
-  const HiddenLayer hidden = glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"));
+  const HiddenLayer hidden =
+      glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"));
   const Prepared prepared = prepare(std::move(samples), hidden, sparsity, workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   const auto report = [&](Index done, Index total) {
@@ -141,5 +150,7 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP prog
     const Rcpp::Function show(progress);
     show(static_cast<int>(done), static_cast<int>(total));
   };
-  return glue::wrap_path(fit_path(prepared, settings, glue::as_random(given.raw("key")), workers, report), prepared, settings.relaxes, workers);
+  return glue::wrap_path(
+      fit_path(prepared, settings, glue::as_random(given.raw("key")), workers, report), prepared,
+      settings.relaxes, workers);
 }

@@ -4,7 +4,8 @@
 
 namespace rbmnet {
 
-AnnealingPlan plan_annealing(const HiddenEnergy& energy, const Vector& activity, Index chains, double budget) {
+AnnealingPlan plan_annealing(const HiddenEnergy& energy, const Vector& activity, Index chains,
+                             double budget) {
   const double affordable = budget / (energy.sweep_cost() * static_cast<double>(chains));
   const Eigen::ArrayXd on = activity.array().max(0.02).min(0.98);
   return {chains, static_cast<Index>(std::clamp(affordable, 100.0, 1000.0)), (on / (1 - on)).log(),
@@ -22,7 +23,8 @@ Annealed anneal(const HiddenEnergy& energy, const HiddenLayer& hidden, const Ann
     double beta = 0;
     for (Index step = 1; step <= plan.temperatures; ++step) {
       // Energies differ by hundreds between states, so the early steps are the short ones.
-      const double next = std::pow(static_cast<double>(step) / static_cast<double>(plan.temperatures), 2);
+      const double next =
+          std::pow(static_cast<double>(step) / static_cast<double>(plan.temperatures), 2);
       result.log_weights[at] += (next - beta) * (chain.energy() - plan.base.dot(chain.state()));
       beta = next;
       chain.sweep(beta, plan.base, plan.free, stream);

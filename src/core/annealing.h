@@ -22,7 +22,8 @@ struct Annealed {
 };
 
 // As many temperatures as `budget` operations allow, within reason.
-AnnealingPlan plan_annealing(const HiddenEnergy& energy, const Vector& activity, Index chains, double budget);
+AnnealingPlan plan_annealing(const HiddenEnergy& energy, const Vector& activity, Index chains,
+                             double budget);
 
 Annealed anneal(const HiddenEnergy& energy, const HiddenLayer& hidden, const AnnealingPlan& plan,
                 Random random, Workers& workers);

@@ -5,11 +5,13 @@
 #include <limits>
 
 #include "core/kernels/product.h"
+#include "core/kernels/sparse.h"
 
 namespace rbmnet {
 namespace {
 
 constexpr Index kFeatureGrain = 128;
+constexpr Index kSampleGrain = 192;
 
 struct OwnedColumns {
   std::vector<double> values;
@@ -25,6 +27,11 @@ Range stored_range(const Columns& columns, Index column, Index samples) {
 
 Index row_of(const Columns& columns, Range stored, Index at) {
   return columns.is_sparse() ? columns.rows[at] : at - stored.begin;
+}
+
+SparseVector sparse_column(const Columns& columns, Index column) {
+  const Range stored = stored_range(columns, column, 0);
+  return {columns.values + stored.begin, columns.rows + stored.begin, stored.size};
 }
 
 Columns copy_columns(const Columns& source, const Indices& kept, Index samples) {
@@ -135,8 +142,8 @@ StoredColumn Data::stored(Index feature) const {
   const Index block = block_index(feature);
   const Columns& columns = columns_[block];
   const Range stored = stored_range(columns, feature - blocks_[block].features.begin, samples());
-  return {columns.values + stored.begin, columns.is_sparse() ? columns.rows + stored.begin : nullptr,
-          stored.size};
+  return {columns.values + stored.begin,
+          columns.is_sparse() ? columns.rows + stored.begin : nullptr, stored.size};
 }
 
 Vector Data::column(Index feature) const {
@@ -158,17 +165,17 @@ void Data::add_projection(Index block, Range part, const Matrix& weights, Matrix
   const Matrix scaled = weights.middleCols(first, part.size) *
                         scale_.segment(first, part.size).cwiseInverse().asDiagonal();
   add_times(scaled, center_.segment(first, part.size), total.col(samples()));
-  if (!columns.is_sparse()) {
-    multiply(Product<double>{total.rows(), samples(), part.size, scaled.data(), scaled.rows(),
-                             columns.values + part.begin * samples(), samples(), 1, total.data(),
-                             total.rows(), true});
+  // A few samples at a time, so that they stay in the cache for every band of units.
+  for (Index row = 0; !columns.is_sparse() && row < samples(); row += kSampleGrain) {
+    multiply(Product<double>{total.rows(), std::min(kSampleGrain, samples() - row), part.size,
+                             scaled.data(), scaled.rows(),
+                             columns.values + part.begin * samples() + row, samples(), 1,
+                             &total(0, row), total.rows(), true});
   }
   for (Index column = 0; column < part.size; ++column) {
-    if (columns.is_sparse()) {
-      const Range stored = stored_range(columns, part.begin + column, samples());
-      for (Index at = stored.begin; at < stored.end(); ++at) {
-        total.col(columns.rows[at]) += columns.values[at] * scaled.col(column);
-      }
+    if (columns.is_sparse() && !scaled.col(column).isZero(0)) {
+      scatter_column(scaled.col(column).data(), scaled.rows(),
+                     sparse_column(columns, part.begin + column), total.data());
     }
     for (const int row : missing_rows(first + column)) {
       total.col(row) += center_[first + column] * scaled.col(column);
@@ -180,9 +187,10 @@ Matrix Data::project(const Matrix& weights, Workers& workers) const {
   const Matrix zero = Matrix::Zero(weights.rows(), samples() + 1);
   Matrix total = zero;
   for (Index block = 0; block < length(blocks_); ++block) {
-    // Each share of the work clears and adds a whole result, which a sparse block must outweigh.
+    // Each share of the work clears and adds a whole result, which must not outweigh its product.
     const Index count = blocks_[block].features.size;
-    const Index grain = columns_[block].is_sparse() ? count / 4 + 1 : kFeatureGrain;
+    const bool is_thin = columns_[block].is_sparse() || samples() > 4 * count;
+    const Index grain = is_thin ? count / 2 + 1 : kFeatureGrain;
     total += workers.sum_ranges(count, grain, zero, [&](Range part, Matrix& partial) {
       add_projection(block, part, weights, partial);
     });
@@ -205,11 +213,8 @@ Matrix Data::correlate(const Matrix& codes, Workers& workers) const {
       for (Index feature = first; feature < first + part.size; ++feature) {
         auto sums = result.col(feature);
         if (columns.is_sparse()) {
-          const Range stored = stored_range(columns, part.begin + feature - first, samples());
-          sums.setZero();
-          for (Index at = stored.begin; at < stored.end(); ++at) {
-            sums += columns.values[at] * codes.col(columns.rows[at]);
-          }
+          gather_columns(codes.data(), codes.rows(),
+                         sparse_column(columns, part.begin + feature - first), sums.data());
         }
         for (const int row : missing_rows(feature)) sums += center_[feature] * codes.col(row);
         sums = (sums - center_[feature] * code_sums) * (1 / scale_[feature]);

@@ -16,7 +16,8 @@ double saturated_deviance(const Data& data, Index feature) {
   for (Index at = 0; at < cells.size; ++at) {
     const double value = cells.values[at];
     if (value <= 0 || value >= 1) continue;
-    total -= 2 * data.share()[cells.row(at)] * (value * std::log(value) + (1 - value) * std::log1p(-value));
+    total -= 2 * data.share()[cells.row(at)] *
+             (value * std::log(value) + (1 - value) * std::log1p(-value));
   }
   return total;
 }
@@ -36,8 +37,10 @@ double gaussian_deviance(const Data& data, Index feature, Eigen::Ref<Vector> mea
   const StoredColumn cells = data.stored(feature);
   const double inverse_scale = 1 / data.scale()[feature];
   means.array() += data.center()[feature] * inverse_scale;
-  if (cells.rows == nullptr) means -= inverse_scale * Eigen::Map<const Vector>(cells.values, cells.size);
-  for (Index at = 0; cells.rows != nullptr && at < cells.size; ++at) means[cells.rows[at]] -= inverse_scale * cells.values[at];
+  if (cells.rows == nullptr)
+    means -= inverse_scale * Eigen::Map<const Vector>(cells.values, cells.size);
+  for (Index at = 0; cells.rows != nullptr && at < cells.size; ++at)
+    means[cells.rows[at]] -= inverse_scale * cells.values[at];
   for (const int row : data.missing_rows(feature)) means[row] = 0;
   return means.cwiseAbs2().dot(data.share());
 }
@@ -51,17 +54,20 @@ Describer::Describer(const Problem& problem, Workers& workers)
   const Data& data = problem.data;
   null_deviances_ = deviances(problem.null_model, first_indices(data.features()),
                               Matrix::Zero(problem.hidden.units, data.samples()));
-  for (const Index i : objective_.visible().all.binomial) saturated_deviances_[i] = saturated_deviance(data, i);
+  for (const Index i : objective_.visible().all.binomial)
+    saturated_deviances_[i] = saturated_deviance(data, i);
 }
 
-Vector Describer::deviances(const Model& model, const Indices& features, const Matrix& means) const {
+Vector Describer::deviances(const Model& model, const Indices& features,
+                            const Matrix& means) const {
   const Data& data = problem_.data;
   const VisibleLayer& visible = objective_.visible();
   const Matrix by_sample = means.transpose();
   Vector result(length(features));
   objective_.workers().for_ranges(length(features), kFeatureGrain, [&](Range part) {
     const Indices tile = slice(features, part.begin, part.size);
-    Matrix linear = times(by_sample, pick_columns(model.weights, tile) * pick(model.variance, tile).asDiagonal());
+    Matrix linear = times(
+        by_sample, pick_columns(model.weights, tile) * pick(model.variance, tile).asDiagonal());
     for (Index at = 0; at < part.size; ++at) {
       const Index i = tile[at];
       linear.col(at).array() += model.visible_bias[i];
@@ -78,7 +84,8 @@ Description Describer::describe(const Model& model) const {
   const Data& data = problem_.data;
   const Posterior& posterior = objective_.posterior();
   Workers& workers = objective_.workers();
-  const Inference inference = posterior.predict(model, posterior.observed_inputs(model, workers), workers);
+  const Inference inference =
+      posterior.predict(model, posterior.observed_inputs(model, workers), workers);
   Description description{times(inference.means, data.share()), Vector(length(data.blocks())),
                           Vector::Zero(model.units() + 1), 0};
 

@@ -8,8 +8,8 @@ namespace rbmnet {
 
 struct Description {
   Vector activity;
-  Vector deviance;       // of the reconstruction: for each block, the mean over samples
-  Vector units_on;       // how many samples have 0, 1, ... live units on in their most probable state
+  Vector deviance;  // of the reconstruction: for each block, the mean over samples
+  Vector units_on;  // how many samples have 0, 1, ... live units on in their most probable state
   double dead_examples;  // the weighted share of those with none
 };
 

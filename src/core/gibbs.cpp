@@ -65,8 +65,8 @@ GibbsChain::GibbsChain(const HiddenEnergy& energy, const HiddenLayer& hidden, co
   Vector terms = odds_;
   softplus_in_place(terms.data(), terms.size());
   exp_in_place(odds_.data(), odds_.size());
-  value_ =
-      energy.quadratic.constant + state.dot(energy.quadratic.field + local_field_) / 2 + terms.sum();
+  value_ = energy.quadratic.constant + state.dot(energy.quadratic.field + local_field_) / 2 +
+           terms.sum();
 }
 
 double GibbsChain::flip_gain(Index unit) const {

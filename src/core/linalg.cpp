@@ -40,7 +40,8 @@ void add_times_t(const MatrixView& left, const MatrixView& right, MatrixSlot tot
 
 Indices ranked(const Vector& values) {
   Indices order = first_indices(values.size());
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return values[a] < values[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return values[a] < values[b]; });
   return order;
 }
 

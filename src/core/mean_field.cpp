@@ -60,9 +60,7 @@ Vector MeanField::sweep(const Vector& observed_inputs, const Vector& self_coupli
 }
 
 MeanField::Solution MeanField::solve(const Vector& observed_inputs) const {
-  const double even =
-      static_cast<double>(hidden_.least + hidden_.most) / static_cast<double>(2 * hidden_.units);
-  Vector means = Vector::Constant(hidden_.units, even);
+  Vector means = Vector::Constant(hidden_.units, even_activity(hidden_));
 
   // A unit that pulls on itself would keep any first guess, so the opening sweeps forbid that.
   Vector chances = binomial_logits(means);

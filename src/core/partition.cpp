@@ -21,9 +21,12 @@ struct Estimate {
   double standard_error;
 };
 
-Estimate annealed_estimate(const Fitted& fitted, double offset, double budget, const Random& random, Workers& workers) {
+Estimate annealed_estimate(const Fitted& fitted, double offset, double budget, const Random& random,
+                           Workers& workers) {
   const HiddenEnergy energy({fitted.model, fitted.visible, offset}, workers);
-  Matrix weights = anneal(energy, fitted.hidden, plan_annealing(energy, fitted.activity, kChains, budget), random, workers).log_weights;
+  Matrix weights = anneal(energy, fitted.hidden,
+                          plan_annealing(energy, fitted.activity, kChains, budget), random, workers)
+                       .log_weights;
   const double count = kChains;
   const double value = normalize_log_weights(weights) - std::log(count);
   return {value, std::sqrt(std::max(count * weights.squaredNorm() - 1, 0.0) / (count - 1))};
@@ -53,7 +56,8 @@ double interpolate(const Vector& nodes, const Vector& values, double at) {
 double Fitted::enumeration_cost() const {
   constexpr double kStateCost = 20;
   const auto has_weights = [&](Index feature) { return !model.weights.col(feature).isZero(0); };
-  const auto binomials = std::count_if(visible.all.binomial.begin(), visible.all.binomial.end(), has_weights);
+  const auto binomials =
+      std::count_if(visible.all.binomial.begin(), visible.all.binomial.end(), has_weights);
   return grid_size(hidden) * (static_cast<double>(binomials) + kStateCost);
 }
 
@@ -72,17 +76,22 @@ LogPartition log_partition(const Fitted& fitted, const Vector& offsets, Likeliho
   const bool enumerates = !has_weights || likelihood == Likelihood::kExact ||
                           (likelihood == Likelihood::kAuto && fitted.is_cheap_to_enumerate());
   const double cost = has_weights ? fitted.enumeration_cost() : 0;
-  const double affordable = enumerates ? kCheapCost / (cost + 100 * static_cast<double>(fitted.model.features())) : 0;
+  const double affordable =
+      enumerates ? kCheapCost / (cost + 100 * static_cast<double>(fitted.model.features())) : 0;
   const auto most_nodes = static_cast<Index>(std::max(affordable, kFewestNodes));
   const std::set<double> distinct(offsets.data(), offsets.data() + offsets.size());
   Vector nodes(length(distinct));
   std::copy(distinct.begin(), distinct.end(), nodes.data());
-  if (nodes.size() > most_nodes) nodes = chebyshev_nodes(offsets.minCoeff(), offsets.maxCoeff(), most_nodes);
+  if (nodes.size() > most_nodes)
+    nodes = chebyshev_nodes(offsets.minCoeff(), offsets.maxCoeff(), most_nodes);
 
   // Without weights the layers are independent, so one state stands for all.
-  const StateGrid states = has_weights && enumerates ? StateGrid::all_allowed(fitted.hidden)
-                                                     : StateGrid::listing(Vector::Zero(fitted.hidden.units));
-  const double hidden_part = has_weights ? 0 : fitted.hidden.marginals(fitted.model.hidden_bias, workers).log_normalizer[0];
+  const StateGrid states = has_weights && enumerates
+                               ? StateGrid::all_allowed(fitted.hidden)
+                               : StateGrid::listing(Vector::Zero(fitted.hidden.units));
+  const double hidden_part =
+      has_weights ? 0
+                  : fitted.hidden.marginals(fitted.model.hidden_bias, workers).log_normalizer[0];
   LogPartition result{Vector(offsets.size()), 0, enumerates};
   Vector at_nodes(nodes.size());
   for (Index node = 0; node < nodes.size(); ++node) {
@@ -90,13 +99,16 @@ LogPartition log_partition(const Fitted& fitted, const Vector& offsets, Likeliho
       Matrix energy = hidden_energy({fitted.model, fitted.visible, nodes[node]}, states, workers);
       at_nodes[node] = hidden_part + normalize_log_weights(energy);
     } else {
-      const Estimate estimate = annealed_estimate(fitted, nodes[node], kAnnealingBudget / static_cast<double>(nodes.size()), random, workers);
+      const Estimate estimate =
+          annealed_estimate(fitted, nodes[node],
+                            kAnnealingBudget / static_cast<double>(nodes.size()), random, workers);
       at_nodes[node] = estimate.value;
       result.standard_error += estimate.standard_error / static_cast<double>(nodes.size());
     }
     workers.poll();
   }
-  for (Index at = 0; at < offsets.size(); ++at) result.values[at] = interpolate(nodes, at_nodes, offsets[at]);
+  for (Index at = 0; at < offsets.size(); ++at)
+    result.values[at] = interpolate(nodes, at_nodes, offsets[at]);
   return result;
 }
 

@@ -99,18 +99,18 @@ Inference Posterior::run(const Task& task, Statistics* missing) const {
   }
   if (groups_.empty()) return result;
 
-  Statistics sums = task.workers.sum_ranges(
-      length(groups_), length(groups_) / 4 + 1, Statistics(hidden_.units, data_.features()),
-      [&](Range part, Statistics& partial) {
-        for (Index at = part.begin; at < part.end(); ++at) {
-          if (states_) {
-            enumerate(groups_[at], task, result, partial);
-          } else {
-            approximate(groups_[at], task, result, partial);
-          }
-          task.workers.poll();
-        }
-      });
+  Statistics sums = task.workers.sum_ranges(length(groups_), length(groups_) / 4 + 1,
+                                            Statistics(hidden_.units, data_.features()),
+                                            [&](Range part, Statistics& partial) {
+                                              for (Index at = part.begin; at < part.end(); ++at) {
+                                                if (states_) {
+                                                  enumerate(groups_[at], task, result, partial);
+                                                } else {
+                                                  approximate(groups_[at], task, result, partial);
+                                                }
+                                                task.workers.poll();
+                                              }
+                                            });
   if (missing != nullptr) *missing = std::move(sums);
   return result;
 }

@@ -218,8 +218,8 @@ Model Prepared::to_problem_scale(Model model) const {
   model.hidden_bias += times(model.weights, data.center());
   model.weights = model.weights * data.scale().asDiagonal();
   model.visible_bias = (model.visible_bias - data.center()).cwiseQuotient(data.scale());
-  model.variance = (model.variance.array() / data.scale().array().square())
-                       .max(problem.variance_floor.array());
+  model.variance =
+      (model.variance.array() / data.scale().array().square()).max(problem.variance_floor.array());
   for (Index feature = 0; feature < model.features(); ++feature) {
     if (is_left_out(feature)) model.reset_feature(feature, problem.null_model);
   }

@@ -68,6 +68,8 @@ struct Problem {
 struct Outcome {
   bool converged = false;
   Index passes = 0;  // over the data
+
+  Outcome then(const Outcome& next) const { return {next.converged, passes + next.passes}; }
 };
 
 // Improves a model in place, from a warm start.

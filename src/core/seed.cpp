@@ -8,7 +8,14 @@ namespace rbmnet {
 Matrix posterior_means(const Problem& problem, const Model& model, Workers& workers) {
   const Objective objective(problem, workers);
   const Posterior& posterior = objective.posterior();
-  return posterior.expect(model, posterior.observed_inputs(model, workers), {}, nullptr, workers).means;
+  return posterior.expect(model, posterior.observed_inputs(model, workers), {}, nullptr, workers)
+      .means;
+}
+
+Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
+  const Vector variance = model.variance.cwiseMin(problem.null_variance);
+  return times(model.weights.cwiseAbs2(), variance).array() *
+         (activity.array() * (1 - activity.array())).max(1e-12);
 }
 
 void seed_dead_units(const Problem& problem, const Penalty& penalty, const Matrix& codes,

@@ -1,4 +1,4 @@
-// Gives dead units their first weights.
+// The birth, worth and death of units.
 #ifndef RBMNET_CORE_SEED_H
 #define RBMNET_CORE_SEED_H
 
@@ -7,6 +7,9 @@
 namespace rbmnet {
 
 Matrix posterior_means(const Problem& problem, const Model& model, Workers& workers);
+
+// About twice what each unit adds to the log-likelihood.
+Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
 
 // Regresses the features on each dead unit's row of `codes`, under the penalty, and sets the biases
 // so that the features keep their means and the unit has the codes' activity.

@@ -21,7 +21,8 @@ Indices draw_positions(Matrix log_weights, Index count, Random& random) {
   double* const last = first + log_weights.size();
   std::partial_sum(first, last, first);
   Indices positions(count);
-  for (Index& position : positions) position = std::lower_bound(first, last, random.uniform() * *(last - 1)) - first;
+  for (Index& position : positions)
+    position = std::lower_bound(first, last, random.uniform() * *(last - 1)) - first;
   return positions;
 }
 
@@ -31,10 +32,12 @@ Matrix draw_enumerated(const Machine& machine, const StateGrid& states, const Ve
   const Vector agreement = clamp.array().isNaN().select(0.0, 2 * clamp.array() - 1);
   const double perfect = agreement.cwiseMax(0.0).sum();
   const Matrix energy = (states.table(agreement).array() == perfect)
-                            .select(hidden_energy(machine, states, workers), -std::numeric_limits<double>::infinity());
+                            .select(hidden_energy(machine, states, workers),
+                                    -std::numeric_limits<double>::infinity());
   const Indices positions = draw_positions(energy, count, random);
   Matrix draws(states.units(), count);
-  for (Index at = 0; at < count; ++at) draws.col(at) = states.state(positions[at] % energy.rows(), positions[at] / energy.rows());
+  for (Index at = 0; at < count; ++at)
+    draws.col(at) = states.state(positions[at] % energy.rows(), positions[at] / energy.rows());
   return draws;
 }
 
@@ -42,7 +45,8 @@ Matrix draw_enumerated(const Machine& machine, const StateGrid& states, const Ve
 Matrix draw_annealed(const Fitted& fitted, const Machine& machine, const Vector& clamp, Index count,
                      Random& random, Workers& workers) {
   const HiddenEnergy energy(machine, workers);
-  AnnealingPlan plan = plan_annealing(energy, fitted.activity, std::clamp<Index>(4 * count, 32, 2048), kAnnealingBudget);
+  AnnealingPlan plan = plan_annealing(energy, fitted.activity,
+                                      std::clamp<Index>(4 * count, 32, 2048), kAnnealingBudget);
   plan.free.clear();
   for (Index unit = 0; unit < clamp.size(); ++unit) {
     if (std::isnan(clamp[unit])) {
@@ -57,7 +61,8 @@ Matrix draw_annealed(const Fitted& fitted, const Machine& machine, const Vector&
   workers.run(count, [&](Index at) {
     Random stream = streams.stream(at);
     GibbsChain chain(energy, fitted.hidden, draws.col(at));
-    for (int sweep = 0; sweep < kSettlingSweeps; ++sweep) chain.sweep(1, plan.base, plan.free, stream);
+    for (int sweep = 0; sweep < kSettlingSweeps; ++sweep)
+      chain.sweep(1, plan.base, plan.free, stream);
     draws.col(at) = chain.state();
   });
   return draws;
@@ -68,8 +73,11 @@ Matrix draw_annealed(const Fitted& fitted, const Machine& machine, const Vector&
 Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& clamp, Random random,
                    Workers& workers) {
   const HiddenLayer& hidden = fitted.hidden;
-  if ((clamp.array() == 1).count() > hidden.most || hidden.units - (clamp.array() == 0).count() < hidden.least) {
-    throw std::runtime_error("No state within the cardinality limits has the units clamped that way. Clamp fewer units.");
+  if ((clamp.array() == 1).count() > hidden.most ||
+      hidden.units - (clamp.array() == 0).count() < hidden.least) {
+    throw std::runtime_error(
+        "No state within the cardinality limits has the units clamped that way. Clamp fewer "
+        "units.");
   }
   std::map<double, Indices> by_offset;
   for (Index at = 0; at < offsets.size(); ++at) by_offset[offsets[at]].push_back(at);
@@ -78,8 +86,9 @@ Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& cl
   Matrix draws(hidden.units, offsets.size());
   for (const auto& [offset, members] : by_offset) {
     const Machine machine{fitted.model, fitted.visible, offset};
-    const Matrix part = enumerates ? draw_enumerated(machine, states, clamp, length(members), random, workers)
-                                   : draw_annealed(fitted, machine, clamp, length(members), random, workers);
+    const Matrix part =
+        enumerates ? draw_enumerated(machine, states, clamp, length(members), random, workers)
+                   : draw_annealed(fitted, machine, clamp, length(members), random, workers);
     for (Index at = 0; at < length(members); ++at) draws.col(members[at]) = part.col(at);
     workers.poll();
   }
@@ -92,7 +101,8 @@ Matrix draw_visible(const Fitted& fitted, const Vector& offsets, const Matrix& h
   const Matrix by_feature = model.weights.transpose();
   Matrix draws = Matrix::Zero(model.features(), hidden.cols());
   workers.for_ranges(hidden.cols(), 8, [&](Range part) {
-    add_times(by_feature, hidden.middleCols(part.begin, part.size), draws.middleCols(part.begin, part.size));
+    add_times(by_feature, hidden.middleCols(part.begin, part.size),
+              draws.middleCols(part.begin, part.size));
     for (Index at = part.begin; at < part.end(); ++at) {
       const Machine machine{model, fitted.visible, offsets[at]};
       Random stream = random.stream(at);

@@ -86,6 +86,10 @@ StateGrid StateGrid::all_allowed(const HiddenLayer& hidden) {
   return grid;
 }
 
+double even_activity(const HiddenLayer& hidden) {
+  return static_cast<double>(hidden.least + hidden.most) / static_cast<double>(2 * hidden.units);
+}
+
 double grid_size(const HiddenLayer& hidden) {
   const auto units = static_cast<double>(hidden.units);
   return std::min(allowed_count(hidden) * units, std::exp2(units));

@@ -66,6 +66,9 @@ class StateGrid {
   Matrix log_allowed_;
 };
 
+// Halfway between the limits, so that some distribution has it as every unit's mean.
+double even_activity(const HiddenLayer& hidden);
+
 // The size that StateGrid::all_allowed() would have.
 double grid_size(const HiddenLayer& hidden);
 

@@ -3,66 +3,69 @@
 #include <cmath>
 
 #include "core/kernels/elementwise.h"
-#include "core/knob.h"
 
 namespace rbmnet {
+namespace {
 
-Matrix ActivityControl::codes(const Objective& objective, const Model& model, const Matrix& inputs,
-                              const Vector& mean, Index round, Statistics& missing) const {
+using Array = Eigen::ArrayXd;
+
+constexpr int kBisections = 16;
+constexpr double kWidestBand = 0.2;  // of the inputs' sd; it narrows to half of that
+constexpr double kForceRate = 0.2;
+
+}  // namespace
+
+TargetedCodes targeted_codes(const Objective& objective, const Model& model, Index round,
+                             Vector& surplus, Statistics& missing) {
+  const Problem& problem = objective.problem();
   const Posterior& posterior = objective.posterior();
   Workers& workers = objective.workers();
-  const Sparsity& sparsity = problem_.sparsity;
-  if (!sparsity.is_on()) return posterior.expect(model, inputs, {}, &missing, workers).means;
+  const Sparsity& sparsity = problem.sparsity;
+  const Matrix inputs = posterior.observed_inputs(model, workers);
+  const Array none = Array::Zero(model.units());
+  if (!sparsity.is_on())
+    return {posterior.expect(model, inputs, {}, &missing, workers).means, none};
 
-  using Array = Eigen::ArrayXd;
-  const Vector& share = problem_.data.share();
-  const HiddenLayer& hidden = problem_.hidden;
+  const Vector& share = problem.data.share();
   const Matrix links =
-      problem_.data.has_missing() ? posterior.predict(model, inputs, workers).inputs : inputs;
-  const auto means_at = [&](const Array& shift) {
-    return hidden.marginals(links.colwise() + shift.matrix(), workers).means;
-  };
-  const auto softness_of = [&](const Matrix& means) -> Array {
-    return times(means.array() * (1 - means.array()), share);
-  };
-  const Matrix plain = means_at(Array::Zero(hidden.units));
-  const Array activity = times(plain, share);
-  const Array current = mean.size() == 0 ? activity : mean.array();
+      problem.data.has_missing() ? posterior.predict(model, inputs, workers).inputs : inputs;
   const Vector center = times(links, share);
   const Array spread = times((links.colwise() - center).cwiseAbs2(), share).array().sqrt() + 4;
-  const Array stiffness = knob("AK", 3) * spread / (sparsity.target * (1 - sparsity.target));
-  const Array softness = softness_of(plain) + std::pow(knob("AD", 0.8), round) * sparsity.target / spread;
+  const double band = 1 + kWidestBand * spread.mean() * std::max(std::pow(0.97, round), 0.5);
+  const auto means_at = [&](const Array& shift, double width) {
+    return problem.hidden.marginals((links.colwise() + shift.matrix()) / width, workers).means;
+  };
+  const auto borderline_at = [&](const Array& shift) -> Matrix {
+    const Eigen::ArrayXXd means = means_at(shift, band);
+    return means * (1 - means) / band;
+  };
 
+  const Array stiffness = spread / (sparsity.target * (1 - sparsity.target));
   Array low = -2 * spread;
   Array high = 2 * spread;
-  Array shift = Array::Zero(hidden.units);
-  Array balance;
-  for (int step = 0; step < 24; ++step) {
-    const Array on = times(means_at(shift), share);
-    balance = sparsity.slope(on).array() * softness + shift / stiffness + current - on;
+  const Array density = times(borderline_at(none), share);
+  Array shift = none;
+  for (int step = 0; step < kBisections; ++step) {
+    const Array on = times(means_at(shift, 1), share);
+    const Array balance =
+        sparsity.slope(on).array() * density + shift / stiffness - surplus.array();
     high = (balance > 0).select(shift, high);
     low = (balance > 0).select(low, shift);
     shift = (low + high) / 2;
   }
-  const Matrix shifted = inputs.colwise() + shift.matrix();
-  Matrix codes = posterior.expect(model, shifted, {}, &missing, workers).means;
-  const Array surplus = times(codes, share).array() - current - shift / stiffness;
-  const Matrix soft = codes.array() * (1 - codes.array());
-  codes -= (surplus / (softness_of(codes) + 1e-3 * surplus.abs() + 1e-12)).matrix().asDiagonal() * soft;
-  if (knob("V", 0) > 2) fprintf(stderr, "      shift %g surplus %g activity %g-%g\n", shift.abs().maxCoeff(), surplus.abs().maxCoeff(), activity.minCoeff(), activity.maxCoeff());
-  return codes;
-}
 
-Matrix spread_samples(const Matrix& columns, const Vector& share, Index count) {
-  Matrix spread(columns.rows(), count);
-  Index sample = 0;
-  double covered = share[0];
-  for (Index at = 0; at < count; ++at) {
-    const double position = (static_cast<double>(at) + 0.5) / static_cast<double>(count);
-    while (covered < position && sample + 1 < share.size()) covered += share[++sample];
-    spread.col(at) = columns.col(sample);
-  }
-  return spread;
+  Matrix codes =
+      posterior.expect(model, inputs.colwise() + shift.matrix(), {}, &missing, workers).means;
+  const Array on = times(codes, share);
+  const Matrix borderline = borderline_at(shift);
+  // No sample's code moves by more than one state.
+  const Array bearable = 4 * band * times(borderline, share).array();
+  surplus = (surplus.array() - kForceRate * shift / stiffness)
+                .min(bearable.min(0.7 * on))
+                .max(-bearable.min(0.7 * (1 - on)).min(on));
+  codes -= (surplus.array() / (times(borderline, share).array() + 1e-300)).matrix().asDiagonal() *
+           borderline;
+  return {codes, shift};
 }
 
 }  // namespace rbmnet

@@ -7,23 +7,17 @@
 namespace rbmnet {
 
 // With saturated units the KL term's gradient rests on a few borderline samples, and an explicit
-// step along it would overshoot wildly. So each unit's threshold gets a slack of its own, set where
-// the KL term balances the cost of that slack. It vanishes at a solution, which leaves the true
-// gradient.
-class ActivityControl {
- public:
-  explicit ActivityControl(const Problem& problem) : problem_(problem) {}
-
-  // `mean` is the model's mean of h so far, or empty. Adds the missing cells' statistics.
-  Matrix codes(const Objective& objective, const Model& model, const Matrix& inputs,
-               const Vector& mean, Index round, Statistics& missing) const;
-
- private:
-  const Problem& problem_;
+// step along it would overshoot wildly. So each unit's threshold gets a slack of its own, the
+// shift, set where the KL term balances the cost of that slack. The force on the threshold is
+// shared among the samples near it, in a band wider than the true gradient's, which would chatter.
+struct TargetedCodes {
+  Matrix codes;
+  Vector shift;
 };
 
-// `count` columns, in which each sample appears in proportion to its share.
-Matrix spread_samples(const Matrix& columns, const Vector& share, Index count);
+// Updates `surplus`, the force on each threshold, and sets the missing cells' statistics.
+TargetedCodes targeted_codes(const Objective& objective, const Model& model, Index round,
+                             Vector& surplus, Statistics& missing);
 
 }  // namespace rbmnet
 

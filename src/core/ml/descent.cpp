@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/ml/couplings.h"
 #include "core/ml/curvature.h"
 #include "core/ml/quasi_newton.h"
 
@@ -34,15 +35,17 @@ class Chart {
     loadings_ = curvature.loadings;
     choose_weights(curvature, at_origin);
     scale_.resize(units_begin() + origin.units());
+    // The variance that the units explain in a feature ties its weights to their couplings.
+    const Vector explained = loadings_.cwiseAbs2().transpose().lazyProduct(curvature.unit_variance);
     for (Index at = 0; at < length(weights_); ++at) {
       const Weight& weight = weights_[at];
-      scale_[at] = curvature.weights(weight.unit, weight.feature) + penalty.l2[weight.feature];
+      scale_[at] = curvature.weights(weight.unit, weight.feature) + penalty.l2[weight.feature] +
+                   explained[weight.feature] * curvature.unit_variance[weight.unit];
     }
-    scale_.segment(inputs_begin(), origin.features()) = curvature.input;
+    scale_.segment(inputs_begin(), origin.features()) = curvature.input + explained / 2;
     for (Index at = 0; at < length(gaussian_); ++at) {
       const Index i = gaussian_[at];
-      const double explained = origin.weights.col(i).cwiseAbs2().dot(curvature.unit_variance);
-      scale_[variances_begin() + at] = 0.5 + origin.variance[i] * explained;
+      scale_[variances_begin() + at] = 0.5 + explained[i] / origin.variance[i];
     }
     scale_.tail(origin.units()) = curvature.unit_variance;
     scale_ = scale_.cwiseSqrt();
@@ -54,7 +57,8 @@ class Chart {
                        Vector::Zero(size),
                        Vector::Constant(size, -kInfinity),
                        Vector::Constant(size, kInfinity),
-                       kLongestStep * scale_};
+                       kLongestStep * scale_,
+                       {}};
     for (Index at = 0; at < length(weights_); ++at) {
       const Index i = weights_[at].feature;
       function.l1[at] = penalty_.l1[i] / scale_[at];
@@ -70,6 +74,19 @@ class Chart {
     return function;
   }
 
+  CouplingCurvature coupling_curvature(const HiddenMoments& moments) const {
+    std::vector<CouplingReach> units(origin_.units());
+    for (Index at = 0; at < length(weights_); ++at)
+      units[weights_[at].unit].variables.push_back(at);
+    for (auto& [variables, reach] : units) {
+      reach.resize(origin_.units(), length(variables));
+      for (Index at = 0; at < length(variables); ++at) {
+        reach.col(at) = loadings_.col(weights_[variables[at]].feature) / scale_[variables[at]];
+      }
+    }
+    return {std::move(units), moments};
+  }
+
   Vector origin_position() const {
     Vector position = Vector::Zero(scale_.size());
     for (Index at = 0; at < length(weights_); ++at) {
@@ -83,16 +100,14 @@ class Chart {
     Model model = origin_;
     model.hidden_bias += plain.tail(model.units());
     Vector bias_shift = plain.segment(inputs_begin(), model.features());
-    Vector mean_shift = bias_shift;
+    model.hidden_bias -= times(loadings_, bias_shift);
     for (Index at = 0; at < length(weights_); ++at) {
       const auto [unit, i, pivot, drag] = weights_[at];
       const double value = std::clamp(plain[at], penalty_.lower[i], penalty_.upper[i]);
       const double change = value - std::exchange(model.weights(unit, i), value);
       bias_shift[i] -= pivot * change;
-      mean_shift[i] += (activity_[unit] - pivot) * change;
       model.hidden_bias[unit] -= drag * change;
     }
-    model.hidden_bias -= times(loadings_, mean_shift);
     Vector variance_drag = Vector::Zero(model.units());
     for (Index at = 0; at < length(gaussian_); ++at) {
       const Index i = gaussian_[at];
@@ -118,8 +133,8 @@ class Chart {
     for (Index at = 0; at < length(weights_); ++at) {
       const auto [unit, i, pivot, drag] = weights_[at];
       const double weight = model.weights(unit, i);
-      gradient[at] = natural.weights(unit, i) + penalty_.l2[i] * weight - pivot * by_bias[i] +
-                     (activity_[unit] - pivot) * by_mean[i] - drag * natural.hidden_bias[unit];
+      gradient[at] = natural.weights(unit, i) + penalty_.l2[i] * weight - pivot * by_bias[i] -
+                     drag * natural.hidden_bias[unit];
       value += penalty_.l2[i] * weight * weight / 2;
     }
     gradient.segment(inputs_begin(), model.features()) = by_bias + by_mean;
@@ -154,7 +169,7 @@ class Chart {
       const double by_bias = origin_.variance[i] * natural.visible_bias[i];
       for (Index unit = 0; unit < origin_.units(); ++unit) {
         const double pivot = curvature.pivots(unit, i);
-        const double drag = mean + loadings_(unit, i) * (1 - 2 * activity_[unit]);
+        const double drag = mean + loadings_(unit, i) * (1 - activity_[unit] - pivot);
         const double slope =
             natural.weights(unit, i) - pivot * by_bias - drag * natural.hidden_bias[unit];
         const bool may_enter = residual_slope(0, slope, kNearEntry * penalty_.l1[i],
@@ -198,7 +213,12 @@ Descent descend(const Objective& objective, const StateGrid& states, const Penal
     descent.outcome.converged = largest_residual(function, point) <= threshold;
     if (descent.outcome.converged || steps >= most_steps) return descent;
 
-    const Index taken = minimize(function, point, threshold * 0.9, std::min(leg, most_steps - steps));
+    const CouplingCurvature couplings = chart.coupling_curvature(descent.last.model.moments);
+    function.precondition = [&](const auto& free, auto& columns) {
+      couplings.divide(free, columns);
+    };
+    const Index taken =
+        minimize(function, point, threshold * 0.9, std::min(leg, most_steps - steps));
     if (last_position != point.position) function.smooth(point.position, point.gradient);
     if (taken == 0) return descent;
     model = chart.model_at(point.position);

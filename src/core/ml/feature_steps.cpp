@@ -13,13 +13,15 @@ using Array = Eigen::ArrayXd;
 
 // Not a power of two, whose columns would compete for the same cache sets.
 constexpr Index kTileRows = 5 * kLassoRowMultiple;
+constexpr int kSweeps = 2;
 constexpr double kProhibitive = 1e100;
 constexpr double kLongestLogitStep = 1;
 
 Index tile_count(const Indices& features) { return (length(features) + kTileRows - 1) / kTileRows; }
 
 Indices tile_features(const Indices& features, Index tile) {
-  return slice(features, tile * kTileRows, std::min(kTileRows, length(features) - tile * kTileRows));
+  return slice(features, tile * kTileRows,
+               std::min(kTileRows, length(features) - tile * kTileRows));
 }
 
 Array tile_values(const Vector& values, const Indices& features, double padding) {
@@ -55,6 +57,27 @@ void note_change(const Matrix& scaled_change, StepReport& report) {
   report.squared_change += scaled_change.squaredNorm();
 }
 
+// What the binomial features' statistics would be if each unit acted on them alone. Unlike those of
+// a few hundred sampled states, these are of use for a rare unit too.
+Statistics separate_statistics(const Model& model, const Indices& features, const Statistics& seen,
+                               const Vector& mean) {
+  Statistics statistics = seen;
+  for (const Index i : features) {
+    const double rate = std::clamp(seen.v[i], 1e-9, 1 - 1e-9);
+    for (Index unit = 0; unit < model.units(); ++unit) {
+      const double weight = model.weights(unit, i);
+      double when_on = rate;
+      if (weight != 0) {
+        const double when_off =
+            std::clamp((rate - seen.vh(unit, i)) / (1 - mean[unit]), rate / 10, (9 + rate) / 10);
+        when_on = sigmoid(logit(when_off) + weight);
+      }
+      statistics.vh(unit, i) = std::min(mean[unit] * when_on, rate);
+    }
+  }
+  return statistics;
+}
+
 }  // namespace
 
 StepReport& StepReport::operator+=(const StepReport& other) {
@@ -72,7 +95,8 @@ GaussianSteps::GaussianSteps(const Objective& objective, const Penalty& penalty,
       Tile& tile = tiles_[at];
       tile.features = tile_features(objective.visible().all.gaussian, at);
       tile.variance = tile_values(model.variance, tile.features, 1);
-      tile.loadings = tile.variance.matrix().asDiagonal() * tile_rows(model.weights, tile.features, 0);
+      tile.loadings =
+          tile.variance.matrix().asDiagonal() * tile_rows(model.weights, tile.features, 0);
       tile.l1 = tile_l1(penalty, tile.features);
       tile.l2 = tile_values(penalty.l2, tile.features, 0);
       tile.floor = tile_values(objective.problem().variance_floor, tile.features, 1);
@@ -118,21 +142,27 @@ void GaussianSteps::fit_variances(const Matrix& covariance, Tile& tile) const {
                 2 * loading.abs() * tile.l1.col(tile.l1.cols() == 1 ? 0 : unit).array();
     squares += loading.square();
   }
-  tile.variance = ((residual + (residual.square() + 8 * tile.l2 * squares).sqrt()) / 2).max(tile.floor);
+  tile.variance =
+      ((residual + (residual.square() + 8 * tile.l2 * squares).sqrt()) / 2).max(tile.floor);
 }
 
-StepReport GaussianSteps::step(const Vector& mean, const Matrix& covariance, int sweeps,
-                               bool wants_stiffness, Model& model) {
+StepReport GaussianSteps::step(const AssumedMoments& assumed, bool wants_stiffness, Model& model) {
   const Index units = model.units();
+  const Vector& mean = assumed.mean;
+  const Matrix& covariance = assumed.covariance;
+  const Vector anchoring = assumed.anchoring * covariance.diagonal();
+  Matrix gram = covariance;
+  gram.diagonal() += anchoring;
   const Vector unit_sd = covariance.diagonal().cwiseSqrt();
   const auto step_tile = [&](Tile& tile, StepReport& report) {
     const Matrix before = tile.loadings;
     const Array l2 = tile.l2 / tile.variance;
     const Array lower = tile.lower * tile.variance;
     const Array upper = tile.upper * tile.variance;
-    descend_coordinates({kTileRows, units, covariance.data(), tile.data_covariance.data(),
-                         lasso_array(tile.l1), lasso_array(l2), lasso_array(lower), lasso_array(upper)},
-                        sweeps, tile.loadings.data());
+    const Matrix linear = tile.data_covariance + before * anchoring.asDiagonal();
+    descend_coordinates({kTileRows, units, gram.data(), linear.data(), lasso_array(tile.l1),
+                         lasso_array(l2), lasso_array(lower), lasso_array(upper)},
+                        kSweeps, tile.loadings.data());
     fit_variances(covariance, tile);
     const Vector precision = tile.variance.inverse();
     const Matrix weights = (precision.asDiagonal() * tile.loadings).transpose();
@@ -145,8 +175,9 @@ StepReport GaussianSteps::step(const Vector& mean, const Matrix& covariance, int
       model.variance[tile.features[at]] = tile.variance[at];
     }
     if (!wants_stiffness) return;
-    note_change(precision.cwiseSqrt().asDiagonal() * (tile.loadings - before) * unit_sd.asDiagonal(),
-                report);
+    note_change(
+        precision.cwiseSqrt().asDiagonal() * (tile.loadings - before) * unit_sd.asDiagonal(),
+        report);
     add_times(weights.cwiseAbs2() * tile.variance.matrix().asDiagonal(),
               (tile.loadings.array() != 0).cast<double>().matrix(), report.stiffness);
   };
@@ -159,25 +190,34 @@ StepReport GaussianSteps::step(const Vector& mean, const Matrix& covariance, int
 }
 
 StepReport step_binomial(const Objective& objective, const Penalty& penalty, const Statistics& seen,
-                         const StateGrid& states, const Matrix& chances, const Vector& mean,
-                         const Matrix& covariance, double step_size, Model& model) {
+                         const StateGrid& states, const Matrix& chances,
+                         const AssumedMoments& assumed, double step_size, Model& model) {
   const Index units = model.units();
+  const Vector& mean = assumed.mean;
+  const Matrix& covariance = assumed.covariance;
   const Indices& all = objective.visible().all.binomial;
   Statistics expected(units, model.features());
   add_binomial_statistics({model, objective.visible(), 0}, all, states, chances, expected,
                           objective.workers());
   const HiddenMoments moments = states.moments(chances);
-  const Curvature curvature(objective, model, seen, expected, moments);
-  const Matrix second_shift = covariance + times_t(mean, mean - moments.first) - moments.covariance();
+  const HiddenMoments apart{1, mean,
+                            times_t(mean, mean) + Matrix(covariance.diagonal().asDiagonal())};
+  const Curvature curvature(objective, model, seen, separate_statistics(model, all, seen, mean),
+                            apart);
+  const Matrix second_shift =
+      covariance + times_t(mean, mean - moments.first) - moments.covariance();
   const Vector unit_precision = covariance.diagonal().cwiseSqrt().cwiseInverse();
-  const Matrix correlation = unit_precision.asDiagonal() * covariance * unit_precision.asDiagonal();
+  Matrix correlation = unit_precision.asDiagonal() * covariance * unit_precision.asDiagonal();
+  correlation.diagonal().array() += assumed.anchoring;
+  const double longest = step_size * kLongestLogitStep;
   const double prior = 1 / objective.problem().data.total_weight();
 
   const auto step_tile = [&](const Indices& features, StepReport& report) {
     const Matrix old = tile_rows(model.weights, features, 0);
     const Matrix loadings = tile_rows(curvature.loadings, features, 0);
     const Matrix pivots = tile_rows(curvature.pivots, features, 0);
-    const Eigen::ArrayXXd scale = (tile_rows(curvature.weights, features, 1) / step_size).cwiseSqrt();
+    const Eigen::ArrayXXd scale =
+        (tile_rows(curvature.weights, features, 1) / step_size).cwiseSqrt();
     const Vector ones = tile_values(expected.v, features, 0);
     Array bias_chance = tile_values(model.visible_bias, features, 0);
     sigmoid_in_place(bias_chance.data(), kTileRows);
@@ -192,21 +232,21 @@ StepReport step_binomial(const Objective& objective, const Penalty& penalty, con
     const Matrix plain_l1 = tile_l1(penalty, features);
     const Matrix l1 = plain_l1.replicate(1, units / plain_l1.cols()).array() / scale;
     const Matrix l2 = scale.square().inverse().colwise() * tile_values(penalty.l2, features, 0);
-    const Matrix least = (old.array() - kLongestLogitStep)
-                             .max(tile_values(penalty.lower, features, 0).replicate(1, units));
-    const Matrix most = (old.array() + kLongestLogitStep)
-                            .min(tile_values(penalty.upper, features, 0).replicate(1, units));
+    const Matrix least =
+        (old.array() - longest).max(tile_values(penalty.lower, features, 0).replicate(1, units));
+    const Matrix most =
+        (old.array() + longest).min(tile_values(penalty.upper, features, 0).replicate(1, units));
     const Matrix lower = least.array() * scale;
     const Matrix upper = most.array() * scale;
     descend_coordinates({kTileRows, units, correlation.data(), linear.data(), lasso_array(l1),
                          lasso_array(l2), lasso_array(lower), lasso_array(upper)},
-                        3, scaled.data());
+                        kSweeps, scaled.data());
 
     const Matrix weights = (scaled.array() / scale).max(least.array()).min(most.array());
     const Matrix change = weights - old;
     const Array input_change = (-step_size * by_bias / tile_values(curvature.input, features, 1))
-                                   .max(-kLongestLogitStep)
-                                   .min(kLongestLogitStep);
+                                   .max(-longest)
+                                   .min(longest);
     const Array bias_change = input_change - row_sums(change.cwiseProduct(pivots));
     for (Index at = 0; at < length(features); ++at) {
       model.weights.col(features[at]) = weights.row(at);

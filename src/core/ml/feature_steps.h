@@ -20,6 +20,14 @@ struct StepReport {
   double squared_change = 0;
 };
 
+// The moments of h that a step assumes. Where the covariance is not safely definite, `anchoring`
+// times its diagonal ties the step to where it began.
+struct AssumedMoments {
+  const Vector& mean;
+  const Matrix& covariance;
+  double anchoring;
+};
+
 // Solves for the loadings, variance * w, in which the variances all but separate from the weights.
 class GaussianSteps {
  public:
@@ -27,8 +35,7 @@ class GaussianSteps {
 
   void set_data(const Statistics& seen);
   // Reports the features' whole energy, less its constant.
-  StepReport step(const Vector& mean, const Matrix& covariance, int sweeps, bool wants_stiffness,
-                  Model& model);
+  StepReport step(const AssumedMoments& assumed, bool wants_stiffness, Model& model);
 
  private:
   // Features are in rows here, padded for the kernel.
@@ -49,8 +56,8 @@ class GaussianSteps {
 // One safeguarded Newton step from the statistics under `chances`, carried over to the given mean
 // and covariance. Reports the change in the couplings, to first order.
 StepReport step_binomial(const Objective& objective, const Penalty& penalty, const Statistics& seen,
-                         const StateGrid& states, const Matrix& chances, const Vector& mean,
-                         const Matrix& covariance, double step_size, Model& model);
+                         const StateGrid& states, const Matrix& chances,
+                         const AssumedMoments& assumed, double step_size, Model& model);
 
 }  // namespace rbmnet
 

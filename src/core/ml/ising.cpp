@@ -5,7 +5,7 @@
 namespace rbmnet {
 namespace {
 
-constexpr int kMostConjugateSteps = 25;
+constexpr double kLeastCellCount = 8;
 constexpr int kMostBacktracks = 25;
 
 // Parameters and moments are held as symmetric matrices: the diagonal belongs to the centred units,
@@ -31,7 +31,8 @@ class IsingNewton {
     const Vector variance = center_.array() * (1 - center_.array());
     independent_ = times_t(variance, variance);
     independent_.diagonal() = variance;
-    pull_ += (damping + 1e-9) * independent_;
+    pull_ += 1e-9 * independent_;
+    if (damping > 0) pull_ += damping * pair_information(target.covariance);
   }
 
   Quadratic quadratic(const Matrix& change) const {
@@ -49,14 +50,14 @@ class IsingNewton {
   }
 
   // Conjugate gradients, with the information of independent units as the preconditioner.
-  Matrix direction(const Matrix& gradient, const Matrix& chances) const {
+  Matrix direction(const Matrix& gradient, const Matrix& chances, int most_steps) const {
     const Matrix preconditioner = (independent_ + pull_).cwiseInverse();
     Matrix solution = Matrix::Zero(gradient.rows(), gradient.cols());
     Matrix residual = -gradient;
     Matrix search = residual.cwiseProduct(preconditioner);
     double size = inner(residual, search);
     const double enough = 1e-2 * size;
-    for (int step = 0; step < kMostConjugateSteps && size > enough; ++step) {
+    for (int step = 0; step < most_steps && size > enough; ++step) {
       const Matrix bent = hessian_times(search, chances);
       const double length = size / inner(search, bent);
       solution += length * search;
@@ -69,6 +70,29 @@ class IsingNewton {
   }
 
  private:
+  // A pair that is seldom seen in some combination may change its coupling freely, so the damping
+  // follows the information in each pair's two-by-two table, now or as wanted.
+  Matrix pair_information(const Matrix& wanted_covariance) const {
+    Matrix chances = log_weights_;
+    normalize_log_weights(chances);
+    const double least_cell = kLeastCellCount / static_cast<double>(states_.size());
+    const auto of_tables = [&](const Vector& mean, const Matrix& both) -> Eigen::ArrayXXd {
+      const Matrix only_row = mean.replicate(1, mean.size()) - both;
+      const auto inverse = [&](const Eigen::ArrayXXd& cell) -> Eigen::ArrayXXd {
+        return cell.max(least_cell).inverse();
+      };
+      return (inverse(both) + inverse(only_row) + inverse(only_row.transpose()) +
+              inverse(1 - (both + only_row + only_row.transpose()).array()))
+          .inverse();
+    };
+    const HiddenMoments now = states_.moments(chances);
+    Matrix information =
+        of_tables(now.first, now.second)
+            .max(of_tables(center_, wanted_covariance + times_t(center_, center_)));
+    information.diagonal() = independent_.diagonal().array().max(least_cell);
+    return information;
+  }
+
   Matrix centered_moments(const Matrix& weights) const {
     const HiddenMoments moments = states_.moments(weights);
     const Vector first = moments.first - moments.mass * center_;
@@ -84,7 +108,7 @@ class IsingNewton {
   }
 
   const StateGrid& states_;
-  const Matrix log_weights_;
+  const Matrix& log_weights_;
   const Vector& center_;
   Matrix pull_;
   Matrix wanted_;
@@ -102,16 +126,16 @@ Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const 
   return quadratic;
 }
 
-Quadratic adjust_ising(const StateGrid& states, Matrix& log_weights, const IsingTarget& target,
-                       const IsingEffort& effort) {
+Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
+                       const IsingTarget& target, const IsingEffort& effort) {
   const IsingNewton newton(states, log_weights, target, effort.damping);
-  Matrix& chances = log_weights;
+  Matrix chances;
   Matrix change = Matrix::Zero(states.units(), states.units());
   double value = newton.value(change, chances);
   for (int step = 0; step < effort.newton_steps; ++step) {
     const Matrix gradient = newton.gradient(change, chances);
     if (step > 0 && gradient.cwiseAbs().maxCoeff() < effort.tolerance) break;
-    Matrix direction = newton.direction(gradient, chances);
+    Matrix direction = newton.direction(gradient, chances, effort.conjugate_steps);
     direction *= 1 / std::max(1.0, direction.cwiseAbs().maxCoeff() / 1000);
     bool has_moved = false;
     for (int backtrack = 0; backtrack < kMostBacktracks && !has_moved; ++backtrack) {

@@ -17,14 +17,15 @@ struct IsingTarget {
 
 struct IsingEffort {
   int newton_steps;
+  int conjugate_steps;
   double tolerance;  // of a moment
   // Holds the change back, in units of the Fisher information; for states that are only a sample.
   double damping;
 };
 
-// `log_weights` are those of the states now, and become the probabilities after the change.
-Quadratic adjust_ising(const StateGrid& states, Matrix& log_weights, const IsingTarget& target,
-                       const IsingEffort& effort);
+// `log_weights` are those of the states now.
+Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
+                       const IsingTarget& target, const IsingEffort& effort);
 
 // h'coupling h / 2 and field'h, with h measured from `center`.
 Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const Vector& center);

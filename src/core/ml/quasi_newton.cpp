@@ -34,17 +34,22 @@ class InverseHessian {
   }
 
   // `free` is one for the variables that may move, otherwise zero.
-  Vector times(const Vector& slope, const Compact& free) const {
-    if (is_empty()) return slope;
+  Vector times(const Composite& function, const Vector& slope, const Compact& free) const {
     Compact result = slope.cast<float>();
     std::vector<float> shares(pairs_.size());
     for (Index at = length(pairs_) - 1; at >= 0; --at) {
       shares[at] = pairs_[at].step.dot(result) / pairs_[at].curvature;
       result -= shares[at] * pairs_[at].change;
     }
-    const Pair& last = pairs_.back();
-    const float spread = std::max(last.change.cwiseProduct(free).squaredNorm(), 1e-12F);
-    result = result.cwiseProduct(free) * std::min(last.curvature / spread, 100.0F);
+    Eigen::MatrixXf columns(result.size(), is_empty() ? 1 : 2);
+    columns.col(0) = result.cwiseProduct(free);
+    if (!is_empty()) columns.col(1) = pairs_.back().change.cwiseProduct(free);
+    function.precondition(free, columns);
+    result = columns.col(0);
+    if (!is_empty()) {
+      const float spread = std::max(pairs_.back().change.dot(columns.col(1)), 1e-12F);
+      result *= std::min(pairs_.back().curvature / spread, 100.0F);
+    }
     for (Index at = 0; at < length(pairs_); ++at) {
       const Pair& pair = pairs_[at];
       result += (shares[at] - pair.change.dot(result) / pair.curvature) * pair.step;
@@ -88,7 +93,8 @@ std::optional<Point> search_line(const Composite& function, const Point& from, c
     // Where rounding hides the change, the gradients at both ends still show it.
     if (std::abs(change) < rounding) change = promised + step.dot(to.gradient - from.gradient) / 2;
     if (change <= 1e-4 * promised) return to;
-    length *= std::isfinite(change) ? std::clamp(promised / (2 * (promised - change)), 0.1, 0.5) : 0.1;
+    length *=
+        std::isfinite(change) ? std::clamp(promised / (2 * (promised - change)), 0.1, 0.5) : 0.1;
   }
   return std::nullopt;
 }
@@ -116,7 +122,8 @@ Index minimize(const Composite& function, Point& point, double threshold, Index 
     const Vector slope = residual_slopes(function, point);
     const Compact free = (slope.array() != 0).cast<float>();
     if (slope.cwiseAbs().maxCoeff() <= threshold) break;
-    std::optional<Point> next = search_line(function, point, slope, inverse.times(slope, free));
+    std::optional<Point> next =
+        search_line(function, point, slope, inverse.times(function, slope, free));
     if (!next) {
       if (inverse.is_empty()) break;
       inverse.clear();

@@ -25,6 +25,8 @@ struct Composite {
   Vector lower;
   Vector upper;
   Vector longest_step;
+  // Applies a first guess at the inverse Hessian of the variables for which `free` is one.
+  std::function<void(const Eigen::VectorXf& free, Eigen::MatrixXf& columns)> precondition;
 };
 
 struct Point {

@@ -5,15 +5,19 @@
 #include "core/ml/descent.h"
 #include "core/ml/splitting.h"
 #include "core/seed.h"
-#include "core/knob.h"
-#include <chrono>
 
 namespace rbmnet {
 namespace {
 
 constexpr double kAlwaysEnumerated = 0x1p10;
-constexpr double kMostEnumerated = 0x1p16;
+constexpr double kMostEnumerated = 0x1p14;
 constexpr double kBinomialBudget = 1e7;  // states times binomial features
+
+// The splitting goes first, for as long as it is the faster of the two.
+constexpr Index kGaussianRounds = 60;
+constexpr Index kOpeningRounds = 8;
+// A round with chains counts as this many iterations, but a few dozen are always allowed.
+constexpr Index kIterationsPerSampledRound = 10;
 
 // A feature this close to entering is worked on from the start.
 constexpr double kNearEntry = 0.85;
@@ -30,98 +34,8 @@ Indices features_near_entry(const Vector& scores, const Penalty& penalty, const 
   }
   return features;
 }
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-}  // namespace
-
-bool can_enumerate(const Problem& problem) {
-  const double binomials = static_cast<double>(VisibleLayer(problem.data).all.binomial.size());
-  const double affordable = std::clamp(kBinomialBudget / (binomials + 1), kAlwaysEnumerated, kMostEnumerated);
-  return grid_size(problem.hidden) <= affordable;
-}
-
-MlSolver::MlSolver(const Problem& problem, bool enumerates, const MlEffort& effort, Random random,
-                   Workers& workers)
-    : problem_(problem),
-      effort_(effort),
-      random_(random),
-      workers_(workers),
-      excess_(Matrix::Zero(problem.hidden.units, problem.hidden.units)),
-      value_(kNotANumber) {
-  if (enumerates) states_ = StateGrid::all_allowed(problem.hidden);
-}
-
-MlSolver::Solution MlSolver::solve_active(const Problem& problem, const Penalty& penalty,
-                                          const Matrix* codes, const MlEffort& effort,
-                                          Model& model) {
-  const Objective objective(problem, workers_);
-  const double t0 = now();
-  SplittingTask task{objective, penalty, states_ ? &*states_ : nullptr, codes, effort.threshold,
-                     effort.most_iterations, random_.split()};
-  if (!states_) {
-    Split result = split(task, excess_, model);
-    if (knob("V", 0) > 0) fprintf(stderr, "  p %ld rounds %ld conv %d %.3fs\n", model.features(), result.outcome.passes, result.outcome.converged, now() - t0);
-    return {result.outcome, std::move(result.codes), {}, kNotANumber};
-  }
-  Index rounds = 0;
-  const bool has_gaussian = !objective.visible().all.gaussian.empty();
-  if (problem.data.has_offset()) {
-    if (codes != nullptr) seed_dead_units(problem, penalty, *codes, model, workers_);
-  } else if (has_gaussian || codes != nullptr) {
-    task.most_rounds = std::min<Index>(effort.most_iterations, has_gaussian ? knob("MR", 40) : knob("BR", 8));
-    rounds = split(task, excess_, model).outcome.passes;
-  }
-  const double t1 = now();
-  Descent descent = descend(objective, *states_, penalty, effort.threshold,
-                            effort.most_iterations - rounds, model);
-  if (knob("V", 0) > 0) fprintf(stderr, "  p %ld rounds %ld %.3fs evals %ld %.3fs conv %d l1 %.4g\n", model.features(), rounds, t1 - t0, descent.outcome.passes, now() - t1, descent.outcome.converged, penalty.l1.maxCoeff());
-  descent.outcome.passes += rounds;
-  const double gain = descent.last.value + penalty.value(model.weights) - null_losses(problem, workers_).sum();
-  return {descent.outcome, std::move(descent.last.data.codes), descent.last.model.node_sums, gain};
-}
-
-Outcome MlSolver::solve(const Penalty& penalty, Model& model) {
-  return solve(penalty, nullptr, effort_, model);
-}
-
-Outcome MlSolver::solve(const Penalty& penalty, const Matrix* codes, const MlEffort& effort,
-                        Model& model) {
-  if (codes != nullptr) excess_.setZero();
-  const auto is_most = [&](const Indices& features) { return 2 * length(features) > model.features(); };
-  const auto scores_of = [&](const Matrix& hidden, const Matrix& node_sums) {
-    return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty);
-  };
-  Outcome outcome;
-  Indices active = features_near_entry(Vector::Zero(model.features()), penalty, model, 1);
-  if (!is_most(active)) {
-    const Vector scores = scores_of(codes != nullptr ? *codes : posterior_means(problem_, model, workers_), {});
-    active = features_near_entry(scores, penalty, model, kNearEntry);
-    ++outcome.passes;
-  }
-  for (;; codes = nullptr) {
-    if (is_most(active)) {
-      const Solution solution = solve_active(problem_, penalty, codes, effort, model);
-      value_ = solution.value;
-      return {solution.outcome.converged, outcome.passes + solution.outcome.passes};
-    }
-    Model part = model.subset(active);
-    const Solution solution = solve_active(problem_.subset(active), penalty.subset(active), codes, effort, part);
-    model.copy_features(problem_.null_model);
-    model.assign(active, part);
-    value_ = solution.value;
-    outcome = {solution.outcome.converged, outcome.passes + solution.outcome.passes + 1};
-
-    const Vector scores = scores_of(solution.codes, solution.node_sums);
-    const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
-    const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
-    if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) return outcome;
-    const Indices near = features_near_entry(scores, penalty, model, kNearEntry);
-    Indices merged;
-    std::set_union(active.begin(), active.end(), near.begin(), near.end(), std::back_inserter(merged));
-    active = std::move(merged);
-  }
-}
-
+// The share of each feature in the null model's objective.
 Vector null_losses(const Problem& problem, Workers& workers) {
   const VisibleLayer visible(problem.data);
   const Data& data = problem.data;
@@ -137,9 +51,11 @@ Vector null_losses(const Problem& problem, Workers& workers) {
       for (Index node = 0; node < problem.offsets.nodes.size(); ++node) {
         loss += problem.offsets.weights[node] * log_partition(problem.offsets.nodes[node]);
       }
-      for (const int row : data.missing_rows(i)) loss -= data.share()[row] * log_partition(data.offset_of(row));
+      for (const int row : data.missing_rows(i))
+        loss -= data.share()[row] * log_partition(data.offset_of(row));
       if (visible.family[i] == FamilyId::kGaussian) {
-        loss += (observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i])) / (2 * problem.null_model.variance[i]);
+        loss += (observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i])) /
+                (2 * problem.null_model.variance[i]);
       } else {
         loss += (log_partition(0) - bias / 2) / data.total_weight() - bias * observed.v[i];
       }
@@ -147,6 +63,113 @@ Vector null_losses(const Problem& problem, Workers& workers) {
     }
   });
   return losses;
+}
+
+}  // namespace
+
+bool can_enumerate(const Problem& problem) {
+  const double binomials = static_cast<double>(VisibleLayer(problem.data).all.binomial.size());
+  const double affordable =
+      std::clamp(kBinomialBudget / (binomials + 1), kAlwaysEnumerated, kMostEnumerated);
+  return grid_size(problem.hidden) <= affordable;
+}
+
+MlSolver::MlSolver(const Problem& problem, bool enumerates, const MlEffort& effort, Random random,
+                   Workers& workers)
+    : problem_(problem),
+      effort_(effort),
+      random_(random),
+      workers_(workers),
+      multipliers_{Matrix::Zero(problem.hidden.units, problem.hidden.units),
+                   Vector::Zero(problem.hidden.units)},
+      value_(kNotANumber) {
+  if (enumerates) states_ = StateGrid::all_allowed(problem.hidden);
+}
+
+MlSolver::Solution MlSolver::solve_active(const Problem& problem, const Penalty& penalty,
+                                          const Matrix* codes, const MlEffort& effort,
+                                          Model& model) {
+  const Objective objective(problem, workers_);
+  SplittingTask task{objective,      penalty,          states_ ? &*states_ : nullptr,
+                     codes,          effort.threshold, effort.most_iterations,
+                     random_.split()};
+  if (!states_) {
+    task.most_rounds = std::max(task.most_rounds / kIterationsPerSampledRound,
+                                std::min<Index>(task.most_rounds, 30));
+    Split result = split(task, multipliers_, model);
+    return {result.outcome, std::move(result.codes), {}, kNotANumber};
+  }
+  Index rounds = 0;
+  const bool has_gaussian = !objective.visible().all.gaussian.empty();
+  if (problem.data.has_offset()) {
+    if (codes != nullptr) seed_dead_units(problem, penalty, *codes, model, workers_);
+  } else if (has_gaussian || codes != nullptr) {
+    task.most_rounds =
+        std::min<Index>(effort.most_iterations, has_gaussian ? kGaussianRounds : kOpeningRounds);
+    rounds = split(task, multipliers_, model).outcome.passes;
+  }
+  Descent descent = descend(objective, *states_, penalty, effort.threshold,
+                            effort.most_iterations - rounds, model);
+  descent.outcome.passes += rounds;
+  const double gain =
+      descent.last.value + penalty.value(model.weights) - null_losses(problem, workers_).sum();
+  return {descent.outcome, std::move(descent.last.data.codes), descent.last.model.node_sums, gain};
+}
+
+Outcome MlSolver::solve(const Penalty& penalty, Model& model) {
+  return solve(penalty, nullptr, effort_, model);
+}
+
+Outcome MlSolver::solve(const Penalty& penalty, const Matrix* codes, const MlEffort& effort,
+                        Model& model) {
+  const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
+  multipliers_.correlation = is_live.asDiagonal() * multipliers_.correlation * is_live.asDiagonal();
+  multipliers_.surplus.array() *= is_live.array();
+  const auto is_most = [&](const Indices& features) {
+    return 2 * length(features) > model.features();
+  };
+  const auto scores_of = [&](const Matrix& hidden, const Matrix& node_sums) {
+    return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty);
+  };
+  Outcome outcome;
+  Indices active = features_near_entry(Vector::Zero(model.features()), penalty, model, 1);
+  if (!is_most(active)) {
+    const Vector scores =
+        scores_of(codes != nullptr ? *codes : posterior_means(problem_, model, workers_), {});
+    active = features_near_entry(scores, penalty, model, kNearEntry);
+    ++outcome.passes;
+  }
+  for (;; codes = nullptr) {
+    if (is_most(active)) {
+      const Solution solution = solve_active(problem_, penalty, codes, effort, model);
+      value_ = solution.value;
+      codes_ = solution.codes;
+      return {solution.outcome.converged, outcome.passes + solution.outcome.passes};
+    }
+    if (active.empty()) {
+      model = problem_.null_model;
+      value_ = states_ ? 0 : kNotANumber;
+      return {true, outcome.passes};
+    }
+    Model part = model.subset(active);
+    const Solution solution =
+        solve_active(problem_.subset(active), penalty.subset(active), codes, effort, part);
+    model.copy_features(problem_.null_model);
+    model.assign(active, part);
+    value_ = solution.value;
+    codes_ = solution.codes;
+    outcome = {solution.outcome.converged, outcome.passes + solution.outcome.passes + 1};
+
+    const Vector scores = scores_of(solution.codes, solution.node_sums);
+    const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
+    const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
+    if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) return outcome;
+    const Indices near = features_near_entry(scores, penalty, model, kNearEntry);
+    Indices merged;
+    std::set_union(active.begin(), active.end(), near.begin(), near.end(),
+                   std::back_inserter(merged));
+    active = std::move(merged);
+  }
 }
 
 }  // namespace rbmnet

@@ -4,8 +4,7 @@
 
 #include <optional>
 
-#include "core/problem.h"
-#include "core/states.h"
+#include "core/ml/splitting.h"
 
 namespace rbmnet {
 
@@ -28,8 +27,10 @@ class MlSolver : public Solver {
   // `codes`, unless null, stand in for the model's posterior at first.
   Outcome solve(const Penalty& penalty, const Matrix* codes, const MlEffort& effort, Model& model);
 
-  // The objective at the last solution; NaN when the states are sampled.
+  // The objective at the last solution less the null model's; NaN when the states are sampled.
   double value() const { return value_; }
+  // The samples' hidden means there.
+  const Matrix& codes() const { return codes_; }
 
  private:
   struct Solution {
@@ -46,12 +47,10 @@ class MlSolver : public Solver {
   MlEffort effort_;
   Random random_;
   Workers& workers_;
-  Matrix excess_;
+  Multipliers multipliers_;
   double value_;
+  Matrix codes_;
 };
-
-// The share of each feature in the null model's objective.
-Vector null_losses(const Problem& problem, Workers& workers);
 
 }  // namespace rbmnet
 

@@ -1,92 +1,133 @@
 #include "core/ml/splitting.h"
 
 #include <cmath>
-#include <numeric>
+#include <limits>
 #include <optional>
 
-#include "core/gibbs.h"
 #include "core/ml/activity.h"
+#include "core/ml/chains.h"
 #include "core/ml/feature_steps.h"
 #include "core/ml/ising.h"
+#include "core/ml/multiplier.h"
 #include "core/visible/binomial.h"
 #include "core/visible/gaussian.h"
-#include "core/knob.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr Index kGaussianChains = 1024;
-constexpr Index kBinomialChains = 256;
-constexpr double kMeanMargin = 1e-7;
+// A sampled Ising model follows slowly and noisily, so everything else is more guarded with it.
+struct Tuning {
+  double deficit;          // how far from definite the multiplier may go
+  double lookahead;        // the share of its next update that the features see already
+  double stiffness_ridge;  // on the covariance, where the stiffness inverts it
+  double stiffness_factor;
+};
+constexpr Tuning kEnumerated{0.01, 0, 0.005, 1.2};
+constexpr Tuning kSampled{0.3, 1, 0.05, 2};
+constexpr Tuning kSampledBinomial{-0.1, 0, 0.05, 2};
 
-Matrix covariance_of(const Matrix& codes, const Vector& share) {
-  const Vector mean = times(codes, share);
-  return times_t(codes * share.asDiagonal(), codes) - times_t(mean, mean);
+constexpr Index kChains = 1024;
+constexpr Index kFewerChains = 512;  // for binomial features, each of which costs every chain
+constexpr Index kGaussianStepsPerRound = 3;
+constexpr Index kLongestWait = 8;    // rounds without an expectation step
+constexpr Index kLongestStall = 25;  // rounds without a small slack
+constexpr double kMeanMargin = 1e-7;
+constexpr double kLongestCouplingStep = 5;
+
+Tuning tuning_for(const SplittingTask& task) {
+  if (task.states != nullptr) return kEnumerated;
+  return task.objective.visible().all.binomial.empty() ? kSampled : kSampledBinomial;
+}
+
+void blend(const Statistics& previous, double rate, Statistics& fresh) {
+  fresh.vh = rate * fresh.vh + (1 - rate) * previous.vh;
+  fresh.v = rate * fresh.v + (1 - rate) * previous.v;
+  fresh.vv = rate * fresh.vv + (1 - rate) * previous.vv;
+  fresh.h = rate * fresh.h + (1 - rate) * previous.h;
 }
 
 class Splitter {
  public:
-  Splitter(const SplittingTask& task, const Matrix& excess, Model& model)
+  Splitter(const SplittingTask& task, const Multipliers& multipliers, Model& model)
       : task_(task),
+        tuning_(tuning_for(task)),
         problem_(task.objective.problem()),
         workers_(task.objective.workers()),
         features_(task.objective.visible().all),
         model_(model),
-        random_(task.random),
         steps_(task.objective, task.penalty, model),
         gaussian_(gaussian_energy(machine(), features_.gaussian, workers_)),
         ising_(gaussian_),
-        covariance_(excess),
-        data_covariance_(Matrix::Zero(model.units(), model.units())),
-        activity_(problem_) {
+        covariance_(multipliers.correlation + Matrix::Identity(model.units(), model.units())),
+        data_correlation_(Matrix::Identity(model.units(), model.units())),
+        surplus_(multipliers.surplus) {
     ising_.field += model.hidden_bias;
     ising_.constant = 0;
   }
 
   Split run();
-  Matrix excess() const { return covariance_ - data_covariance_; }
+  Multipliers multipliers() const { return {excess_correlation(), surplus_}; }
 
  private:
   Machine machine() const { return {model_, task_.objective.visible(), 0}; }
   bool is_sampled() const { return task_.states == nullptr; }
-  const StateGrid& states() const { return is_sampled() ? *sample_ : *task_.states; }
+  const StateGrid& states() const { return sample_ ? *sample_ : *task_.states; }
   Matrix slack() const { return ising_.coupling - gaussian_.coupling; }
-  double inertia() const { return knob("D0", 1) * (1 + static_cast<double>(round_) / knob("DT", 5)); }
+  // Grows, so that the noise of the chains averages out.
+  double inertia() const { return 1.5 + 0.15 * static_cast<double>(round_); }
+  Matrix excess_correlation() const {
+    return scaled_by(covariance_, covariance_.diagonal().array().rsqrt()) - data_correlation_;
+  }
+  Matrix updated_covariance(double share) const {
+    return nearly_definite(covariance_ - share * slack().cwiseQuotient(stiffness_),
+                           tuning_.deficit);
+  }
 
+  double expectation_rate() const;
   void expect();
-  void advance_chains();
   void weigh_states();
   StepReport step_features(bool is_first);
-  void step_binomial_features(StepReport& report);
+  void step_binomial_features(const AssumedMoments& assumed, StepReport& report);
   void step_hidden(bool is_first);
-  void keep_covariance_definite();
+  StepReport maximize();
+  bool has_settled(const StepReport& report, const Matrix& gap) const;
 
   const SplittingTask& task_;
+  const Tuning tuning_;
   const Problem& problem_;
   Workers& workers_;
   const FeatureSet& features_;
   Model& model_;
-  Random random_;
   Index round_ = 0;
+  Index expectations_ = 0;
+  double caution_ = 1;  // doubles whenever the slack flares up
 
   GaussianSteps steps_;
   Quadratic gaussian_;  // what the Gaussian features add to log p(h)
   Quadratic ising_;     // what stands in for that and the hidden biases
   Vector mean_;
   Matrix covariance_;
-  Matrix stiffness_;
+  Matrix stiffness_;  // how fast each coupling of the weights falls as that covariance grows
 
   Statistics seen_;
   Matrix codes_;
-  Matrix data_covariance_;
-  ActivityControl activity_;
+  Matrix data_correlation_;
+  Vector surplus_;
 
-  Matrix chains_;
+  std::optional<ChainPopulation> chains_;
   std::optional<StateGrid> sample_;
   Matrix binomial_energy_;
   Matrix log_weights_;
-  double binomial_step_ = 1;
+  double binomial_step_ = is_sampled() ? 0.1 : 1;
 };
+
+// Units that compete, or are held to a target, change many samples at once. Averaging the
+// statistics over rounds lets the couplings keep up.
+double Splitter::expectation_rate() const {
+  if (problem_.sparsity.is_on())
+    return std::max(0.05, 0.7 - static_cast<double>(round_) / 60) / caution_;
+  return (is_sampled() && problem_.hidden.is_limited() ? 0.3 : 1) / caution_;
+}
 
 void Splitter::expect() {
   const Objective& objective = task_.objective;
@@ -94,157 +135,177 @@ void Splitter::expect() {
     codes_ = *task_.codes;
     seen_ = objective.statistics_of(codes_);
   } else {
-    const Matrix inputs = objective.posterior().observed_inputs(model_, workers_);
-    seen_ = {};
-    codes_ = activity_.codes(objective, model_, inputs, mean_, round_, seen_);
-    objective.add_observed(codes_, seen_);
+    const Statistics previous = std::exchange(seen_, {});
+    const Matrix fresh = targeted_codes(objective, model_, round_, surplus_, seen_).codes;
+    const double rate = round_ == 0 ? 1 : expectation_rate();
+    codes_ = rate < 1 ? rate * fresh + (1 - rate) * codes_ : fresh;
+    objective.add_observed(fresh, seen_);
+    if (rate < 1) blend(previous, rate, seen_);
   }
+  ++expectations_;
   steps_.set_data(seen_);
 
-  const HiddenLayer& hidden = problem_.hidden;
-  const double even = static_cast<double>(hidden.least + hidden.most) / static_cast<double>(2 * hidden.units);
-  mean_ = (1 - kMeanMargin) * seen_.h.array().max(0.0).min(1.0) + kMeanMargin * even;
-  covariance_ -= data_covariance_;
-  data_covariance_ = covariance_of(codes_, problem_.data.share());
-  covariance_ += data_covariance_;
-  covariance_.diagonal() = mean_.array() * (1 - mean_.array());
-  keep_covariance_definite();
-}
-
-void Splitter::keep_covariance_definite() {
-  const Vector variance = covariance_.diagonal();
-  for (int attempt = 0; attempt < 100; ++attempt) {
-    covariance_.diagonal() = 1.001 * variance;
-    if (is_positive_definite(covariance_)) break;
-    covariance_ *= attempt < 10 ? 0.98 : 0.8;
-  }
-  covariance_.diagonal() = variance;
-}
-
-// The chains begin at the samples' own states, so that they cover the modes that the data has.
-void Splitter::advance_chains() {
-  const HiddenLayer& hidden = problem_.hidden;
-  const bool is_new = chains_.size() == 0;
-  if (is_new) {
-    const Index count = features_.binomial.empty() ? kGaussianChains : kBinomialChains;
-    const Eigen::ArrayXXd on = spread_samples(codes_, problem_.data.share(), count).array().max(1e-4).min(1 - 1e-4);
-    chains_ = hidden.sample((on / (1 - on)).log(), random_.split(), workers_);
-  }
-  const HiddenEnergy energy(machine(), ising_);
-  const Vector no_base = Vector::Zero(hidden.units);
-  const Indices all_units = first_indices(hidden.units);
-  const Random streams = random_.split();
-  workers_.for_ranges(chains_.cols(), 16, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      Random random = streams.stream(at);
-      GibbsChain chain(energy, hidden, chains_.col(at));
-      for (int sweep = 0; sweep < (is_new ? 3 : 1) * knob("GS", 1); ++sweep) chain.sweep(1, no_base, all_units, random);
-      chains_.col(at) = chain.state();
-    }
-  });
-  sample_ = StateGrid::listing(chains_);
+  mean_ = (1 - kMeanMargin) * seen_.h.array().max(0.0).min(1.0) +
+          kMeanMargin * even_activity(problem_.hidden);
+  const Matrix excess = excess_correlation();
+  data_correlation_ = correlation_of(codes_, problem_.data.share());
+  const Vector sd = (mean_.array() * (1 - mean_.array())).sqrt();
+  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), tuning_.deficit);
 }
 
 void Splitter::weigh_states() {
-  if (is_sampled()) advance_chains();
-  if (is_sampled() || binomial_energy_.size() == 0) {
-    binomial_energy_ = binomial_energy(machine(), features_.binomial, states(), workers_);
+  if (is_sampled()) {
+    if (!chains_) {
+      chains_.emplace(problem_.hidden, codes_, problem_.data.share(),
+                      features_.binomial.empty() ? kChains : kFewerChains, task_.random, workers_);
+    }
+    sample_ = chains_->advance({machine(), ising_}, round_ == 0 ? 3 : 1);
+    log_weights_ = states().log_allowed();
+    return;
   }
-  log_weights_ = states().log_allowed();
-  if (!is_sampled()) log_weights_ += binomial_energy_ + states().table(ising_);
+  if (round_ == 0)
+    binomial_energy_ = binomial_energy(machine(), features_.binomial, states(), workers_);
+  log_weights_ = states().log_allowed() + binomial_energy_ + states().table(ising_);
 }
 
-// The Ising model absorbs what the step does to p(h): the couplings as predicted, the fields as
-// measured on the states. What it cannot absorb sets the size of the next step.
-void Splitter::step_binomial_features(StepReport& report) {
+// The Ising model absorbs what the step does to the fields and couplings of p(h). What it cannot
+// absorb sets the size of the next step.
+void Splitter::step_binomial_features(const AssumedMoments& assumed, StepReport& report) {
   Matrix chances = log_weights_;
   normalize_log_weights(chances);
+  if (is_sampled())
+    binomial_energy_ = binomial_energy(machine(), features_.binomial, states(), workers_);
+  const Vector field = visible_field(machine(), mean_);
   StepReport binomial = step_binomial(task_.objective, task_.penalty, seen_, states(), chances,
-                                      mean_, covariance_, binomial_step_, model_);
-  Matrix change = -binomial_energy_;
+                                      assumed, binomial_step_, model_);
+  Quadratic absorbed =
+      centered_quadratic(field - visible_field(machine(), mean_), -binomial.energy.coupling, mean_);
+  Matrix change = states().table(absorbed) - binomial_energy_;
   binomial_energy_ = binomial_energy(machine(), features_.binomial, states(), workers_);
-  Quadratic absorbed(model_.units());
-  absorbed.coupling = -binomial.energy.coupling;
-  change += binomial_energy_ + states().table(absorbed);
+  change += binomial_energy_;
   change.array() -= change.cwiseProduct(chances).sum();
-  Matrix covariance = states().moments(chances).covariance();
-  covariance.diagonal().array() += 1e-6;
-  absorbed.field = -solve_symmetric(covariance, states().first_moment(change.cwiseProduct(chances)));
-  change += states().table(absorbed.field);
-  change.array() -= change.cwiseProduct(chances).sum();
+  absorbed.constant = 0;
   ising_ += absorbed;
   if (!is_sampled()) log_weights_ += change;
 
   const double upset = std::sqrt(change.cwiseAbs2().cwiseProduct(chances).sum());
-  binomial_step_ = std::clamp(binomial_step_ * std::clamp(knob("UP", 0.7) / (upset + 1e-9), 0.3, 1.5), 0.01, 1.0);
-  if (knob("V", 0) > 2) fprintf(stderr, "      upset %g step %g\n", upset, binomial_step_);
+  binomial_step_ = std::clamp(binomial_step_ * std::clamp(0.7 / (upset + 1e-9), 0.3, 1.5), 0.01,
+                              is_sampled() ? 0.5 / inertia() : 1.0);
   binomial.energy = Quadratic(model_.units());
   report += binomial;
 }
 
 StepReport Splitter::step_features(bool is_first) {
-  StepReport report = steps_.step(mean_, covariance_, knob("SW", 2), is_first, model_);
+  const bool looks_ahead = tuning_.lookahead > 0 && stiffness_.size() > 0;
+  const Matrix covariance = looks_ahead ? updated_covariance(tuning_.lookahead) : covariance_;
+  const AssumedMoments assumed{mean_, covariance, needed_anchoring(covariance)};
+  StepReport report = steps_.step(assumed, is_first, model_);
   gaussian_ = report.energy;
   if (!is_first) return report;
-  if (!features_.binomial.empty()) step_binomial_features(report);
-  Matrix regular = covariance_;
-  regular.diagonal() *= knob("REG", 1.1);
-  const Vector precision = solve_symmetric(regular, Matrix::Identity(model_.units(), model_.units())).diagonal();
-  stiffness_ = report.stiffness * precision.asDiagonal();
-  stiffness_ = (knob("KA", 1.2) * (stiffness_ + stiffness_.transpose())).array().eval() + (is_sampled() ? knob("KF", 10) * inertia() : 1e-3);
+  if (!features_.binomial.empty()) step_binomial_features(assumed, report);
+
+  Matrix regular = covariance;
+  regular.diagonal() *= 1 + tuning_.stiffness_ridge + assumed.anchoring;
+  const Vector precision =
+      solve_symmetric(regular, Matrix::Identity(model_.units(), model_.units())).diagonal();
+  const Matrix one_way =
+      report.stiffness * precision.cwiseMax(covariance.diagonal().cwiseInverse()).asDiagonal();
+  stiffness_ = tuning_.stiffness_factor * caution_ * (one_way + one_way.transpose());
+  stiffness_.array() += is_sampled() ? 10 * inertia() : 1e-3;
   return report;
 }
 
 void Splitter::step_hidden(bool is_first) {
-  if (!is_sampled() || is_first) {
-    const IsingEffort effort = is_sampled() ? IsingEffort{1, 0, inertia()}
-                                            : IsingEffort{round_ == 0 && is_first ? 20 : int(knob("NS", 2)), task_.threshold / 10, 0};
-    Matrix chances = log_weights_;
-    const Quadratic change = adjust_ising(states(), chances, {mean_, covariance_, slack(), stiffness_}, effort);
+  const Matrix gap = slack();
+  const IsingTarget target{mean_, covariance_, gap, stiffness_};
+  if (!is_sampled()) {
+    const IsingEffort effort{round_ == 0 && is_first ? 20 : 2, 25, task_.threshold / 10, 0};
+    const Quadratic change = adjust_ising(states(), log_weights_, target, effort);
     ising_ += change;
     log_weights_ += states().table(change);
+  } else if (is_first) {
+    Quadratic change = adjust_ising(states(), log_weights_, target, {1, 8, 0, 1});
+    const double divisor =
+        std::max(inertia(), change.coupling.cwiseAbs().maxCoeff() / kLongestCouplingStep);
+    change.field /= divisor;
+    change.coupling /= divisor;
+    ising_ += change;
   }
-  covariance_ -= slack().cwiseQuotient(stiffness_);
-  keep_covariance_definite();
+  covariance_ = updated_covariance(1);
 }
 
-Split Splitter::run() {
-  Outcome outcome;
-  const Index inner = features_.gaussian.empty() ? 1 : Index(knob("IN", 3));
-  for (; round_ < task_.most_rounds && !outcome.converged; ++round_) {
-    expect();
-    ++outcome.passes;
-    weigh_states();
-    const StepReport report = step_features(true);
-    step_hidden(true);
-    for (Index more = 1; more < inner; ++more) {
-      step_features(false);
-      step_hidden(false);
-    }
-    const Matrix gap = slack();
-    model_.hidden_bias = ising_.field - gaussian_.field + times(gap, mean_);
-
-    const Vector unit_sd = covariance_.diagonal().cwiseSqrt();
-    const Matrix scaled_gap = unit_sd.asDiagonal() * gap * unit_sd.asDiagonal();
-    const double weights = static_cast<double>((model_.weights.array() != 0).count()) + 1;
-    const double typical_change = std::sqrt(report.squared_change / weights);
-    const double gap_loss = scaled_gap.squaredNorm() / 4;
-    if (is_sampled()) {
-      outcome.converged = round_ >= 4 && typical_change < task_.threshold && gap_loss < 10 * task_.threshold * model_.units();
-    } else {
-      outcome.converged = round_ > 0 && std::max(report.largest_change, scaled_gap.cwiseAbs().maxCoeff()) < knob("TF", 0.5) * task_.threshold;
-    }
-    if (knob("V", 0) > 1) fprintf(stderr, "    round %ld change %.2e rms %.2e gap %.2e loss %.2e J %.2f mean %.3f-%.3f\n", round_, report.largest_change, typical_change, scaled_gap.cwiseAbs().maxCoeff(), gap_loss, ising_.coupling.cwiseAbs().maxCoeff(), mean_.minCoeff(), mean_.maxCoeff());
+StepReport Splitter::maximize() {
+  weigh_states();
+  StepReport report = step_features(true);
+  step_hidden(true);
+  for (Index step = 1; step < kGaussianStepsPerRound && !features_.gaussian.empty(); ++step) {
+    step_features(false);
+    step_hidden(false);
   }
-  return {outcome, codes_};
+  model_.hidden_bias = ising_.field - gaussian_.field + times(slack(), mean_);
+  return report;
+}
+
+bool Splitter::has_settled(const StepReport& report, const Matrix& gap) const {
+  const double threshold = task_.threshold;
+  if (!is_sampled())
+    return round_ > 0 && std::max(report.largest_change, gap.cwiseAbs().maxCoeff()) < threshold / 2;
+  const auto weights = static_cast<double>((model_.weights.array() != 0).count() + 1);
+  return expectations_ > 3 && std::sqrt(report.squared_change / weights) < 2 * threshold &&
+         gap.squaredNorm() / 4 < threshold * static_cast<double>(model_.units());
+}
+
+// The loss is about how many nats the slack would cost if it were ignored.
+Split Splitter::run() {
+  const auto units = static_cast<double>(model_.units());
+  bool converged = false;
+  double loss = 0;
+  double least_loss = std::numeric_limits<double>::infinity();
+  Index last_expectation = 0;
+  // The last model whose slack was small, in case the rounds end on one where it is not.
+  Model sound = model_;
+  double sound_loss = 1e6;
+  for (Index last_sound = 0;
+       round_ < task_.most_rounds && round_ <= last_sound + kLongestStall && !converged; ++round_) {
+    // The posterior ignores the slack, so it waits while that is large.
+    if (loss < units / 2 || round_ >= last_expectation + kLongestWait) {
+      expect();
+      last_expectation = round_;
+    }
+    const StepReport report = maximize();
+    const Matrix gap = scaled_by(slack(), covariance_.diagonal().cwiseSqrt());
+    loss = gap.squaredNorm() / 4;
+    if (!(loss < 1e12)) break;
+    if (loss < std::max(sound_loss, units / 10)) {
+      sound = model_;
+      sound_loss = loss;
+      last_sound = round_;
+    }
+    if (loss > 10 * least_loss + units) {
+      caution_ *= 2;
+      least_loss = loss;
+    }
+    least_loss = std::min(least_loss, loss);
+    converged = has_settled(report, gap);
+  }
+  if (!(loss <= sound_loss)) model_ = std::move(sound);
+  if (problem_.sparsity.is_on()) {
+    Statistics unused;
+    model_.hidden_bias += targeted_codes(task_.objective, model_, round_, surplus_, unused).shift;
+  }
+  return {{converged, expectations_}, codes_};
 }
 
 }  // namespace
 
-Split split(const SplittingTask& task, Matrix& excess, Model& model) {
-  Splitter splitter(task, excess, model);
+Split split(const SplittingTask& task, Multipliers& multipliers, Model& model) {
+  Splitter splitter(task, multipliers, model);
   Split result = splitter.run();
-  excess = splitter.excess();
+  multipliers = splitter.multipliers();
+  if (!multipliers.correlation.allFinite() || !multipliers.surplus.allFinite()) {
+    multipliers.correlation.setZero();
+    multipliers.surplus.setZero();
+  }
   return result;
 }
 

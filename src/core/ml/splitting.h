@@ -26,8 +26,14 @@ struct Split {
   Matrix codes;
 };
 
-// `excess` carries the model's covariance of h less the data's from one call to the next.
-Split split(const SplittingTask& task, Matrix& excess, Model& model);
+// What one solution hands on to the next.
+struct Multipliers {
+  Matrix correlation;  // of h: the model's less the data's
+  Vector
+      surplus;  // the mean of h: the data's less the model's, which only a sparsity target allows
+};
+
+Split split(const SplittingTask& task, Multipliers& multipliers, Model& model);
 
 }  // namespace rbmnet
 

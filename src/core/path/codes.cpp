@@ -2,12 +2,12 @@
 
 #include <cmath>
 #include <limits>
-#include "core/knob.h"
 
 namespace rbmnet {
 namespace {
 
 constexpr int kMostQuantisingSteps = 30;
+constexpr double kLogOddsGap = 12;  // between the two levels
 constexpr int kLloydSteps = 4;
 
 double wanted_activity(const Problem& problem) {
@@ -23,7 +23,8 @@ double wanted_activity(const Problem& problem) {
 double upper_quantile(const Vector& scores, const Vector& share, double above) {
   const Indices order = ranked(-scores);
   Index at = 0;
-  for (double mass = share[order[0]]; mass < above - 1e-9 && at + 1 < length(order);) mass += share[order[++at]];
+  for (double mass = share[order[0]]; mass < above - 1e-9 && at + 1 < length(order);)
+    mass += share[order[++at]];
   Index next = at;
   while (next + 1 < length(order) && scores[order[at]] - scores[order[next]] < 1e-9) ++next;
   return (scores[order[at]] + scores[order[next]]) / 2;
@@ -59,7 +60,8 @@ CodeMaker::Cut CodeMaker::cut(const Vector& scores) const {
 // "On" is the side that the limits favour, or else the long tail.
 Matrix CodeMaker::oriented(Matrix rotation) const {
   const Vector by_limits = times(rotation, sign_evidence_);
-  const Vector skew = times(times(rotation, components_.scores).array().cube(), problem_.data.share());
+  const Vector skew =
+      times(times(rotation, components_.scores).array().cube(), problem_.data.share());
   for (Index at = 0; at < count(); ++at) {
     if ((by_limits[at] != 0 ? by_limits[at] : skew[at]) < 0) rotation.row(at) *= -1;
   }
@@ -74,7 +76,8 @@ Matrix CodeMaker::two_valued(Matrix rotation) const {
     workers_.run(count(), [&](Index at) {
       const Cut levels = cut(rounded.row(at));
       for (Index sample = 0; sample < rounded.cols(); ++sample) {
-        rounded(at, sample) = rounded(at, sample) > levels.threshold ? levels.on_level : levels.off_level;
+        rounded(at, sample) =
+            rounded(at, sample) > levels.threshold ? levels.on_level : levels.off_level;
       }
     });
     const Matrix next = nearest_rotation(times_t(rounded, weighted));
@@ -90,7 +93,8 @@ Matrix CodeMaker::log_odds(const Matrix& rotation) const {
   for (Index at = 0; at < count(); ++at) {
     const Cut levels = cut(scores.row(at));
     const double gap = levels.on_level - levels.off_level;
-    scores.row(at) = (scores.row(at).array() - levels.threshold) * (gap > 0 ? knob("SH", 12) / gap : 0);
+    scores.row(at) =
+        (scores.row(at).array() - levels.threshold) * (gap > 0 ? kLogOddsGap / gap : 0);
   }
   return scores;
 }
@@ -99,14 +103,17 @@ Matrix CodeMaker::unrotated() const { return log_odds(Matrix::Identity(count(), 
 
 Matrix CodeMaker::guess(Index number, Random random) const {
   if (number > 2) {
-    return log_odds(two_valued(oriented(nearest_rotation(random_normals(count(), count(), random)))));
+    return log_odds(
+        two_valued(oriented(nearest_rotation(random_normals(count(), count(), random)))));
   }
   if (number == 2) {
-    return log_odds(two_valued(oriented(varimax_rotation(components_.scores, problem_.data.share(), workers_))));
+    return log_odds(two_valued(
+        oriented(varimax_rotation(components_.scores, problem_.data.share(), workers_))));
   }
   const Index features = components_.loadings.cols();
-  const Matrix sparse = varimax_rotation(
-      components_.loadings, Vector::Constant(features, 1 / static_cast<double>(features)), workers_);
+  const Matrix sparse =
+      varimax_rotation(components_.loadings,
+                       Vector::Constant(features, 1 / static_cast<double>(features)), workers_);
   return log_odds(number == 0 ? sparse : two_valued(oriented(sparse)));
 }
 

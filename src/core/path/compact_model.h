@@ -26,7 +26,8 @@ class CompactModel {
     Model model = rest_;
     model.weights.resize(model.hidden_bias.size(), model.visible_bias.size());
     auto value = values_.begin();
-    for (Index at = 0; at < model.weights.size(); ++at) model.weights(at) = is_nonzero_[at] ? *value++ : 0;
+    for (Index at = 0; at < model.weights.size(); ++at)
+      model.weights(at) = is_nonzero_[at] ? *value++ : 0;
     return model;
   }
 

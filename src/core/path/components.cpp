@@ -15,7 +15,8 @@ constexpr int kMostVarimaxSteps = 40;
 Matrix orthonormal_rows(const Matrix& rows, double noise = 0) {
   if (rows.rows() == 0) return rows;
   const Spectrum spectrum = symmetric_spectrum(times_t(rows, rows));
-  const Index rank = (spectrum.values.array() > std::max(noise, 1e-13 * spectrum.values[0])).count();
+  const Index rank =
+      (spectrum.values.array() > std::max(noise, 1e-13 * spectrum.values[0])).count();
   const Vector inverse_norm = spectrum.values.head(rank).cwiseSqrt().cwiseInverse();
   return times(inverse_norm.asDiagonal() * spectrum.vectors.leftCols(rank).transpose(), rows);
 }
@@ -51,7 +52,8 @@ class Residuals {
     const Matrix scaled = loadings * column_scale_.asDiagonal();
     Matrix scores = problem_.data.project(scaled, workers_);
     for (Index i = 0; i < scaled.cols(); ++i) {
-      for (const int row : problem_.data.missing_rows(i)) scores.col(row) += problem_.null_mean[i] * scaled.col(i);
+      for (const int row : problem_.data.missing_rows(i))
+        scores.col(row) += problem_.null_mean[i] * scaled.col(i);
     }
     scores = scores * row_scale_.asDiagonal();
     return scores - times(times_t(scores, covariates_), covariates_);
@@ -61,7 +63,8 @@ class Residuals {
     const Matrix scaled = scores * row_scale_.asDiagonal();
     Matrix loadings = problem_.data.correlate(scaled, workers_);
     for (Index i = 0; i < loadings.cols(); ++i) {
-      for (const int row : problem_.data.missing_rows(i)) loadings.col(i) += problem_.null_mean[i] * scaled.col(row);
+      for (const int row : problem_.data.missing_rows(i))
+        loadings.col(i) += problem_.null_mean[i] * scaled.col(row);
     }
     return loadings * column_scale_.asDiagonal();
   }
@@ -96,7 +99,8 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
   }
   loadings = orthonormal_rows(loadings, kRoundingNoise);
   loadings = loadings.topRows(std::min(count, loadings.rows())).eval();
-  Matrix scores = residuals.to_samples(loadings) * data.share().cwiseSqrt().cwiseInverse().asDiagonal();
+  Matrix scores =
+      residuals.to_samples(loadings) * data.share().cwiseSqrt().cwiseInverse().asDiagonal();
   const Vector skew = times(scores.array().cube(), data.share());
   for (Index at = 0; at < skew.size(); ++at) {
     if (skew[at] >= 0) continue;
@@ -108,7 +112,8 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
 
 Matrix nearest_rotation(const Matrix& matrix) {
   const Spectrum spectrum = symmetric_spectrum(times_t(matrix, matrix));
-  const Vector inverse_root = spectrum.values.array().max(1e-14 * spectrum.values[0] + 1e-300).rsqrt();
+  const Vector inverse_root =
+      spectrum.values.array().max(1e-14 * spectrum.values[0] + 1e-300).rsqrt();
   return times(times_t(spectrum.vectors * inverse_root.asDiagonal(), spectrum.vectors), matrix);
 }
 
@@ -121,7 +126,8 @@ Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Worker
         rows.cols(), 512, Matrix(Matrix::Zero(count, count)), [&](Range part, Matrix& sum) {
           const auto tile = rows.middleCols(part.begin, part.size);
           const Matrix cubes = times(rotation, tile).array().cube();
-          add_times_t(cubes * column_weights.segment(part.begin, part.size).asDiagonal(), tile, sum);
+          add_times_t(cubes * column_weights.segment(part.begin, part.size).asDiagonal(), tile,
+                      sum);
         });
     const Matrix turned = times(rotation, second);
     gradient -= times_t(turned, rotation).diagonal().asDiagonal() * turned;

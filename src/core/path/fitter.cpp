@@ -1,20 +1,27 @@
 #include "core/path/fitter.h"
 
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 
 #include "core/seed.h"
-#include "core/knob.h"
+#include "core/visible/layer.h"
 
 namespace rbmnet {
 namespace {
 
+constexpr Index kRoughIterations = 30;
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
 
 Method choose_method(const Problem& problem, Method asked) {
   const bool ml_is_possible = can_enumerate(problem) || !problem.data.has_offset();
-  if (asked == Method::kAuto) return ml_is_possible ? Method::kMl : Method::kPcd;
+  if (asked == Method::kAuto) {
+    // Summed-out binomial features grow exponentially with the units that are on, which makes
+    // sampling them in the hidden space slow and delicate.
+    const bool is_gaussian = VisibleLayer(problem.data).all.binomial.empty();
+    return can_enumerate(problem) || (ml_is_possible && is_gaussian) ? Method::kMl : Method::kPcd;
+  }
   if (asked == Method::kMl && !ml_is_possible) {
     throw std::runtime_error(
         "With an offset, method \"ml\" has to enumerate the hidden states, and there are too many. "
@@ -54,10 +61,14 @@ Vector Fitter::activity(const Model& model) const {
 Outcome Fitter::run(const Penalty& penalty, Finish finish, Model& model, const Matrix* codes) {
   if (cd_) {
     if (codes != nullptr) seed_dead_units(problem_, penalty, *codes, model, workers_);
+    // A fixed number of epochs is spent once at each lambda, and not on its start.
+    if (codes != nullptr && finish == Finish::kRough && settings_.cd.epochs > 0) return {true, 0};
     return cd_->solve(penalty, model);
   }
-  const MlEffort rough{knob("RT", 0.03), Index(knob("RI", 30))};
-  const Outcome outcome = ml_->solve(penalty, codes, finish == Finish::kRough ? rough : settings_.effort, model);
+  const MlEffort rough{std::min(0.03, 0.3 / std::sqrt(problem_.data.total_weight())),
+                       kRoughIterations};
+  const Outcome outcome =
+      ml_->solve(penalty, codes, finish == Finish::kRough ? rough : settings_.effort, model);
   value_ = ml_->value();
   return outcome;
 }
@@ -73,15 +84,46 @@ bool Fitter::retire_faint_units(Model& model) const {
   return true;
 }
 
+// A unit can be a local optimum and still cost more than it gains. It gains about half its
+// importance, and costs the information in its states.
+bool Fitter::retire_losing_unit(const Penalty& penalty, Model& model) {
+  if (!enumerates_ || problem_.sparsity.is_on() || model.weights.isZero(0)) return false;
+  const auto entropy = [](const Eigen::ArrayXXd& chance) -> Matrix {
+    const Eigen::ArrayXXd on = chance.max(1e-12).min(1 - 1e-12);
+    return -on * on.log() - (1 - on) * (1 - on).log();
+  };
+  const Matrix& means = ml_->codes();
+  const Vector on = times(means, problem_.data.share());
+  const Vector importance = unit_importance(problem_, model, on);
+  const Vector gain = importance / 2 - entropy(on) + times(entropy(means), problem_.data.share());
+  Index unit = 0;
+  if ((importance.array() > 0).select(gain, 1.0).minCoeff(&unit) > 0) return false;
+
+  const double before = value_;
+  Model trial = model;
+  retire_unit(problem_, unit, on[unit], trial);
+  trial.hidden_bias += visible_field({model, VisibleLayer(problem_.data), 0}, on) -
+                       visible_field({trial, VisibleLayer(problem_.data), 0}, on);
+  trial.hidden_bias[unit] = problem_.null_model.hidden_bias[unit];
+  run(penalty, Finish::kRough, trial, nullptr);
+  if (value_ < before) {
+    model = std::move(trial);
+    return true;
+  }
+  value_ = before;
+  return false;
+}
+
 Outcome Fitter::fit(double lambda, Finish finish, Model& model, const Matrix* codes) {
   const bool stays_null = codes == nullptr && model.weights.isZero(0);
   Outcome outcome{true, 0};
   if (!stays_null) {
     const Penalty penalty = penalties_.at(lambda);
     outcome = run(penalty, finish, model, codes);
-    if (ml_ && retire_faint_units(model)) {
-      const Outcome again = run(penalty, finish, model, nullptr);
-      outcome = {again.converged, outcome.passes + again.passes};
+    bool has_lost_units = ml_ && retire_faint_units(model);
+    while (retire_losing_unit(penalty, model)) has_lost_units = true;
+    if (has_lost_units) {
+      outcome = outcome.then(run(penalty, finish, model, nullptr));
     }
   }
   // A local optimum can be worse than no weights at all.

@@ -36,6 +36,7 @@ class Fitter {
  private:
   Outcome run(const Penalty& penalty, Finish finish, Model& model, const Matrix* codes);
   bool retire_faint_units(Model& model) const;
+  bool retire_losing_unit(const Penalty& penalty, Model& model);
 
   const Problem& problem_;
   const PenaltyFamily& penalties_;

@@ -1,6 +1,6 @@
 #include "core/path/identity.h"
 
-#include "core/path/search.h"
+#include "core/seed.h"
 #include "core/visible/layer.h"
 
 namespace rbmnet {
@@ -19,7 +19,8 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
   }
   const bool flips = fitter.may_flip() && commonness.maxCoeff() > 1e-9;
   // The prior on binomial biases is not symmetric, so a flip moves the optimum a little.
-  const bool refits = flips && fitter.enumerates() && !VisibleLayer(problem.data).all.binomial.empty();
+  const bool refits =
+      flips && fitter.enumerates() && !VisibleLayer(problem.data).all.binomial.empty();
   const Indices order = ranked(-importance);
 
   for (PathPoint& point : points) {
@@ -27,10 +28,7 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
     for (Index unit = 0; flips && unit < units; ++unit) {
       if (commonness[unit] > 1e-9 && !model.weights.row(unit).isZero(0)) model.flip(unit);
     }
-    if (refits) {
-      const Outcome outcome = fitter.fit(point.lambda, Finish::kFull, model);
-      point.outcome = {outcome.converged, point.outcome.passes + outcome.passes};
-    }
+    if (refits) point.outcome = point.outcome.then(fitter.fit(point.lambda, Finish::kFull, model));
     model.weights = pick_columns(model.weights.transpose(), order).transpose();
     model.hidden_bias = pick(model.hidden_bias, order);
     point.model = CompactModel(model);

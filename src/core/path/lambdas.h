@@ -9,11 +9,9 @@ namespace rbmnet {
 // Where the search for a start takes place.
 double anchor_lambda(const Fitter& fitter, const PathSettings& settings);
 
-// Below this the penalty is a small fraction of the sampling noise.
-double smallest_useful_lambda(const PenaltyFamily& penalties);
-
-// Evenly spaced in the logarithm, from where the anchor's last unit dies.
-std::vector<double> find_lambdas(Fitter& fitter, const PathSettings& settings, const WarmStart& anchor);
+// From where the anchor's last unit dies, downwards.
+std::vector<double> find_lambdas(Fitter& fitter, const PathSettings& settings,
+                                 const WarmStart& anchor);
 
 }  // namespace rbmnet
 

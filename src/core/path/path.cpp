@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "core/path/components.h"
 #include "core/path/identity.h"
 #include "core/path/lambdas.h"
 #include "core/path/search.h"
-#include "core/path/components.h"
 
 namespace rbmnet {
 namespace {
@@ -28,8 +28,9 @@ class Walk {
   const Model& model() const { return model_; }
 
   Outcome go_to(double lambda) {
-    const double floor = smallest_useful_lambda(fitter_.penalties());
-    while (takes_stones_ && lambda > lambda_ * kLongestStride && lambda_ > 0 && !fitter_.penalties().is_null(model_)) {
+    const double floor = fitter_.penalties().smallest_lambda();
+    while (takes_stones_ && lambda > lambda_ * kLongestStride && lambda_ > 0 &&
+           !fitter_.penalties().is_null(model_)) {
       step(lambda_ * kLongestStride, Finish::kRough);
     }
     while (takes_stones_ && std::max(lambda, floor) < lambda_ / kLongestStride) {
@@ -58,6 +59,9 @@ class Walk {
     const Vector strength = model_.unit_strength();
     const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
                                             [&](Index unit) { return strength[unit] == 0; });
+    if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && takes_stones_) {
+      outcome = outcome.then(fitter_.fit(lambda, finish, model_));
+    }
     unused_slots_.erase(born, unused_slots_.end());
     return outcome;
   }
@@ -74,10 +78,10 @@ class Walk {
 WarmStart find_anchor(Fitter& fitter, const PathSettings& settings, Random random) {
   if (settings.start) return *settings.start;
   double lambda = anchor_lambda(fitter, settings);
-  const double floor = settings.lambdas.empty() ? smallest_useful_lambda(fitter.penalties()) : lambda;
+  const double floor = settings.lambdas.empty() ? fitter.penalties().smallest_lambda() : lambda;
   for (;; lambda /= 2) {
     Model model = search_start(fitter, lambda, settings.starts_at_random, random.split());
-    if (model.weights.isZero(0) && lambda / 2 >= floor) continue;
+    if (model.weights.isZero(0) && lambda / 2 > floor) continue;
     orient_units(fitter, first_indices(model.units()), model);
     return {std::move(model), lambda};
   }
@@ -128,11 +132,12 @@ Path fit_path(const Prepared& prepared, const PathSettings& settings, Random ran
   Index kept = length(lambdas);
   const auto record = [&](Index at, const Walk& walk, const Outcome& outcome) {
     path.points[at] = {lambdas[at], CompactModel(walk.model()), {}, outcome};
-    if (static_cast<double>(walk.model().features_in_use().size()) > settings.most_features) kept = std::min(kept, at);
+    if (static_cast<double>(walk.model().features_in_use().size()) > settings.most_features)
+      kept = std::min(kept, at);
     progress(++done, length(lambdas) * (settings.relaxes ? 2 : 1));
   };
-  const Index first_below =
-      std::count_if(lambdas.begin(), lambdas.end(), [&](double lambda) { return lambda >= anchor.lambda; });
+  const Index first_below = std::count_if(lambdas.begin(), lambdas.end(),
+                                          [&](double lambda) { return lambda >= anchor.lambda; });
   Walk up(fitter, settings, anchor, random.stream(2));
   for (Index at = first_below - 1; at >= 0; --at) {
     record(at, up, at == 0 && tops_at_null ? up.go_to_null(lambdas[at]) : up.go_to(lambdas[at]));
@@ -147,7 +152,8 @@ Path fit_path(const Prepared& prepared, const PathSettings& settings, Random ran
     Model model = point.model.expand();
     const Outcome outcome = fitter.relax(point.lambda, model);
     point.relaxed = CompactModel(model);
-    point.outcome = {point.outcome.converged && outcome.converged, point.outcome.passes + outcome.passes};
+    point.outcome = {point.outcome.converged && outcome.converged,
+                     point.outcome.passes + outcome.passes};
     progress(++done, 2 * length(lambdas));
   }
   return path;

@@ -6,10 +6,14 @@
 #include "core/ml/objective.h"
 #include "core/path/codes.h"
 #include "core/seed.h"
-#include "core/knob.h"
 
 namespace rbmnet {
 namespace {
+
+constexpr Index kGuesses = 4;
+constexpr Index kFirstGuess = 1;  // the only one, where objectives cannot be compared
+constexpr Index kMostExchanges = 4;
+constexpr Index kMostFailures = 2;
 
 // Codes for all units from the log odds of the first few; the others keep their null activity.
 Matrix codes_from(const Fitter& fitter, const Matrix& log_odds) {
@@ -20,7 +24,8 @@ Matrix codes_from(const Fitter& fitter, const Matrix& log_odds) {
 }
 
 CodeMaker code_maker(const Fitter& fitter, Components components) {
-  return {fitter.problem(), std::move(components), fitter.penalties().preferred_sign(), fitter.workers()};
+  return {fitter.problem(), std::move(components), fitter.penalties().preferred_sign(),
+          fitter.workers()};
 }
 
 Components random_components(const Fitter& fitter, Random& random) {
@@ -54,7 +59,6 @@ struct Candidate {
 
 Candidate try_codes(Fitter& fitter, double lambda, Model model, const Matrix& codes) {
   fitter.fit(lambda, Finish::kRough, model, &codes);
-  if (knob("V", 0) > 0) fprintf(stderr, "candidate %.3f dead %zu\n", fitter.value(), dead_units(model).size());
   return {std::move(model), fitter.value()};
 }
 
@@ -62,7 +66,7 @@ Candidate try_codes(Fitter& fitter, double lambda, Model model, const Matrix& co
 void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
   const Problem& problem = fitter.problem();
   Index failures = 0;
-  for (Index attempt = 0; attempt < knob("XA", 6) && failures < knob("XF", 2); ++attempt) {
+  for (Index attempt = 0; attempt < kMostExchanges && failures < kMostFailures; ++attempt) {
     Model model = best.model;
     Indices slots = dead_units(model);
     const Matrix means = posterior_means(problem, model, fitter.workers());
@@ -73,7 +77,8 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
     }
     const Matrix codes = revival_codes(fitter, lambda, model, slots, random.split());
     if (codes.size() == 0) return;
-    for (const Index unit : slots) retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
+    for (const Index unit : slots)
+      retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
     Candidate trial = try_codes(fitter, lambda, std::move(model), codes);
     if (trial.value < best.value - 1e-3 * std::abs(best.value)) {
       best = std::move(trial);
@@ -85,11 +90,6 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
 }
 
 }  // namespace
-
-Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
-  const Vector variance = model.variance.cwiseMin(problem.null_variance);
-  return times(model.weights.cwiseAbs2(), variance).array() * (activity.array() * (1 - activity.array())).max(1e-12);
-}
 
 Indices dead_units(const Model& model) {
   const Vector strength = model.unit_strength();
@@ -104,20 +104,23 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   const Problem& problem = fitter.problem();
   const Model& null_model = problem.null_model;
   if (at_random) {
-    const Matrix codes = codes_from(fitter, code_maker(fitter, random_components(fitter, random)).unrotated());
+    const Matrix codes =
+        codes_from(fitter, code_maker(fitter, random_components(fitter, random)).unrotated());
     return try_codes(fitter, lambda, null_model, codes).model;
   }
-  const CodeMaker maker = code_maker(
-      fitter, leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
-                                 problem.hidden.units, random.split(), fitter.workers()));
+  const CodeMaker maker =
+      code_maker(fitter, leading_components(problem, fitter.penalties().emphasis(),
+                                            Matrix(0, problem.data.samples()), problem.hidden.units,
+                                            random.split(), fitter.workers()));
   if (maker.count() == 0) return null_model;
   const auto try_guess = [&](Index number) {
-    return try_codes(fitter, lambda, null_model, codes_from(fitter, maker.guess(number, random.split())));
+    return try_codes(fitter, lambda, null_model,
+                     codes_from(fitter, maker.guess(number, random.split())));
   };
-  Candidate best = try_guess(knob("G0", 1));
+  Candidate best = try_guess(kFirstGuess);
   if (!fitter.enumerates()) return best.model;
-  for (Index number = 0; number < knob("NG", 6) && maker.count() > 1; ++number) {
-    if (number == 1) continue;
+  for (Index number = 0; number < kGuesses && maker.count() > 1; ++number) {
+    if (number == kFirstGuess) continue;
     Candidate trial = try_guess(number);
     if (trial.value < best.value - 1e-3 * std::abs(best.value)) best = std::move(trial);
   }
@@ -129,9 +132,9 @@ Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, co
                      Random random) {
   const Problem& problem = fitter.problem();
   Matrix codes = posterior_means(problem, model, fitter.workers());
-  const CodeMaker maker = code_maker(
-      fitter, leading_components(problem, fitter.penalties().emphasis(), codes, length(slots),
-                                 random.split(), fitter.workers()));
+  const CodeMaker maker =
+      code_maker(fitter, leading_components(problem, fitter.penalties().emphasis(), codes,
+                                            length(slots), random.split(), fitter.workers()));
   if (maker.count() == 0) return {};
   Matrix guesses = maker.guess(0, random.split());
   sigmoid_in_place(guesses.data(), guesses.size());

@@ -17,9 +17,6 @@ Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, co
 // Makes "on" the rarer state of each of the units. Returns whether any was flipped.
 bool orient_units(const Fitter& fitter, const Indices& units, Model& model);
 
-// About twice what each unit adds to the log-likelihood.
-Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
-
 Indices dead_units(const Model& model);
 
 }  // namespace rbmnet

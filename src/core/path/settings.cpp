@@ -1,7 +1,6 @@
 #include "core/path/settings.h"
 
 #include <cmath>
-#include "core/knob.h"
 
 namespace rbmnet {
 namespace {
@@ -14,14 +13,21 @@ Penalty with_least_ridge(Penalty penalty) {
   return penalty;
 }
 
+double median_or_one(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values.empty() ? 1 : values[values.size() / 2];
+}
+
 }  // namespace
 
 PenaltyFamily::PenaltyFamily(const Prepared& prepared, const PenaltySettings& settings)
     : emphasis_(settings.emphasis) {
   const Problem& problem = prepared.problem;
   const Vector& scale = problem.data.scale();
-  unit_ = {scale, scale, settings.lower.cwiseProduct(scale), settings.upper.cwiseProduct(scale), {}};
+  unit_ = {
+      scale, scale, settings.lower.cwiseProduct(scale), settings.upper.cwiseProduct(scale), {}};
   std::vector<double> noise_lambdas;
+  std::vector<double> smallest_lambdas;
   for (Index i = 0; i < scale.size(); ++i) {
     const double factor = settings.factor[i] / settings.emphasis[i];
     const double gain = settings.standardize ? 1 : 1 / scale[i];
@@ -36,12 +42,17 @@ PenaltyFamily::PenaltyFamily(const Prepared& prepared, const PenaltySettings& se
     } else if (factor > 0) {
       // A ridge counts as the same when it halves a weight.
       const double variance = std::min(problem.null_variance[i], 1.0);
-      const double twice_noise = std::sqrt(variance / std::max(problem.data.total_weight(), 16.0));
-      noise_lambdas.push_back(1 / (unit_.l1[i] / twice_noise + unit_.l2[i] / (variance / 4)));
+      const double samples = std::max(problem.data.total_weight(), 16.0);
+      const double twice_noise = std::sqrt(variance / samples);
+      const double noise = 1 / (unit_.l1[i] / twice_noise + unit_.l2[i] / (variance / 4));
+      noise_lambdas.push_back(noise);
+      const bool is_gaussian = problem.data.block_of(i).family == FamilyId::kGaussian;
+      smallest_lambdas.push_back(
+          noise * std::min(0.2, (is_gaussian ? 0.4 : 0.7) / std::sqrt(variance * samples)));
     }
   }
-  std::sort(noise_lambdas.begin(), noise_lambdas.end());
-  noise_lambda_ = noise_lambdas.empty() ? 1 : noise_lambdas[noise_lambdas.size() / 2];
+  noise_lambda_ = median_or_one(noise_lambdas);
+  smallest_lambda_ = std::min(median_or_one(smallest_lambdas), noise_lambda_ / 5);
 }
 
 Penalty PenaltyFamily::at(double lambda) const {

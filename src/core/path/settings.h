@@ -52,6 +52,8 @@ class PenaltyFamily {
 
   // Where the penalty on a typical feature is twice the sampling noise of its gradient.
   double noise_lambda() const { return noise_lambda_; }
+  // Past the best held-out fit. That lies near the Laplace prior whose scale is a typical weight.
+  double smallest_lambda() const { return smallest_lambda_; }
   const Vector& emphasis() const { return emphasis_; }
   Vector preferred_sign() const;
   // Whether a unit may be flipped without breaking a limit.
@@ -63,6 +65,7 @@ class PenaltyFamily {
   Penalty unit_;  // at lambda = 1
   Vector emphasis_;
   double noise_lambda_;
+  double smallest_lambda_;
 };
 
 }  // namespace rbmnet

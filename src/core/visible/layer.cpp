@@ -19,7 +19,8 @@ VisibleLayer::VisibleLayer(const Blocks& blocks, const Vector& scale)
 
 void VisibleLayer::leave_out_constants(const Model& model) {
   const auto is_constant = [&](Index feature) { return model.variance[feature] == 0; };
-  all.gaussian.erase(std::remove_if(all.gaussian.begin(), all.gaussian.end(), is_constant), all.gaussian.end());
+  all.gaussian.erase(std::remove_if(all.gaussian.begin(), all.gaussian.end(), is_constant),
+                     all.gaussian.end());
   for (Index feature = 0; feature < model.features(); ++feature) {
     if (is_constant(feature)) offset_gain[feature] = 0;
   }
