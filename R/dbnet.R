@@ -24,7 +24,8 @@
 #'   share, drawn evenly over the labels with each TCGA patient on one side; 0 or `NULL` is none.
 #'   Otherwise rows of `x`, by position, by name or as a logical vector.
 #' @param control Settings for pre-training only, from [rbmnet.control()]. Here `method = "auto"` is
-#'   contrastive divergence.
+#'   contrastive divergence. Before fine-tuning, its default `maxit` is cut to the epochs that
+#'   visit 150,000 samples, but not below 10.
 #' @param finetune Settings for fine-tuning only, from [finetune.control()].
 #'
 #' @section Fine-tuning:
@@ -92,6 +93,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   plan <- if (!is.null(y)) {
     plan_finetuning(y, family, validation, finetune, input, as_settings(input, given[[1L]]))
   }
+  if (!is.null(plan)) given <- lapply(given, limit_pretraining, length(input$rows))
   net <- pretrain_network(input, given, trace.it)
   if (!is.null(plan)) net <- finetune_network(net, input, plan, trace.it)
   net <- structure(c(net, list(nobs = length(input$rows), call = detach_call(match.call(), "dbnet"),
@@ -151,6 +153,15 @@ one_by_layer <- function(value, name, count) {
           "the ", count_of(count, "layer"), ", not ", describe_value(value), ".")
   }
   if (is.list(value)) value else rep(list(value), count)
+}
+
+# Fine-tuning gains nothing from thousands of passes over a large data set.
+limit_pretraining <- function(given, nsamples) {
+  usual <- formals(rbmnet.control)$maxit
+  if (given$control$method != "ml" && given$control$maxit == usual) {
+    given$control$maxit <- min(usual, max(10, ceiling(150000 / nsamples)))
+  }
+  given
 }
 
 pretrain_network <- function(input, given, trace.it) {
