@@ -76,7 +76,8 @@ share, drawn evenly over the labels with each TCGA patient on one side; 0 or \co
 Otherwise rows of \code{x}, by position, by name or as a logical vector.}
 
 \item{control}{Settings for pre-training only, from \code{\link[=rbmnet.control]{rbmnet.control()}}. Here \code{method = "auto"} is
-contrastive divergence.}
+contrastive divergence. Before fine-tuning, its default \code{maxit} is cut to the epochs that
+visit 150,000 samples, but not below 10.}
 
 \item{finetune}{Settings for fine-tuning only, from \code{\link[=finetune.control]{finetune.control()}}.}
 
