@@ -58,7 +58,7 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
       options.flag("relax"),
       methods().at(options.text("method")),
       options.text("init") == "random",
-      {options.number("thresh"), options.count("maxit")},
+      {options.number("thresh"), options.count(options.count("epochs") > 0 ? "epochs" : "maxit")},
       {false, options.text("l1") == "proximal", options.count("cd.steps"), options.count("epochs"),
        options.count("batch.size"), options.number("learning.rate"), options.number("momentum"),
        options.number("thresh"), options.count("maxit")},

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 
 #include "core/cd/ascent.h"
 #include "core/cd/rest.h"
+#include "core/gibbs.h"
 #include "core/seed.h"
 
 namespace rbmnet {
@@ -100,6 +102,7 @@ class CdSolver final : public Solver {
   Outcome attempt(const Penalty& penalty, Model& model) {
     ascent_.load(penalty, model);
     activity_.forget();
+    if (settings_.sweeps_hidden) snapshot_.emplace(Snapshot{penalty, model});
     if (problem_.data.has_missing()) restart_imputation(model);
     particles_.assign(settings_.persistent ? batches_.size() : 0, Matrix());
     const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_rest(model);
@@ -159,6 +162,14 @@ class CdSolver final : public Solver {
     if (problem_.data.has_missing()) chain_.impute(batch, data_states, random_.split());
   }
 
+  void sweep_particles() {
+    ascent_.save(snapshot_->penalty, snapshot_->model);
+    const VisibleLayer visible(problem_.data);
+    const HiddenEnergy energy({snapshot_->model, visible, 0}, workers_);
+    for (Matrix& states : particles_)
+      sweep_states(energy, problem_.hidden, 1, random_.split(), workers_, states);
+  }
+
   // With `cools`, the learning rate falls to zero as a parabola, whose tail averages the noise out.
   void run_epochs(Index epochs, bool cools) {
     Indices order(batches_.size());
@@ -166,6 +177,7 @@ class CdSolver final : public Solver {
     const double steps = steps_in(epochs);
     double left = steps;
     for (Index epoch = 0; epoch < epochs; ++epoch) {
+      if (snapshot_) sweep_particles();
       shuffle(order, random_);
       for (const Index id : order) update(batches_[id], cools ? std::pow(left-- / steps, 2) : 1);
     }
@@ -206,6 +218,11 @@ class CdSolver final : public Solver {
     return outcome;
   }
 
+  struct Snapshot {
+    Penalty penalty;
+    Model model;
+  };
+
   const Problem& problem_;
   Workers& workers_;
   Random random_;
@@ -219,7 +236,8 @@ class CdSolver final : public Solver {
   Ascent ascent_;
   Activity activity_;
   SparsityPull sparsity_;
-  std::vector<Matrix> particles_;  // the persistent chains' hidden states, one for each row
+  std::vector<Matrix> particles_;     // the persistent chains' hidden states, one for each row
+  std::optional<Snapshot> snapshot_;  // for sweeps in the hidden space
 };
 
 }  // namespace

@@ -19,6 +19,8 @@ struct CdSettings {
   double momentum;       // NaN: choose
   double threshold;
   Index most_epochs;
+  // Persistent chains also move in the hidden space, with the visible layer summed out.
+  bool sweeps_hidden = false;
 };
 
 // `problem` and `workers` must outlive the solver.

@@ -135,4 +135,31 @@ void GibbsChain::propose_swaps(double beta, const Vector& base, const Indices& f
   }
 }
 
+void sweep_states(const HiddenEnergy& energy, const HiddenLayer& hidden, int sweeps,
+                  const Random& random, Workers& workers, Matrix& states) {
+  const Vector no_base = Vector::Zero(hidden.units);
+  const Indices all_units = first_indices(hidden.units);
+  workers.for_ranges(states.cols(), 16, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      Random stream = random.stream(at);
+      GibbsChain chain(energy, hidden, states.col(at));
+      for (int sweep = 0; sweep < sweeps; ++sweep) chain.sweep(1, no_base, all_units, stream);
+      states.col(at) = chain.state();
+    }
+  });
+}
+
+Matrix states_near_codes(const HiddenLayer& hidden, const Matrix& codes, const Vector& share,
+                         Index count, const Random& random, Workers& workers) {
+  Eigen::ArrayXXd on(hidden.units, count);
+  Index sample = 0;
+  double covered = share[0];
+  for (Index at = 0; at < count; ++at) {
+    const double position = (static_cast<double>(at) + 0.5) / static_cast<double>(count);
+    while (covered < position && sample + 1 < share.size()) covered += share[++sample];
+    on.col(at) = codes.col(sample).array().max(1e-4).min(1 - 1e-4);
+  }
+  return hidden.sample((on / (1 - on)).log(), random, workers);
+}
+
 }  // namespace rbmnet

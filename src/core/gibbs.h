@@ -53,6 +53,14 @@ class GibbsChain {
   double value_;
 };
 
+// `count` states drawn from the codes, for each sample in proportion to its share.
+Matrix states_near_codes(const HiddenLayer& hidden, const Matrix& codes, const Vector& share,
+                         Index count, const Random& random, Workers& workers);
+
+// Moves each column of `states` by sweeps that keep p(h) invariant.
+void sweep_states(const HiddenEnergy& energy, const HiddenLayer& hidden, int sweeps,
+                  const Random& random, Workers& workers, Matrix& states);
+
 }  // namespace rbmnet
 
 #endif

@@ -57,27 +57,6 @@ void note_change(const Matrix& scaled_change, StepReport& report) {
   report.squared_change += scaled_change.squaredNorm();
 }
 
-// What the binomial features' statistics would be if each unit acted on them alone. Unlike those of
-// a few hundred sampled states, these are of use for a rare unit too.
-Statistics separate_statistics(const Model& model, const Indices& features, const Statistics& seen,
-                               const Vector& mean) {
-  Statistics statistics = seen;
-  for (const Index i : features) {
-    const double rate = std::clamp(seen.v[i], 1e-9, 1 - 1e-9);
-    for (Index unit = 0; unit < model.units(); ++unit) {
-      const double weight = model.weights(unit, i);
-      double when_on = rate;
-      if (weight != 0) {
-        const double when_off =
-            std::clamp((rate - seen.vh(unit, i)) / (1 - mean[unit]), rate / 10, (9 + rate) / 10);
-        when_on = sigmoid(logit(when_off) + weight);
-      }
-      statistics.vh(unit, i) = std::min(mean[unit] * when_on, rate);
-    }
-  }
-  return statistics;
-}
-
 }  // namespace
 
 StepReport& StepReport::operator+=(const StepReport& other) {
@@ -200,10 +179,7 @@ StepReport step_binomial(const Objective& objective, const Penalty& penalty, con
   add_binomial_statistics({model, objective.visible(), 0}, all, states, chances, expected,
                           objective.workers());
   const HiddenMoments moments = states.moments(chances);
-  const HiddenMoments apart{1, mean,
-                            times_t(mean, mean) + Matrix(covariance.diagonal().asDiagonal())};
-  const Curvature curvature(objective, model, seen, separate_statistics(model, all, seen, mean),
-                            apart);
+  const Curvature curvature(objective, model, seen, expected, moments);
   const Matrix second_shift =
       covariance + times_t(mean, mean - moments.first) - moments.covariance();
   const Vector unit_precision = covariance.diagonal().cwiseSqrt().cwiseInverse();

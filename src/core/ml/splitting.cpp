@@ -4,8 +4,8 @@
 #include <limits>
 #include <optional>
 
+#include "core/gibbs.h"
 #include "core/ml/activity.h"
-#include "core/ml/chains.h"
 #include "core/ml/feature_steps.h"
 #include "core/ml/ising.h"
 #include "core/ml/multiplier.h"
@@ -24,20 +24,13 @@ struct Tuning {
 };
 constexpr Tuning kEnumerated{0.01, 0, 0.005, 1.2};
 constexpr Tuning kSampled{0.3, 1, 0.05, 2};
-constexpr Tuning kSampledBinomial{-0.1, 0, 0.05, 2};
 
 constexpr Index kChains = 1024;
-constexpr Index kFewerChains = 512;  // for binomial features, each of which costs every chain
 constexpr Index kGaussianStepsPerRound = 3;
 constexpr Index kLongestWait = 8;    // rounds without an expectation step
 constexpr Index kLongestStall = 25;  // rounds without a small slack
 constexpr double kMeanMargin = 1e-7;
 constexpr double kLongestCouplingStep = 5;
-
-Tuning tuning_for(const SplittingTask& task) {
-  if (task.states != nullptr) return kEnumerated;
-  return task.objective.visible().all.binomial.empty() ? kSampled : kSampledBinomial;
-}
 
 void blend(const Statistics& previous, double rate, Statistics& fresh) {
   fresh.vh = rate * fresh.vh + (1 - rate) * previous.vh;
@@ -50,7 +43,7 @@ class Splitter {
  public:
   Splitter(const SplittingTask& task, const Multipliers& multipliers, Model& model)
       : task_(task),
-        tuning_(tuning_for(task)),
+        tuning_(is_sampled() ? kSampled : kEnumerated),
         problem_(task.objective.problem()),
         workers_(task.objective.workers()),
         features_(task.objective.visible().all),
@@ -114,11 +107,11 @@ class Splitter {
   Matrix data_correlation_;
   Vector surplus_;
 
-  std::optional<ChainPopulation> chains_;
+  Matrix chains_;
   std::optional<StateGrid> sample_;
   Matrix binomial_energy_;
   Matrix log_weights_;
-  double binomial_step_ = is_sampled() ? 0.1 : 1;
+  double binomial_step_ = 1;
 };
 
 // Units that compete, or are held to a target, change many samples at once. Averaging the
@@ -155,11 +148,14 @@ void Splitter::expect() {
 
 void Splitter::weigh_states() {
   if (is_sampled()) {
-    if (!chains_) {
-      chains_.emplace(problem_.hidden, codes_, problem_.data.share(),
-                      features_.binomial.empty() ? kChains : kFewerChains, task_.random, workers_);
-    }
-    sample_ = chains_->advance({machine(), ising_}, round_ == 0 ? 3 : 1);
+    Random random = task_.random.stream(round_);
+    // The chains begin at the samples' own codes, so that they cover the modes that the data has.
+    if (round_ == 0)
+      chains_ = states_near_codes(problem_.hidden, codes_, problem_.data.share(), kChains,
+                                  random.split(), workers_);
+    sweep_states({machine(), ising_}, problem_.hidden, round_ == 0 ? 3 : 1, random, workers_,
+                 chains_);
+    sample_ = StateGrid::listing(chains_);
     log_weights_ = states().log_allowed();
     return;
   }
@@ -173,8 +169,6 @@ void Splitter::weigh_states() {
 void Splitter::step_binomial_features(const AssumedMoments& assumed, StepReport& report) {
   Matrix chances = log_weights_;
   normalize_log_weights(chances);
-  if (is_sampled())
-    binomial_energy_ = binomial_energy(machine(), features_.binomial, states(), workers_);
   const Vector field = visible_field(machine(), mean_);
   StepReport binomial = step_binomial(task_.objective, task_.penalty, seen_, states(), chances,
                                       assumed, binomial_step_, model_);
@@ -186,11 +180,11 @@ void Splitter::step_binomial_features(const AssumedMoments& assumed, StepReport&
   change.array() -= change.cwiseProduct(chances).sum();
   absorbed.constant = 0;
   ising_ += absorbed;
-  if (!is_sampled()) log_weights_ += change;
+  log_weights_ += change;
 
   const double upset = std::sqrt(change.cwiseAbs2().cwiseProduct(chances).sum());
-  binomial_step_ = std::clamp(binomial_step_ * std::clamp(0.7 / (upset + 1e-9), 0.3, 1.5), 0.01,
-                              is_sampled() ? 0.5 / inertia() : 1.0);
+  binomial_step_ =
+      std::clamp(binomial_step_ * std::clamp(0.7 / (upset + 1e-9), 0.3, 1.5), 0.01, 1.0);
   binomial.energy = Quadratic(model_.units());
   report += binomial;
 }

@@ -14,7 +14,7 @@ namespace rbmnet {
 struct SplittingTask {
   const Objective& objective;
   const Penalty& penalty;
-  const StateGrid* states;  // null to sample them
+  const StateGrid* states;  // null to sample them, which needs all features Gaussian
   const Matrix* codes;      // to begin from, in place of the model's posterior; or null
   double threshold;
   Index most_rounds;

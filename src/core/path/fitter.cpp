@@ -14,15 +14,16 @@ constexpr Index kRoughIterations = 30;
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
 
+// Summed-out binomial features grow exponentially with the units that are on. Among sampled states
+// the splitting's long steps would not notice that in time, so there the steps are stochastic.
+bool can_split(const Problem& problem) {
+  return can_enumerate(problem) ||
+         (!problem.data.has_offset() && VisibleLayer(problem.data).all.binomial.empty());
+}
+
 Method choose_method(const Problem& problem, Method asked) {
-  const bool ml_is_possible = can_enumerate(problem) || !problem.data.has_offset();
-  if (asked == Method::kAuto) {
-    // Summed-out binomial features grow exponentially with the units that are on, which makes
-    // sampling them in the hidden space slow and delicate.
-    const bool is_gaussian = VisibleLayer(problem.data).all.binomial.empty();
-    return can_enumerate(problem) || (ml_is_possible && is_gaussian) ? Method::kMl : Method::kPcd;
-  }
-  if (asked == Method::kMl && !ml_is_possible) {
+  if (asked == Method::kAuto) return can_split(problem) ? Method::kMl : Method::kPcd;
+  if (asked == Method::kMl && problem.data.has_offset() && !can_enumerate(problem)) {
     throw std::runtime_error(
         "With an offset, method \"ml\" has to enumerate the hidden states, and there are too many. "
         "Use method \"pcd\" or fewer hidden units.");
@@ -41,12 +42,13 @@ Fitter::Fitter(const Problem& problem, const PenaltyFamily& penalties, const Pat
       method_(choose_method(problem, settings.method)),
       enumerates_(method_ == Method::kMl && can_enumerate(problem)),
       value_(std::numeric_limits<double>::quiet_NaN()) {
-  if (method_ == Method::kMl) {
+  if (method_ == Method::kMl && can_split(problem)) {
     ml_ = std::make_unique<MlSolver>(problem, enumerates_, settings.effort, random, workers);
     return;
   }
   CdSettings cd = settings.cd;
-  cd.persistent = method_ == Method::kPcd;
+  cd.persistent = method_ != Method::kCd;
+  cd.sweeps_hidden = method_ == Method::kMl;
   cd_ = make_cd_solver(problem, cd, random, workers);
 }
 

@@ -21,6 +21,7 @@ class Fitter {
   Workers& workers() const { return workers_; }
   Method method() const { return method_; }
   bool enumerates() const { return enumerates_; }
+  bool is_stochastic() const { return cd_ != nullptr; }
   // Whether on and off may swap their meanings.
   bool may_flip() const;
 

@@ -39,7 +39,7 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
 
 double anchor_lambda(const Fitter& fitter, const PathSettings& settings) {
   const double usual = kAnchorShare * fitter.penalties().noise_lambda();
-  if (fitter.method() == Method::kMl || settings.lambdas.empty()) return usual;
+  if (!fitter.is_stochastic() || settings.lambdas.empty()) return usual;
   // Contrastive divergence spends no passes outside the lambdas asked for.
   return std::clamp(usual, settings.lambdas.back(), settings.lambdas.front());
 }

@@ -18,7 +18,7 @@ class Walk {
  public:
   Walk(Fitter& fitter, const PathSettings& settings, WarmStart anchor, Random random)
       : fitter_(fitter),
-        takes_stones_(fitter.method() == Method::kMl),
+        takes_stones_(!fitter.is_stochastic()),
         revives_(!settings.start && settings.cd.proximal),
         model_(std::move(anchor.model)),
         lambda_(anchor.lambda),
@@ -114,7 +114,7 @@ Path fit_path(const Prepared& prepared, const PathSettings& settings, Random ran
   const Problem& problem = prepared.problem;
   const PenaltyFamily penalties(prepared, settings.penalty);
   Fitter fitter(problem, penalties, settings, random.split(), workers);
-  const bool is_subgradient = fitter.method() != Method::kMl && !settings.cd.proximal;
+  const bool is_subgradient = fitter.is_stochastic() && !settings.cd.proximal;
   std::vector<double> lambdas = settings.lambdas;
   progress(0, lambdas.empty() ? settings.count : length(lambdas));
 
