@@ -1,0 +1,56 @@
+expect_informative <- function(fit) {
+  testthat::expect_true(all(fit$converged))
+  testthat::expect_identical(fit$df[1L], 0L)
+  testthat::expect_gt(max(fit$dev.ratio), 0.1)
+  testthat::expect_gte(max(fit$nunits), 8L)
+}
+
+test_that("methylation with missing values fits with the defaults", {
+  withr::local_seed(1L)
+  expect_informative(rbmnet(extended_cohort("brca_meth27")$x))
+})
+
+test_that("copy number calls with repeated columns fit with the defaults", {
+  withr::local_seed(1L)
+  expect_informative(rbmnet(extended_cohort("brca_cn")$x))
+})
+
+test_that("three assays joined with mutations fit with the defaults", {
+  withr::local_seed(1L)
+  omics <- extended_cohort("brca_multiomics")
+  blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
+  blocks$mutations <- extended_cohort("brca_mut")$x
+  expect_message(fit <- rbmnet(blocks), "Joined the blocks")
+  expect_identical(nobs(fit), length(union(rownames(omics$x), rownames(blocks$mutations))))
+  expect_true(all(fit$converged))
+  expect_gt(min(summary(fit)$blocks$dev.ratio[1:3]), 0.1)
+})
+
+test_that("with an offset, mutation units follow tumour type more and burden less", {
+  cohort <- extended_cohort("pancan_mut")
+  burden <- log1p(Matrix::rowSums(cohort$x))
+  x <- cohort$x[, order(-Matrix::colSums(cohort$x))[1:500]]
+  explained <- function(offset) {
+    fit <- withr::with_seed(1L, without_advice(rbmnet(x, offset = offset, nlambda = 10)))
+    hidden <- predict(fit, x, min(fit$lambda), "response", drop.dead = TRUE)
+    share <- function(y) 1 - sum(resid(lm(y ~ hidden))^2) / sum(scale(y, scale = FALSE)^2)
+    c(type = share(model.matrix(~ cohort$label - 1)), burden = share(burden))
+  }
+  plain <- explained(NULL)
+  adjusted <- explained(burden - mean(burden))
+  expect_gt(adjusted[["type"]], plain[["type"]])
+  expect_lt(adjusted[["burden"]], plain[["burden"]])
+})
+
+test_that("scores survive the loss of 30% of the genes and a change of platform", {
+  withr::local_seed(1L)
+  x <- extended_cohort("brca_rnaseq_3k")$x
+  fit <- rbmnet(x)
+  kept <- sample(ncol(x), 0.7 * ncol(x))
+  other <- t(t(x[, kept]) * runif(length(kept), 0.5, 2) + rnorm(length(kept), 3))
+  for (s in fit$lambda[c(15L, 30L)]) {
+    scores <- without_advice(predict(fit, other, s, absent = "missing", rescale = TRUE,
+                                     drop.dead = TRUE))
+    expect_gt(min(diag(cor(scores, predict(fit, x, s, drop.dead = TRUE)))), 0.95)
+  }
+})
