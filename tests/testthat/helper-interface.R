@@ -67,7 +67,7 @@ odd_block <- function(n) {
 
 odd_options <- function(n) {
   options <- list(
-    family = "gaussian", alpha = one_of(0, 0.5, 1), lambda = one_of(1e-9, 1e6, c(0.3, 0.01)),
+    family = "gaussian", alpha = one_of(0, 0.5, 1), lambda = one_of(0, 1e6, c(0.3, 0.01)),
     standardize = FALSE, weights = one_of(runif(n), rpois(n, 1)), offset = rnorm(n),
     exclude = one_of(1, function(x) ncol(x)), penalty.factor = 2, lower.limits = 0,
     upper.limits = one_of(0, 0.5), dfmax = one_of(0, 2), relax = TRUE, sparsity = one_of(0.1, 0.5),

@@ -72,7 +72,7 @@ test_that("odd shapes and options give a valid network or a classed error", {
                 cbind(time = rpois(n, 1), status = rbinom(n, 1, 0.5)))
     given <- list(one_of(x, Matrix::Matrix(x, sparse = TRUE), as.data.frame(x)), y,
                   layers = one_of(1, 3, c(3, 1), c(2, 4, 2)), alpha = one_of(0, 0.5, 1),
-                  lambda = one_of(NULL, 1e-9, 10), standardize = one_of(TRUE, FALSE),
+                  lambda = one_of(NULL, 0, 10), standardize = one_of(TRUE, FALSE),
                   cardinality = one_of(NULL, NULL, 1, c(min = 1, max = 1)),
                   sparsity = one_of(NULL, NULL, 0.25), weights = one_of(NULL, rpois(n, 2)),
                   control = list(method = one_of("ml", "cd"), maxit = 20))

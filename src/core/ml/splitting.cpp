@@ -104,6 +104,7 @@ class Splitter {
 
   Statistics seen_;
   Matrix codes_;
+  double code_change_ = 1;  // at the last expectation step, in a unit's mean
   Matrix data_correlation_;
   Vector surplus_;
 
@@ -131,6 +132,8 @@ void Splitter::expect() {
     const Statistics previous = std::exchange(seen_, {});
     const Matrix fresh = targeted_codes(objective, model_, round_, surplus_, seen_).codes;
     const double rate = round_ == 0 ? 1 : expectation_rate();
+    if (round_ > 0)
+      code_change_ = times((fresh - codes_).cwiseAbs(), problem_.data.share()).maxCoeff();
     codes_ = rate < 1 ? rate * fresh + (1 - rate) * codes_ : fresh;
     objective.add_observed(fresh, seen_);
     if (rate < 1) blend(previous, rate, seen_);
@@ -261,8 +264,11 @@ Split Splitter::run() {
   double sound_loss = 1e6;
   for (Index last_sound = 0;
        round_ < task_.most_rounds && round_ <= last_sound + kLongestStall && !converged; ++round_) {
-    // The posterior ignores the slack, so it waits while that is large.
-    if (loss < units / 2 || round_ >= last_expectation + kLongestWait) {
+    // The posterior ignores the slack, so it waits while that is large. Saturated codes often stay
+    // as they are, and need no pass over the data at every round.
+    const bool is_still =
+        !is_sampled() && !problem_.data.has_missing() && code_change_ < task_.threshold / 100;
+    if ((loss < units / 2 && !is_still) || round_ >= last_expectation + kLongestWait) {
       expect();
       last_expectation = round_;
     }

@@ -10,10 +10,19 @@
 namespace rbmnet {
 namespace {
 
-constexpr Index kGuesses = 4;
 constexpr Index kFirstGuess = 1;  // the only one, where objectives cannot be compared
-constexpr Index kMostExchanges = 4;
 constexpr Index kMostFailures = 2;
+
+struct SearchEffort {
+  Index guesses;
+  Index exchanges;
+};
+
+// With very many features each candidate is dear, and the components are sharper.
+SearchEffort search_effort(const Problem& problem) {
+  constexpr Index kManyFeatures = 10000;
+  return problem.data.features() > kManyFeatures ? SearchEffort{2, 1} : SearchEffort{4, 4};
+}
 
 // Codes for all units from the log odds of the first few; the others keep their null activity.
 Matrix codes_from(const Fitter& fitter, const Matrix& log_odds) {
@@ -66,7 +75,8 @@ Candidate try_codes(Fitter& fitter, double lambda, Model model, const Matrix& co
 void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
   const Problem& problem = fitter.problem();
   Index failures = 0;
-  for (Index attempt = 0; attempt < kMostExchanges && failures < kMostFailures; ++attempt) {
+  for (Index attempt = 0; attempt < search_effort(problem).exchanges && failures < kMostFailures;
+       ++attempt) {
     Model model = best.model;
     Indices slots = dead_units(model);
     const Matrix means = posterior_means(problem, model, fitter.workers());
@@ -119,7 +129,7 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   };
   Candidate best = try_guess(kFirstGuess);
   if (!fitter.enumerates()) return best.model;
-  for (Index number = 0; number < kGuesses && maker.count() > 1; ++number) {
+  for (Index number = 0; number < search_effort(problem).guesses && maker.count() > 1; ++number) {
     if (number == kFirstGuess) continue;
     Candidate trial = try_guess(number);
     if (trial.value < best.value - 1e-3 * std::abs(best.value)) best = std::move(trial);

@@ -1,0 +1,74 @@
+held_out <- function(x) seq(4L, nrow(x), by = 4L)
+
+most_mutated <- function(x, count) x[, order(-Matrix::colSums(x))[seq_len(count)]]
+
+test_that("sparse and cardinality units reach their targets on tumours", {
+  x <- extended_cohort("pancan_rnaseq_3k")$x
+  test <- x[held_out(x), ]
+  train <- x[-held_out(x), ]
+  fitted <- function(...) {
+    fit <- withr::with_seed(1L, without_advice(rbmnet(train, nhidden = 50L, lambda = 0.02, ...)))
+    error <- mean((predict(fit, test, s = 0.02, type = "reconstruction") - test)^2)
+    expect_lt(error / mean(sweep(test, 2L, colMeans(train))^2), 0.7)
+    fit
+  }
+  sparse <- fitted(sparsity = 0.1)
+  for (rows in list(train, test)) {
+    expect_lt(abs(mean(predict(sparse, rows, s = 0.02, type = "response")) - 0.1), 0.02)
+  }
+  expect_lte(max(rowSums(predict(fitted(cardinality = 5L), x, s = 0.02, type = "state"))), 5)
+  both <- fitted(cardinality = 5L, sparsity = 0.1)
+  on <- predict(both, train, s = 0.02, type = "state")
+  expect_lte(max(rowSums(on)), 5)
+  has_weights <- Matrix::colSums(coef(both, s = 0.02)[-1L, ] != 0) > 0
+  expect_gte(mean(has_weights & colMeans(on) > 0 & colMeans(on) < 1), 0.9)
+})
+
+test_that("simulated states have the exact frequencies at 3,000 genes", {
+  x <- extended_cohort("brca_rnaseq_3k")$x[, 1:3000]
+  fit <- withr::with_seed(1L, rbmnet(x, nhidden = 4L, lambda = 0.05))
+  energy <- oracle_hidden_energy(oracle_parameters(fit, 0.05), oracle_states(4L))
+  states <- predict(fit, as.matrix(simulate(fit, 4000L, seed = 1L, s = 0.05)), s = 0.05, type = "state")
+  frequency <- tabulate(states %*% 2^(0:3) + 1, 16L) / 4000
+  expect_lt(max(abs(frequency - exp(energy - log_sum_exp(energy)))), 0.02)
+})
+
+expect_annealing_near <- function(annealed, exact, se) {
+  testthat::expect_lt(abs(annealed - exact), max(1, 3 * se))
+}
+
+test_that("annealing agrees with enumeration at 16 units, and at 64 in four blocks", {
+  withr::local_seed(1L)
+  cohorts <- list(list(x = extended_cohort("brca_rnaseq_3k")$x, lambda = 0.05),
+                  list(x = most_mutated(extended_cohort("glioma_mut")$x, 2000L), lambda = 0.002))
+  for (cohort in cohorts) {
+    fit <- without_advice(rbmnet(cohort$x, nhidden = 16L, lambda = cohort$lambda))
+    annealed <- assess.rbmnet(fit, cohort$x, likelihood = "ais")
+    expect_annealing_near(annealed$loglik, assess.rbmnet(fit, cohort$x, likelihood = "exact")$loglik,
+                          annealed$loglik.se)
+
+    model <- fit$models[[1L]]
+    copies <- c(list(weights = Matrix::bdiag(rep(list(model$weights), 4L))), lapply(model[-1L], rep, 4L))
+    one <- core_log_partition(model, fit$layout, 0, c(0L, 16L), "exact", c(1, 1), 2L)
+    four <- core_log_partition(copies, rep(fit$layout, 4L), 0, c(0L, 64L), "ais", c(1, 1), 2L)
+    expect_annealing_near(four$log.z, 4 * one$log.z, four$se)
+  }
+})
+
+test_that("annealing agrees with enumeration for 64 units of which three are on", {
+  withr::local_seed(1L)
+  x <- extended_cohort("brca_rnaseq_3k")$x
+  fit <- without_advice(rbmnet(x, nhidden = 64L, cardinality = 3L, lambda = 0.05))
+  annealed <- assess.rbmnet(fit, x, likelihood = "ais")
+  expect_annealing_near(annealed$loglik, assess.rbmnet(fit, x, likelihood = "exact")$loglik, annealed$loglik.se)
+})
+
+test_that("imputation beats column means", {
+  withr::local_seed(1L)
+  x <- extended_cohort("brca_rnaseq_3k")$x
+  hidden <- sample(length(x), length(x) / 10)
+  holed <- replace(x, hidden, NA)
+  imputed <- predict(rbmnet(holed, lambda = 0.02), holed, s = 0.02, type = "reconstruction")
+  means <- colMeans(holed, na.rm = TRUE)[col(x)[hidden]]
+  expect_lt(mean((imputed[hidden] - x[hidden])^2) / mean((means - x[hidden])^2), 0.8)
+})

@@ -1,0 +1,67 @@
+for (family in c("gaussian", "binomial")) {
+  x <- caused_data(family)
+
+  test_that(paste("solutions are stationary for every alpha:", family), {
+    for (alpha in c(1, 0.5, 0)) {
+      expect_stationary(tight_fit(x, alpha = alpha), x, 0.03)
+    }
+    withr::local_options(rbmnet.kernels = "portable")
+    expect_stationary(tight_fit(x), x, 0.03)
+  })
+
+  test_that(paste("solutions are stationary under limits and penalty factors:", family), {
+    fit <- tight_fit(x, lower.limits = 0, upper.limits = 1.2)
+    expect_stationary(fit, x, 0.03, lower = 0, upper = 1.2)
+    expect_equal(range(oracle_parameters(fit, 0.03)$w), c(0, 1.2))
+    factor <- c(0.5, 1, 1, 1.5, 0.5, 1.5, 1, 1, 1)
+    expect_stationary(tight_fit(x, penalty.factor = 7 * factor), x, 0.03, factor = factor)
+    expect_stationary(tight_fit(x, standardize = FALSE, alpha = 0.5), x, 0.03)
+  })
+
+  test_that(paste("sparse and cardinality models are stationary:", family), {
+    fit <- tight_fit(x, sparsity = 0.25, sparsity.weight = 5)
+    expect_stationary(fit, x, 0.03, sparsity = 0.25, weight = 5)
+    expect_stationary(tight_fit(x, cardinality = 1), x, 0.03, oracle_states(2L, 0, 1))
+    fit <- tight_fit(x, nhidden = 3L, cardinality = c(min = 1, max = 2), sparsity = 0.4,
+                     sparsity.weight = 5)
+    expect_stationary(fit, x, 0.03, oracle_states(3L, 1, 2), sparsity = 0.4, weight = 5)
+  })
+
+  test_that(paste("solutions are stationary with missing cells and offsets:", family), {
+    holed <- replace(x, seq(3L, length(x), by = 11L), NA)
+    expect_stationary(tight_fit(holed), holed, 0.03)
+    fit <- tight_fit(holed, sparsity = 0.3, sparsity.weight = 5)
+    expect_stationary(fit, holed, 0.03, sparsity = 0.3, weight = 5)
+    offset <- rep_len(c(-0.3, 0, 0.5), nrow(x))
+    expect_stationary(tight_fit(holed, offset = offset), holed, 0.03, offset = offset)
+    offset <- seq(-0.4, 0.4, length.out = nrow(x))
+    expect_stationary(tight_fit(x, offset = offset), x, 0.03, offset = offset, within = 1e-3)
+  })
+
+  test_that(paste("a relaxed fit is stationary on the penalised fit's support:", family), {
+    fit <- tight_fit(x, alpha = 0.7, relax = TRUE, lambda = 0.05)
+    expect_stationary(fit, x, 0.05, gamma = 0)
+    expect_identical(oracle_parameters(fit, 0.05, gamma = 0)$w != 0,
+                     oracle_parameters(fit, 0.05, gamma = 1)$w != 0)
+  })
+}
+
+test_that("blocks of both families are stationary together", {
+  blocks <- list(g = caused_data("gaussian"), b = caused_data("binomial"))
+  expect_stationary(tight_fit(blocks), do.call(cbind, blocks), 0.03)
+})
+
+test_that("features outside the active set meet the optimality conditions", {
+  x <- cbind(caused_data("gaussian"), withr::with_seed(2L, matrix(rnorm(50L * 30L), 50L)))
+  colnames(x) <- paste0("g", seq_len(ncol(x)))
+  fit <- tight_fit(x, lambda = 0.14)
+  expect_lt(fit$nfeatures, ncol(x) / 3)
+  expect_stationary(fit, x, 0.14)
+})
+
+test_that("a solver that runs out of iterations says so", {
+  control <- rbmnet.control(thresh = 1e-9, maxit = 2L)
+  expect_warning(fit <- rbmnet(caused_data("binomial"), nhidden = 2L, lambda = 0.02, control = control),
+                 "converge", class = "rbmnet_warning")
+  expect_false(fit$converged)
+})
