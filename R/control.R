@@ -4,14 +4,14 @@
 #'
 #' @param method The solver, a string. `"ml"` follows the gradient of the likelihood, computed in
 #'   the hidden space. `"cd"` is Zhang's elastic contrastive divergence (eCD), and `"pcd"` its
-#'   persistent form. `"auto"` takes `"ml"`, unless the fit has an offset and too many hidden states
-#'   to enumerate, when it takes `"pcd"`. The fit records the choice.
+#'   persistent form. `"auto"` takes `"ml"`, unless the hidden states are too many to enumerate and
+#'   there are binomial features or an offset, when it takes `"pcd"`. The fit records the choice.
 #' @param cd.steps The whole number of Gibbs steps in each update of `"cd"` and `"pcd"`.
 #' @param l1 How `"cd"` and `"pcd"` apply the L1 term, a string. `"proximal"` is a soft threshold.
 #'   `"subgradient"` is the step in Zhang's paper; it gives no exact zeros, so it borrows the
 #'   lambdas of the proximal path and cannot be used with `dfmax`.
 #' @param epochs `NULL` to run to convergence, or the whole number of passes over the data to make
-#'   at each lambda.
+#'   at each lambda. For `"ml"` it only replaces `maxit`.
 #' @param batch.size,learning.rate,momentum For `"cd"` and `"pcd"`: the whole number of samples in
 #'   a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
 #'   `NULL` chooses them from the data.

@@ -20,9 +20,10 @@ warn_of_fit <- function(fit) {
 warn_of_convergence <- function(fit) {
   control <- fit$settings$control
   if (is.null(control$epochs) && !all(fit$converged)) {
-    warn("The solver did not converge within `maxit` = ", control$maxit, " at lambda = ",
-         list_some(signif(fit$lambda[!fit$converged], 3L)),
-         ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger lambdas.")
+    warn("The solver did not converge at lambda = ",
+         list_some(signif(fit$lambda[!fit$converged], 3L)), ": it stalled, or reached `maxit` = ",
+         control$maxit, ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger lambdas ",
+         "or fewer units.")
   }
 }
 

@@ -84,15 +84,19 @@
 #' [set.seed()] reproduces a fit exactly, whatever the number of threads.
 #'
 #' @section Stopping rules:
-#' The maximum-likelihood solver enumerates the hidden states if it can (up to 2^16 for Gaussian
-#' data; fewer, but at least 2^10, with many binomial features). It stops when the largest
-#' violation of the optimality conditions, each divided by the square root of its curvature, is
-#' below `thresh`. With more states it runs persistent chains in the hidden space. That solver and
-#' contrastive divergence have noisy gradients, and stop when progress can no longer be told from
-#' the noise; [rbmnet.control()] gives the rule for contrastive divergence.
+#' The maximum-likelihood solver enumerates the hidden states if it can (up to 2^14; fewer, but at
+#' least 2^10, with many binomial features). It stops when the largest violation of the optimality
+#' conditions, each divided by the square root of its curvature, is below `thresh`.
 #'
-#' A solver that reaches `maxit` first leaves `converged` false at that lambda, with a warning.
-#' With `epochs` it makes exactly that many passes. All three are set in [rbmnet.control()].
+#' With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
+#' count as ten iterations each. It stops when a round's root mean square change of the weights, on
+#' the same scale, is below twice `thresh`, and the couplings that the chains use agree with those
+#' of the weights to about `thresh` nats a unit. If they come no closer for 25 rounds, it gives up
+#' and keeps the model in which they agreed best. That is common with a cardinality limit or a very
+#' small lambda. With more states and binomial features, the rule is that of contrastive divergence,
+#' in [rbmnet.control()].
+#'
+#' A solver that gives up or reaches `maxit` leaves `converged` false at that lambda, with a warning.
 #'
 #' @section Multi-omics:
 #' Blocks share one hidden layer, and are joined by row name. A sample that lacks a block is kept,

@@ -22,8 +22,8 @@ rbmnet.control(
 \arguments{
 \item{method}{The solver, a string. \code{"ml"} follows the gradient of the likelihood, computed in
 the hidden space. \code{"cd"} is Zhang's elastic contrastive divergence (eCD), and \code{"pcd"} its
-persistent form. \code{"auto"} takes \code{"ml"}, unless the fit has an offset and too many hidden states
-to enumerate, when it takes \code{"pcd"}. The fit records the choice.}
+persistent form. \code{"auto"} takes \code{"ml"}, unless the hidden states are too many to enumerate and
+there are binomial features or an offset, when it takes \code{"pcd"}. The fit records the choice.}
 
 \item{cd.steps}{The whole number of Gibbs steps in each update of \code{"cd"} and \code{"pcd"}.}
 
@@ -32,7 +32,7 @@ to enumerate, when it takes \code{"pcd"}. The fit records the choice.}
 lambdas of the proximal path and cannot be used with \code{dfmax}.}
 
 \item{epochs}{\code{NULL} to run to convergence, or the whole number of passes over the data to make
-at each lambda.}
+at each lambda. For \code{"ml"} it only replaces \code{maxit}.}
 
 \item{batch.size, learning.rate, momentum}{For \code{"cd"} and \code{"pcd"}: the whole number of samples in
 a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).

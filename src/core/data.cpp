@@ -34,6 +34,10 @@ SparseVector sparse_column(const Columns& columns, Index column) {
   return {columns.values + stored.begin, columns.rows + stored.begin, stored.size};
 }
 
+SparseVector indicator(const std::vector<int>& rows, const Vector& ones) {
+  return {ones.data(), rows.data(), length(rows)};
+}
+
 Columns copy_columns(const Columns& source, const Indices& kept, Index samples) {
   const auto owned = std::make_shared<OwnedColumns>();
   if (!source.is_sparse()) owned->values.reserve(kept.size() * samples);
@@ -165,6 +169,7 @@ void Data::add_projection(Index block, Range part, const Matrix& weights, Matrix
   const Matrix scaled = weights.middleCols(first, part.size) *
                         scale_.segment(first, part.size).cwiseInverse().asDiagonal();
   add_times(scaled, center_.segment(first, part.size), total.col(samples()));
+  const Vector ones = Vector::Ones(has_missing() ? samples() : 0);
   // A few samples at a time, so that they stay in the cache for every band of units.
   for (Index row = 0; !columns.is_sparse() && row < samples(); row += kSampleGrain) {
     multiply(Product<double>{total.rows(), std::min(kSampleGrain, samples() - row), part.size,
@@ -177,9 +182,10 @@ void Data::add_projection(Index block, Range part, const Matrix& weights, Matrix
       scatter_column(scaled.col(column).data(), scaled.rows(),
                      sparse_column(columns, part.begin + column), total.data());
     }
-    for (const int row : missing_rows(first + column)) {
-      total.col(row) += center_[first + column] * scaled.col(column);
-    }
+    if (center_[first + column] == 0 || missing_rows(first + column).empty()) continue;
+    const Vector centering = center_[first + column] * scaled.col(column);
+    scatter_column(centering.data(), scaled.rows(), indicator(missing_rows(first + column), ones),
+                   total.data());
   }
 }
 
@@ -200,6 +206,7 @@ Matrix Data::project(const Matrix& weights, Workers& workers) const {
 
 Matrix Data::correlate(const Matrix& codes, Workers& workers) const {
   Matrix result(codes.rows(), features());
+  const Vector ones = Vector::Ones(samples());
   const Vector code_sums = codes.rowwise().sum();
   for (Index block = 0; block < length(blocks_); ++block) {
     const Columns& columns = columns_[block];
@@ -216,7 +223,12 @@ Matrix Data::correlate(const Matrix& codes, Workers& workers) const {
           gather_columns(codes.data(), codes.rows(),
                          sparse_column(columns, part.begin + feature - first), sums.data());
         }
-        for (const int row : missing_rows(feature)) sums += center_[feature] * codes.col(row);
+        if (center_[feature] != 0 && !missing_rows(feature).empty()) {
+          Vector lacking(codes.rows());
+          gather_columns(codes.data(), codes.rows(), indicator(missing_rows(feature), ones),
+                         lacking.data());
+          sums += center_[feature] * lacking;
+        }
         sums = (sums - center_[feature] * code_sums) * (1 / scale_[feature]);
       }
     });

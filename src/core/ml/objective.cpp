@@ -6,7 +6,7 @@ namespace rbmnet {
 namespace {
 
 // States times binomial features, for the samples with missing cells, at each iteration.
-constexpr double kMissingBudget = 4e6;
+constexpr double kMissingBudget = 4e7;
 
 // The weight of each node in the polynomial through the nodes, at each sample's offset.
 Matrix node_weights(const Problem& problem) {

@@ -31,16 +31,16 @@ class Residuals {
     const VisibleLayer visible(data);
     // Rare binary features count for less than their standardised size, which is mostly noise.
     column_scale_ = (emphasis.array() / problem.null_variance.array()).sqrt();
-    bool counts_follow_offset = false;
+    // A block without the offset may have structure that happens to follow it.
+    const bool all_follow_offset = (visible.offset_gain.array() != 0).all();
     for (const Index i : visible.all.binomial) {
       column_scale_[i] *= std::pow(4 * problem.null_variance[i], 0.25);
-      counts_follow_offset = counts_follow_offset || visible.offset_gain[i] != 0;
     }
     Matrix covariates = Matrix::Zero(known.rows() + 3, data.samples());
     covariates.bottomRows(known.rows()) = known;
     covariates.row(0).setOnes();
-    if (data.has_offset()) covariates.row(1) = data.offset();
-    if (counts_follow_offset) {
+    if (all_follow_offset) covariates.row(1) = data.offset();
+    if (all_follow_offset && visible.all.gaussian.empty()) {
       const Vector burden = data.offset().array().max(-5.0).min(5.0).exp();
       covariates.row(2) = burden;
       row_scale_.array() /= burden.array().sqrt();
