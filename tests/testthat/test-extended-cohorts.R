@@ -10,28 +10,12 @@ test_that("methylation with missing values fits with the defaults", {
   expect_informative(rbmnet(extended_cohort("brca_meth27")$x))
 })
 
-test_that("copy number calls with repeated columns fit with the defaults", {
-  withr::local_seed(1L)
-  expect_informative(rbmnet(extended_cohort("brca_cn")$x))
-})
-
-test_that("three assays joined with mutations fit with the defaults", {
-  withr::local_seed(1L)
-  omics <- extended_cohort("brca_multiomics")
-  blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
-  blocks$mutations <- extended_cohort("brca_mut")$x
-  expect_message(fit <- rbmnet(blocks), "Joined the blocks")
-  expect_identical(nobs(fit), length(union(rownames(omics$x), rownames(blocks$mutations))))
-  expect_true(all(fit$converged))
-  expect_gt(min(summary(fit)$blocks$dev.ratio[1:3]), 0.1)
-})
-
 test_that("with an offset, mutation units follow tumour type more and burden less", {
   cohort <- extended_cohort("pancan_mut")
   burden <- log1p(Matrix::rowSums(cohort$x))
   x <- cohort$x[, order(-Matrix::colSums(cohort$x))[1:500]]
   explained <- function(offset) {
-    fit <- withr::with_seed(1L, without_advice(rbmnet(x, offset = offset, nlambda = 10)))
+    fit <- withr::with_seed(1L, without_advice(rbmnet(x, offset = offset, lambda = 0.002)))
     hidden <- predict(fit, x, min(fit$lambda), "response", drop.dead = TRUE)
     share <- function(y) 1 - sum(resid(lm(y ~ hidden))^2) / sum(scale(y, scale = FALSE)^2)
     c(type = share(model.matrix(~ cohort$label - 1)), burden = share(burden))

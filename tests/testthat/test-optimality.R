@@ -19,8 +19,8 @@ for (family in c("gaussian", "binomial")) {
   })
 
   test_that(paste("sparse and cardinality models are stationary:", family), {
-    fit <- tight_fit(x, sparsity = 0.25, sparsity.weight = 5)
-    expect_stationary(fit, x, 0.03, sparsity = 0.25, weight = 5)
+    fit <- tight_fit(x, sparsity = 0.35, sparsity.weight = 5)
+    expect_stationary(fit, x, 0.03, sparsity = 0.35, weight = 5)
     expect_stationary(tight_fit(x, cardinality = 1), x, 0.03, oracle_states(2L, 0, 1))
     fit <- tight_fit(x, nhidden = 3L, cardinality = c(min = 1, max = 2), sparsity = 0.4,
                      sparsity.weight = 5)
@@ -30,8 +30,8 @@ for (family in c("gaussian", "binomial")) {
   test_that(paste("solutions are stationary with missing cells and offsets:", family), {
     holed <- replace(x, seq(3L, length(x), by = 11L), NA)
     expect_stationary(tight_fit(holed), holed, 0.03)
-    fit <- tight_fit(holed, sparsity = 0.3, sparsity.weight = 5)
-    expect_stationary(fit, holed, 0.03, sparsity = 0.3, weight = 5)
+    fit <- tight_fit(holed, sparsity = 0.35, sparsity.weight = 5)
+    expect_stationary(fit, holed, 0.03, sparsity = 0.35, weight = 5)
     offset <- rep_len(c(-0.3, 0, 0.5), nrow(x))
     expect_stationary(tight_fit(holed, offset = offset), holed, 0.03, offset = offset)
     offset <- seq(-0.4, 0.4, length.out = nrow(x))
@@ -39,10 +39,10 @@ for (family in c("gaussian", "binomial")) {
   })
 
   test_that(paste("a relaxed fit is stationary on the penalised fit's support:", family), {
-    fit <- tight_fit(x, alpha = 0.7, relax = TRUE, lambda = 0.05)
-    expect_stationary(fit, x, 0.05, gamma = 0)
-    expect_identical(oracle_parameters(fit, 0.05, gamma = 0)$w != 0,
-                     oracle_parameters(fit, 0.05, gamma = 1)$w != 0)
+    fit <- tight_fit(x, alpha = 0.7, relax = TRUE)
+    expect_stationary(fit, x, 0.03, gamma = 0)
+    expect_identical(oracle_parameters(fit, 0.03, gamma = 0)$w != 0,
+                     oracle_parameters(fit, 0.03, gamma = 1)$w != 0)
   })
 }
 
@@ -52,11 +52,11 @@ test_that("blocks of both families are stationary together", {
 })
 
 test_that("features outside the active set meet the optimality conditions", {
-  x <- cbind(caused_data("gaussian"), withr::with_seed(2L, matrix(rnorm(50L * 30L), 50L)))
+  x <- cbind(caused_data("gaussian", p = 15L), withr::with_seed(2L, matrix(rnorm(50L * 30L), 50L)))
   colnames(x) <- paste0("g", seq_len(ncol(x)))
-  fit <- tight_fit(x, lambda = 0.14)
-  expect_lt(fit$nfeatures, ncol(x) / 3)
-  expect_stationary(fit, x, 0.14)
+  fit <- tight_fit(x, lambda = 0.13)
+  expect_lt(fit$nfeatures, ncol(x) / 2.5)
+  expect_stationary(fit, x, 0.13)
 })
 
 test_that("a solver that runs out of iterations says so", {

@@ -6,6 +6,11 @@ namespace rbmnet {
 namespace {
 
 constexpr double kLeastCellCount = 8;
+constexpr double kNegligibleChance = 1e-11;
+constexpr double kFactorisingBudget = 6e7;
+constexpr int kManyConjugateSteps = 50;
+// Newton's method converges quadratically from a step this short.
+constexpr double kShortStep = 0.1;
 constexpr int kMostBacktracks = 25;
 
 // Parameters and moments are held as symmetric matrices: the diagonal belongs to the centred units,
@@ -49,8 +54,48 @@ class IsingNewton {
     return centered_moments(chances) - wanted_ + pull_.cwiseProduct(change);
   }
 
+  // Stiff weights leave the Hessian nearly singular, so it is factorised where that is affordable.
+  Matrix direction(const Matrix& gradient, const Matrix& chances, int conjugate_steps) const {
+    const auto likely = static_cast<double>((chances.array() > kNegligibleChance).count());
+    const auto size = static_cast<double>(gradient.size() + gradient.rows()) / 2;
+    return conjugate_steps == 0 && (likely + size) * size * size < kFactorisingBudget
+               ? factorised_direction(gradient, chances)
+               : conjugate_direction(gradient, chances,
+                                     conjugate_steps == 0 ? kManyConjugateSteps : conjugate_steps);
+  }
+
+ private:
+  Matrix factorised_direction(const Matrix& gradient, const Matrix& chances) const {
+    const Index units = gradient.rows();
+    const auto packed = [&](const Matrix& symmetric) {
+      Vector entries(units * (units + 1) / 2);
+      for (Index k = 0; k < units; ++k)
+        entries.segment(k * (k + 1) / 2, k + 1) = symmetric.col(k).head(k + 1);
+      return entries;
+    };
+    const Vector means = packed(centered_moments(chances));
+    Matrix statistics(means.size(), (chances.array() > kNegligibleChance).count());
+    for (Index at = 0, filled = 0; at < chances.size(); ++at) {
+      if (chances(at) <= kNegligibleChance) continue;
+      const Vector state = states_.state(at % chances.rows(), at / chances.rows()) - center_;
+      auto column = statistics.col(filled++);
+      for (Index k = 0, row = 0; k < units; ++k) {
+        for (Index j = 0; j < k; ++j) column[row++] = state[j] * state[k];
+        column[row++] = state[k];
+      }
+      column = (column - means) * std::sqrt(chances(at));
+    }
+    Matrix hessian = times_t(statistics, statistics);
+    hessian.diagonal() += packed(pull_);
+    const Vector step = -solve_symmetric(hessian, packed(gradient));
+    Matrix upper = Matrix::Zero(units, units);
+    for (Index k = 0; k < units; ++k)
+      upper.col(k).head(k + 1) = step.segment(k * (k + 1) / 2, k + 1);
+    return upper + off_diagonal(upper.transpose());
+  }
+
   // Conjugate gradients, with the information of independent units as the preconditioner.
-  Matrix direction(const Matrix& gradient, const Matrix& chances, int most_steps) const {
+  Matrix conjugate_direction(const Matrix& gradient, const Matrix& chances, int most_steps) const {
     const Matrix preconditioner = (independent_ + pull_).cwiseInverse();
     Matrix solution = Matrix::Zero(gradient.rows(), gradient.cols());
     Matrix residual = -gradient;
@@ -69,7 +114,6 @@ class IsingNewton {
     return solution;
   }
 
- private:
   // A pair that is seldom seen in some combination may change its coupling freely, so the damping
   // follows the information in each pair's two-by-two table, now or as wanted.
   Matrix pair_information(const Matrix& wanted_covariance) const {
@@ -134,9 +178,10 @@ Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
   double value = newton.value(change, chances);
   for (int step = 0; step < effort.newton_steps; ++step) {
     const Matrix gradient = newton.gradient(change, chances);
-    if (step > 0 && gradient.cwiseAbs().maxCoeff() < effort.tolerance) break;
     Matrix direction = newton.direction(gradient, chances, effort.conjugate_steps);
     direction *= 1 / std::max(1.0, direction.cwiseAbs().maxCoeff() / 1000);
+    const bool is_last =
+        direction.cwiseAbs().maxCoeff() < kShortStep || -inner(gradient, direction) < 1e-12;
     bool has_moved = false;
     for (int backtrack = 0; backtrack < kMostBacktracks && !has_moved; ++backtrack) {
       Matrix trial_chances;
@@ -149,7 +194,7 @@ Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
       }
       direction *= 0.4;
     }
-    if (!has_moved) break;
+    if (!has_moved || is_last) break;
   }
   return newton.quadratic(change);
 }

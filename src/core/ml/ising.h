@@ -17,8 +17,7 @@ struct IsingTarget {
 
 struct IsingEffort {
   int newton_steps;
-  int conjugate_steps;
-  double tolerance;  // of a moment
+  int conjugate_steps;  // zero to solve each step accurately
   // Holds the change back, in units of the Fisher information; for states that are only a sample.
   double damping;
 };

@@ -29,6 +29,7 @@ constexpr Index kChains = 1024;
 constexpr Index kGaussianStepsPerRound = 3;
 constexpr Index kLongestWait = 8;    // rounds without an expectation step
 constexpr Index kLongestStall = 25;  // rounds without a small slack
+constexpr int kMostNewtonSteps = 20;
 constexpr double kMeanMargin = 1e-7;
 constexpr double kLongestCouplingStep = 5;
 
@@ -216,12 +217,12 @@ void Splitter::step_hidden(bool is_first) {
   const Matrix gap = slack();
   const IsingTarget target{mean_, covariance_, gap, stiffness_};
   if (!is_sampled()) {
-    const IsingEffort effort{round_ == 0 && is_first ? 20 : 2, 25, task_.threshold / 10, 0};
+    const IsingEffort effort{kMostNewtonSteps, 0, 0};
     const Quadratic change = adjust_ising(states(), log_weights_, target, effort);
     ising_ += change;
     log_weights_ += states().table(change);
   } else if (is_first) {
-    Quadratic change = adjust_ising(states(), log_weights_, target, {1, 8, 0, 1});
+    Quadratic change = adjust_ising(states(), log_weights_, target, {1, 8, 1});
     const double divisor =
         std::max(inertia(), change.coupling.cwiseAbs().maxCoeff() / kLongestCouplingStep);
     change.field /= divisor;
