@@ -37,7 +37,7 @@
 #' @param sparsity The share of samples in which each unit should be on, a number between 0 and 1,
 #'   or `NULL` for no target.
 #' @param sparsity.weight The weight of that target in the objective, a number of at least 0.
-#'   `NULL` chooses enough to reach the target.
+#'   `NULL` takes the number of features, or 100 if that is more, which reaches the target.
 #' @param cardinality The most units that may be on in one sample, as a whole number, or a range
 #'   `c(min = , max = )`. `c(min = 1, max = 1)` gives each sample one subtype. `NULL` is no limit.
 #' @param assay The name or number of the assay of a SummarizedExperiment or ExpressionSet. `NULL`
@@ -96,7 +96,7 @@
 #' small lambda. With more states and binomial features, the rule is that of contrastive divergence,
 #' in [rbmnet.control()].
 #'
-#' A solver that gives up or reaches `maxit` leaves `converged` false at that lambda, with a warning.
+#' A solver that gives up or reaches `maxit` leaves `converged` false at that lambda, and warns.
 #'
 #' @section Multi-omics:
 #' Blocks share one hidden layer, and are joined by row name. A sample that lacks a block is kept,

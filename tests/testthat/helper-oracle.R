@@ -57,7 +57,8 @@ oracle_loss <- function(model, states, x, offset = numeric(nrow(x)), sparsity = 
     return(loss)
   }
   on <- colMeans(inferred$means)
-  loss + weight * sum(sparsity * log(sparsity / on) + (1 - sparsity) * log((1 - sparsity) / (1 - on)))
+  off <- 1 - sparsity
+  loss + weight * sum(sparsity * log(sparsity / on) + off * log(off / (1 - on)))
 }
 
 central_differences <- function(model, part, loss, step = 1e-5) {

@@ -1,25 +1,29 @@
+# The largest error in the means, the log normaliser and the Jacobian product.
+worst_chain_error <- function(a, l, least, most, states) {
+  limits <- c(min = least, max = most)
+  means <- cardinality_marginals(a, limits)
+  products <- cardinality_jvp(a, l, limits)
+  max(vapply(seq_len(nrow(a)), function(i) {
+    truth <- chain_by_enumeration(a[i, ], l[i, ], least, most, states)
+    max(abs(c(means[i, ] - truth$means, attr(means, "log.normalizer")[i] - truth$log.normalizer,
+              products[i, ] - truth$product)))
+  }, 0))
+}
+
 for (kernels in c("auto", "portable")) {
   test_that(paste("the chain equals enumeration for every limit, on", kernels, "kernels"), {
     withr::local_options(rbmnet.kernels = kernels)
     set.seed(1)
-    worst <- c(means = 0, log.normalizer = 0, product = 0)
+    worst <- 0
     for (units in 1:12) {
       states <- all_binary_states(units)
       a <- matrix(rnorm(3 * units), 3) * c(1, 5, 300) + c(0, 4, -100)
       l <- matrix(rnorm(3 * units), 3)
       for (most in seq_len(units)) for (least in 0:most) {
-        limits <- c(min = least, max = most)
-        means <- cardinality_marginals(a, limits)
-        products <- cardinality_jvp(a, l, limits)
-        for (i in 1:3) {
-          truth <- chain_by_enumeration(a[i, ], l[i, ], least, most, states)
-          worst <- pmax(worst, c(max(abs(means[i, ] - truth$means)),
-                                 abs(attr(means, "log.normalizer")[i] - truth$log.normalizer),
-                                 max(abs(products[i, ] - truth$product))))
-        }
+        worst <- max(worst, worst_chain_error(a, l, least, most, states))
       }
     }
-    expect_lt(max(worst), 1e-10)
+    expect_lt(worst, 1e-10)
   })
 }
 

@@ -28,7 +28,8 @@ test_that("simulated states have the exact frequencies at 3,000 genes", {
   x <- extended_cohort("brca_rnaseq_3k")$x[, 1:3000]
   fit <- withr::with_seed(1L, rbmnet(x, nhidden = 4L, lambda = 0.05))
   energy <- oracle_hidden_energy(oracle_parameters(fit, 0.05), oracle_states(4L))
-  states <- predict(fit, as.matrix(simulate(fit, 4000L, seed = 1L, s = 0.05)), s = 0.05, type = "state")
+  draws <- as.matrix(simulate(fit, 4000L, seed = 1L, s = 0.05))
+  states <- predict(fit, draws, s = 0.05, type = "state")
   frequency <- tabulate(states %*% 2^(0:3) + 1, 16L) / 4000
   expect_lt(max(abs(frequency - exp(energy - log_sum_exp(energy)))), 0.02)
 })
@@ -44,11 +45,12 @@ test_that("annealing agrees with enumeration at 16 units, and at 64 in four bloc
   for (cohort in cohorts) {
     fit <- without_advice(rbmnet(cohort$x, nhidden = 16L, lambda = cohort$lambda))
     annealed <- assess.rbmnet(fit, cohort$x, likelihood = "ais")
-    expect_annealing_near(annealed$loglik, assess.rbmnet(fit, cohort$x, likelihood = "exact")$loglik,
-                          annealed$loglik.se)
+    exact <- assess.rbmnet(fit, cohort$x, likelihood = "exact")
+    expect_annealing_near(annealed$loglik, exact$loglik, annealed$loglik.se)
 
     model <- fit$models[[1L]]
-    copies <- c(list(weights = Matrix::bdiag(rep(list(model$weights), 4L))), lapply(model[-1L], rep, 4L))
+    copies <- c(list(weights = Matrix::bdiag(rep(list(model$weights), 4L))),
+                lapply(model[-1L], rep, 4L))
     one <- core_log_partition(model, fit$layout, 0, c(0L, 16L), "exact", c(1, 1), 2L)
     four <- core_log_partition(copies, rep(fit$layout, 4L), 0, c(0L, 64L), "ais", c(1, 1), 2L)
     expect_annealing_near(four$log.z, 4 * one$log.z, four$se)
@@ -60,7 +62,8 @@ test_that("annealing agrees with enumeration for 64 units of which three are on"
   x <- extended_cohort("brca_rnaseq_3k")$x
   fit <- without_advice(rbmnet(x, nhidden = 64L, cardinality = 3L, lambda = 0.05))
   annealed <- assess.rbmnet(fit, x, likelihood = "ais")
-  expect_annealing_near(annealed$loglik, assess.rbmnet(fit, x, likelihood = "exact")$loglik, annealed$loglik.se)
+  exact <- assess.rbmnet(fit, x, likelihood = "exact")
+  expect_annealing_near(annealed$loglik, exact$loglik, annealed$loglik.se)
 })
 
 test_that("imputation beats column means", {

@@ -12,7 +12,8 @@ for (family in c("gaussian", "binomial")) {
 
   test_that(paste("storage and column order do not matter:", family), {
     expected <- link_of(tight_fit(x), x)
-    expect_equal(link_of(tight_fit(Matrix::Matrix(x, sparse = TRUE)), x), expected, tolerance = 1e-4)
+    sparse <- Matrix::Matrix(x, sparse = TRUE)
+    expect_equal(link_of(tight_fit(sparse), x), expected, tolerance = 1e-4)
     expect_equal(link_of(tight_fit(x[, 9:1]), x), expected, tolerance = 1e-4)
   })
 
@@ -52,7 +53,8 @@ for (family in c("gaussian", "binomial")) {
   test_that(paste("sampled states find planted modules too:", family), {
     planted <- planted_support_data(family, 2L, n = 150L, p = 300L, modules = 3L, size = 40L)
     fit <- withr::with_seed(1L, without_advice(
-      rbmnet(planted$x, nhidden = 18L, nlambda = 6L, lambda.min.ratio = 0.4, control = list(method = "ml"))
+      rbmnet(planted$x, nhidden = 18L, nlambda = 6L, lambda.min.ratio = 0.4,
+             control = list(method = "ml"))
     ))
     expect_identical(fit$method, "ml")
     expect_gt(best_support_f1(fit, planted$support), 0.9)
@@ -63,7 +65,8 @@ test_that("the gap between near-duplicates shrinks as the L2 term grows", {
   x <- caused_data("binomial", n = 100L, p = 12L)
   x <- cbind(x, near = replace(x[, 1L], 1:8, 1 - x[1:8, 1L]))
   gaps <- vapply(c(0.001, 0.01, 0.04), function(l2) {
-    w <- oracle_parameters(tight_fit(x, lambda = 0.005 + l2, alpha = 0.005 / (0.005 + l2)), 0.005 + l2)$w
+    lambda <- 0.005 + l2
+    w <- oracle_parameters(tight_fit(x, lambda = lambda, alpha = 0.005 / lambda), lambda)$w
     expect_gt(max(abs(w[1L, ])), 0.5)
     sum(abs(w[1L, ] - w[13L, ]))
   }, 0)

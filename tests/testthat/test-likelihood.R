@@ -20,11 +20,11 @@ for (family in c("gaussian", "binomial")) {
     for (limits in list(c(min = 0, max = 5), c(min = 1, max = 2))) {
       fit <- with_weights(any_fit(x, 5L, cardinality = limits, offset = offset),
                           matrix(rnorm(60L, sd = 0.4), 12L), rnorm(5L))
-      expected <- oracle_infer(oracle_parameters(fit, 1e3), oracle_states(5L, limits[1L], limits[2L]),
-                               holed, offset)
+      states <- oracle_states(5L, limits[1L], limits[2L])
+      expected <- oracle_infer(oracle_parameters(fit, 1e3), states, holed, offset)
       for (kernels in c("portable", "best")) {
         withr::local_options(rbmnet.kernels = kernels)
-        predicted <- function(type) unname(predict(fit, holed, s = 1e3, type = type, newoffset = offset))
+        predicted <- function(type) unname(predict(fit, holed, 1e3, type, newoffset = offset))
         expect_equal(drop(predicted("loglik")), expected$loglik, tolerance = 1e-10)
         expect_equal(predicted("response"), expected$means, tolerance = 1e-10)
       }
@@ -64,8 +64,8 @@ test_that("binomial probabilities sum to one, even with huge weights", {
   withr::local_seed(3L)
   every <- oracle_states(6L)
   for (size in c(1, 200)) {
-    fit <- with_weights(any_fit(unname(caused_data("binomial", p = 6L)), 4L), matrix(rnorm(24L, sd = size), 6L),
-                        rnorm(4L))
+    fit <- with_weights(any_fit(unname(caused_data("binomial", p = 6L)), 4L),
+                        matrix(rnorm(24L, sd = size), 6L), rnorm(4L))
     expect_equal(sum(exp(predict(fit, every, s = 1e3, type = "loglik"))), 1, tolerance = 1e-9)
   }
 })
@@ -75,7 +75,8 @@ test_that("chains in the hidden space have the exact frequencies", {
   withr::local_seed(4L)
   for (family in c("gaussian", "binomial")) {
     weights <- cbind(matrix(rnorm(18L, sd = 0.4), 6L), matrix(0, 6L, 21L))
-    fit <- with_weights(any_fit(caused_data(family, p = 6L), 24L), weights, c(-1, 0, -2, numeric(21L)))
+    fit <- with_weights(any_fit(caused_data(family, p = 6L), 24L), weights,
+                        c(-1, 0, -2, numeric(21L)))
     model <- oracle_parameters(fit, 1e3)
     energy <- oracle_hidden_energy(model, cbind(oracle_states(3L), matrix(0, 8L, 21L)))
     drawn <- core_simulate(fit$models[[1L]], fit$layout, numeric(4000L), c(0L, 24L), rep(NA, 24L),

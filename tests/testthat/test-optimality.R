@@ -61,7 +61,8 @@ test_that("features outside the active set meet the optimality conditions", {
 
 test_that("a solver that runs out of iterations says so", {
   control <- rbmnet.control(thresh = 1e-9, maxit = 2L)
-  expect_warning(fit <- rbmnet(caused_data("binomial"), nhidden = 2L, lambda = 0.02, control = control),
+  x <- caused_data("binomial")
+  expect_warning(fit <- rbmnet(x, nhidden = 2L, lambda = 0.02, control = control),
                  "converge", class = "rbmnet_warning")
   expect_false(fit$converged)
 })

@@ -8,7 +8,8 @@ default_row <- function(name, x) {
   table_row(name, seconds, sum(fit$converged), max(fit$nunits), max(fit$dev.ratio))
 }
 
-table_header("Default paths", "Data", "Time (s)", "Lambdas converged", "Units", "Deviance explained")
+table_header("Default paths", "Data", "Time (s)", "Lambdas converged", "Units",
+             "Deviance explained")
 default_row("brca_cn", cohort("brca_cn")$x)
 
 omics <- cohort("brca_multiomics")
