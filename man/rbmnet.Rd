@@ -83,7 +83,7 @@ methods then use the refit, unless they are given \code{gamma = 1}.}
 or \code{NULL} for no target.}
 
 \item{sparsity.weight}{The weight of that target in the objective, a number of at least 0.
-\code{NULL} chooses enough to reach the target.}
+\code{NULL} takes the number of features, or 100 if that is more, which reaches the target.}
 
 \item{cardinality}{The most units that may be on in one sample, as a whole number, or a range
 \code{c(min = , max = )}. \code{c(min = 1, max = 1)} gives each sample one subtype. \code{NULL} is no limit.}
@@ -168,7 +168,7 @@ and keeps the model in which they agreed best. That is common with a cardinality
 small lambda. With more states and binomial features, the rule is that of contrastive divergence,
 in \code{\link[=rbmnet.control]{rbmnet.control()}}.
 
-A solver that gives up or reaches \code{maxit} leaves \code{converged} false at that lambda, with a warning.
+A solver that gives up or reaches \code{maxit} leaves \code{converged} false at that lambda, and warns.
 }
 
 \section{Multi-omics}{

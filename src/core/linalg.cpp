@@ -9,7 +9,7 @@ namespace rbmnet {
 namespace {
 
 void multiply_into(const MatrixView& left, const MatrixView& right, bool transpose, bool accumulate,
-                   MatrixSlot out) {
+                   MatrixSlot& out) {
   const Index stride = right.outerStride();
   multiply(Product<double>{out.rows(), out.cols(), left.cols(), left.data(), left.outerStride(),
                            right.data(), transpose ? stride : 1, transpose ? 1 : stride, out.data(),
@@ -20,13 +20,15 @@ void multiply_into(const MatrixView& left, const MatrixView& right, bool transpo
 
 Matrix times(const MatrixView& left, const MatrixView& right) {
   Matrix out(left.rows(), right.cols());
-  multiply_into(left, right, false, false, out);
+  MatrixSlot slot(out);
+  multiply_into(left, right, false, false, slot);
   return out;
 }
 
 Matrix times_t(const MatrixView& left, const MatrixView& right) {
   Matrix out(left.rows(), right.rows());
-  multiply_into(left, right, true, false, out);
+  MatrixSlot slot(out);
+  multiply_into(left, right, true, false, slot);
   return out;
 }
 
