@@ -15,7 +15,7 @@ struct Tilt {
 };
 
 RBMNET_INLINE Doubles count_above(const Doubles* inputs, Index units, Doubles level) {
-  decltype(level > level) count{};
+  decltype(inputs[0] > level) count{};
   for (Index unit = 0; unit < units; ++unit) count -= inputs[unit] > level;
   return __builtin_convertvector(count, Doubles);
 }
