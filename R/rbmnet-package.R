@@ -1,3 +1,4 @@
+#' @aliases rbmnet-package NULL
 #' @keywords internal
 #' @useDynLib rbmnet, .registration = TRUE
 #' @importFrom Rcpp sourceCpp

@@ -8,6 +8,7 @@
 #' without any variant is in no MAF file, and so has no row. Variants without a tumour or a gene
 #' (or with the gene `Unknown`) are left out with a message.
 #'
+#' @param ... Must be empty.
 #' @param path A character vector of files or folders. Folders are searched with their subfolders,
 #'   passing over manifests and logs.
 #' @param classes A character vector: the values of `Variant_Classification` that count, in any

@@ -2,7 +2,6 @@
 % Please edit documentation in R/rbmnet-package.R
 \docType{package}
 \name{rbmnet-package}
-\alias{rbmnet}
 \alias{rbmnet-package}
 \title{rbmnet: Elastic-Net Paths for Restricted Boltzmann Machines}
 \description{

@@ -18,6 +18,8 @@ passing over manifests and logs.}
 
 \item{classes}{A character vector: the values of \code{Variant_Classification} that count, in any
 letter case. The default is those that change the protein; \code{NULL} counts every variant.}
+
+\item{...}{Must be empty.}
 }
 \value{
 A sparse matrix of class \code{dgCMatrix}, 1 where a tumour has a counted variant in a gene
