@@ -99,6 +99,22 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
   }
 }
 
+// With few samples a unit can live on noise at the anchor, and keep a real one out. At a larger
+// lambda it dies, and its slot can be filled from the residuals there.
+void replace_noise_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
+  constexpr double kStricter = 2.2;
+  Model model = best.model;
+  fitter.fit(kStricter * lambda, Finish::kRough, model);
+  if (dead_units(model) == dead_units(best.model)) return;
+  for (const double level : {kStricter * lambda, kStricter * lambda, lambda}) {
+    const Indices slots = dead_units(model);
+    const Matrix codes =
+        slots.empty() ? Matrix() : revival_codes(fitter, level, model, slots, random.split());
+    fitter.fit(level, Finish::kRough, model, codes.size() > 0 ? &codes : nullptr);
+  }
+  if (fitter.value() < best.value) best = {std::move(model), fitter.value()};
+}
+
 }  // namespace
 
 Indices dead_units(const Model& model) {
@@ -135,6 +151,7 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
     if (trial.value < best.value - 1e-3 * std::abs(best.value)) best = std::move(trial);
   }
   exchange_units(fitter, lambda, best, random);
+  replace_noise_units(fitter, lambda, best, random);
   return best.model;
 }
 
