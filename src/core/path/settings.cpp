@@ -48,7 +48,7 @@ PenaltyFamily::PenaltyFamily(const Prepared& prepared, const PenaltySettings& se
       noise_lambdas.push_back(noise);
       const bool is_gaussian = problem.data.block_of(i).family == FamilyId::kGaussian;
       smallest_lambdas.push_back(
-          noise * std::min(0.2, (is_gaussian ? 0.4 : 0.7) / std::sqrt(variance * samples)));
+          noise * std::min(0.1, (is_gaussian ? 0.4 : 0.7) / std::sqrt(variance * samples)));
     }
   }
   noise_lambda_ = median_or_one(noise_lambdas);
