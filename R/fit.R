@@ -60,7 +60,7 @@ new_rbmnet <- function(path, input, settings) {
     lambda = path$lambda,
     alpha = settings$alpha,
     nhidden = settings$nhidden,
-    df = count(function(model) sum(model$weights@x != 0)),
+    df = count(function(model) length(model$weights@x)),
     nfeatures = count(function(model) sum(has_weight(list(model)))),
     nunits = count(function(model) sum(is_live(model))),
     dev.ratio = explained_share(colSums(path$deviance), sum(path$null.deviance)),

@@ -143,19 +143,25 @@ unit_names <- function(fit) {
 
 # The non-zero weights, as a data frame of feature, unit (both positions) and weight.
 weight_entries <- function(model) {
-  weights <- model$weights
-  entries <- data.frame(feature = weights@i + 1L,
-                        unit = rep(seq_len(ncol(weights)), diff(weights@p)), weight = weights@x)
-  if (all(weights@x != 0)) entries else entries[weights@x != 0, ]
+  weights <- without_zeros(model$weights)
+  data.frame(feature = weights@i + 1L, unit = rep(seq_len(ncol(weights)), diff(weights@p)),
+             weight = weights@x)
+}
+
+# Interpolation can leave zeros among the stored weights.
+without_zeros <- function(weights) {
+  if (all(weights@x != 0)) weights else Matrix::drop0(weights)
 }
 
 is_live <- function(model) {
-  Matrix::colSums(abs(model$weights)) > 0
+  diff(without_zeros(model$weights)@p) > 0L
 }
 
 # For each feature: has it a weight in any of the models?
 has_weight <- function(models) {
-  Reduce(`|`, lapply(models, function(model) Matrix::rowSums(abs(model$weights)) > 0))
+  Reduce(`|`, lapply(models, function(model) {
+    tabulate(without_zeros(model$weights)@i + 1L, nrow(model$weights)) > 0L
+  }))
 }
 
 # Constant Gaussian features are left out of every score.

@@ -58,7 +58,8 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
       options.flag("relax"),
       methods().at(options.text("method")),
       options.text("init") == "random",
-      {options.number("thresh"), options.count(options.count("epochs") > 0 ? "epochs" : "maxit")},
+      {options.number("thresh"), options.count(options.count("epochs") > 0 ? "epochs" : "maxit"),
+       false},
       {false, options.text("l1") == "proximal", options.count("cd.steps"), options.count("epochs"),
        options.count("batch.size"), options.number("learning.rate"), options.number("momentum"),
        options.number("thresh"), options.count("maxit")},
@@ -143,7 +144,7 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP prog
   const Sparsity sparsity = glue::as_sparsity(given, samples.features());
   const HiddenLayer hidden =
       glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"));
-  const Prepared prepared = prepare(std::move(samples), hidden, sparsity, workers);
+  Prepared prepared = prepare(std::move(samples), hidden, sparsity, workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   const auto report = [&](Index done, Index total) {
     if (progress == R_NilValue) return;

@@ -72,9 +72,9 @@ Matrix checked(Matrix inputs) {
   return inputs;
 }
 
-class CdSolver final : public Solver {
+class Solver final : public CdSolver {
  public:
-  CdSolver(const Problem& problem, const CdSettings& settings, Random random, Workers& workers)
+  Solver(const Problem& problem, const CdSettings& settings, Random random, Workers& workers)
       : problem_(problem),
         workers_(workers),
         random_(random),
@@ -243,9 +243,9 @@ class CdSolver final : public Solver {
 }  // namespace
 }  // namespace cd
 
-std::unique_ptr<Solver> make_cd_solver(const Problem& problem, const CdSettings& settings,
-                                       Random random, Workers& workers) {
-  return std::make_unique<cd::CdSolver>(problem, settings, random, workers);
+std::unique_ptr<CdSolver> make_cd_solver(const Problem& problem, const CdSettings& settings,
+                                         Random random, Workers& workers) {
+  return std::make_unique<cd::Solver>(problem, settings, random, workers);
 }
 
 }  // namespace rbmnet

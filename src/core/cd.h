@@ -23,9 +23,16 @@ struct CdSettings {
   bool sweeps_hidden = false;
 };
 
+// Improves a model in place, from a warm start.
+class CdSolver {
+ public:
+  virtual ~CdSolver() = default;
+  virtual Outcome solve(const Penalty& penalty, Model& model) = 0;
+};
+
 // `problem` and `workers` must outlive the solver.
-std::unique_ptr<Solver> make_cd_solver(const Problem& problem, const CdSettings& settings,
-                                       Random random, Workers& workers);
+std::unique_ptr<CdSolver> make_cd_solver(const Problem& problem, const CdSettings& settings,
+                                         Random random, Workers& workers);
 
 }  // namespace rbmnet
 

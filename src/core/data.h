@@ -2,6 +2,7 @@
 #ifndef RBMNET_CORE_DATA_H
 #define RBMNET_CORE_DATA_H
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -39,10 +40,16 @@ struct StoredColumn {
   Index size;
 
   Index row(Index at) const { return rows == nullptr ? at : rows[at]; }
+  // Zero for a missing cell.
+  double value(Index at) const { return std::isnan(values[at]) ? 0 : values[at]; }
 };
 
+// Single precision is several times faster, where Data holds a copy in it.
+enum class Precision : std::uint8_t { kDouble, kSingle };
+
 // The model sees z = (x - center) / scale. Neither is applied to the stored values, so the input is
-// not copied and stays sparse. Only a block with missing cells is copied, to store those as zero.
+// not copied and stays sparse. Only a sparse block with missing cells is copied, to store them as
+// 0.
 class Data {
  public:
   // NaN marks a missing cell. `offset` has one value a sample, or none.
@@ -52,7 +59,6 @@ class Data {
   Index features() const { return center_.size(); }
   const Blocks& blocks() const { return blocks_; }
   const Block& block_of(Index feature) const { return blocks_[block_index(feature)]; }
-  const std::vector<Columns>& columns() const { return columns_; }
 
   // The sample weights, scaled to sum to one, and their sum before that.
   const Vector& share() const { return share_; }
@@ -70,31 +76,56 @@ class Data {
   const Vector& scale() const { return scale_; }
   void standardize(Vector center, Vector scale);
 
-  // A copy of some features, given in increasing order. Emptied blocks stay in the list.
-  Data subset(const Indices& features) const;
+  // Copies z of the dense Gaussian blocks in single precision. Subsets then do the same.
+  void keep_singles(Workers& workers);
+
+  // A view of some features, given in increasing order. Emptied blocks stay in the list.
+  Data subset(const Indices& features, Workers& workers) const;
 
   // Subtracts the weighted mean from the offset, and returns it.
   double center_offset();
 
-  // x of one feature, with zero where it is missing.
+  // x of one feature.
   StoredColumn stored(Index feature) const;
   // z of one feature, with NaN where it is missing.
   Vector column(Index feature) const;
 
   // In both products a missing cell counts as z = 0.
   // weights (k x features) * z', which is k x samples.
-  Matrix project(const Matrix& weights, Workers& workers) const;
-  // codes (k x samples) * z, which is k x features.
-  Matrix correlate(const Matrix& codes, Workers& workers) const;
+  Matrix project(const Matrix& weights, Workers& workers,
+                 Precision precision = Precision::kDouble) const;
+  // codes (k x samples) * z, which is k x features. A sample whose codes are zero costs little.
+  Matrix correlate(const Matrix& codes, Workers& workers,
+                   Precision precision = Precision::kDouble) const;
+  void add_correlation(const Matrix& codes, Workers& workers, Precision precision,
+                       Matrix& total) const;
 
  private:
+  // Neighbouring features of a dense block. `singles` has a strip for each sample, or is empty.
+  struct Panel {
+    Range features;
+    Eigen::MatrixXf singles;
+  };
+
   Data() = default;
   Index block_index(Index feature) const;
-  void blank_missing_cells(Index block);
-  void add_projection(Index block, Range part, const Matrix& weights, Matrix& total) const;
+  void find_missing_cells(Index block);
+  void cut_panels();
+
+  template <typename T>
+  void fill_strips(Range features, Range rows, T* strips) const;
+  void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
+                     Matrix& total) const;
+  void project_sparse(Range features, const Matrix& weights, Matrix& total) const;
+  void correlate_dense(const Matrix& codes, Workers& workers, Precision precision,
+                       Matrix& total) const;
+  void correlate_sparse(Range features, const Matrix& codes, Matrix& total) const;
 
   Blocks blocks_;
   std::vector<Columns> columns_;
+  Indices sources_;  // each feature's place among its block's columns
+  std::vector<Panel> panels_;
+  bool keeps_singles_ = false;
   Vector share_;
   double total_weight_ = 0;
   Vector offset_;
@@ -102,9 +133,6 @@ class Data {
   Vector center_;
   Vector scale_;
 };
-
-// The blocks that remain when only some features, in increasing order, are kept.
-Blocks subset_blocks(const Blocks& blocks, const Indices& features);
 
 }  // namespace rbmnet
 

@@ -3,18 +3,22 @@
 #include <cmath>
 
 #include "core/kernels/elementwise.h"
+#include "core/kernels/product.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr Index kFeatureGrain = 32;
+constexpr Index kFeatureGrain = 240;
+constexpr Index kSampleGrain = 96;
+// With fewer cells, double precision costs no time that anyone would notice.
+constexpr Index kManyCells = 1000000;
 
 // Twice the log loss of predicting each value by itself, which is zero for 0 and 1.
 double saturated_deviance(const Data& data, Index feature) {
   const StoredColumn cells = data.stored(feature);
   double total = 0;
   for (Index at = 0; at < cells.size; ++at) {
-    const double value = cells.values[at];
+    const double value = cells.value(at);
     if (value <= 0 || value >= 1) continue;
     total -= 2 * data.share()[cells.row(at)] *
              (value * std::log(value) + (1 - value) * std::log1p(-value));
@@ -22,27 +26,27 @@ double saturated_deviance(const Data& data, Index feature) {
   return total;
 }
 
-double binomial_deviance(const Data& data, Index feature, Eigen::Ref<Vector> logits) {
-  const StoredColumn cells = data.stored(feature);
-  double agreement = 0;
-  for (Index at = 0; at < cells.size; ++at) {
-    agreement += data.share()[cells.row(at)] * cells.values[at] * logits[cells.row(at)];
+// For each column f of `factors`, the weighted sum over samples of softplus(f'design).
+template <typename T>
+Vector softplus_sums(const Matrix& factors, const Matrix& design, const Vector& share) {
+  using Table = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+  const Table left = factors.transpose().cast<T>();
+  const Index count = left.rows();
+  Vector sums = Vector::Zero(count);
+  Table logits(count, kSampleGrain);
+  Table partial(count, 1);
+  for (Index first = 0; first < share.size(); first += kSampleGrain) {
+    const Index rows = std::min(kSampleGrain, share.size() - first);
+    const Table right = design.middleCols(first, rows).cast<T>();
+    const Table weights = share.segment(first, rows).cast<T>();
+    multiply(Product<T>{count, rows, left.cols(), left.data(), count, right.data(), 1, right.rows(),
+                        logits.data(), count, false});
+    softplus_in_place(logits.data(), count * rows);
+    multiply(Product<T>{count, 1, rows, logits.data(), count, weights.data(), 1, rows,
+                        partial.data(), count, false});
+    sums += partial.template cast<double>();
   }
-  softplus_in_place(logits.data(), logits.size());
-  for (const int row : data.missing_rows(feature)) logits[row] = 0;
-  return 2 * (logits.dot(data.share()) - agreement);
-}
-
-double gaussian_deviance(const Data& data, Index feature, Eigen::Ref<Vector> means) {
-  const StoredColumn cells = data.stored(feature);
-  const double inverse_scale = 1 / data.scale()[feature];
-  means.array() += data.center()[feature] * inverse_scale;
-  if (cells.rows == nullptr)
-    means -= inverse_scale * Eigen::Map<const Vector>(cells.values, cells.size);
-  for (Index at = 0; cells.rows != nullptr && at < cells.size; ++at)
-    means[cells.rows[at]] -= inverse_scale * cells.values[at];
-  for (const int row : data.missing_rows(feature)) means[row] = 0;
-  return means.cwiseAbs2().dot(data.share());
+  return sums;
 }
 
 }  // namespace
@@ -50,32 +54,67 @@ double gaussian_deviance(const Data& data, Index feature, Eigen::Ref<Vector> mea
 Describer::Describer(const Problem& problem, Workers& workers)
     : problem_(problem),
       objective_(problem, workers),
-      saturated_deviances_(Vector::Zero(problem.data.features())) {
+      precision_(problem.data.samples() * problem.data.features() > kManyCells
+                     ? Precision::kSingle
+                     : Precision::kDouble),
+      fixed_deviances_(problem.data.features()) {
   const Data& data = problem.data;
-  null_deviances_ = deviances(problem.null_model, first_indices(data.features()),
-                              Matrix::Zero(problem.hidden.units, data.samples()));
-  for (const Index i : objective_.visible().all.binomial)
-    saturated_deviances_[i] = saturated_deviance(data, i);
+  for (const Index i : objective_.visible().all.gaussian) {
+    fixed_deviances_[i] = problem.observed.vv[i] > 0 ? problem.observed.mass[i] : 0;
+  }
+  for (const Index i : objective_.visible().all.binomial) {
+    fixed_deviances_[i] = -saturated_deviance(data, i);
+  }
+  null_deviances_ =
+      deviances(problem.null_model, Matrix::Zero(problem.hidden.units, data.samples()));
 }
 
-Vector Describer::deviances(const Model& model, const Indices& features,
-                            const Matrix& means) const {
+// A feature's natural parameter t is linear in (means, 1, offset). Its deviance is then
+// t^2 - 2zt or 2 softplus(t) - 2zt, and the second terms are one product with the data.
+Vector Describer::deviances(const Model& model, const Matrix& means) const {
   const Data& data = problem_.data;
   const VisibleLayer& visible = objective_.visible();
-  const Matrix by_sample = means.transpose();
-  Vector result(length(features));
-  objective_.workers().for_ranges(length(features), kFeatureGrain, [&](Range part) {
-    const Indices tile = slice(features, part.begin, part.size);
-    Matrix linear = times(
-        by_sample, pick_columns(model.weights, tile) * pick(model.variance, tile).asDiagonal());
-    for (Index at = 0; at < part.size; ++at) {
-      const Index i = tile[at];
-      linear.col(at).array() += model.visible_bias[i];
-      if (visible.offset_gain[i] != 0) linear.col(at) += visible.offset_gain[i] * data.offset();
-      result[part.begin + at] = visible.family[i] == FamilyId::kBinomial
-                                    ? binomial_deviance(data, i, linear.col(at))
-                                    : gaussian_deviance(data, i, linear.col(at));
+  Workers& workers = objective_.workers();
+  const Index units = model.units();
+  Matrix design = Matrix::Ones(units + (data.has_offset() ? 2 : 1), data.samples());
+  design.topRows(units) = (means.array() < 1e-15).select(0, means);
+  if (data.has_offset()) design.row(units + 1) = data.offset();
+  const Matrix weighted = design * data.share().asDiagonal();
+  const Matrix second = times_t(weighted, design);
+  const Matrix agreement = data.correlate(weighted, workers, precision_);
+
+  Vector result = null_deviances_.size() > 0 ? null_deviances_ : Vector(data.features());
+  const auto fill = [&](const Indices& features, bool is_gaussian) {
+    Matrix factors(design.rows(), length(features));
+    for (Index at = 0; at < length(features); ++at) {
+      const Index i = features[at];
+      factors.col(at).head(units) = model.variance[i] * model.weights.col(i);
+      factors(units, at) = model.visible_bias[i];
+      if (data.has_offset()) factors(units + 1, at) = visible.offset_gain[i];
     }
+    const auto sum_softplus =
+        precision_ == Precision::kSingle ? softplus_sums<float> : softplus_sums<double>;
+    const Vector sums = is_gaussian
+                            ? Vector(times(second, factors).cwiseProduct(factors).colwise().sum())
+                            : Vector(2 * sum_softplus(factors, design, data.share()));
+    for (Index at = 0; at < length(features); ++at) {
+      const Index i = features[at];
+      result[i] = sums[at] - 2 * factors.col(at).dot(agreement.col(i));
+      for (const int row : data.missing_rows(i)) {
+        const double link = factors.col(at).dot(design.col(row));
+        result[i] -= data.share()[row] * (is_gaussian ? link * link : 2 * softplus(link));
+      }
+    }
+  };
+  workers.for_ranges(data.features(), kFeatureGrain, [&](Range part) {
+    FeatureSet changed;
+    for (Index i = part.begin; i < part.end(); ++i) {
+      if (null_deviances_.size() == 0 || !model.weights.col(i).isZero(0)) {
+        changed.add(visible.family[i], i);
+      }
+    }
+    if (!changed.gaussian.empty()) fill(changed.gaussian, true);
+    if (!changed.binomial.empty()) fill(changed.binomial, false);
   });
   return result;
 }
@@ -85,15 +124,11 @@ Description Describer::describe(const Model& model) const {
   const Posterior& posterior = objective_.posterior();
   Workers& workers = objective_.workers();
   const Inference inference =
-      posterior.predict(model, posterior.observed_inputs(model, workers), workers);
+      posterior.predict(model, posterior.observed_inputs(model, workers, precision_), workers);
   Description description{times(inference.means, data.share()), Vector(length(data.blocks())),
                           Vector::Zero(model.units() + 1), 0};
 
-  const Indices used = model.features_in_use();
-  const Vector of_used = deviances(model, used, inference.means);
-  Vector by_feature = null_deviances_;
-  for (Index at = 0; at < length(used); ++at) by_feature[used[at]] = of_used[at];
-  by_feature -= saturated_deviances_;
+  const Vector by_feature = deviances(model, inference.means) + fixed_deviances_;
   for (Index block = 0; block < length(data.blocks()); ++block) {
     const Range features = data.blocks()[block].features;
     description.deviance[block] = by_feature.segment(features.begin, features.size).sum();

@@ -19,13 +19,14 @@ class Describer {
   Description describe(const Model& model) const;
 
  private:
-  // Of each of the features, less a term that no model changes.
-  Vector deviances(const Model& model, const Indices& features, const Matrix& means) const;
+  // Of each feature, less a term that no model changes.
+  Vector deviances(const Model& model, const Matrix& means) const;
 
   const Problem& problem_;
   Objective objective_;
+  Precision precision_;
+  Vector fixed_deviances_;  // that term
   Vector null_deviances_;
-  Vector saturated_deviances_;
 };
 
 }  // namespace rbmnet

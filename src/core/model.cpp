@@ -36,7 +36,13 @@ Indices Model::features_in_use() const {
   return used;
 }
 
-Vector Model::unit_strength() const { return times(weights.cwiseAbs2(), variance); }
+Vector Model::unit_strength() const {
+  Vector strength = Vector::Zero(units());
+  for (Index feature = 0; feature < features(); ++feature) {
+    strength += variance[feature] * weights.col(feature).cwiseAbs2();
+  }
+  return strength;
+}
 
 // With h = 1 - g, the term h w'v leaves w'v behind for the visible biases. For a Gaussian feature
 // that completes a square, which changes only a constant.

@@ -73,8 +73,8 @@ Indices Posterior::approximated_samples() const {
   return samples;
 }
 
-Matrix Posterior::observed_inputs(const Model& model, Workers& workers) const {
-  return data_.project(model.weights, workers).colwise() + model.hidden_bias;
+Matrix Posterior::observed_inputs(const Model& model, Workers& workers, Precision precision) const {
+  return data_.project(model.weights, workers, precision).colwise() + model.hidden_bias;
 }
 
 Inference Posterior::predict(const Model& model, const Matrix& observed_inputs,
@@ -170,14 +170,25 @@ Vector observed_energy(const Model& model, const Data& data, Workers& workers) {
     if (visible.family[feature] == FamilyId::kBinomial) {
       const StoredColumn cells = data.stored(feature);
       for (Index at = 0; at < cells.size; ++at) {
-        total[cells.row(at)] += cells.values[at] * (bias + gain * offsets[cells.row(at)]);
+        total[cells.row(at)] += cells.value(at) * (bias + gain * offsets[cells.row(at)]);
       }
       return;
     }
     if (model.variance[feature] == 0) return;
-    Eigen::ArrayXd residual = (data.column(feature) - gain * offsets).array() - bias;
-    for (const int row : data.missing_rows(feature)) residual[row] = 0;
-    total.array() -= residual.square() / (2 * model.variance[feature]);
+    const StoredColumn cells = data.stored(feature);
+    const double precision = 1 / (2 * model.variance[feature]);
+    const auto add = [&](const auto& z) {
+      const auto loss = (z - gain * offsets.array() - bias).square() * precision;
+      if (data.missing_rows(feature).empty()) {
+        total.array() -= loss;
+      } else {
+        total.array() -= z.isNaN().select(0, loss);
+      }
+    };
+    if (cells.rows != nullptr || cells.size < data.samples())
+      return add(data.column(feature).array());
+    add((Eigen::Map<const Eigen::ArrayXd>(cells.values, cells.size) - data.center()[feature]) *
+        (1 / data.scale()[feature]));
   };
   const Vector zero = Vector::Zero(data.samples());
   return workers.sum_ranges(data.features(), 256, zero, [&](Range part, Vector& total) {

@@ -27,7 +27,8 @@ class Posterior {
   Indices approximated_samples() const;
 
   // c + W v, with nothing for the missing cells.
-  Matrix observed_inputs(const Model& model, Workers& workers) const;
+  Matrix observed_inputs(const Model& model, Workers& workers,
+                         Precision precision = Precision::kDouble) const;
 
   Inference predict(const Model& model, const Matrix& observed_inputs, Workers& workers) const;
 

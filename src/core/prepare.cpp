@@ -46,7 +46,7 @@ Summary summarize(const Data& data, Index feature) {
   Eigen::ArrayXd values = Eigen::ArrayXd::Zero(cells.size + 1);
   Eigen::ArrayXd share = values;
   for (Index at = 0; at < cells.size; ++at) {
-    values[at] = cells.values[at];
+    values[at] = cells.value(at);
     share[at] = data.share()[cells.row(at)];
   }
   if (cells.size < data.samples()) share[cells.size] = std::max(1 - share.sum(), 1e-300);

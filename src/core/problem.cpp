@@ -33,8 +33,8 @@ Penalty Penalty::subset(const Indices& features) const {
           support.size() == 0 ? Matrix() : pick_columns(support, features)};
 }
 
-Problem Problem::subset(const Indices& features) const {
-  return {data.subset(features),
+Problem Problem::subset(const Indices& features, Workers& workers) const {
+  return {data.subset(features, workers),
           hidden,
           sparsity,
           null_model.subset(features),

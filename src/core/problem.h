@@ -62,7 +62,7 @@ struct Problem {
   ObservedSums observed;
   Quadrature offsets;  // stands in for the samples' offsets in the mean of log Z
 
-  Problem subset(const Indices& features) const;
+  Problem subset(const Indices& features, Workers& workers) const;
 };
 
 struct Outcome {
@@ -70,13 +70,6 @@ struct Outcome {
   Index passes = 0;  // over the data
 
   Outcome then(const Outcome& next) const { return {next.converged, passes + next.passes}; }
-};
-
-// Improves a model in place, from a warm start.
-class Solver {
- public:
-  virtual ~Solver() = default;
-  virtual Outcome solve(const Penalty& penalty, Model& model) = 0;
 };
 
 }  // namespace rbmnet

@@ -8,8 +8,8 @@ namespace rbmnet {
 Matrix posterior_means(const Problem& problem, const Model& model, Workers& workers) {
   const Objective objective(problem, workers);
   const Posterior& posterior = objective.posterior();
-  return posterior.expect(model, posterior.observed_inputs(model, workers), {}, nullptr, workers)
-      .means;
+  const Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
+  return posterior.expect(model, inputs, {}, nullptr, workers).means;
 }
 
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {

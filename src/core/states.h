@@ -56,6 +56,9 @@ class StateGrid {
   Vector first_moment(const Matrix& weights) const;
   HiddenMoments moments(const Matrix& weights) const;
 
+  // Whether entry n of a table is the state whose units are the bits of n.
+  bool is_complete() const { return high_.rows() > 0 && low_.cols() == Index{1} << low_.rows(); }
+
  private:
   StateGrid(const Matrix& low, Matrix high);
 

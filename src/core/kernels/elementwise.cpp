@@ -14,7 +14,11 @@ void sigmoid_in_place(double* values, Index count) {
 }
 
 void softplus_in_place(double* values, Index count) {
-  RBMNET_DISPATCH(softplus_array)(values, count);
+  RBMNET_DISPATCH(softplus_array<double>)(values, count);
+}
+
+void softplus_in_place(float* values, Index count) {
+  RBMNET_DISPATCH(softplus_array<float>)(values, count);
 }
 
 }  // namespace rbmnet

@@ -19,6 +19,7 @@ void exp_in_place(double* values, Index count);
 void log_in_place(double* values, Index count);
 void sigmoid_in_place(double* values, Index count);
 void softplus_in_place(double* values, Index count);
+void softplus_in_place(float* values, Index count);
 
 }  // namespace rbmnet
 

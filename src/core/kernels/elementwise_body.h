@@ -12,28 +12,33 @@ RBMNET_INLINE Doubles logarithm(Doubles x) {
   return exponent * 0.6931471805599453 + log1p_unit<double>(mantissa - 1);
 }
 
-template <Doubles (*Function)(Doubles)>
-RBMNET_INLINE void transform(double* values, Index count) {
+template <typename T, Vec<T> (*Function)(Vec<T>)>
+RBMNET_INLINE void transform(T* values, Index count) {
   Index at = 0;
-  for (; at + kLanes<double> <= count; at += kLanes<double>) {
+  for (; at + kLanes<T> <= count; at += kLanes<T>) {
     store(values + at, Function(load(values + at)));
   }
   if (at == count) return;
-  const std::size_t bytes = sizeof(double) * static_cast<std::size_t>(count - at);
-  Doubles tail{};
+  const std::size_t bytes = sizeof(T) * static_cast<std::size_t>(count - at);
+  Vec<T> tail{};
   std::memcpy(&tail, values + at, bytes);
   tail = Function(tail);
   std::memcpy(values + at, &tail, bytes);
 }
 
-RBMNET_KERNEL void exp_array(double* values, Index count) { transform<exp_or_zero>(values, count); }
-
-RBMNET_KERNEL void log_array(double* values, Index count) { transform<logarithm>(values, count); }
-
-RBMNET_KERNEL void sigmoid_array(double* values, Index count) {
-  transform<sigmoid_or_zero>(values, count);
+RBMNET_KERNEL void exp_array(double* values, Index count) {
+  transform<double, exp_or_zero>(values, count);
 }
 
-RBMNET_KERNEL void softplus_array(double* values, Index count) {
-  transform<softplus<double>>(values, count);
+RBMNET_KERNEL void log_array(double* values, Index count) {
+  transform<double, logarithm>(values, count);
+}
+
+RBMNET_KERNEL void sigmoid_array(double* values, Index count) {
+  transform<double, sigmoid_or_zero>(values, count);
+}
+
+template <typename T>
+RBMNET_KERNEL void softplus_array(T* values, Index count) {
+  transform<T, softplus<T>>(values, count);
 }

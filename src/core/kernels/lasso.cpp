@@ -5,8 +5,17 @@
 
 namespace rbmnet {
 
-void descend_coordinates(const LassoBatch& batch, int sweeps, double* solution) {
-  RBMNET_DISPATCH(sweep_batch)(batch, sweeps, solution);
+template <typename T>
+void descend_coordinates(const LassoBatch<T>& batch, int sweeps, T* solution) {
+  RBMNET_DISPATCH(sweep_batch<T>)(batch, sweeps, solution);
+}
+
+template void descend_coordinates(const LassoBatch<float>&, int, float*);
+template void descend_coordinates(const LassoBatch<double>&, int, double*);
+
+void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* losses,
+                  float* squares) {
+  RBMNET_DISPATCH(sum_losses)(batch, solution, losses, squares);
 }
 
 }  // namespace rbmnet

@@ -2,32 +2,38 @@
 #ifndef RBMNET_CORE_KERNELS_LASSO_H
 #define RBMNET_CORE_KERNELS_LASSO_H
 
-#include "core/kernels/isa.h"
+#include "core/kernels/strips.h"
 
 namespace rbmnet {
 
-// A features x units array, or with a stride of zero one value for each feature.
+// A strip of features for each unit, or with a stride of zero one strip for all units.
+template <typename T>
 struct LassoArray {
-  const double* values;
+  const T* values;
   Index stride;
 };
 
 // Each feature minimises u'gram u / 2 - linear'u + sum_j l1_j |u_j| + l2_j u_j^2 / 2 within its
-// limits. Arrays are column-major, with a multiple of kLassoRowMultiple features.
-constexpr Index kLassoRowMultiple = 16;
+// limits. The number of features is a multiple of kStripMultiple.
+template <typename T>
 struct LassoBatch {
   Index features;
   Index units;
-  const double* gram;
-  const double* linear;
-  LassoArray l1;
-  LassoArray l2;
-  LassoArray lower;
-  LassoArray upper;
+  const T* gram;
+  const T* linear;
+  LassoArray<T> l1;
+  LassoArray<T> l2;
+  LassoArray<T> lower;
+  LassoArray<T> upper;
 };
 
 // Sweeps of coordinate descent, from the solution given.
-void descend_coordinates(const LassoBatch& batch, int sweeps, double* solution);
+template <typename T>
+void descend_coordinates(const LassoBatch<T>& batch, int sweeps, T* solution);
+
+// Sets each feature's u'gram u - 2 linear'u + 2 sum_j l1_j |u_j|, and its sum of u_j^2.
+void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* losses,
+                  float* squares);
 
 }  // namespace rbmnet
 

@@ -1,40 +1,87 @@
-RBMNET_INLINE Doubles load_entry(const LassoArray& array, Index row, Index unit) {
+template <typename T>
+RBMNET_INLINE Vec<T> load_entry(const LassoArray<T>& array, Index row, Index unit) {
   return load(array.values + row + unit * array.stride);
 }
 
-RBMNET_INLINE void update_unit(const LassoBatch& batch, Index first, Index unit, double* solution) {
-  constexpr int kVectors = 4;
-  const double* gram = batch.gram + unit * batch.units;
-  double* own = solution + first + unit * batch.features;
-  Doubles pull[kVectors];
-  RBMNET_UNROLL
-  for (int v = 0; v < kVectors; ++v) {
-    pull[v] = load(batch.linear + first + unit * batch.features + v * kLanes<double>) +
-              gram[unit] * load(own + v * kLanes<double>);
-  }
-  for (Index other = 0; other < batch.units; ++other) {
-    const Doubles overlap = splat(gram[other]);
-    const double* values = solution + first + other * batch.features;
+// Takes from `sums` the first `count` units of the solution, each times its factor.
+template <typename T, int Vectors>
+RBMNET_INLINE void subtract_units(const T* solution, Index stride, const T* factors, Index count,
+                                  Vec<T> (&sums)[Vectors]) {
+  for (Index unit = 0; unit < count; ++unit, solution += stride) {
+    const Vec<T> factor = splat(factors[unit]);
     RBMNET_UNROLL
-    for (int v = 0; v < kVectors; ++v) pull[v] -= overlap * load(values + v * kLanes<double>);
+    for (int v = 0; v < Vectors; ++v) sums[v] -= factor * load(solution + v * kLanes<T>);
   }
+}
+
+template <typename T, int Vectors>
+RBMNET_INLINE void update_unit(const LassoBatch<T>& batch, Index first, Index unit, T* solution) {
+  const T* gram = batch.gram + unit * batch.units;
+  T* own = solution + first + unit * batch.features;
+  Vec<T> pull[Vectors];
   RBMNET_UNROLL
-  for (int v = 0; v < kVectors; ++v) {
-    const Index row = first + v * kLanes<double>;
-    const Doubles step = 1 / (gram[unit] + load_entry(batch.l2, row, unit));
-    const Doubles free = soft_threshold(pull[v], load_entry(batch.l1, row, unit)) * step;
-    store(own + v * kLanes<double>,
+  for (int v = 0; v < Vectors; ++v) {
+    pull[v] = load(batch.linear + first + unit * batch.features + v * kLanes<T>) +
+              gram[unit] * load(own + v * kLanes<T>);
+  }
+  subtract_units(solution + first, batch.features, gram, batch.units, pull);
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    const Index row = first + v * kLanes<T>;
+    const Vec<T> free = soft_threshold(pull[v], load_entry(batch.l1, row, unit)) /
+                        (gram[unit] + load_entry(batch.l2, row, unit));
+    store(own + v * kLanes<T>,
           min(max(free, load_entry(batch.lower, row, unit)), load_entry(batch.upper, row, unit)));
   }
 }
 
 // Features are the inner loop, so that one update need not wait for the last.
-RBMNET_KERNEL void sweep_batch(const LassoBatch batch, int sweeps, double* solution) {
+template <typename T>
+RBMNET_KERNEL void sweep_batch(const LassoBatch<T> batch, int sweeps, T* solution) {
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     for (Index unit = 0; unit < batch.units; ++unit) {
-      for (Index first = 0; first < batch.features; first += 4 * kLanes<double>) {
-        update_unit(batch, first, unit, solution);
+      Index first = 0;
+      for (; first + 10 * kLanes<T> <= batch.features; first += 10 * kLanes<T>) {
+        update_unit<T, 10>(batch, first, unit, solution);
       }
+      for (; first < batch.features; first += 2 * kLanes<T>) {
+        update_unit<T, 2>(batch, first, unit, solution);
+      }
+    }
+  }
+}
+
+template <int Vectors>
+RBMNET_INLINE void add_unit_losses(const LassoBatch<float>& batch, Index first, Index unit,
+                                   const float* solution, float* losses, float* squares) {
+  const float* gram = batch.gram + unit * batch.units;
+  const Index start = first + unit * batch.features;
+  Floats pull[Vectors];
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) pull[v] = load(batch.linear + start + v * kLanes<float>);
+  subtract_units(solution + first, batch.features, gram, unit, pull);
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    const Index row = first + v * kLanes<float>;
+    const Floats own = load(solution + start + v * kLanes<float>);
+    const Floats penalty = abs(own) * load_entry(batch.l1, row, unit);
+    store(losses + row, load(losses + row) + own * (gram[unit] * own - 2 * pull[v]) + 2 * penalty);
+    store(squares + row, load(squares + row) + own * own);
+  }
+}
+
+RBMNET_KERNEL void sum_losses(const LassoBatch<float> batch, const float* solution, float* losses,
+                              float* squares) {
+  constexpr Index kWidth = kLanes<float>;
+  std::memset(losses, 0, sizeof(float) * static_cast<std::size_t>(batch.features));
+  std::memset(squares, 0, sizeof(float) * static_cast<std::size_t>(batch.features));
+  for (Index unit = 0; unit < batch.units; ++unit) {
+    Index first = 0;
+    for (; first + 10 * kWidth <= batch.features; first += 10 * kWidth) {
+      add_unit_losses<10>(batch, first, unit, solution, losses, squares);
+    }
+    for (; first < batch.features; first += 2 * kWidth) {
+      add_unit_losses<2>(batch, first, unit, solution, losses, squares);
     }
   }
 }

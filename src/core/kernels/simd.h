@@ -76,10 +76,13 @@ RBMNET_INLINE V soft_threshold(V x, V threshold) {
 
 template <typename T>
 RBMNET_INLINE T sum_lanes(Vec<T> x) {
-  T total = 0;
-  RBMNET_UNROLL
-  for (Index lane = 0; lane < kLanes<T>; ++lane) total += x[lane];
-  return total;
+  typedef T Short __attribute__((vector_size(16)));  // NOLINT(modernize-use-using): GCC needs it
+  Short parts[kVectorBytes / 16];
+  std::memcpy(parts, &x, sizeof x);
+  if constexpr (kVectorBytes > 16) parts[0] += parts[1];
+  const Short sums = parts[0];
+  if constexpr (std::is_same_v<T, float>) return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  return sums[0] + sums[1];
 }
 
 // The argument is clamped to kExpLimit either way, so the result is a positive normal number.

@@ -21,7 +21,7 @@ TargetedCodes targeted_codes(const Objective& objective, const Model& model, Ind
   const Posterior& posterior = objective.posterior();
   Workers& workers = objective.workers();
   const Sparsity& sparsity = problem.sparsity;
-  const Matrix inputs = posterior.observed_inputs(model, workers);
+  const Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
   const Array none = Array::Zero(model.units());
   if (!sparsity.is_on())
     return {posterior.expect(model, inputs, {}, &missing, workers).means, none};

@@ -21,10 +21,15 @@ class CouplingCurvature {
 
   // Multiplies each column by the inverse of (identity + this curvature), among the variables for
   // which `free` is one. The columns must be zero elsewhere.
-  void divide(const Eigen::VectorXf& free, Eigen::MatrixXf& columns) const;
+  void divide(const Eigen::VectorXf& free, Eigen::MatrixXf& columns, Workers& workers);
 
  private:
+  void count_free(Index unit, const Eigen::VectorXf& free);
+
   std::vector<CouplingReach> units_;
+  // For each unit: which of its variables were free at the last call, and their reaches' products.
+  std::vector<Vector> was_free_;
+  std::vector<Matrix> overlaps_;
   Vector pair_variance_;  // of each coupling's estimate from one sample
 };
 

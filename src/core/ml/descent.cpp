@@ -197,6 +197,8 @@ Descent descend(const Objective& objective, const StateGrid& states, const Penal
                 double threshold, Index most_steps, Model& model) {
   Descent descent{{false, 1}, objective.evaluate(model, states)};
   // The chart is redrawn as the model moves, often at first and then seldom.
+  Workers& workers = objective.workers();
+  Leg last_leg{0, false};
   for (Index steps = 0, leg = 25;; leg = std::min<Index>(2 * leg, 400)) {
     const Chart chart(objective, penalty, model, descent.last);
     Composite function = chart.bounds();
@@ -210,19 +212,20 @@ Descent descend(const Objective& objective, const StateGrid& states, const Penal
     };
     Point point{last_position, {}, 0};
     point.smooth_value = chart.pull_back(model, descent.last, point.gradient);
-    descent.outcome.converged = largest_residual(function, point) <= threshold;
+    descent.outcome.converged =
+        residual_of(function, point, workers).is_within(threshold, last_leg.has_stalled);
     if (descent.outcome.converged || steps >= most_steps) return descent;
 
-    const CouplingCurvature couplings = chart.coupling_curvature(descent.last.model.moments);
+    CouplingCurvature couplings = chart.coupling_curvature(descent.last.model.moments);
     function.precondition = [&](const auto& free, auto& columns) {
-      couplings.divide(free, columns);
+      couplings.divide(free, columns, workers);
     };
-    const Index taken =
-        minimize(function, point, threshold * 0.9, std::min(leg, most_steps - steps));
+    last_leg =
+        minimize(function, point, threshold * 0.9, std::min(leg, most_steps - steps), workers);
     if (last_position != point.position) function.smooth(point.position, point.gradient);
-    if (taken == 0) return descent;
+    if (last_leg.steps == 0) return descent;
     model = chart.model_at(point.position);
-    steps += taken;
+    steps += last_leg.steps;
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace rbmnet {
 
-// Converged means that no parameter's residual slope, divided by the square root of its curvature,
-// exceeds `threshold`.
+// Converged means that the residual slopes, each divided by the square root of its curvature, are
+// within `threshold`.
 struct Descent {
   Outcome outcome;
   Evaluation last;

@@ -9,7 +9,13 @@ namespace rbmnet {
 
 struct StepReport {
   explicit StepReport(Index units) : energy(units), stiffness(Matrix::Zero(units, units)) {}
-  StepReport& operator+=(const StepReport& other);
+  StepReport& operator+=(const StepReport& other) {
+    energy += other.energy;
+    stiffness += other.stiffness;
+    largest_change = std::max(largest_change, other.largest_change);
+    squared_change += other.squared_change;
+    return *this;
+  }
 
   Quadratic energy;
   // How fast the coupling of units j and k falls as their covariance grows, through the weights of
@@ -29,27 +35,26 @@ struct AssumedMoments {
 };
 
 // Solves for the loadings, variance * w, in which the variances all but separate from the weights.
+// It works on its own copy of the model, in single precision.
 class GaussianSteps {
  public:
-  GaussianSteps(const Objective& objective, const Penalty& penalty, const Model& model);
+  GaussianSteps(const Objective& objective, const Penalty& penalty, const Model& model, int sweeps);
+  ~GaussianSteps();
+  GaussianSteps(const GaussianSteps&) = delete;
+  GaussianSteps& operator=(const GaussianSteps&) = delete;
 
   void set_data(const Statistics& seen);
-  // Reports the features' whole energy, less its constant.
-  StepReport step(const AssumedMoments& assumed, bool wants_stiffness, Model& model);
+  // Reports the features' whole energy, less its constant; the rest only if `is_detailed`.
+  StepReport step(const AssumedMoments& assumed, bool is_detailed);
+  // `mean` is the one that the last step assumed.
+  void save(const Vector& mean, Model& model) const;
 
  private:
-  // Features are in rows here, padded for the kernel.
-  struct Tile {
-    Indices features;
-    Matrix loadings;
-    Matrix data_covariance;
-    Matrix l1;
-    Eigen::ArrayXd data_mean, data_variance, variance, floor, l2, lower, upper;
-    bool has_limits;
-  };
-  void fit_variances(const Matrix& covariance, Tile& tile) const;
+  struct Tile;
 
   const Objective& objective_;
+  const Penalty& penalty_;
+  int sweeps_;
   std::vector<Tile> tiles_;
 };
 

@@ -24,6 +24,64 @@ Matrix off_diagonal(Matrix matrix) {
   return matrix;
 }
 
+Vector packed(const Matrix& symmetric) {
+  const Index units = symmetric.rows();
+  Vector entries(units * (units + 1) / 2);
+  for (Index k = 0; k < units; ++k)
+    entries.segment(k * (k + 1) / 2, k + 1) = symmetric.col(k).head(k + 1);
+  return entries;
+}
+
+// The covariance of the packed statistics, state by state.
+Matrix listed_information(const StateGrid& states, const Matrix& chances, const Vector& center,
+                          const Vector& means) {
+  Matrix statistics(means.size(), (chances.array() > kNegligibleChance).count());
+  for (Index at = 0, filled = 0; at < chances.size(); ++at) {
+    if (chances(at) <= kNegligibleChance) continue;
+    const Vector state = states.state(at % chances.rows(), at / chances.rows()) - center;
+    auto column = statistics.col(filled++);
+    for (Index k = 0, row = 0; k < center.size(); ++k) {
+      for (Index j = 0; j < k; ++j) column[row++] = state[j] * state[k];
+      column[row++] = state[k];
+    }
+    column = (column - means) * std::sqrt(chances(at));
+  }
+  return times_t(statistics, statistics);
+}
+
+// The same for a complete grid. One butterfly for each unit turns the chances into the means of the
+// products of every set of centred units, and (h - c)^2 = (1 - 2c)(h - c) + c(1 - c) does the rest.
+Matrix complete_information(Matrix products, const Vector& center, const Vector& means) {
+  Indices sets;
+  for (Index k = 0; k < center.size(); ++k) {
+    const Index bit = Index{1} << k;
+    for (Index first = 0; first < products.size(); first += 2 * bit) {
+      for (Index at = first; at < first + bit; ++at) {
+        const double off = products(at);
+        const double on = products(at + bit);
+        products(at) = off + on;
+        products(at + bit) = (1 - center[k]) * on - center[k] * off;
+      }
+    }
+    for (Index j = 0; j <= k; ++j) sets.push_back(bit | Index{1} << j);
+  }
+  const auto mean_of = [&](const auto& self, Index once, Index twice) -> double {
+    if (twice == 0) return products(once);
+    const Index bit = twice & -twice;
+    const double c = center[__builtin_ctzll(bit)];
+    return (1 - 2 * c) * self(self, once | bit, twice ^ bit) +
+           c * (1 - c) * self(self, once, twice ^ bit);
+  };
+  Matrix information(means.size(), means.size());
+  for (Index a = 0; a < means.size(); ++a) {
+    for (Index b = 0; b <= a; ++b) {
+      information(a, b) = information(b, a) =
+          mean_of(mean_of, sets[a] ^ sets[b], sets[a] & sets[b]) - means[a] * means[b];
+    }
+  }
+  return information;
+}
+
 class IsingNewton {
  public:
   IsingNewton(const StateGrid& states, const Matrix& log_weights, const IsingTarget& target,
@@ -56,7 +114,8 @@ class IsingNewton {
 
   // Stiff weights leave the Hessian nearly singular, so it is factorised where that is affordable.
   Matrix direction(const Matrix& gradient, const Matrix& chances, int conjugate_steps) const {
-    const auto likely = static_cast<double>((chances.array() > kNegligibleChance).count());
+    const auto likely = static_cast<double>(
+        states_.is_complete() ? 0 : (chances.array() > kNegligibleChance).count());
     const auto size = static_cast<double>(gradient.size() + gradient.rows()) / 2;
     return conjugate_steps == 0 && (likely + size) * size * size < kFactorisingBudget
                ? factorised_direction(gradient, chances)
@@ -67,25 +126,9 @@ class IsingNewton {
  private:
   Matrix factorised_direction(const Matrix& gradient, const Matrix& chances) const {
     const Index units = gradient.rows();
-    const auto packed = [&](const Matrix& symmetric) {
-      Vector entries(units * (units + 1) / 2);
-      for (Index k = 0; k < units; ++k)
-        entries.segment(k * (k + 1) / 2, k + 1) = symmetric.col(k).head(k + 1);
-      return entries;
-    };
     const Vector means = packed(centered_moments(chances));
-    Matrix statistics(means.size(), (chances.array() > kNegligibleChance).count());
-    for (Index at = 0, filled = 0; at < chances.size(); ++at) {
-      if (chances(at) <= kNegligibleChance) continue;
-      const Vector state = states_.state(at % chances.rows(), at / chances.rows()) - center_;
-      auto column = statistics.col(filled++);
-      for (Index k = 0, row = 0; k < units; ++k) {
-        for (Index j = 0; j < k; ++j) column[row++] = state[j] * state[k];
-        column[row++] = state[k];
-      }
-      column = (column - means) * std::sqrt(chances(at));
-    }
-    Matrix hessian = times_t(statistics, statistics);
+    Matrix hessian = states_.is_complete() ? complete_information(chances, center_, means)
+                                           : listed_information(states_, chances, center_, means);
     hessian.diagonal() += packed(pull_);
     const Vector step = -solve_symmetric(hessian, packed(gradient));
     Matrix upper = Matrix::Zero(units, units);

@@ -29,21 +29,11 @@ Objective::Objective(const Problem& problem, Workers& workers)
       posterior_(problem.data, problem.hidden, kMissingBudget, problem.null_model),
       workers_(workers) {}
 
-void Objective::add_observed(const Matrix& codes, Statistics& total) const {
-  const Matrix weighted = codes * problem_.data.share().asDiagonal();
-  Matrix vh = problem_.data.correlate(weighted, workers_);
-  const bool is_empty = total.v.size() == 0;
-  total.vh = is_empty ? std::move(vh) : total.vh + vh;
-  total.v = is_empty ? problem_.observed.v : total.v + problem_.observed.v;
-  total.vv = is_empty ? problem_.observed.vv : total.vv + problem_.observed.vv;
-  total.h = weighted.rowwise().sum();
-}
-
-Statistics Objective::statistics_of(const Matrix& codes) const {
-  Statistics total;
-  add_observed(codes, total);
+Statistics Objective::null_missing(const Matrix& codes) const {
   const Data& data = problem_.data;
-  for (Index feature = 0; data.has_missing() && feature < data.features(); ++feature) {
+  if (!data.has_missing()) return {};
+  Statistics total(codes.rows(), data.features());
+  for (Index feature = 0; feature < data.features(); ++feature) {
     const double mean = problem_.null_mean[feature];
     for (const int row : data.missing_rows(feature)) {
       const double share = data.share()[row];
@@ -69,7 +59,13 @@ DataSide Objective::data_side(const Model& model) const {
   Inference inference = posterior_.expect(model, inputs, slope, &side.statistics, workers_);
   side.value -= inference.log_normalizer.dot(share);
   side.codes = std::move(inference.means);
-  add_observed(side.codes, side.statistics);
+  Statistics& total = side.statistics;
+  if (total.v.size() == 0) total = Statistics(model.units(), model.features());
+  const Matrix weighted = side.codes * share.asDiagonal();
+  problem_.data.add_correlation(weighted, workers_, Precision::kDouble, total.vh);
+  total.v += problem_.observed.v;
+  total.vv += problem_.observed.vv;
+  total.h = weighted.rowwise().sum();
   return side;
 }
 
@@ -92,33 +88,54 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states) con
   return {std::move(statistics), states.moments(pooled), node_sums, log_partition};
 }
 
+// Minus the mean of sum_i B_i over the observed cells, and the binomial biases' prior.
+double Objective::visible_loss(const Model& model) const {
+  const ObservedSums& observed = problem_.observed;
+  double loss = 0;
+  for (const Index i : visible().all.gaussian) {
+    const double bias = model.visible_bias[i];
+    const double squares = observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i]);
+    loss += squares / (2 * model.variance[i]);
+  }
+  const Vector biases = pick(model.visible_bias, visible().all.binomial);
+  Vector log_terms = biases;
+  softplus_in_place(log_terms.data(), log_terms.size());
+  return loss + (log_terms - biases / 2).sum() / problem_.data.total_weight() -
+         biases.dot(pick(observed.v, visible().all.binomial));
+}
+
+double Objective::value(const Model& model, const StateGrid& states) const {
+  const Vector& share = problem_.data.share();
+  const Matrix inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
+  const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
+  double total = visible_loss(model) - inference.log_normalizer.dot(share);
+  if (problem_.sparsity.is_on()) total += problem_.sparsity.value(times(inference.means, share));
+  const Quadrature& offsets = problem_.offsets;
+  for (Index node = 0; node < offsets.nodes.size(); ++node) {
+    Matrix energy = hidden_energy({model, visible(), offsets.nodes[node]}, states, workers_);
+    total += offsets.weights[node] * normalize_log_weights(energy);
+  }
+  return total;
+}
+
 Evaluation Objective::evaluate(const Model& model, const StateGrid& states) const {
   Evaluation result{0, {}, data_side(model), model_side(model, states)};
   const Statistics& seen = result.data.statistics;
   const Statistics& expected = result.model.statistics;
-  const ObservedSums& observed = problem_.observed;
   Model& gradient = result.gradient;
   gradient = {expected.vh - seen.vh, expected.h - seen.h,
               (expected.v - seen.v).cwiseQuotient(model.variance), Vector::Zero(model.features())};
-  result.value = result.data.value + result.model.log_partition;
+  result.value = result.data.value + result.model.log_partition + visible_loss(model);
 
   for (const Index i : visible().all.gaussian) {
-    const double bias = model.visible_bias[i];
-    const double squares = observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i]);
-    result.value += squares / (2 * model.variance[i]);
-    gradient.variance[i] =
-        (expected.vv[i] - seen.vv[i]) / (2 * model.variance[i]) - bias * gradient.visible_bias[i];
+    gradient.variance[i] = (expected.vv[i] - seen.vv[i]) / (2 * model.variance[i]) -
+                           model.visible_bias[i] * gradient.visible_bias[i];
   }
-  const double prior = 1 / problem_.data.total_weight();
-  const Vector biases = pick(model.visible_bias, visible().all.binomial);
-  Vector log_terms = biases;
-  Vector chances = biases;
-  softplus_in_place(log_terms.data(), log_terms.size());
+  Vector chances = pick(model.visible_bias, visible().all.binomial);
   sigmoid_in_place(chances.data(), chances.size());
-  for (Index at = 0; at < biases.size(); ++at) {
-    const Index i = visible().all.binomial[at];
-    result.value += prior * (log_terms[at] - biases[at] / 2) - biases[at] * observed.v[i];
-    gradient.visible_bias[i] += prior * (chances[at] - 0.5);
+  for (Index at = 0; at < chances.size(); ++at) {
+    gradient.visible_bias[visible().all.binomial[at]] +=
+        (chances[at] - 0.5) / problem_.data.total_weight();
   }
   return result;
 }
@@ -129,7 +146,7 @@ Matrix entry_scores(const Problem& problem, const Matrix& codes, Matrix node_sum
   const VisibleLayer visible(data);
   const Matrix weighted = codes * data.share().asDiagonal();
   if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
-  Matrix scores = data.correlate(weighted, workers);
+  Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
   workers.for_ranges(data.features(), 1024, [&](Range part) {
     for (Index feature = part.begin; feature < part.end(); ++feature) {
       const auto null_mean = [&](double offset) {

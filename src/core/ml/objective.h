@@ -36,15 +36,16 @@ class Objective {
   const VisibleLayer& visible() const { return posterior_.visible(); }
   Workers& workers() const { return workers_; }
 
-  // Adds the observed cells' statistics under some codes.
-  void add_observed(const Matrix& codes, Statistics& total) const;
-  // The statistics under some codes, with the null model standing in for missing cells.
-  Statistics statistics_of(const Matrix& codes) const;
+  // The statistics of the missing cells under some codes, with the null model standing in for them.
+  Statistics null_missing(const Matrix& codes) const;
 
+  // Without the gradient, and with the data in single precision.
+  double value(const Model& model, const StateGrid& states) const;
   Evaluation evaluate(const Model& model, const StateGrid& states) const;
 
  private:
   DataSide data_side(const Model& model) const;
+  double visible_loss(const Model& model) const;
   ModelSide model_side(const Model& model, const StateGrid& states) const;
 
   const Problem& problem_;

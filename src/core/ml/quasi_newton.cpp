@@ -10,6 +10,10 @@ namespace {
 
 constexpr Index kMemory = 12;
 constexpr int kMostBacktracks = 30;
+constexpr Index kGrain = 8192;
+constexpr Index kStallSteps = 15;
+// A step's gain, as a share of what it would gain if every slope were at the threshold.
+constexpr double kStalledGain = 0.05;
 
 // Single precision is ample for curvature, and halves the traffic.
 using Compact = Eigen::VectorXf;
@@ -63,24 +67,27 @@ class InverseHessian {
 
 // Moves against `direction`, but stops each variable at its limits and at zero.
 Vector step_within_orthant(const Composite& function, const Vector& from, const Vector& slope,
-                           const Vector& direction, double length) {
+                           const Vector& direction, double length, Workers& workers) {
   Vector to(from.size());
-  for (Index at = 0; at < from.size(); ++at) {
-    const double side = from[at] != 0 ? from[at] : -slope[at];
-    const double moved = from[at] - length * direction[at];
-    const bool crosses = function.l1[at] > 0 && moved * side < 0;
-    to[at] = crosses ? 0 : std::clamp(moved, function.lower[at], function.upper[at]);
-  }
+  workers.for_ranges(from.size(), kGrain, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      const double side = from[at] != 0 ? from[at] : -slope[at];
+      const double moved = from[at] - length * direction[at];
+      const bool crosses = function.l1[at] > 0 && moved * side < 0;
+      to[at] = crosses ? 0 : std::clamp(moved, function.lower[at], function.upper[at]);
+    }
+  });
   return to;
 }
 
 std::optional<Point> search_line(const Composite& function, const Point& from, const Vector& slope,
-                                 const Vector& direction) {
+                                 const Vector& direction, Workers& workers) {
   const double rounding = 1e-13 * (std::abs(from.smooth_value) + 100);
   const double reach = direction.cwiseAbs().cwiseQuotient(function.longest_step).maxCoeff();
   double length = 1 / std::max(reach, 1.0);
   for (int backtrack = 0; backtrack < kMostBacktracks; ++backtrack) {
-    Point to{step_within_orthant(function, from.position, slope, direction, length), {}, 0};
+    Point to{
+        step_within_orthant(function, from.position, slope, direction, length, workers), {}, 0};
     const Vector step = to.position - from.position;
     const double promised = step.dot(slope);
     if (!(promised < 0)) {
@@ -99,31 +106,46 @@ std::optional<Point> search_line(const Composite& function, const Point& from, c
   return std::nullopt;
 }
 
-Vector residual_slopes(const Composite& function, const Point& point) {
+Vector residual_slopes(const Composite& function, const Point& point, Workers& workers) {
   Vector slopes(point.position.size());
-  for (Index at = 0; at < slopes.size(); ++at) {
-    slopes[at] = residual_slope(point.position[at], point.gradient[at], function.l1[at],
-                                function.lower[at], function.upper[at]);
-  }
+  workers.for_ranges(slopes.size(), kGrain, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      slopes[at] = residual_slope(point.position[at], point.gradient[at], function.l1[at],
+                                  function.lower[at], function.upper[at]);
+    }
+  });
   return slopes;
+}
+
+Residual sizes_of(const Vector& slopes) {
+  return {slopes.cwiseAbs().maxCoeff(), std::sqrt(slopes.cwiseAbs2().mean())};
 }
 
 }  // namespace
 
-double largest_residual(const Composite& function, const Point& point) {
-  if (!point.gradient.allFinite()) return std::numeric_limits<double>::infinity();
-  return residual_slopes(function, point).cwiseAbs().maxCoeff();
+Residual residual_of(const Composite& function, const Point& point, Workers& workers) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (!point.gradient.allFinite()) return {kInfinity, kInfinity};
+  return sizes_of(residual_slopes(function, point, workers));
 }
 
-Index minimize(const Composite& function, Point& point, double threshold, Index most_steps) {
+Leg minimize(const Composite& function, Point& point, double threshold, Index most_steps,
+             Workers& workers) {
   InverseHessian inverse;
+  const double least_gain = kStalledGain *
+                            static_cast<double>(kStallSteps * point.position.size()) * threshold *
+                            threshold / 2;
+  std::vector<double> values;
   Index steps = 0;
   while (steps < most_steps) {
-    const Vector slope = residual_slopes(function, point);
+    const Vector slope = residual_slopes(function, point, workers);
     const Compact free = (slope.array() != 0).cast<float>();
-    if (slope.cwiseAbs().maxCoeff() <= threshold) break;
+    values.resize(steps + 1, point.smooth_value + function.l1.dot(point.position.cwiseAbs()));
+    const bool has_stalled =
+        steps >= kStallSteps && values[steps - kStallSteps] - values[steps] < least_gain;
+    if (sizes_of(slope).is_within(threshold, has_stalled)) return {steps, has_stalled};
     std::optional<Point> next =
-        search_line(function, point, slope, inverse.times(function, slope, free));
+        search_line(function, point, slope, inverse.times(function, slope, free), workers);
     if (!next) {
       if (inverse.is_empty()) break;
       inverse.clear();
@@ -133,7 +155,7 @@ Index minimize(const Composite& function, Point& point, double threshold, Index 
     point = std::move(*next);
     ++steps;
   }
-  return steps;
+  return {steps, false};
 }
 
 }  // namespace rbmnet

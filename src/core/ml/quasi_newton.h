@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/linalg.h"
+#include "core/parallel.h"
 
 namespace rbmnet {
 
@@ -35,11 +36,27 @@ struct Point {
   double smooth_value;
 };
 
-double largest_residual(const Composite& function, const Point& point);
+struct Residual {
+  double largest;
+  double root_mean_square;
 
-// Takes steps until no residual slope exceeds `threshold`. Returns how many it took; it stops early
-// at `most_steps`, or when no step goes down.
-Index minimize(const Composite& function, Point& point, double threshold, Index most_steps);
+  // Among very many variables a few slopes stay large long after the objective has settled.
+  bool is_within(double threshold, bool has_stalled) const {
+    return (has_stalled ? root_mean_square : largest) <= threshold;
+  }
+};
+
+Residual residual_of(const Composite& function, const Point& point, Workers& workers);
+
+struct Leg {
+  Index steps;
+  bool has_stalled;
+};
+
+// Takes steps until the residual is within `threshold`. It stops early at `most_steps`, or when no
+// step goes down.
+Leg minimize(const Composite& function, Point& point, double threshold, Index most_steps,
+             Workers& workers);
 
 }  // namespace rbmnet
 

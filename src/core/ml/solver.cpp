@@ -16,6 +16,9 @@ constexpr double kBinomialBudget = 1e7;  // states times binomial features
 // The splitting goes first, for as long as it is the faster of the two.
 constexpr Index kGaussianRounds = 60;
 constexpr Index kOpeningRounds = 8;
+constexpr Index kFinishingRounds = 200;
+// Single precision reaches no finer threshold.
+constexpr double kFinestSplitting = 1e-4;
 // A round with chains counts as this many iterations, but a few dozen are always allowed.
 constexpr Index kIterationsPerSampledRound = 10;
 
@@ -35,36 +38,6 @@ Indices features_near_entry(const Vector& scores, const Penalty& penalty, const 
   return features;
 }
 
-// The share of each feature in the null model's objective.
-Vector null_losses(const Problem& problem, Workers& workers) {
-  const VisibleLayer visible(problem.data);
-  const Data& data = problem.data;
-  const ObservedSums& observed = problem.observed;
-  Vector losses(data.features());
-  workers.for_ranges(data.features(), 1024, [&](Range part) {
-    for (Index i = part.begin; i < part.end(); ++i) {
-      const auto log_partition = [&](double offset) {
-        return Machine{problem.null_model, visible, offset}.conditional(i, 0).log_partition;
-      };
-      const double bias = problem.null_model.visible_bias[i];
-      double loss = 0;
-      for (Index node = 0; node < problem.offsets.nodes.size(); ++node) {
-        loss += problem.offsets.weights[node] * log_partition(problem.offsets.nodes[node]);
-      }
-      for (const int row : data.missing_rows(i))
-        loss -= data.share()[row] * log_partition(data.offset_of(row));
-      if (visible.family[i] == FamilyId::kGaussian) {
-        loss += (observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i])) /
-                (2 * problem.null_model.variance[i]);
-      } else {
-        loss += (log_partition(0) - bias / 2) / data.total_weight() - bias * observed.v[i];
-      }
-      losses[i] = loss;
-    }
-  });
-  return losses;
-}
-
 }  // namespace
 
 bool can_enumerate(const Problem& problem) {
@@ -74,16 +47,16 @@ bool can_enumerate(const Problem& problem) {
   return grid_size(problem.hidden) <= affordable;
 }
 
-MlSolver::MlSolver(const Problem& problem, bool enumerates, const MlEffort& effort, Random random,
-                   Workers& workers)
+MlSolver::MlSolver(const Problem& problem, bool enumerates, Random random, Workers& workers)
     : problem_(problem),
-      effort_(effort),
       random_(random),
       workers_(workers),
       multipliers_{Matrix::Zero(problem.hidden.units, problem.hidden.units),
                    Vector::Zero(problem.hidden.units)},
       value_(kNotANumber) {
-  if (enumerates) states_ = StateGrid::all_allowed(problem.hidden);
+  if (!enumerates) return;
+  states_ = StateGrid::all_allowed(problem.hidden);
+  null_value_ = Objective(problem, workers).value(problem.null_model, *states_);
 }
 
 MlSolver::Solution MlSolver::solve_active(const Problem& problem, const Penalty& penalty,
@@ -100,24 +73,32 @@ MlSolver::Solution MlSolver::solve_active(const Problem& problem, const Penalty&
     return {result.outcome, std::move(result.codes), {}, kNotANumber};
   }
   Index rounds = 0;
-  const bool has_gaussian = !objective.visible().all.gaussian.empty();
+  const FeatureSet& features = objective.visible().all;
+  const double baseline =
+      &problem == &problem_ ? null_value_ : objective.value(problem.null_model, *states_);
   if (problem.data.has_offset()) {
     if (codes != nullptr) seed_dead_units(problem, penalty, *codes, model, workers_);
-  } else if (has_gaussian || codes != nullptr) {
-    task.most_rounds =
-        std::min<Index>(effort.most_iterations, has_gaussian ? kGaussianRounds : kOpeningRounds);
-    rounds = split(task, multipliers_, model).outcome.passes;
+  } else if (!features.gaussian.empty() || codes != nullptr) {
+    // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
+    const bool may_finish = features.binomial.empty() && !problem.sparsity.is_on() &&
+                            effort.threshold >= kFinestSplitting;
+    const Index rounds_allowed = features.gaussian.empty() ? kOpeningRounds
+                                 : may_finish              ? kFinishingRounds
+                                                           : kGaussianRounds;
+    task.most_rounds = std::min(effort.most_iterations, rounds_allowed);
+    task.threshold = std::max(effort.threshold, kFinestSplitting);
+    Split result = split(task, multipliers_, model);
+    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent))) {
+      const double value = objective.value(model, *states_) + penalty.value(model.weights);
+      return {result.outcome, std::move(result.codes), {}, value - baseline};
+    }
+    rounds = result.outcome.passes;
   }
   Descent descent = descend(objective, *states_, penalty, effort.threshold,
                             effort.most_iterations - rounds, model);
   descent.outcome.passes += rounds;
-  const double gain =
-      descent.last.value + penalty.value(model.weights) - null_losses(problem, workers_).sum();
+  const double gain = descent.last.value + penalty.value(model.weights) - baseline;
   return {descent.outcome, std::move(descent.last.data.codes), descent.last.model.node_sums, gain};
-}
-
-Outcome MlSolver::solve(const Penalty& penalty, Model& model) {
-  return solve(penalty, nullptr, effort_, model);
 }
 
 Outcome MlSolver::solve(const Penalty& penalty, const Matrix* codes, const MlEffort& effort,
@@ -132,8 +113,8 @@ Outcome MlSolver::solve(const Penalty& penalty, const Matrix* codes, const MlEff
     return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty);
   };
   Outcome outcome;
-  Indices active = features_near_entry(Vector::Zero(model.features()), penalty, model, 1);
-  if (!is_most(active)) {
+  Indices active = model.features_in_use();
+  if (!is_most(active) && effort.admits_features) {
     const Vector scores =
         scores_of(codes != nullptr ? *codes : posterior_means(problem_, model, workers_), {});
     active = features_near_entry(scores, penalty, model, kNearEntry);
@@ -152,13 +133,14 @@ Outcome MlSolver::solve(const Penalty& penalty, const Matrix* codes, const MlEff
       return {true, outcome.passes};
     }
     Model part = model.subset(active);
-    const Solution solution =
-        solve_active(problem_.subset(active), penalty.subset(active), codes, effort, part);
+    const Solution solution = solve_active(problem_.subset(active, workers_),
+                                           penalty.subset(active), codes, effort, part);
     model.copy_features(problem_.null_model);
     model.assign(active, part);
     value_ = solution.value;
     codes_ = solution.codes;
     outcome = {solution.outcome.converged, outcome.passes + solution.outcome.passes + 1};
+    if (!effort.admits_features) return outcome;
 
     const Vector scores = scores_of(solution.codes, solution.node_sums);
     const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();

@@ -14,16 +14,16 @@ bool can_enumerate(const Problem& problem);
 struct MlEffort {
   double threshold;
   Index most_iterations;
+  bool is_rough;  // the result need not be optimal
+  bool admits_features = true;
 };
 
 // Works on the features that have weights or are close to it, and then checks the optimality
 // conditions of the others.
-class MlSolver : public Solver {
+class MlSolver {
  public:
-  MlSolver(const Problem& problem, bool enumerates, const MlEffort& effort, Random random,
-           Workers& workers);
+  MlSolver(const Problem& problem, bool enumerates, Random random, Workers& workers);
 
-  Outcome solve(const Penalty& penalty, Model& model) override;
   // `codes`, unless null, stand in for the model's posterior at first.
   Outcome solve(const Penalty& penalty, const Matrix* codes, const MlEffort& effort, Model& model);
 
@@ -44,10 +44,10 @@ class MlSolver : public Solver {
 
   const Problem& problem_;
   std::optional<StateGrid> states_;
-  MlEffort effort_;
   Random random_;
   Workers& workers_;
   Multipliers multipliers_;
+  double null_value_ = 0;
   double value_;
   Matrix codes_;
 };

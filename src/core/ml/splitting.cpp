@@ -17,13 +17,16 @@ namespace {
 
 // A sampled Ising model follows slowly and noisily, so everything else is more guarded with it.
 struct Tuning {
-  double deficit;          // how far from definite the multiplier may go
-  double lookahead;        // the share of its next update that the features see already
+  double deficit;  // how far from definite the multiplier may go
+  // How many of its next updates the features see already. Many units leave the features slow to
+  // follow, and this damps the swings that the lag would set off.
+  double lookahead;
   double stiffness_ridge;  // on the covariance, where the stiffness inverts it
   double stiffness_factor;
+  int sweeps;  // of coordinate descent, in a step of the Gaussian features
 };
-constexpr Tuning kEnumerated{0.01, 0, 0.005, 1.2};
-constexpr Tuning kSampled{0.3, 1, 0.05, 2};
+constexpr Tuning kEnumerated{0.01, 0, 0.005, 1, 2};
+constexpr Tuning kSampled{0.3, 3, 0.05, 3, 3};
 
 constexpr Index kChains = 1024;
 constexpr Index kGaussianStepsPerRound = 3;
@@ -32,13 +35,8 @@ constexpr Index kLongestStall = 25;  // rounds without a small slack
 constexpr int kMostNewtonSteps = 20;
 constexpr double kMeanMargin = 1e-7;
 constexpr double kLongestCouplingStep = 5;
-
-void blend(const Statistics& previous, double rate, Statistics& fresh) {
-  fresh.vh = rate * fresh.vh + (1 - rate) * previous.vh;
-  fresh.v = rate * fresh.v + (1 - rate) * previous.v;
-  fresh.vv = rate * fresh.vv + (1 - rate) * previous.vv;
-  fresh.h = rate * fresh.h + (1 - rate) * previous.h;
-}
+constexpr double kSmallLoss = 0.1;
+constexpr double kStiffnessMemory = 0.8;
 
 class Splitter {
  public:
@@ -49,12 +47,17 @@ class Splitter {
         workers_(task.objective.workers()),
         features_(task.objective.visible().all),
         model_(model),
-        steps_(task.objective, task.penalty, model),
+        sound_(model),
+        steps_(task.objective, task.penalty, model, tuning_.sweeps),
         gaussian_(gaussian_energy(machine(), features_.gaussian, workers_)),
         ising_(gaussian_),
         covariance_(multipliers.correlation + Matrix::Identity(model.units(), model.units())),
         data_correlation_(Matrix::Identity(model.units(), model.units())),
         surplus_(multipliers.surplus) {
+    seen_ = Statistics(model.units(), model.features());
+    seen_.v = problem_.observed.v;
+    seen_.vv = problem_.observed.vv;
+    codes_.setZero(model.units(), problem_.data.samples());
     ising_.field += model.hidden_bias;
     ising_.constant = 0;
   }
@@ -65,8 +68,16 @@ class Splitter {
  private:
   Machine machine() const { return {model_, task_.objective.visible(), 0}; }
   bool is_sampled() const { return task_.states == nullptr; }
+  bool is_exact() const {
+    return !is_sampled() && !problem_.sparsity.is_on() && features_.binomial.empty();
+  }
   const StateGrid& states() const { return sample_ ? *sample_ : *task_.states; }
   Matrix slack() const { return ising_.coupling - gaussian_.coupling; }
+  // About how many nats the slack would cost if it were ignored.
+  double slack_loss() const {
+    return scaled_by(slack(), covariance_.diagonal().cwiseSqrt()).squaredNorm() / 4;
+  }
+  double consistent_loss() const { return static_cast<double>(model_.units()) / 10; }
   // Grows, so that the noise of the chains averages out.
   double inertia() const { return 1.5 + 0.15 * static_cast<double>(round_); }
   Matrix excess_correlation() const {
@@ -78,13 +89,16 @@ class Splitter {
   }
 
   double expectation_rate() const;
+  void count_codes(const Matrix& codes, double rate);
+  void count_missing(const Statistics& fresh, double rate);
   void expect();
   void weigh_states();
   StepReport step_features(bool is_first);
   void step_binomial_features(const AssumedMoments& assumed, StepReport& report);
   void step_hidden(bool is_first);
   StepReport maximize();
-  bool has_settled(const StepReport& report, const Matrix& gap) const;
+  void save(double loss);
+  bool has_settled(const StepReport& report, double loss) const;
 
   const SplittingTask& task_;
   const Tuning tuning_;
@@ -92,6 +106,9 @@ class Splitter {
   Workers& workers_;
   const FeatureSet& features_;
   Model& model_;
+  // The last model whose slack was small, in case the rounds end on one where it is not.
+  Model sound_;
+  double sound_loss_ = 1e6;
   Index round_ = 0;
   Index expectations_ = 0;
   double caution_ = 1;  // doubles whenever the slack flares up
@@ -104,6 +121,7 @@ class Splitter {
   Matrix stiffness_;  // how fast each coupling of the weights falls as that covariance grows
 
   Statistics seen_;
+  Statistics missing_;  // the missing cells' part of those
   Matrix codes_;
   double code_change_ = 1;  // at the last expectation step, in a unit's mean
   Matrix data_correlation_;
@@ -124,21 +142,48 @@ double Splitter::expectation_rate() const {
   return (is_sampled() && problem_.hidden.is_limited() ? 0.3 : 1) / caution_;
 }
 
+// Most codes are saturated and stay so, which leaves few samples to count again.
+void Splitter::count_codes(const Matrix& codes, double rate) {
+  const double least = round_ == 0 ? 0 : std::min(task_.threshold / 10, 1e-3);
+  Matrix change = codes - codes_;
+  for (Index sample = 0; sample < change.cols(); ++sample) {
+    if (change.col(sample).isZero(least)) change.col(sample).setZero();
+  }
+  const Vector& share = problem_.data.share();
+  code_change_ = times(change.cwiseAbs(), share).maxCoeff();
+  change *= rate;
+  codes_ += change;
+  problem_.data.add_correlation(change * share.asDiagonal(), workers_, Precision::kSingle,
+                                seen_.vh);
+  seen_.h = times(codes_, share);
+}
+
+void Splitter::count_missing(const Statistics& fresh, double rate) {
+  if (fresh.v.size() == 0) return;
+  if (missing_.v.size() == 0) missing_ = Statistics(model_.units(), model_.features());
+  const auto approach = [&](auto part) {
+    const auto change = (rate * (fresh.*part - missing_.*part)).eval();
+    missing_.*part += change;
+    seen_.*part += change;
+  };
+  approach(&Statistics::vh);
+  approach(&Statistics::v);
+  approach(&Statistics::vv);
+}
+
 void Splitter::expect() {
   const Objective& objective = task_.objective;
   if (task_.codes != nullptr && round_ == 0) {
-    codes_ = *task_.codes;
-    seen_ = objective.statistics_of(codes_);
+    count_codes(*task_.codes, 1);
+    count_missing(objective.null_missing(codes_), 1);
   } else {
-    const Statistics previous = std::exchange(seen_, {});
-    const Matrix fresh = targeted_codes(objective, model_, round_, surplus_, seen_).codes;
+    Statistics missing;
+    const Matrix fresh = targeted_codes(objective, model_, round_, surplus_, missing).codes;
     const double rate = round_ == 0 ? 1 : expectation_rate();
-    if (round_ > 0)
-      code_change_ = times((fresh - codes_).cwiseAbs(), problem_.data.share()).maxCoeff();
-    codes_ = rate < 1 ? rate * fresh + (1 - rate) * codes_ : fresh;
-    objective.add_observed(fresh, seen_);
-    if (rate < 1) blend(previous, rate, seen_);
+    count_codes(fresh, rate);
+    count_missing(missing, rate);
   }
+  if (round_ == 0) code_change_ = 1;
   ++expectations_;
   steps_.set_data(seen_);
 
@@ -197,7 +242,7 @@ StepReport Splitter::step_features(bool is_first) {
   const bool looks_ahead = tuning_.lookahead > 0 && stiffness_.size() > 0;
   const Matrix covariance = looks_ahead ? updated_covariance(tuning_.lookahead) : covariance_;
   const AssumedMoments assumed{mean_, covariance, needed_anchoring(covariance)};
-  StepReport report = steps_.step(assumed, is_first, model_);
+  StepReport report = steps_.step(assumed, is_first);
   gaussian_ = report.energy;
   if (!is_first) return report;
   if (!features_.binomial.empty()) step_binomial_features(assumed, report);
@@ -208,8 +253,11 @@ StepReport Splitter::step_features(bool is_first) {
       solve_symmetric(regular, Matrix::Identity(model_.units(), model_.units())).diagonal();
   const Matrix one_way =
       report.stiffness * precision.cwiseMax(covariance.diagonal().cwiseInverse()).asDiagonal();
-  stiffness_ = tuning_.stiffness_factor * caution_ * (one_way + one_way.transpose());
-  stiffness_.array() += is_sampled() ? 10 * inertia() : 1e-3;
+  const Matrix fresh =
+      (tuning_.stiffness_factor * caution_ * (one_way + one_way.transpose())).array() +
+      (is_sampled() ? 10 * inertia() : 1e-3);
+  // Correlated features enter and leave together, and those that have left may soon be back.
+  stiffness_ = round_ == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * stiffness_);
   return report;
 }
 
@@ -217,8 +265,7 @@ void Splitter::step_hidden(bool is_first) {
   const Matrix gap = slack();
   const IsingTarget target{mean_, covariance_, gap, stiffness_};
   if (!is_sampled()) {
-    const IsingEffort effort{kMostNewtonSteps, 0, 0};
-    const Quadratic change = adjust_ising(states(), log_weights_, target, effort);
+    const Quadratic change = adjust_ising(states(), log_weights_, target, {kMostNewtonSteps, 0, 0});
     ising_ += change;
     log_weights_ += states().table(change);
   } else if (is_first) {
@@ -237,64 +284,83 @@ StepReport Splitter::maximize() {
   StepReport report = step_features(true);
   step_hidden(true);
   for (Index step = 1; step < kGaussianStepsPerRound && !features_.gaussian.empty(); ++step) {
+    const double loss = slack_loss();
+    if (!is_sampled() && loss < kSmallLoss) break;
     step_features(false);
+    // Many weights have entered, so the stiffness is out of date.
+    if (slack_loss() > 10 * loss + consistent_loss()) break;
     step_hidden(false);
   }
-  model_.hidden_bias = ising_.field - gaussian_.field + times(slack(), mean_);
   return report;
 }
 
-bool Splitter::has_settled(const StepReport& report, const Matrix& gap) const {
-  const double threshold = task_.threshold;
-  if (!is_sampled())
-    return round_ > 0 && std::max(report.largest_change, gap.cwiseAbs().maxCoeff()) < threshold / 2;
-  const auto weights = static_cast<double>((model_.weights.array() != 0).count() + 1);
-  return expectations_ > 3 && std::sqrt(report.squared_change / weights) < 2 * threshold &&
-         gap.squaredNorm() / 4 < threshold * static_cast<double>(model_.units());
+// Brings the model up to date, and keeps it if its slack is the smallest yet, or small.
+void Splitter::save(double loss) {
+  steps_.save(mean_, model_);
+  model_.hidden_bias = ising_.field - gaussian_.field + times(slack(), mean_);
+  if (!(loss < std::max(sound_loss_, consistent_loss()))) return;
+  sound_ = model_;
+  sound_loss_ = loss;
 }
 
-// The loss is about how many nats the slack would cost if it were ignored.
+bool Splitter::has_settled(const StepReport& report, double loss) const {
+  const double threshold = task_.threshold;
+  if (!is_sampled())
+    return round_ > 0 && report.largest_change < threshold / 2 && loss < threshold / 100;
+  const auto weights = static_cast<double>((model_.weights.array() != 0).count() + 1);
+  return expectations_ > 3 && std::sqrt(report.squared_change / weights) < 2 * threshold &&
+         loss < threshold * static_cast<double>(model_.units());
+}
+
 Split Splitter::run() {
   const auto units = static_cast<double>(model_.units());
   bool converged = false;
   double loss = 0;
   double least_loss = std::numeric_limits<double>::infinity();
   Index last_expectation = 0;
-  // The last model whose slack was small, in case the rounds end on one where it is not.
-  Model sound = model_;
-  double sound_loss = 1e6;
-  for (Index last_sound = 0;
-       round_ < task_.most_rounds && round_ <= last_sound + kLongestStall && !converged; ++round_) {
+  double record_loss = sound_loss_;
+  for (Index last_sound = 0; round_ <= last_sound + kLongestStall && !converged; ++round_) {
+    // After the last round, the slack is still worth taking up.
+    const bool is_over = round_ >= task_.most_rounds;
+    if (is_over && (is_sampled() || features_.gaussian.empty() || loss < kSmallLoss ||
+                    round_ >= task_.most_rounds + kLongestWait)) {
+      break;
+    }
     // The posterior ignores the slack, so it waits while that is large. Saturated codes often stay
     // as they are, and need no pass over the data at every round.
     const bool is_still =
         !is_sampled() && !problem_.data.has_missing() && code_change_ < task_.threshold / 100;
-    if ((loss < units / 2 && !is_still) || round_ >= last_expectation + kLongestWait) {
+    if (!is_over &&
+        ((loss < units / 2 && !is_still) || round_ >= last_expectation + kLongestWait)) {
+      if (round_ > 0) save(loss);
       expect();
       last_expectation = round_;
     }
     const StepReport report = maximize();
-    const Matrix gap = scaled_by(slack(), covariance_.diagonal().cwiseSqrt());
-    loss = gap.squaredNorm() / 4;
+    loss = slack_loss();
     if (!(loss < 1e12)) break;
-    if (loss < std::max(sound_loss, units / 10)) {
-      sound = model_;
-      sound_loss = loss;
+    if (loss < std::max(record_loss, consistent_loss())) {
+      if (is_sampled()) save(loss);
+      record_loss = loss;
       last_sound = round_;
     }
+    // New codes explain a flare, if the features can follow them exactly.
+    if (last_expectation == round_ && is_exact()) least_loss = loss;
     if (loss > 10 * least_loss + units) {
       caution_ *= 2;
       least_loss = loss;
     }
     least_loss = std::min(least_loss, loss);
-    converged = has_settled(report, gap);
+    converged =
+        has_settled(report, loss) && (is_sampled() || is_still || last_expectation == round_);
   }
-  if (!(loss <= sound_loss)) model_ = std::move(sound);
+  if (round_ > 0) save(loss);
+  model_ = std::move(sound_);
   if (problem_.sparsity.is_on()) {
     Statistics unused;
     model_.hidden_bias += targeted_codes(task_.objective, model_, round_, surplus_, unused).shift;
   }
-  return {{converged, expectations_}, codes_};
+  return {{converged, expectations_}, codes_, sound_loss_ < consistent_loss()};
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ struct SplittingTask {
 struct Split {
   Outcome outcome;
   Matrix codes;
+  bool is_consistent;  // whether the weights' couplings are those of the Ising model
 };
 
 // What one solution hands on to the next.

@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_PATH_COMPACT_MODEL_H
 #define RBMNET_CORE_PATH_COMPACT_MODEL_H
 
-#include <algorithm>
+#include <cstdint>
 
 #include "core/model.h"
 
@@ -14,26 +14,26 @@ class CompactModel {
   explicit CompactModel(const Model& model)
       : rest_{{}, model.hidden_bias, model.visible_bias, model.variance},
         is_nonzero_(model.weights.size()) {
-    values_.reserve((model.weights.array() != 0).count());
-    for (Index at = 0; at < model.weights.size(); ++at) {
-      if (model.weights(at) == 0) continue;
-      is_nonzero_[at] = true;
-      values_.push_back(model.weights(at));
+    // The spare value lets both loops go without a branch.
+    values_.resize((model.weights.array() != 0).count() + 1);
+    for (Index at = 0, next = 0; at < model.weights.size(); ++at) {
+      values_[next] = model.weights(at);
+      next += is_nonzero_[at] = model.weights(at) != 0 ? 1 : 0;
     }
   }
 
   Model expand() const {
     Model model = rest_;
     model.weights.resize(model.hidden_bias.size(), model.visible_bias.size());
-    auto value = values_.begin();
-    for (Index at = 0; at < model.weights.size(); ++at)
-      model.weights(at) = is_nonzero_[at] ? *value++ : 0;
+    for (Index at = 0, next = 0; at < model.weights.size(); next += is_nonzero_[at++]) {
+      model.weights(at) = values_[next] * is_nonzero_[at];
+    }
     return model;
   }
 
  private:
   Model rest_;
-  std::vector<bool> is_nonzero_;
+  std::vector<std::uint8_t> is_nonzero_;
   std::vector<double> values_;
 };
 

@@ -50,7 +50,7 @@ class Residuals {
 
   Matrix to_samples(const Matrix& loadings) const {
     const Matrix scaled = loadings * column_scale_.asDiagonal();
-    Matrix scores = problem_.data.project(scaled, workers_);
+    Matrix scores = problem_.data.project(scaled, workers_, Precision::kSingle);
     for (Index i = 0; i < scaled.cols(); ++i) {
       for (const int row : problem_.data.missing_rows(i))
         scores.col(row) += problem_.null_mean[i] * scaled.col(i);
@@ -61,7 +61,7 @@ class Residuals {
 
   Matrix to_features(const Matrix& scores) const {
     const Matrix scaled = scores * row_scale_.asDiagonal();
-    Matrix loadings = problem_.data.correlate(scaled, workers_);
+    Matrix loadings = problem_.data.correlate(scaled, workers_, Precision::kSingle);
     for (Index i = 0; i < loadings.cols(); ++i) {
       for (const int row : problem_.data.missing_rows(i))
         loadings.col(i) += problem_.null_mean[i] * scaled.col(row);

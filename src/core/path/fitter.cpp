@@ -11,6 +11,7 @@ namespace rbmnet {
 namespace {
 
 constexpr Index kRoughIterations = 30;
+constexpr Index kGlanceIterations = 8;
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
 
@@ -43,7 +44,7 @@ Fitter::Fitter(const Problem& problem, const PenaltyFamily& penalties, const Pat
       enumerates_(method_ == Method::kMl && can_enumerate(problem)),
       value_(std::numeric_limits<double>::quiet_NaN()) {
   if (method_ == Method::kMl && can_split(problem)) {
-    ml_ = std::make_unique<MlSolver>(problem, enumerates_, settings.effort, random, workers);
+    ml_ = std::make_unique<MlSolver>(problem, enumerates_, random, workers);
     return;
   }
   CdSettings cd = settings.cd;
@@ -64,13 +65,14 @@ Outcome Fitter::run(const Penalty& penalty, Finish finish, Model& model, const M
   if (cd_) {
     if (codes != nullptr) seed_dead_units(problem_, penalty, *codes, model, workers_);
     // A fixed number of epochs is spent once at each lambda, and not on its start.
-    if (codes != nullptr && finish == Finish::kRough && settings_.cd.epochs > 0) return {true, 0};
+    if (codes != nullptr && finish != Finish::kFull && settings_.cd.epochs > 0) return {true, 0};
     return cd_->solve(penalty, model);
   }
+  const bool glances = finish == Finish::kGlance;
   const MlEffort rough{std::min(0.03, 0.3 / std::sqrt(problem_.data.total_weight())),
-                       kRoughIterations};
+                       glances ? kGlanceIterations : kRoughIterations, true, !glances};
   const Outcome outcome =
-      ml_->solve(penalty, codes, finish == Finish::kRough ? rough : settings_.effort, model);
+      ml_->solve(penalty, codes, finish == Finish::kFull ? settings_.effort : rough, model);
   value_ = ml_->value();
   return outcome;
 }
@@ -104,10 +106,11 @@ bool Fitter::retire_losing_unit(const Penalty& penalty, Model& model) {
   const double before = value_;
   Model trial = model;
   retire_unit(problem_, unit, on[unit], trial);
-  trial.hidden_bias += visible_field({model, VisibleLayer(problem_.data), 0}, on) -
-                       visible_field({trial, VisibleLayer(problem_.data), 0}, on);
+  const VisibleLayer visible(problem_.data);
+  trial.hidden_bias +=
+      visible_field({model, visible, 0}, on) - visible_field({trial, visible, 0}, on);
   trial.hidden_bias[unit] = problem_.null_model.hidden_bias[unit];
-  run(penalty, Finish::kRough, trial, nullptr);
+  run(penalty, Finish::kGlance, trial, nullptr);
   if (value_ < before) {
     model = std::move(trial);
     return true;

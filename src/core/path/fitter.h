@@ -8,8 +8,9 @@
 
 namespace rbmnet {
 
-// A rough solution is only a stepping stone, or a candidate to be compared.
-enum class Finish : std::uint8_t { kRough, kFull };
+// A rough solution is only a stepping stone, or a candidate to be compared. A glance is shorter
+// still, and looks at no feature that is not in use.
+enum class Finish : std::uint8_t { kGlance, kRough, kFull };
 
 class Fitter {
  public:
@@ -46,7 +47,7 @@ class Fitter {
   Method method_;
   bool enumerates_;
   std::unique_ptr<MlSolver> ml_;
-  std::unique_ptr<Solver> cd_;
+  std::unique_ptr<CdSolver> cd_;
   double value_;
 };
 

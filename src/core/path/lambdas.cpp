@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/path/compact_model.h"
+
 namespace rbmnet {
 namespace {
 
@@ -16,21 +18,31 @@ constexpr double kCrowding = 1.35;
 double null_lambda(Fitter& fitter, const WarmStart& anchor) {
   if (fitter.penalties().is_null(anchor.model))
     return std::max(anchor.lambda, fitter.penalties().noise_lambda());
-  WarmStart alive = anchor;
-  const auto survives = [&](double lambda) {
-    Model model = alive.model;
-    fitter.fit(lambda, Finish::kRough, model);
+  struct Survivor {
+    CompactModel model;
+    double lambda;
+  };
+  std::vector<Survivor> alive{{CompactModel(anchor.model), anchor.lambda}};
+  const auto survives = [&](double lambda, Finish finish) {
+    Model model = alive.back().model.expand();
+    fitter.fit(lambda, finish, model);
     if (fitter.penalties().is_null(model)) return false;
-    alive = {std::move(model), lambda};
+    alive.push_back({CompactModel(model), lambda});
     return true;
   };
-  double dead = alive.lambda * kFirstStride;
+  double dead = anchor.lambda * kFirstStride;
   // A ridge needs a far longer walk, so the strides grow.
-  for (int stride = 0; stride < kMostStrides && survives(dead); ++stride)
+  for (int stride = 0; stride < kMostStrides && survives(dead, Finish::kGlance); ++stride)
     dead *= stride < 8 ? kFirstStride : 2;
+  // A glance can take a dying unit for a live one.
+  while (!fitter.is_stochastic() && alive.size() > 1 &&
+         !survives(alive.back().lambda, Finish::kRough)) {
+    dead = alive.back().lambda;
+    alive.pop_back();
+  }
   for (int bisection = 0; bisection < kBisections; ++bisection) {
-    const double middle = std::sqrt(alive.lambda * dead);
-    if (!survives(middle)) dead = middle;
+    const double middle = std::sqrt(alive.back().lambda * dead);
+    if (!survives(middle, Finish::kRough)) dead = middle;
   }
   return dead;
 }

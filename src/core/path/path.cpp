@@ -18,7 +18,6 @@ class Walk {
  public:
   Walk(Fitter& fitter, const PathSettings& settings, WarmStart anchor, Random random)
       : fitter_(fitter),
-        takes_stones_(!fitter.is_stochastic()),
         revives_(!settings.start && settings.cd.proximal),
         model_(std::move(anchor.model)),
         lambda_(anchor.lambda),
@@ -29,11 +28,12 @@ class Walk {
 
   Outcome go_to(double lambda) {
     const double floor = fitter_.penalties().smallest_lambda();
-    while (takes_stones_ && lambda > lambda_ * kLongestStride && lambda_ > 0 &&
+    const bool takes_stones = !fitter_.is_stochastic();
+    while (takes_stones && lambda > lambda_ * kLongestStride && lambda_ > 0 &&
            !fitter_.penalties().is_null(model_)) {
       step(lambda_ * kLongestStride, Finish::kRough);
     }
-    while (takes_stones_ && std::max(lambda, floor) < lambda_ / kLongestStride) {
+    while (takes_stones && std::max(lambda, floor) < lambda_ / kLongestStride) {
       step(lambda_ / kLongestStride, Finish::kRough);
     }
     return step(lambda, Finish::kFull);
@@ -59,7 +59,7 @@ class Walk {
     const Vector strength = model_.unit_strength();
     const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
                                             [&](Index unit) { return strength[unit] == 0; });
-    if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && takes_stones_) {
+    if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && !fitter_.is_stochastic()) {
       outcome = outcome.then(fitter_.fit(lambda, finish, model_));
     }
     unused_slots_.erase(born, unused_slots_.end());
@@ -67,7 +67,6 @@ class Walk {
   }
 
   Fitter& fitter_;
-  bool takes_stones_;
   bool revives_;
   Model model_;
   double lambda_;
@@ -109,11 +108,12 @@ WarmStart paper_start(const Fitter& fitter, double lambda, Random random) {
 
 }  // namespace
 
-Path fit_path(const Prepared& prepared, const PathSettings& settings, Random random,
-              Workers& workers, const Progress& progress) {
+Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, Workers& workers,
+              const Progress& progress) {
   const Problem& problem = prepared.problem;
   const PenaltyFamily penalties(prepared, settings.penalty);
   Fitter fitter(problem, penalties, settings, random.split(), workers);
+  if (!fitter.is_stochastic()) prepared.problem.data.keep_singles(workers);
   const bool is_subgradient = fitter.is_stochastic() && !settings.cd.proximal;
   std::vector<double> lambdas = settings.lambdas;
   progress(0, lambdas.empty() ? settings.count : length(lambdas));

@@ -26,8 +26,9 @@ struct Path {
 
 using Progress = std::function<void(Index done, Index total)>;
 
-Path fit_path(const Prepared& prepared, const PathSettings& settings, Random random,
-              Workers& workers, const Progress& progress);
+// May add a working copy to the prepared data.
+Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, Workers& workers,
+              const Progress& progress);
 
 }  // namespace rbmnet
 

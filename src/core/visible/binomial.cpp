@@ -9,25 +9,56 @@ namespace {
 // Beyond this half of a logit, the factored odds could leave the range of a double.
 constexpr double kLargestHalfLogit = 150;
 constexpr double kLargestLogProduct = 700;
-constexpr Index kFeatureGrain = 256;
+constexpr Index kFeatureGrain = 512;
 
 Index tile_size(const StateGrid& states) {
   constexpr Index kCachedValues = 8192;
   return std::clamp<Index>(kCachedValues / states.low().cols(), 4, 64);
 }
 
+// Sets each pattern's entry to `first` times the factors of the units that it has on.
+void multiply_out(double first, const double* factors, Index patterns, double* products) {
+  products[0] = first;
+  for (Index size = 1; size < patterns; size *= 2, ++factors) {
+    Eigen::Map<Vector>(products + size, size) = *factors * Eigen::Map<Vector>(products, size);
+  }
+}
+
 // A feature's odds in a state are the product of a factor for each of its two patterns, which
 // saves an exponential for each state. Features with extreme logits keep the logits instead.
 struct OddsTile {
   OddsTile(const Machine& machine, const Indices& features, const StateGrid& states) {
-    const Matrix weights = pick_columns(machine.model.weights, features);
-    low = states.low_inputs(weights);
-    high = states.high_inputs(weights);
+    const Index units = states.units();
+    Matrix terms(units + 1, length(features));
     largest_logit.resize(length(features));
     for (Index at = 0; at < length(features); ++at) {
-      low.col(at).array() += machine.bias(features[at]);
-      largest_logit[at] = low.col(at).maxCoeff() + high.col(at).maxCoeff();
+      terms.col(at).head(units) = machine.model.weights.col(features[at]);
+      terms(units, at) = machine.bias(features[at]);
+      largest_logit[at] = terms(units, at) + terms.col(at).head(units).cwiseMax(0.0).sum();
     }
+    if (states.is_complete() && terms.cwiseAbs().colwise().sum().maxCoeff() < kLargestHalfLogit) {
+      multiply_factors(terms, states);
+    } else {
+      add_logits(terms, states);
+    }
+  }
+
+  // `terms` holds each feature's weights and then its bias.
+  void multiply_factors(Matrix& terms, const StateGrid& states) {
+    exp_in_place(terms.data(), terms.size());
+    low.resize(states.low().cols(), terms.cols());
+    high.resize(states.high().cols(), terms.cols());
+    for (Index at = 0; at < terms.cols(); ++at) {
+      multiply_out(terms(states.units(), at), &terms(0, at), low.rows(), &low(0, at));
+      multiply_out(1, &terms(states.low().rows(), at), high.rows(), &high(0, at));
+    }
+  }
+
+  void add_logits(const Matrix& terms, const StateGrid& states) {
+    const Matrix weights = terms.topRows(states.units());
+    low = states.low_inputs(weights).rowwise() + terms.row(states.units());
+    high = states.high_inputs(weights);
+    largest_logit = low.colwise().maxCoeff() + high.colwise().maxCoeff();
     is_factored = low.cwiseAbs().maxCoeff() < kLargestHalfLogit &&
                   high.cwiseAbs().maxCoeff() < kLargestHalfLogit;
     if (!is_factored) return;
@@ -46,7 +77,7 @@ struct OddsTile {
   Matrix low;
   Matrix high;
   Vector largest_logit;
-  bool is_factored;
+  bool is_factored = true;
 };
 
 // Calls `on_tile` for tiles of the features that have weights, and `on_flat` for each other one.
@@ -156,7 +187,7 @@ void add_binomial_statistics(const Machine& machine, const Indices& features,
       total.v[tile[at]] += by_high.col(at).sum();
     }
   };
-  workers.for_ranges(length(features), kFeatureGrain / 2, [&](Range part) {
+  workers.for_ranges(length(features), kFeatureGrain / 4, [&](Range part) {
     visit_tiles(machine, features, part, states, on_tile, on_flat);
   });
 }

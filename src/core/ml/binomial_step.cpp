@@ -4,7 +4,6 @@
 #include "core/kernels/lasso.h"
 #include "core/ml/curvature.h"
 #include "core/visible/binomial.h"
-#include "core/visible/gaussian.h"
 
 namespace rbmnet {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 using Array = Eigen::ArrayXd;
 
 // Not a power of two, whose columns would compete for the same cache sets.
-constexpr Index kTileRows = 5 * kLassoRowMultiple;
+constexpr Index kTileRows = 5 * kStripMultiple;
 constexpr int kSweeps = 2;
 constexpr double kProhibitive = 1e100;
 constexpr double kLongestLogitStep = 1;
@@ -46,7 +45,7 @@ Matrix tile_l1(const Penalty& penalty, const Indices& features) {
 }
 
 template <typename Dense>
-LassoArray lasso_array(const Dense& values) {
+LassoArray<double> lasso_array(const Dense& values) {
   return {values.data(), values.cols() == 1 ? 0 : kTileRows};
 }
 
@@ -58,115 +57,6 @@ void note_change(const Matrix& scaled_change, StepReport& report) {
 }
 
 }  // namespace
-
-StepReport& StepReport::operator+=(const StepReport& other) {
-  energy += other.energy;
-  stiffness += other.stiffness;
-  largest_change = std::max(largest_change, other.largest_change);
-  squared_change += other.squared_change;
-  return *this;
-}
-
-GaussianSteps::GaussianSteps(const Objective& objective, const Penalty& penalty, const Model& model)
-    : objective_(objective), tiles_(tile_count(objective.visible().all.gaussian)) {
-  objective.workers().for_ranges(length(tiles_), 4, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      Tile& tile = tiles_[at];
-      tile.features = tile_features(objective.visible().all.gaussian, at);
-      tile.variance = tile_values(model.variance, tile.features, 1);
-      tile.loadings =
-          tile.variance.matrix().asDiagonal() * tile_rows(model.weights, tile.features, 0);
-      tile.l1 = tile_l1(penalty, tile.features);
-      tile.l2 = tile_values(penalty.l2, tile.features, 0);
-      tile.floor = tile_values(objective.problem().variance_floor, tile.features, 1);
-      tile.lower = tile_values(penalty.lower, tile.features, 0);
-      tile.upper = tile_values(penalty.upper, tile.features, 0);
-      const auto is_finite_limit = [](const Array& limit) {
-        return (limit != 0 && limit.abs() < kProhibitive).any();
-      };
-      tile.has_limits = is_finite_limit(tile.lower) || is_finite_limit(tile.upper);
-    }
-  });
-}
-
-void GaussianSteps::set_data(const Statistics& seen) {
-  objective_.workers().for_ranges(length(tiles_), 4, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      Tile& tile = tiles_[at];
-      tile.data_mean = tile_values(seen.v, tile.features, 0);
-      tile.data_variance = tile_values(seen.vv, tile.features, 1) - tile.data_mean.square();
-      tile.data_covariance = tile_rows(seen.vh, tile.features, 0);
-      add_times_t(tile.data_mean.matrix(), -seen.h, tile.data_covariance);
-    }
-  });
-}
-
-// The best variance for fixed loadings. Limits bind the weights, so with them it is the best
-// variance for fixed weights, which converges more slowly.
-void GaussianSteps::fit_variances(const Matrix& covariance, Tile& tile) const {
-  const Matrix spread = times(tile.loadings, covariance);
-  if (tile.has_limits) {
-    const Array old = tile.variance;
-    const Array explained = (row_sums(spread.cwiseProduct(tile.loadings)) / old.square()).max(0.0);
-    const Array total = tile.data_variance.max(0.0);
-    tile.variance = (2 * total / (1 + (1 + 4 * explained * total).sqrt())).max(tile.floor);
-    tile.loadings = (tile.variance / old).matrix().asDiagonal() * tile.loadings;
-    return;
-  }
-  Array residual = tile.data_variance;
-  Array squares = Array::Zero(kTileRows);
-  for (Index unit = 0; unit < tile.loadings.cols(); ++unit) {
-    const auto loading = tile.loadings.col(unit).array();
-    residual += loading * (spread.col(unit) - 2 * tile.data_covariance.col(unit)).array() +
-                2 * loading.abs() * tile.l1.col(tile.l1.cols() == 1 ? 0 : unit).array();
-    squares += loading.square();
-  }
-  tile.variance =
-      ((residual + (residual.square() + 8 * tile.l2 * squares).sqrt()) / 2).max(tile.floor);
-}
-
-StepReport GaussianSteps::step(const AssumedMoments& assumed, bool wants_stiffness, Model& model) {
-  const Index units = model.units();
-  const Vector& mean = assumed.mean;
-  const Matrix& covariance = assumed.covariance;
-  const Vector anchoring = assumed.anchoring * covariance.diagonal();
-  Matrix gram = covariance;
-  gram.diagonal() += anchoring;
-  const Vector unit_sd = covariance.diagonal().cwiseSqrt();
-  const auto step_tile = [&](Tile& tile, StepReport& report) {
-    const Matrix before = tile.loadings;
-    const Array l2 = tile.l2 / tile.variance;
-    const Array lower = tile.lower * tile.variance;
-    const Array upper = tile.upper * tile.variance;
-    const Matrix linear = tile.data_covariance + before * anchoring.asDiagonal();
-    descend_coordinates({kTileRows, units, gram.data(), linear.data(), lasso_array(tile.l1),
-                         lasso_array(l2), lasso_array(lower), lasso_array(upper)},
-                        kSweeps, tile.loadings.data());
-    fit_variances(covariance, tile);
-    const Vector precision = tile.variance.inverse();
-    const Matrix weights = (precision.asDiagonal() * tile.loadings).transpose();
-    const Vector bias = tile.data_mean.matrix() - times(tile.loadings, mean);
-    add_times(weights, tile.loadings, report.energy.coupling);
-    add_times(weights, bias, report.energy.field);
-    for (Index at = 0; at < length(tile.features); ++at) {
-      model.weights.col(tile.features[at]) = weights.col(at);
-      model.visible_bias[tile.features[at]] = bias[at];
-      model.variance[tile.features[at]] = tile.variance[at];
-    }
-    if (!wants_stiffness) return;
-    note_change(
-        precision.cwiseSqrt().asDiagonal() * (tile.loadings - before) * unit_sd.asDiagonal(),
-        report);
-    add_times(weights.cwiseAbs2() * tile.variance.matrix().asDiagonal(),
-              (tile.loadings.array() != 0).cast<double>().matrix(), report.stiffness);
-  };
-  StepReport report = objective_.workers().sum_ranges(
-      length(tiles_), 2, StepReport(units), [&](Range part, StepReport& partial) {
-        for (Index at = part.begin; at < part.end(); ++at) step_tile(tiles_[at], partial);
-      });
-  fold_diagonal(report.energy);
-  return report;
-}
 
 StepReport step_binomial(const Objective& objective, const Penalty& penalty, const Statistics& seen,
                          const StateGrid& states, const Matrix& chances,
@@ -214,9 +104,10 @@ StepReport step_binomial(const Objective& objective, const Penalty& penalty, con
         (old.array() + longest).min(tile_values(penalty.upper, features, 0).replicate(1, units));
     const Matrix lower = least.array() * scale;
     const Matrix upper = most.array() * scale;
-    descend_coordinates({kTileRows, units, correlation.data(), linear.data(), lasso_array(l1),
-                         lasso_array(l2), lasso_array(lower), lasso_array(upper)},
-                        kSweeps, scaled.data());
+    descend_coordinates<double>(
+        {kTileRows, units, correlation.data(), linear.data(), lasso_array(l1), lasso_array(l2),
+         lasso_array(lower), lasso_array(upper)},
+        kSweeps, scaled.data());
 
     const Matrix weights = (scaled.array() / scale).max(least.array()).min(most.array());
     const Matrix change = weights - old;

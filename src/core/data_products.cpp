@@ -1,0 +1,214 @@
+// The products of Data. A dense block is turned into strips, a panel of features at a time.
+#include <cmath>
+#include <type_traits>
+
+#include "core/data.h"
+#include "core/kernels/sparse.h"
+#include "core/kernels/strips.h"
+
+namespace rbmnet {
+namespace {
+
+template <typename T>
+using Table = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+// Strips that are made on the way stay in the cache, this many samples at a time.
+constexpr Index kCachedRows = 48;
+constexpr Index kSampleGrain = 8 * kCachedRows;
+constexpr Index kSparseGrain = 512;
+
+// A sample of almost no weight can have any z.
+constexpr float kLargestSingle = 1e15F;
+// Smaller codes would make subnormal products in single precision, which are slow.
+constexpr double kSmallestCode = 1e-25;
+
+template <typename T>
+Table<T> weight_strips(const Matrix& weights, Range features) {
+  Table<T> strips = Table<T>::Zero(strip_length(features.size), weights.rows());
+  for (Index unit = 0; unit < weights.rows(); ++unit) {
+    for (Index at = 0; at < features.size; ++at) {
+      strips(at, unit) = static_cast<T>(weights(unit, features.begin + at));
+    }
+  }
+  return strips;
+}
+
+template <typename T>
+void add_strips(const Table<T>& strips, Range features, Matrix& total) {
+  for (Index unit = 0; unit < total.rows(); ++unit) {
+    for (Index at = 0; at < features.size; ++at)
+      total(unit, features.begin + at) += strips(at, unit);
+  }
+}
+
+SparseVector as_sparse(const StoredColumn& cells) { return {cells.values, cells.rows, cells.size}; }
+
+SparseVector indicator(const std::vector<int>& rows, const Vector& ones) {
+  return {ones.data(), rows.data(), length(rows)};
+}
+
+}  // namespace
+
+template <typename T>
+void Data::fill_strips(Range features, Range rows, T* strips) const {
+  Eigen::Map<Table<T>> table(strips, strip_length(features.size), rows.size);
+  table.bottomRows(table.rows() - features.size).setZero();
+  const double* block = columns_[block_index(features.begin)].values + rows.begin;
+  for (Index at = 0; at < features.size; ++at) {
+    const Index feature = features.begin + at;
+    const double* values = block + sources_[feature] * samples();
+    // The hardware does not foresee the jump to the next column.
+    const double* ahead = block + sources_[std::min(feature + 4, features.end() - 1)] * samples();
+    for (Index row = 0; row < rows.size; row += 8) __builtin_prefetch(ahead + row);
+    const double center = center_[feature];
+    const double gain = 1 / scale_[feature];
+    for (Index row = 0; row < rows.size; ++row) {
+      table(at, row) = static_cast<T>((values[row] - center) * gain);
+    }
+    if (!has_missing() || missing_[feature].empty()) continue;
+    table.row(at) = table.row(at).array().isNaN().select(0, table.row(at));
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    table = table.cwiseMax(-kLargestSingle).cwiseMin(kLargestSingle);
+  }
+}
+
+void Data::keep_singles(Workers& workers) {
+  keeps_singles_ = true;
+  workers.run(length(panels_), [&](Index at) {
+    auto& [features, singles] = panels_[at];
+    if (block_of(features.begin).family != FamilyId::kGaussian) return;
+    singles.resize(strip_length(features.size), samples());
+    for (Index row = 0; row < samples(); row += kCachedRows) {
+      fill_strips(features, {row, std::min(kCachedRows, samples() - row)}, &singles(0, row));
+    }
+  });
+}
+
+void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
+                         Matrix& total) const {
+  const Range features = panel.features;
+  if (weights.middleCols(features.begin, features.size).isZero(0)) return;
+  const Index strip = strip_length(features.size);
+  if (precision == Precision::kSingle && panel.singles.size() > 0) {
+    const Table<float> left = weight_strips<float>(weights, features);
+    return add_inner_products<float>({left.data(), strip, left.cols()},
+                                     {&panel.singles(0, rows.begin), strip, rows.size},
+                                     &total(0, rows.begin));
+  }
+  const Matrix left = weight_strips<double>(weights, features);
+  Matrix strips(strip, kCachedRows);
+  for (Index row = rows.begin; row < rows.end(); row += kCachedRows) {
+    const Index count = std::min(kCachedRows, rows.end() - row);
+    fill_strips(features, {row, count}, strips.data());
+    add_inner_products<double>({left.data(), strip, left.cols()}, {strips.data(), strip, count},
+                               &total(0, row));
+  }
+}
+
+void Data::project_sparse(Range features, const Matrix& weights, Matrix& total) const {
+  const Vector ones = Vector::Ones(has_missing() ? samples() : 0);
+  Vector centering = Vector::Zero(weights.rows());
+  Vector scaled(weights.rows());
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    if (weights.col(feature).isZero(0)) continue;
+    scaled = weights.col(feature) * (1 / scale_[feature]);
+    scatter_column(scaled.data(), scaled.size(), as_sparse(stored(feature)), total.data());
+    if (center_[feature] == 0) continue;
+    scaled *= center_[feature];
+    centering += scaled;
+    scatter_column(scaled.data(), scaled.size(), indicator(missing_rows(feature), ones),
+                   total.data());
+  }
+  total.colwise() -= centering;
+}
+
+// A share of the features has a whole result to clear and add, which must not outweigh its product.
+Matrix Data::project(const Matrix& weights, Workers& workers, Precision precision) const {
+  const Matrix zero = Matrix::Zero(weights.rows(), samples());
+  Matrix total = zero;
+  if (samples() > std::max(kSampleGrain, length(panels_) * kLongestStrip / 4)) {
+    workers.for_ranges(samples(), kSampleGrain, [&](Range rows) {
+      for (const Panel& panel : panels_) project_panel(panel, rows, weights, precision, total);
+    });
+  } else {
+    total = workers.sum_ranges(length(panels_), 1, zero, [&](Range part, Matrix& partial) {
+      project_panel(panels_[part.begin], {0, samples()}, weights, precision, partial);
+    });
+  }
+  for (Index block = 0; block < length(blocks_); ++block) {
+    const Range range = blocks_[block].features;
+    if (!columns_[block].is_sparse()) continue;
+    total += workers.sum_ranges(range.size, range.size / 2 + 1, zero, [&](Range part, Matrix& sum) {
+      project_sparse({range.begin + part.begin, part.size}, weights, sum);
+    });
+  }
+  return total;
+}
+
+void Data::correlate_dense(const Matrix& codes, Workers& workers, Precision precision,
+                           Matrix& total) const {
+  Indices chosen;
+  for (Index row = 0; row < samples(); ++row) {
+    if (!codes.col(row).isZero(0)) chosen.push_back(row);
+  }
+  if (chosen.empty()) return;
+  const Matrix picked = pick_columns(codes, chosen);
+  const Table<float> factors =
+      (picked.array().abs() < kSmallestCode).select(0, picked).cast<float>();
+  const Indices cached_rows = first_indices(kCachedRows);
+  workers.run(length(panels_), [&](Index at) {
+    const auto& [features, singles] = panels_[at];
+    const Index strip = strip_length(features.size);
+    if (precision == Precision::kSingle && singles.size() > 0) {
+      Table<float> sums = Table<float>::Zero(strip, codes.rows());
+      add_combinations<float>({singles.data(), strip, length(chosen)}, chosen.data(),
+                              factors.data(), codes.rows(), sums.data());
+      return add_strips(sums, features, total);
+    }
+    Matrix sums = Matrix::Zero(strip, codes.rows());
+    Matrix strips(strip, kCachedRows);
+    for (Index row = 0; row < samples(); row += kCachedRows) {
+      const Index count = std::min(kCachedRows, samples() - row);
+      fill_strips(features, {row, count}, strips.data());
+      add_combinations<double>({strips.data(), strip, count}, cached_rows.data(), &codes(0, row),
+                               codes.rows(), sums.data());
+    }
+    add_strips(sums, features, total);
+  });
+}
+
+void Data::correlate_sparse(Range features, const Matrix& codes, Matrix& total) const {
+  const bool is_centered = !center_.segment(features.begin, features.size).isZero(0);
+  const Vector ones = Vector::Ones(is_centered ? samples() : 0);
+  const Vector code_sums = is_centered ? Vector(times(codes, ones)) : Vector();
+  Vector sums(codes.rows());
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    const double gain = 1 / scale_[feature];
+    gather_columns(codes.data(), codes.rows(), as_sparse(stored(feature)), sums.data());
+    total.col(feature) += gain * sums;
+    if (!is_centered) continue;
+    gather_columns(codes.data(), codes.rows(), indicator(missing_rows(feature), ones), sums.data());
+    total.col(feature) += center_[feature] * gain * (sums - code_sums);
+  }
+}
+
+void Data::add_correlation(const Matrix& codes, Workers& workers, Precision precision,
+                           Matrix& total) const {
+  if (!panels_.empty()) correlate_dense(codes, workers, precision, total);
+  for (Index block = 0; block < length(blocks_); ++block) {
+    const Range range = blocks_[block].features;
+    if (!columns_[block].is_sparse()) continue;
+    workers.for_ranges(range.size, kSparseGrain, [&](Range part) {
+      correlate_sparse({range.begin + part.begin, part.size}, codes, total);
+    });
+  }
+}
+
+Matrix Data::correlate(const Matrix& codes, Workers& workers, Precision precision) const {
+  Matrix total = Matrix::Zero(codes.rows(), features());
+  add_correlation(codes, workers, precision, total);
+  return total;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,76 @@
+template <typename T, int Lefts, int Rights>
+RBMNET_INLINE void add_inner_tile(const T* left, const T* right, Index length, double* total,
+                                  Index stride) {
+  Vec<T> sums[Rights][Lefts] = {};
+  for (Index at = 0; at < length; at += kLanes<T>) {
+    Vec<T> held[Rights];
+    RBMNET_UNROLL
+    for (int r = 0; r < Rights; ++r) held[r] = load(right + r * length + at);
+    RBMNET_UNROLL
+    for (int l = 0; l < Lefts; ++l) {
+      const Vec<T> passing = load(left + l * length + at);
+      RBMNET_UNROLL
+      for (int r = 0; r < Rights; ++r) sums[r][l] += passing * held[r];
+    }
+  }
+  RBMNET_UNROLL
+  for (int r = 0; r < Rights; ++r) {
+    RBMNET_UNROLL
+    for (int l = 0; l < Lefts; ++l) total[l + r * stride] += sum_lanes<T>(sums[r][l]);
+  }
+}
+
+// Covers the left strips from `done` on with the tallest tiles that fit.
+template <typename T, int Rights, int Lefts = 5>
+RBMNET_INLINE void add_inner_column(const Strips<T>& left, const T* right, double* total,
+                                    Index done = 0) {
+  for (; done + Lefts <= left.count; done += Lefts) {
+    add_inner_tile<T, Lefts, Rights>(left.values + done * left.length, right, left.length,
+                                     total + done, left.count);
+  }
+  if constexpr (Lefts > 1) add_inner_column<T, Rights, Lefts - 1>(left, right, total, done);
+}
+
+template <typename T>
+RBMNET_KERNEL void add_inner_strips(const Strips<T> left, const Strips<T> right, double* total) {
+  Index at = 0;
+  for (; at + 2 <= right.count; at += 2) {
+    add_inner_column<T, 2>(left, right.values + at * right.length, total + at * left.count);
+  }
+  if (at < right.count) {
+    add_inner_column<T, 1>(left, right.values + at * right.length, total + at * left.count);
+  }
+}
+
+// Takes the chosen strips from `done` on, in the largest groups that fit.
+template <typename T, int Group = 6>
+RBMNET_KERNEL void combine_strips(const Strips<T> from, const Index* chosen, const T* factors,
+                                  Index outputs, T* total, Index done) {
+  constexpr Index kWidth = kLanes<T>;
+  for (; done + Group <= from.count; done += Group) {
+    const T* factor = factors + done * outputs;
+    for (Index at = 0; at < from.length; at += 2 * kWidth) {
+      Vec<T> held[Group][2];
+      RBMNET_UNROLL
+      for (int g = 0; g < Group; ++g) {
+        held[g][0] = load(from.values + chosen[done + g] * from.length + at);
+        held[g][1] = load(from.values + chosen[done + g] * from.length + at + kWidth);
+      }
+      for (Index output = 0; output < outputs; ++output) {
+        T* sums = total + output * from.length + at;
+        Vec<T> first = load(sums);
+        Vec<T> second = load(sums + kWidth);
+        RBMNET_UNROLL
+        for (int g = 0; g < Group; ++g) {
+          const Vec<T> share = splat(factor[output + g * outputs]);
+          first += share * held[g][0];
+          second += share * held[g][1];
+        }
+        store(sums, first);
+        store(sums + kWidth, second);
+      }
+    }
+  }
+  if constexpr (Group > 1)
+    combine_strips<T, Group / 2>(from, chosen, factors, outputs, total, done);
+}
