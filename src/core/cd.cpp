@@ -97,6 +97,13 @@ class Solver final : public CdSolver {
     }
   }
 
+  void settle(Model& model) const override {
+    if (!problem_.sparsity.is_on() || problem_.hidden.is_limited()) return;
+    if (!chooses_rate_ || !settings_.proximal || model.weights.isZero(0)) return;
+    model.hidden_bias +=
+        sparsity_.settling_shift(posterior_links(problem_, model, workers_), problem_.data.share());
+  }
+
  private:
   // Changes the model only if it succeeds.
   Outcome attempt(const Penalty& penalty, Model& model) {

@@ -28,6 +28,9 @@ class CdSolver {
  public:
   virtual ~CdSolver() = default;
   virtual Outcome solve(const Penalty& penalty, Model& model) = 0;
+  // Takes the batches' noise out of the last solution's activities. The result is for reporting:
+  // as a warm start it would jolt the steps.
+  virtual void settle(Model& model) const = 0;
 };
 
 // `problem` and `workers` must outlive the solver.

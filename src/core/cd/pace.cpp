@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/kernels/elementwise.h"
+
 namespace rbmnet::cd {
 namespace {
 
@@ -89,6 +91,22 @@ Vector SparsityPull::update(const Vector& gradient, const Activity& activity,
       (1 + delay * stiffness);
   drift_.array() += damped * bias_leverage.array() * response;
   return damped;
+}
+
+// A shift lowers the likelihood's slope in the activity by about its own size.
+Vector SparsityPull::settling_shift(const Matrix& inputs, const Vector& share) const {
+  constexpr int kBisections = 20;
+  Eigen::ArrayXd high = inputs.cwiseAbs().rowwise().maxCoeff().array() + 10;
+  Eigen::ArrayXd low = -high;
+  for (int step = 0; step < kBisections; ++step) {
+    const Vector shift = (low + high) / 2;
+    Matrix means = inputs.colwise() + shift;
+    sigmoid_in_place(means.data(), means.size());
+    const Eigen::ArrayXd balance = sparsity_.slope(times(means, share)) - slope_ + shift;
+    high = (balance > 0).select(shift, high);
+    low = (balance > 0).select(low, shift);
+  }
+  return (low + high) / 2;
 }
 
 double SparsityPull::take_drift() {

@@ -60,6 +60,10 @@ class SparsityPull {
   // Their weights can rest while they are still crossing a gap between two groups of samples.
   double take_drift();
 
+  // The change of the biases of independent units that brings them to rest on all samples, whose
+  // hidden inputs are given. Steps on batches leave the activities swinging about that point.
+  Vector settling_shift(const Matrix& inputs, const Vector& share) const;
+
  private:
   Sparsity sparsity_;
   Vector slope_;

@@ -141,6 +141,11 @@ Outcome Fitter::fit(double lambda, Finish finish, Model& model, const Matrix* co
   return outcome;
 }
 
+Model Fitter::reported(Model model) const {
+  if (cd_) cd_->settle(model);
+  return model;
+}
+
 Outcome Fitter::relax(double lambda, Model& model) {
   if (model.weights.isZero(0)) return {true, 0};
   return run(penalties_.relaxed(lambda, model.weights), Finish::kFull, model, nullptr);

@@ -29,6 +29,8 @@ class Fitter {
   // Non-null `codes` bring dead units to life.
   Outcome fit(double lambda, Finish finish, Model& model, const Matrix* codes = nullptr);
   Outcome relax(double lambda, Model& model);
+  // The last fit's model, as a path reports it.
+  Model reported(Model model) const;
 
   // The last fit's objective less the null model's; NaN where that is out of reach.
   double value() const { return value_; }

@@ -131,7 +131,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
   Index done = 0;
   Index kept = length(lambdas);
   const auto record = [&](Index at, const Walk& walk, const Outcome& outcome) {
-    path.points[at] = {lambdas[at], CompactModel(walk.model()), {}, outcome};
+    path.points[at] = {lambdas[at], CompactModel(fitter.reported(walk.model())), {}, outcome};
     if (static_cast<double>(walk.model().features_in_use().size()) > settings.most_features)
       kept = std::min(kept, at);
     progress(++done, length(lambdas) * (settings.relaxes ? 2 : 1));
@@ -151,7 +151,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
     if (!settings.relaxes) break;
     Model model = point.model.expand();
     const Outcome outcome = fitter.relax(point.lambda, model);
-    point.relaxed = CompactModel(model);
+    point.relaxed = CompactModel(fitter.reported(std::move(model)));
     point.outcome = {point.outcome.converged && outcome.converged,
                      point.outcome.passes + outcome.passes};
     progress(++done, 2 * length(lambdas));
