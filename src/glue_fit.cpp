@@ -81,8 +81,8 @@ struct Report {
 
   void set(Index at, const Model& model, const Prepared& prepared, const Describer& describer) {
     const Description description = describer.describe(model);
-    models[at] = wrap_model(prepared.to_data_scale(model), VisibleLayer(prepared.problem.data),
-                            description.activity);
+    models[at] =
+        wrap_model(prepared.to_data_scale(model), prepared.problem.visible, description.activity);
     deviance.row(at) = description.deviance;
     units_on.row(at) = description.units_on;
     dead_examples[at] = description.dead_examples;

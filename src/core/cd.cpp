@@ -171,8 +171,7 @@ class Solver final : public CdSolver {
 
   void sweep_particles() {
     ascent_.save(snapshot_->penalty, snapshot_->model);
-    const VisibleLayer visible(problem_.data);
-    const HiddenEnergy energy({snapshot_->model, visible, 0}, workers_);
+    const HiddenEnergy energy({snapshot_->model, problem_.visible, 0}, workers_);
     for (Matrix& states : particles_)
       sweep_states(energy, problem_.hidden, 1, random_.split(), workers_, states);
   }

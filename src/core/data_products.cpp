@@ -62,11 +62,11 @@ void Data::fill_strips(Range features, Range rows, T* strips) const {
     for (Index row = 0; row < rows.size; row += 8) __builtin_prefetch(ahead + row);
     const double center = center_[feature];
     const double gain = 1 / scale_[feature];
+    const bool is_complete = missing_rows(feature).empty();
     for (Index row = 0; row < rows.size; ++row) {
-      table(at, row) = static_cast<T>((values[row] - center) * gain);
+      const double value = is_complete || !std::isnan(values[row]) ? values[row] : center;
+      table(at, row) = static_cast<T>((value - center) * gain);
     }
-    if (!has_missing() || missing_[feature].empty()) continue;
-    table.row(at) = table.row(at).array().isNaN().select(0, table.row(at));
   }
   if constexpr (std::is_same_v<T, float>) {
     table = table.cwiseMax(-kLargestSingle).cwiseMin(kLargestSingle);

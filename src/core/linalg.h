@@ -5,10 +5,10 @@
 #ifndef RBMNET_CORE_LINALG_H
 #define RBMNET_CORE_LINALG_H
 
-#include <Eigen/Core>
 #include <numeric>
 #include <vector>
 
+#include "core/eigen.h"
 #include "core/kernels/isa.h"
 
 namespace rbmnet {

@@ -23,7 +23,6 @@ class Posterior {
   // Of `model`, only which features it leaves out matters.
   Posterior(const Data& data, const HiddenLayer& hidden, double budget, const Model& model);
 
-  const VisibleLayer& visible() const { return visible_; }
   Indices approximated_samples() const;
 
   // c + W v, with nothing for the missing cells.

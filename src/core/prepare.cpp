@@ -5,7 +5,6 @@
 #include <string>
 
 #include "core/kernels/elementwise.h"
-#include "core/visible/layer.h"
 
 namespace rbmnet {
 namespace {
@@ -173,10 +172,10 @@ Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity,
   const double hidden_bias = sparsity.is_on() ? logit(sparsity.target) : 0;
   const Model null_model{Matrix::Zero(hidden.units, features),
                          Vector::Constant(hidden.units, hidden_bias), zeros, ones};
-  Problem problem{std::move(data),      hidden, sparsity, null_model, floor, zeros, ones,
+  const VisibleLayer visible(data);
+  Problem problem{std::move(data),      visible, hidden, sparsity, null_model, floor, zeros, ones,
                   {mass, zeros, zeros}, offsets};
 
-  const VisibleLayer visible(problem.data);
   workers.for_ranges(features, kFeatureGrain, [&](Range part) {
     for (Index at = part.begin; at < part.end(); ++at) {
       if (visible.family[at] == FamilyId::kGaussian) {

@@ -34,7 +34,10 @@ Penalty Penalty::subset(const Indices& features) const {
 }
 
 Problem Problem::subset(const Indices& features, Workers& workers) const {
-  return {data.subset(features, workers),
+  Data part = data.subset(features, workers);
+  VisibleLayer layer(part);
+  return {std::move(part),
+          std::move(layer),
           hidden,
           sparsity,
           null_model.subset(features),

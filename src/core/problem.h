@@ -6,6 +6,7 @@
 #include "core/hidden.h"
 #include "core/model.h"
 #include "core/quadrature.h"
+#include "core/visible/layer.h"
 
 namespace rbmnet {
 
@@ -52,6 +53,7 @@ struct ObservedSums {
 // which is (softplus(b) - b / 2) / total_weight for each.
 struct Problem {
   Data data;  // Gaussian features standardised, binomial ones as they are
+  VisibleLayer visible;
   HiddenLayer hidden;
   Sparsity sparsity;
   Model null_model;       // the optimum with no weights

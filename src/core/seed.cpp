@@ -26,7 +26,7 @@ Vector unit_importance(const Problem& problem, const Model& model, const Vector&
 
 void seed_dead_units(const Problem& problem, const Penalty& penalty, const Matrix& codes,
                      Model& model, Workers& workers) {
-  const VisibleLayer visible(problem.data);
+  const VisibleLayer& visible = problem.visible;
   const Vector activity = times(codes, problem.data.share()).array().max(1e-3).min(1 - 1e-3);
   const Vector strength = model.unit_strength();
   const Matrix scores = entry_scores(problem, codes, {}, workers);

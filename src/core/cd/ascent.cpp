@@ -60,8 +60,7 @@ Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
   if ((problem.null_variance.array() > kLargestVariance).any()) {
     throw std::runtime_error(
         "A Gaussian feature varies too little beside the offset for contrastive divergence. "
-        "Rescale "
-        "the feature or the offset.");
+        "Rescale the feature or the offset.");
   }
   for (const Block& block : problem.data.blocks()) {
     if (block.family != FamilyId::kGaussian) continue;

@@ -155,16 +155,26 @@ void Chain::draw_binomial(const Tile& tile, bool draws_all, Lane& lane) {
 
   std::array<Index, kTileWidth> drawn{};
   Index count = 0;
-  lane.factors.reshape(parameters_.weights.rows(), features.size);
   for (Index feature = features.begin; feature < features.end(); ++feature) {
     const auto weights = parameters_.weights.all().col(feature);
-    if (!draws_all && weights.cwiseAbs().sum() == 0) continue;
-    lane.factors.all().col(count) = weights;
-    drawn[count++] = feature;
+    if (draws_all || weights[0] != 0 || weights.cwiseAbs().sum() != 0) drawn[count++] = feature;
   }
-  lane.table.reset(batch_->size(), count);
-  if (tile.has_offset()) lane.table.all().topRows(batch_->size()).colwise() = offsets_;
-  add_product(states_.all(), lane.factors.all().topLeftCorner(states_.cols(), count), lane.table);
+  const Index height = parameters_.weights.rows();
+  const float* factors = parameters_.weights.col(features.begin);
+  if (count < features.size) {
+    lane.factors.reshape(height, count);
+    for (Index at = 0; at < count; ++at) {
+      std::copy_n(parameters_.weights.col(drawn[at]), height, lane.factors.col(at));
+    }
+    factors = lane.factors.col(0);
+  }
+  lane.table.reshape(batch_->size(), count);
+  if (tile.has_offset()) {
+    lane.table.all().setZero();
+    lane.table.all().topRows(batch_->size()).colwise() = offsets_;
+  }
+  add_product(states_.all(), ConstSingles(factors, height, count).topRows(states_.cols()),
+              lane.table, tile.has_offset());
   for (Index at = 0; at < count; ++at) {
     const Index feature = drawn[at];
     // Each feature has a key of its own, so its draws do not depend on which others are drawn.

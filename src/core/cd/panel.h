@@ -60,12 +60,13 @@ class Panel {
   Index cols_ = 0;
 };
 
-// total += left * right, where `right` may be any view, transposed or not.
+// total += left * right, or = unless it `accumulates`,
+// where `right` may be any view, transposed or not.
 template <typename Left, typename Right>
-void add_product(const Left& left, const Right& right, Panel& total) {
+void add_product(const Left& left, const Right& right, Panel& total, bool accumulates = true) {
   multiply(Product<float>{total.rows(), right.cols(), right.rows(), left.data(), left.outerStride(),
                           right.data(), right.rowStride(), right.colStride(), total.col(0),
-                          total.rows(), true});
+                          total.rows(), accumulates});
 }
 
 }  // namespace rbmnet::cd

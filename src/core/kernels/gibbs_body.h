@@ -167,31 +167,38 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
     const Floats lower = splat(s.lower[i]);
     const Floats upper = splat(s.upper[i]);
     const Floats center = splat(s.feature_center[i]);
+    const Floats feature_step = splat(s.feature_step[i]);
+    const Floats feature_gradient = splat(s.feature_gradient[i]);
+    const Floats center_move = splat(s.center_move[i]);
+    const Floats new_variance = splat(s.new_variance[i]);
+    const Floats old_variance = splat(s.old_variance[i]);
+    const float* products = s.gradient + i * s.gradient_stride;
     Floats shift{};
     for (Index j = 0; j < s.height; j += kWidth) {
       const Index at = i * s.height + j;
       const Floats old = load(s.weights + at);
-      const Floats step = load(s.unit_step + j) * s.feature_step[i];
-      const Floats gradient = load(s.gradient + i * s.gradient_stride + j) -
-                              center * load(s.unit_gradient + j) -
-                              s.feature_gradient[i] * load(s.unit_center + j);
+      const Floats step = load(s.unit_step + j) * feature_step;
+      const Floats gradient = load(products + j) - center * load(s.unit_gradient + j) -
+                              feature_gradient * load(s.unit_center + j);
       const Floats slope = Proximal ? load(s.penalty_slope + at) : l1 * sign(old) + l2 * old;
       const Floats velocity = s.momentum * load(s.velocity + at) + gradient - slope;
       const Floats reach = s.reach * step;
+      // The divisions come first, so that nothing below waits for them.
+      const Floats shrinkage = 1 / (1 + reach * l2);
+      const Floats inverse_reach = 1 / (reach + 1e-30F);
       Floats aim = old + s.cooling * step * velocity;
       if constexpr (Proximal) aim += reach * slope;
-      Floats next = Proximal ? soft_threshold(aim, reach * l1) / (1 + reach * l2) : aim;
+      Floats next = Proximal ? soft_threshold(aim, reach * l1) * shrinkage : aim;
       // In this order a NaN passes through, for the solver to report.
       next = min(upper, max(lower, next));
       if (s.support != nullptr) next *= load(s.support + at);
-      if constexpr (Proximal) store(s.penalty_slope + at, (aim - next) / (reach + 1e-30F));
+      if constexpr (Proximal) store(s.penalty_slope + at, (aim - next) * inverse_reach);
       store(s.velocity + at, velocity);
       store(s.weights + at, next);
 
-      store(s.unit_shift + j,
-            load(s.unit_shift + j) + (next - old) * center + next * s.center_move[i]);
-      const Floats new_effect = s.new_variance[i] * next;
-      const Floats old_effect = s.old_variance[i] * old;
+      store(s.unit_shift + j, load(s.unit_shift + j) + (next - old) * center + next * center_move);
+      const Floats new_effect = new_variance * next;
+      const Floats old_effect = old_variance * old;
       store(s.unit_squares + j, load(s.unit_squares + j) + (new_effect * next - old_effect * old));
       shift += (new_effect - old_effect) * load(s.unit_center + j);
     }

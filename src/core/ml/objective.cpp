@@ -143,7 +143,7 @@ Evaluation Objective::evaluate(const Model& model, const StateGrid& states) cons
 Matrix entry_scores(const Problem& problem, const Matrix& codes, Matrix node_sums,
                     Workers& workers) {
   const Data& data = problem.data;
-  const VisibleLayer visible(data);
+  const VisibleLayer& visible = problem.visible;
   const Matrix weighted = codes * data.share().asDiagonal();
   if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
   Matrix scores = data.correlate(weighted, workers, Precision::kSingle);

@@ -33,7 +33,7 @@ class Objective {
 
   const Problem& problem() const { return problem_; }
   const Posterior& posterior() const { return posterior_; }
-  const VisibleLayer& visible() const { return posterior_.visible(); }
+  const VisibleLayer& visible() const { return problem_.visible; }
   Workers& workers() const { return workers_; }
 
   // The statistics of the missing cells under some codes, with the null model standing in for them.

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "core/ml/descent.h"
-#include "core/ml/splitting.h"
 #include "core/seed.h"
 
 namespace rbmnet {
@@ -41,7 +40,7 @@ Indices features_near_entry(const Vector& scores, const Penalty& penalty, const 
 }  // namespace
 
 bool can_enumerate(const Problem& problem) {
-  const double binomials = static_cast<double>(VisibleLayer(problem.data).all.binomial.size());
+  const auto binomials = static_cast<double>(problem.visible.all.binomial.size());
   const double affordable =
       std::clamp(kBinomialBudget / (binomials + 1), kAlwaysEnumerated, kMostEnumerated);
   return grid_size(problem.hidden) <= affordable;

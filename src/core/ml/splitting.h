@@ -30,8 +30,8 @@ struct Split {
 // What one solution hands on to the next.
 struct Multipliers {
   Matrix correlation;  // of h: the model's less the data's
-  Vector
-      surplus;  // the mean of h: the data's less the model's, which only a sparsity target allows
+  // The mean of h: the data's less the model's, which only a sparsity target allows.
+  Vector surplus;
 };
 
 Split split(const SplittingTask& task, Multipliers& multipliers, Model& model);

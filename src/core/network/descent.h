@@ -1,4 +1,5 @@
-// Limited-memory quasi-Newton steps on a smooth function plus a weighted L1 norm.
+// Limited-memory quasi-Newton steps on a smooth function plus a weighted L1 norm. Training stops
+// early, so here every step's position must be sparse; ml/quasi_newton.h seeks only the minimum.
 #ifndef RBMNET_CORE_NETWORK_DESCENT_H
 #define RBMNET_CORE_NETWORK_DESCENT_H
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "core/visible/layer.h"
-
 namespace rbmnet {
 namespace {
 
@@ -28,7 +26,7 @@ class Residuals {
   Residuals(const Problem& problem, const Vector& emphasis, const Matrix& known, Workers& workers)
       : problem_(problem), workers_(workers), row_scale_(problem.data.share().cwiseSqrt()) {
     const Data& data = problem.data;
-    const VisibleLayer visible(data);
+    const VisibleLayer& visible = problem.visible;
     // Rare binary features count for less than their standardised size, which is mostly noise.
     column_scale_ = (emphasis.array() / problem.null_variance.array()).sqrt();
     // A block without the offset may have structure that happens to follow it.

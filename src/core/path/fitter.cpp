@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "core/seed.h"
-#include "core/visible/layer.h"
 
 namespace rbmnet {
 namespace {
@@ -19,7 +18,7 @@ constexpr double kFaintStrength = 1e-2;
 // the splitting's long steps would not notice that in time, so there the steps are stochastic.
 bool can_split(const Problem& problem) {
   return can_enumerate(problem) ||
-         (!problem.data.has_offset() && VisibleLayer(problem.data).all.binomial.empty());
+         (!problem.data.has_offset() && problem.visible.all.binomial.empty());
 }
 
 Method choose_method(const Problem& problem, Method asked) {
@@ -106,7 +105,7 @@ bool Fitter::retire_losing_unit(const Penalty& penalty, Model& model) {
   const double before = value_;
   Model trial = model;
   retire_unit(problem_, unit, on[unit], trial);
-  const VisibleLayer visible(problem_.data);
+  const VisibleLayer& visible = problem_.visible;
   trial.hidden_bias +=
       visible_field({model, visible, 0}, on) - visible_field({trial, visible, 0}, on);
   trial.hidden_bias[unit] = problem_.null_model.hidden_bias[unit];

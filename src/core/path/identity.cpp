@@ -1,7 +1,6 @@
 #include "core/path/identity.h"
 
 #include "core/seed.h"
-#include "core/visible/layer.h"
 
 namespace rbmnet {
 
@@ -21,8 +20,7 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
   const Vector commonness = leanings.rowwise().sum();
   const bool flips = fitter.may_flip() && commonness.maxCoeff() > 1e-9;
   // The prior on binomial biases is not symmetric, so a flip moves the optimum a little.
-  const bool refits =
-      flips && fitter.enumerates() && !VisibleLayer(problem.data).all.binomial.empty();
+  const bool refits = flips && fitter.enumerates() && !problem.visible.all.binomial.empty();
   const Indices order = ranked(-importance);
 
   const auto relabel = [&](Index at) {
