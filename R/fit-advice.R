@@ -9,7 +9,10 @@ warn_of_fit <- function(fit) {
     warn("The maximum-likelihood solver ignores ", toString(paste0("`", unused, "`")),
          '. For contrastive divergence, add `method = "cd"` to rbmnet.control().')
   }
-  if (is_null_fit(fit)) {
+  if (is_null_fit(fit) && is_cut_short(fit)) {
+    warn("The fit is the null model: the next lambda gives more than `dfmax` = ",
+         fit$settings$dfmax, " features. Raise `dfmax`, or `nlambda` for finer steps.")
+  } else if (is_null_fit(fit)) {
     warn("The fit is the null model: every weight is zero at every lambda. Try smaller lambdas; ",
          "if they are already small, the data show no structure.")
   } else {
@@ -25,6 +28,10 @@ warn_of_convergence <- function(fit) {
          control$maxit, ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger lambdas ",
          "or fewer units.")
   }
+}
+
+is_cut_short <- function(fit) {
+  length(fit$lambda) < planned_lambdas(fit$settings)
 }
 
 is_null_fit <- function(fit) {

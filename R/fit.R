@@ -7,8 +7,8 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
     abort("A fit needs at least 2 samples with positive weight, not ", length(used$rows),
           ". Samples go in the rows of `x`.")
   }
-  nlambda <- if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
-  check_fit_size(length(used$rows), nrow(used$features), settings$nhidden, nlambda)
+  check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
+                 planned_lambdas(settings))
   options <- core_options(settings, used, start)
   progress <- NULL
   if (trace.it) {
@@ -26,6 +26,10 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
           "another seed or another `method` in rbmnet.control().")
   }
   new_rbmnet(path, input, settings)
+}
+
+planned_lambdas <- function(settings) {
+  if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
 }
 
 is_finite_model <- function(model) {

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # The slow checks of the C++ code, on Debian. It installs what each one needs.
 # Usage: tools/sanitize.sh [MODE...]     Without a mode it runs them all.
-#   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+#   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer, then a check that
+#            interrupted fits leak nothing
 #   thread   the tests that set a number of threads, under ThreadSanitizer
 #   clang    the tests, on a build by clang with warnings as errors
 #   arm64    the kernels, cross-compiled with warnings as errors
@@ -27,10 +28,15 @@ test_with() {
 }
 
 # R itself is not instrumented, so a sanitizer's runtime is preloaded, with the C++ library whose
-# exceptions it intercepts. Reports go to files, so that those of child processes count too.
+# exceptions it intercepts.
+preloads() {
+  echo "$(g++ -print-file-name="$1") $(g++ -print-file-name=libstdc++.so)"
+}
+
+# Reports go to files, so that those of child processes count too.
 test_sanitized() {
   local runtime=$1 sanitizers=$2 status
-  LD_PRELOAD="$(g++ -print-file-name="$runtime") $(g++ -print-file-name=libstdc++.so)" \
+  LD_PRELOAD=$(preloads "$runtime") \
     test_with "env -u LD_PRELOAD g++ -fsanitize=$sanitizers" \
     "-O1 -g1 -fno-omit-frame-pointer -UNDEBUG -D_GLIBCXX_ASSERTIONS" "${3:-}"
   status=$?
@@ -39,11 +45,14 @@ test_sanitized() {
   return 1
 }
 
-# R frees little when it exits, so the leak check would report R.
+# R frees little when it exits, so only the leaks that pass through the package's code count.
 mode_address() {
   export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:log_path=$R_LIBS/report
   export UBSAN_OPTIONS=print_stacktrace=1:halt_on_error=1
-  test_sanitized libasan.so address,undefined,float-cast-overflow
+  test_sanitized libasan.so address,undefined,float-cast-overflow || return
+  ASAN_OPTIONS=detect_leaks=1:exitcode=0:log_path=$R_LIBS/leaks LD_PRELOAD=$(preloads libasan.so) \
+    Rscript tools/test.R interrupt || return
+  ! grep -s -B 8 -A 8 -E 'rbmnet(::|[.]so)' "$R_LIBS"/leaks.*
 }
 
 mode_thread() {

@@ -10,6 +10,21 @@ test_that("methylation with missing values fits with the defaults", {
   expect_informative(rbmnet(extended_cohort("brca_meth27")$x))
 })
 
+test_that("copy number, with thousands of repeated genes, fits with the defaults", {
+  withr::local_seed(1L)
+  expect_informative(rbmnet(extended_cohort("brca_cn")$x))
+})
+
+test_that("three omics joined with mutations fit with the defaults", {
+  withr::local_seed(1L)
+  omics <- extended_cohort("brca_multiomics")
+  blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
+  # The benchmarks fit every gene, which takes minutes.
+  mutations <- extended_cohort("brca_mut")$x
+  mutations <- mutations[, Matrix::colSums(mutations) >= 20L]
+  expect_informative(suppressMessages(rbmnet(c(blocks, mutations = mutations))))
+})
+
 test_that("with an offset, mutation units follow tumour type more and burden less", {
   cohort <- extended_cohort("pancan_mut")
   burden <- log1p(Matrix::rowSums(cohort$x))

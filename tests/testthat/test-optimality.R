@@ -59,6 +59,20 @@ test_that("features outside the active set meet the optimality conditions", {
   expect_stationary(fit, x, 0.13)
 })
 
+test_that("at the default threshold, single precision leaves solutions nearly stationary", {
+  x <- caused_data("gaussian", p = 15L)
+  holed <- replace(x, seq(3L, length(x), by = 11L), NA)
+  default_fit <- function(x, ...) withr::with_seed(1L, rbmnet(x, nhidden = 3L, lambda = 0.03, ...))
+  for (data in list(x, holed)) {
+    expect_stationary(default_fit(data), data, 0.03, within = 0.01)
+    expect_stationary(default_fit(data, cardinality = 1), data, 0.03, oracle_states(3L, 0, 1),
+                      within = 0.01)
+  }
+  limited <- default_fit(x, lower.limits = -0.1, upper.limits = 1.2)
+  expect_stationary(limited, x, 0.03, lower = -0.1, upper = 1.2, within = 0.01)
+  expect_equal(max(oracle_parameters(limited, 0.03)$w), 1.2, tolerance = 1e-12)
+})
+
 test_that("a solver that runs out of iterations says so", {
   control <- rbmnet.control(thresh = 1e-9, maxit = 2L)
   x <- caused_data("binomial")

@@ -60,6 +60,7 @@ test_that("penalty factors are relative, and limits and dfmax hold", {
   expect_equal(max(limited["g1", ]), 0.1)
   expect_lte(max(small_fit(x, lambda = NULL, dfmax = 13)$nfeatures), 13L)
   expect_refusal(small_fit(x, lambda = 0.01, dfmax = 2), "dfmax")
+  expect_advice(small_fit(x, lambda = NULL, dfmax = 1), "more than `dfmax` = 1")
 })
 
 test_that("a fit warns of non-convergence, dead units and dead examples", {

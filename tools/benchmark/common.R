@@ -23,6 +23,11 @@ cohort <- function(name) {
   readRDS(path)
 }
 
+# The first columns, for a quick run.
+trimmed <- function(x) {
+  sized(x, x[seq_len(min(nrow(x), 300L)), 1:1000])
+}
+
 held_out_rows <- function(x) {
   seq(4L, nrow(x), by = 4L)
 }

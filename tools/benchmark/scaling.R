@@ -2,30 +2,38 @@
 
 source("tools/benchmark/common.R")
 
-# Ten binary causes, each moving 50 features of its own.
+# Ten binary causes, each moving one feature in 400, by up to two noise sds.
 modules <- function(rows, features) {
   x <- stats::rnorm(rows * features)
   dim(x) <- c(rows, features)
+  size <- max(features %/% 400L, 10L)
   for (module in 1:10) {
-    members <- (module - 1L) * 50L + 1:50
-    x[, members] <- x[, members] + 1.2 * stats::rbinom(rows, 1L, 0.35)
+    members <- (module - 1L) * size + seq_len(size)
+    x[, members] <- x[, members] + outer(stats::rbinom(rows, 1L, 0.35), stats::runif(size, 0, 2))
   }
   x
 }
 
-# The time for one more pass in ms, and the memory of a fit with its input in MB.
-pass_cost <- function(x, method) {
-  run <- function(epochs) {
-    control <- rbmnet.control(method, epochs = epochs, maxit = epochs, thresh = 1e-12,
-                              init = "random")
-    measure_afresh(function(x, control) {
-      suppressWarnings(rbmnet(x, lambda = 0.02, control = control))$npasses
-    }, x, control)
+# Each gives the seconds for a pass. For "ml" that is the mean over a whole path.
+pass_seconds <- list(
+  ml = function(x) {
+    time <- seconds(fit <- rbmnet(x, nlambda = 10L))
+    time / sum(fit$npasses)
+  },
+  cd = function(x) {
+    run <- function(epochs) {
+      control <- rbmnet.control("cd", epochs = epochs, batch.size = 100, init = "random")
+      seconds(suppressWarnings(rbmnet(x, lambda = 0.02, control = control)))
+    }
+    extra <- ceiling(sized(1.2e9, 1e6) / length(x))
+    (run(2L + extra) - run(2L)) / extra
   }
-  short <- run(2L)
-  long <- run(82L)
-  c(1000 * (long$seconds - short$seconds) / (long$value - short$value),
-    long$megabytes + as.numeric(utils::object.size(x)) / 2^20)
+)
+
+# The time of a pass in ms, and the memory of a fit with its input in MB.
+pass_cost <- function(x, method) {
+  run <- measure_afresh(pass_seconds[[method]], x)
+  c(1000 * run$value, run$megabytes + as.numeric(utils::object.size(x)) / 2^20)
 }
 
 set.seed(1)
@@ -44,8 +52,9 @@ for (size in list(usual, usual * c(10L, 1L), usual * c(1L, 10L))) {
   }
 }
 
-table_header("The default path with dfmax = 5000", "Rows", "Features", "Lambdas", "Time (s)",
-             "Memory in all (MB)", "Target")
+table_header("The default path with dfmax = 5000", "Rows", "Features", "Lambdas", "Units",
+             "Time (s)", "Memory in all (MB)", "Target")
 x <- modules(sized(500L, 50L), sized(450000L, 6000L))
 run <- measure(fit <- rbmnet(x, dfmax = 5000))
-table_row(nrow(x), ncol(x), length(fit$lambda), run[["seconds"]], resident_megabytes("VmHWM"), 6000)
+table_row(nrow(x), ncol(x), length(fit$lambda), max(fit$nunits), run[["seconds"]],
+          resident_megabytes("VmHWM"), 6000)

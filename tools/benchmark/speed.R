@@ -58,11 +58,6 @@ path_row <- function(work, name, x, label, ours, peer) {
   table_row(work, name, run[1L], run[3L], run[3L] / run[1L], 1, run[2L], run[4L], NA)
 }
 
-# The first columns, for a quick run.
-trimmed <- function(x) {
-  sized(x, x[seq_len(min(nrow(x), 300L)), 1:1000])
-}
-
 set.seed(1)
 table_header("Speed beside the peers", "Work", "Peer", "Ours (s)", "Peer (s)", "Times faster",
              "Target", "Ours (MB)", "Peer (MB)", "Share of the matrix-product rate")
@@ -80,19 +75,3 @@ path_row("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
 path_row("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
          function(x) cv.rbmnet(x),
          function(x, y) glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
-
-large_row <- function(work, x, nhidden) {
-  run <- measure_afresh(function(x, nhidden) {
-    rbmnet(x, nhidden = nhidden, nlambda = sized(30L, 3L))[c("method", "converged")]
-  }, x, nhidden)
-  table_row(work, nrow(x), ncol(x), nhidden, run$value$method, run$seconds, run$megabytes,
-            paste(sum(run$value$converged), "of", length(run$value$converged)))
-}
-
-table_header("Larger default paths", "Data", "Rows", "Features", "Units", "Method", "Time (s)",
-             "Memory (MB)", "Converged")
-large_row("brca_rnaseq_3k", trimmed(cohort("brca_rnaseq_3k")$x), 64L)
-glioma <- cohort("glioma_mut")$x
-most_mutated <- order(Matrix::colSums(glioma), decreasing = TRUE)[1:2000]
-large_row("glioma_mut, the most mutated genes", trimmed(glioma[, most_mutated]), 64L)
-large_row("pancan_mut", mutations, 10L)

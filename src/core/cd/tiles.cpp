@@ -97,7 +97,12 @@ Cells Tile::cells(const Batch& batch) const {
 
 ConstSingles Tile::values(const Batch& batch, Panel& buffer) const {
   if (!is_sparse_) {
-    return {dense_.data() + parts_[batch.id].stored.begin, batch.size(), features_.size};
+    // The products jump from column to column, which the hardware would not foresee.
+    constexpr Index kCacheLine = 16;
+    const Range stored = parts_[batch.id].stored;
+    for (Index at = stored.begin; at < stored.end(); at += kCacheLine)
+      __builtin_prefetch(&dense_[at]);
+    return {dense_.data() + stored.begin, batch.size(), features_.size};
   }
   buffer.reshape(batch.size(), features_.size);
   Singles table(buffer.col(0), batch.size(), features_.size);

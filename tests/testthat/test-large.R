@@ -1,0 +1,24 @@
+# Large data are cut into panels and read in single precision, which small tests never reach.
+
+test_that("links and deviances of wide and of tall data equal plain R's", {
+  for (shape in list(c(130L, 8003L), c(2101L, 500L))) {
+    for (family in c("gaussian", "binomial")) {
+      x <- planted_support_data(family, 1L, shape[1L], shape[2L], modules = 2L, size = 150L)$x
+      fit <- withr::with_seed(1L, rbmnet(x, nhidden = 2L, lambda = 0.05))
+      expect_gte(fit$nfeatures, 250L)
+      expect_equal(predict(fit, x, 0.05), as.matrix(cbind(1, x) %*% coef(fit, 0.05)),
+                   ignore_attr = TRUE)
+
+      x[seq(5L, length(x), by = 4999L)] <- NA
+      fit <- withr::with_seed(1L, rbmnet(x, nhidden = 2L, lambda = c(1e3, 0.05)))
+      deviance <- vapply(fit$lambda, function(s) {
+        means <- predict(fit, x, s, "reconstruction")
+        losses <- if (family == "gaussian") t(t(x - means) / fit$scale)^2 else
+          -2 * log(ifelse(x == 1, means, 1 - means))
+        sum(losses, na.rm = TRUE)
+      }, 0)
+      expect_equal(fit$nulldev, deviance[1L], tolerance = 1e-6)
+      expect_equal(fit$dev.ratio[2L], 1 - deviance[2L] / deviance[1L], tolerance = 1e-4)
+    }
+  }
+})
