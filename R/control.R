@@ -45,7 +45,8 @@
 #'   `thresh * sqrt(1000 / N)` for N samples.
 #' * The movement no longer continues that of the round before, and so is noise.
 #'
-#' With `sparsity`, the hidden biases must also have stopped moving the mean activities.
+#' With `sparsity`, the hidden biases must also have stopped moving the mean activities. Under the
+#' default learning rate and without a cardinality limit, they get a last adjustment on all samples.
 #'
 #' The learning rate then falls to zero over two more rounds, which count towards `maxit`. With
 #' `epochs`, nothing is tested and `converged` is true. A default learning rate then falls to zero

@@ -15,14 +15,15 @@ test_that("copy number, with thousands of repeated genes, fits with the defaults
   expect_informative(rbmnet(extended_cohort("brca_cn")$x))
 })
 
-test_that("three omics joined with mutations fit with the defaults", {
+test_that("three omics fit jointly with mutations, though most tumours lack them", {
   withr::local_seed(1L)
   omics <- extended_cohort("brca_multiomics")
   blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
-  # The benchmarks fit every gene, which takes minutes.
+  # The benchmarks fit the whole path with every gene, which takes minutes.
   mutations <- extended_cohort("brca_mut")$x
   mutations <- mutations[, Matrix::colSums(mutations) >= 20L]
-  expect_informative(suppressMessages(rbmnet(c(blocks, mutations = mutations))))
+  fit <- suppressMessages(rbmnet(c(blocks, mutations = mutations), lambda = c(1, 0.02)))
+  expect_informative(fit)
 })
 
 test_that("with an offset, mutation units follow tumour type more and burden less", {

@@ -1,12 +1,12 @@
 # Shared by the benchmark scripts, which run from the package's root.
 #
 # RBMNET_DATA names the folder that holds tcga/*.rds. RBMNET_QUICK=true shrinks the work, to check
-# that a script runs; its figures then mean nothing.
+# that a script runs; its figures then mean nothing. RBMNET_THREADS replaces our two threads.
 
 library(rbmnet)
 invisible(loadNamespace("Matrix"))
 
-threads <- 2L
+threads <- as.integer(Sys.getenv("RBMNET_THREADS", "2"))
 options(rbmnet.threads = threads)
 is_quick <- isTRUE(as.logical(Sys.getenv("RBMNET_QUICK")))
 
