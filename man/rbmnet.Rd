@@ -157,16 +157,26 @@ from a search at a moderate lambda and walks both ways. The search uses R's rand
 \section{Stopping rules}{
 
 The maximum-likelihood solver enumerates the hidden states if it can (up to 2^14; fewer, but at
-least 2^10, with many binomial features). It stops when the largest violation of the optimality
-conditions, each divided by the square root of its curvature, is below \code{thresh}.
+least 2^10, with many binomial features). Changes and slopes are measured on the scale of the
+square root of their curvature.
+\itemize{
+\item With only Gaussian features, it works in single precision. It stops when no weight changes by
+half of \code{thresh} in a round, and the couplings that it assumes for the hidden units agree with
+those of the weights to \code{thresh / 100} nats.
+\item With binomial features, an offset, \code{sparsity} or a \code{thresh} below 1e-4, it finishes in double
+precision. It stops when the largest violation of the optimality conditions is below \code{thresh}.
+Their root mean square is enough once the objective has stalled, that is, has fallen by less
+than \code{thresh^2 / 40} a parameter a step over 15 steps (less still in small models). Mutation
+data usually end this way, and a smaller \code{thresh} then gains a little at a much greater cost.
+}
 
 With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
 count as ten iterations each. It stops when a round's root mean square change of the weights, on
 the same scale, is below twice \code{thresh}, and the couplings that the chains use agree with those
 of the weights to about \code{thresh} nats a unit. If they come no closer for 25 rounds, it gives up
-and keeps the model in which they agreed best. That is common with a cardinality limit or a very
-small lambda. With more states and binomial features, the rule is that of contrastive divergence,
-in \code{\link[=rbmnet.control]{rbmnet.control()}}.
+and keeps the model in which they agreed best. That is common with a cardinality limit or a
+lambda near zero. With more states and binomial features, the rule is that of contrastive
+divergence, in \code{\link[=rbmnet.control]{rbmnet.control()}}.
 
 A solver that gives up or reaches \code{maxit} leaves \code{converged} false at that lambda, and warns.
 }

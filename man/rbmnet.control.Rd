@@ -80,7 +80,8 @@ and one of these holds:
 \item The movement no longer continues that of the round before, and so is noise.
 }
 
-With \code{sparsity}, the hidden biases must also have stopped moving the mean activities.
+With \code{sparsity}, the hidden biases must also have stopped moving the mean activities. Under the
+default learning rate and without a cardinality limit, they get a last adjustment on all samples.
 
 The learning rate then falls to zero over two more rounds, which count towards \code{maxit}. With
 \code{epochs}, nothing is tested and \code{converged} is true. A default learning rate then falls to zero

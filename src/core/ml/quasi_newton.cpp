@@ -14,6 +14,10 @@ constexpr Index kGrain = 8192;
 constexpr Index kStallSteps = 15;
 // A step's gain, as a share of what it would gain if every slope were at the threshold.
 constexpr double kStalledGain = 0.05;
+// With fewer variables steps are cheap, and worth more patience.
+constexpr double kManyVariables = 1e5;
+// Rough fits are compared by their objectives, so they must not stall sooner than full ones.
+constexpr double kCoarsestStall = 1e-3;
 
 // Single precision is ample for curvature, and halves the traffic.
 using Compact = Eigen::VectorXf;
@@ -132,9 +136,10 @@ Residual residual_of(const Composite& function, const Point& point, Workers& wor
 Leg minimize(const Composite& function, Point& point, double threshold, Index most_steps,
              Workers& workers) {
   InverseHessian inverse;
-  const double least_gain = kStalledGain *
-                            static_cast<double>(kStallSteps * point.position.size()) * threshold *
-                            threshold / 2;
+  const auto size = static_cast<double>(point.position.size());
+  const double least_gain = kStalledGain * std::min(1.0, std::sqrt(size / kManyVariables)) *
+                            kStallSteps * size * std::pow(std::min(threshold, kCoarsestStall), 2) /
+                            2;
   std::vector<double> values;
   Index steps = 0;
   while (steps < most_steps) {
