@@ -13,9 +13,9 @@ constexpr double kMostEnumerated = 0x1p14;
 constexpr double kBinomialBudget = 1e7;  // states times binomial features
 
 // The splitting goes first, for as long as it is the faster of the two.
+constexpr Index kBinomialRounds = 8;
 constexpr Index kGaussianRounds = 60;
-constexpr Index kOpeningRounds = 8;
-constexpr Index kFinishingRounds = 200;
+constexpr Index kFinishingRounds = 200;  // where it may do without the descent
 // Single precision reaches no finer threshold.
 constexpr double kFinestSplitting = 1e-4;
 // A round with chains counts as this many iterations, but a few dozen are always allowed.
@@ -81,7 +81,7 @@ MlSolver::Solution MlSolver::solve_active(const Problem& problem, const Penalty&
     // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
     const bool may_finish = features.binomial.empty() && !problem.sparsity.is_on() &&
                             effort.threshold >= kFinestSplitting;
-    const Index rounds_allowed = features.gaussian.empty() ? kOpeningRounds
+    const Index rounds_allowed = features.gaussian.empty() ? kBinomialRounds
                                  : may_finish              ? kFinishingRounds
                                                            : kGaussianRounds;
     task.most_rounds = std::min(effort.most_iterations, rounds_allowed);

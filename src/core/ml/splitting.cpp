@@ -9,6 +9,7 @@
 #include "core/ml/feature_steps.h"
 #include "core/ml/ising.h"
 #include "core/ml/multiplier.h"
+#include "core/ml/tally.h"
 #include "core/visible/binomial.h"
 #include "core/visible/gaussian.h"
 
@@ -52,12 +53,9 @@ class Splitter {
         gaussian_(gaussian_energy(machine(), features_.gaussian, workers_)),
         ising_(gaussian_),
         covariance_(multipliers.correlation + Matrix::Identity(model.units(), model.units())),
+        tally_(problem_, std::min(task.threshold / 10, 1e-3), workers_),
         data_correlation_(Matrix::Identity(model.units(), model.units())),
         surplus_(multipliers.surplus) {
-    seen_ = Statistics(model.units(), model.features());
-    seen_.v = problem_.observed.v;
-    seen_.vv = problem_.observed.vv;
-    codes_.setZero(model.units(), problem_.data.samples());
     ising_.field += model.hidden_bias;
     ising_.constant = 0;
   }
@@ -89,8 +87,6 @@ class Splitter {
   }
 
   double expectation_rate() const;
-  void count_codes(const Matrix& codes, double rate);
-  void count_missing(const Statistics& fresh, double rate);
   void expect();
   void weigh_states();
   StepReport step_features(bool is_first);
@@ -120,9 +116,7 @@ class Splitter {
   Matrix covariance_;
   Matrix stiffness_;  // how fast each coupling of the weights falls as that covariance grows
 
-  Statistics seen_;
-  Statistics missing_;  // the missing cells' part of those
-  Matrix codes_;
+  Tally tally_;
   double code_change_ = 1;  // at the last expectation step, in a unit's mean
   Matrix data_correlation_;
   Vector surplus_;
@@ -142,55 +136,23 @@ double Splitter::expectation_rate() const {
   return (is_sampled() && problem_.hidden.is_limited() ? 0.3 : 1) / caution_;
 }
 
-// Most codes are saturated and stay so, which leaves few samples to count again.
-void Splitter::count_codes(const Matrix& codes, double rate) {
-  const double least = round_ == 0 ? 0 : std::min(task_.threshold / 10, 1e-3);
-  Matrix change = codes - codes_;
-  for (Index sample = 0; sample < change.cols(); ++sample) {
-    if (change.col(sample).isZero(least)) change.col(sample).setZero();
-  }
-  const Vector& share = problem_.data.share();
-  code_change_ = times(change.cwiseAbs(), share).maxCoeff();
-  change *= rate;
-  codes_ += change;
-  problem_.data.add_correlation(change * share.asDiagonal(), workers_, Precision::kSingle,
-                                seen_.vh);
-  seen_.h = times(codes_, share);
-}
-
-void Splitter::count_missing(const Statistics& fresh, double rate) {
-  if (fresh.v.size() == 0) return;
-  if (missing_.v.size() == 0) missing_ = Statistics(model_.units(), model_.features());
-  const auto approach = [&](auto part) {
-    const auto change = (rate * (fresh.*part - missing_.*part)).eval();
-    missing_.*part += change;
-    seen_.*part += change;
-  };
-  approach(&Statistics::vh);
-  approach(&Statistics::v);
-  approach(&Statistics::vv);
-}
-
 void Splitter::expect() {
   const Objective& objective = task_.objective;
   if (task_.codes != nullptr && round_ == 0) {
-    count_codes(*task_.codes, 1);
-    count_missing(objective.null_missing(codes_), 1);
+    tally_.approach(*task_.codes, objective.null_missing(*task_.codes), 1);
   } else {
     Statistics missing;
     const Matrix fresh = targeted_codes(objective, model_, round_, surplus_, missing).codes;
-    const double rate = round_ == 0 ? 1 : expectation_rate();
-    count_codes(fresh, rate);
-    count_missing(missing, rate);
+    const double change = tally_.approach(fresh, missing, round_ == 0 ? 1 : expectation_rate());
+    if (round_ > 0) code_change_ = change;
   }
-  if (round_ == 0) code_change_ = 1;
   ++expectations_;
-  steps_.set_data(seen_);
+  steps_.set_data(tally_.seen());
 
-  mean_ = (1 - kMeanMargin) * seen_.h.array().max(0.0).min(1.0) +
+  mean_ = (1 - kMeanMargin) * tally_.seen().h.array().max(0.0).min(1.0) +
           kMeanMargin * even_activity(problem_.hidden);
   const Matrix excess = excess_correlation();
-  data_correlation_ = correlation_of(codes_, problem_.data.share());
+  data_correlation_ = correlation_of(tally_.codes(), problem_.data.share());
   const Vector sd = (mean_.array() * (1 - mean_.array())).sqrt();
   covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), tuning_.deficit);
 }
@@ -200,7 +162,7 @@ void Splitter::weigh_states() {
     Random random = task_.random.stream(round_);
     // The chains begin at the samples' own codes, so that they cover the modes that the data has.
     if (round_ == 0)
-      chains_ = states_near_codes(problem_.hidden, codes_, problem_.data.share(), kChains,
+      chains_ = states_near_codes(problem_.hidden, tally_.codes(), problem_.data.share(), kChains,
                                   random.split(), workers_);
     sweep_states({machine(), ising_}, problem_.hidden, round_ == 0 ? 3 : 1, random, workers_,
                  chains_);
@@ -219,8 +181,8 @@ void Splitter::step_binomial_features(const AssumedMoments& assumed, StepReport&
   Matrix chances = log_weights_;
   normalize_log_weights(chances);
   const Vector field = visible_field(machine(), mean_);
-  StepReport binomial = step_binomial(task_.objective, task_.penalty, seen_, states(), chances,
-                                      assumed, binomial_step_, model_);
+  StepReport binomial = step_binomial(task_.objective, task_.penalty, tally_.seen(), states(),
+                                      chances, assumed, binomial_step_, model_);
   Quadratic absorbed =
       centered_quadratic(field - visible_field(machine(), mean_), -binomial.energy.coupling, mean_);
   Matrix change = states().table(absorbed) - binomial_energy_;
@@ -314,6 +276,7 @@ bool Splitter::has_settled(const StepReport& report, double loss) const {
 
 Split Splitter::run() {
   const auto units = static_cast<double>(model_.units());
+  bool is_settled = false;
   bool converged = false;
   double loss = 0;
   double least_loss = std::numeric_limits<double>::infinity();
@@ -327,9 +290,9 @@ Split Splitter::run() {
       break;
     }
     // The posterior ignores the slack, so it waits while that is large. Saturated codes often stay
-    // as they are, and need no pass over the data at every round.
-    const bool is_still =
-        !is_sampled() && !problem_.data.has_missing() && code_change_ < task_.threshold / 100;
+    // as they are, and need no pass over the data until the weights have settled.
+    const bool is_still = !is_settled && !is_sampled() && !problem_.data.has_missing() &&
+                          code_change_ < task_.threshold / 100;
     if (!is_over &&
         ((loss < units / 2 && !is_still) || round_ >= last_expectation + kLongestWait)) {
       if (round_ > 0) save(loss);
@@ -351,8 +314,8 @@ Split Splitter::run() {
       least_loss = loss;
     }
     least_loss = std::min(least_loss, loss);
-    converged =
-        has_settled(report, loss) && (is_sampled() || is_still || last_expectation == round_);
+    is_settled = has_settled(report, loss);
+    converged = is_settled && (is_sampled() || last_expectation == round_);
   }
   if (round_ > 0) save(loss);
   model_ = std::move(sound_);
@@ -360,7 +323,7 @@ Split Splitter::run() {
     Statistics unused;
     model_.hidden_bias += targeted_codes(task_.objective, model_, round_, surplus_, unused).shift;
   }
-  return {{converged, expectations_}, codes_, sound_loss_ < consistent_loss()};
+  return {{converged, expectations_}, tally_.codes(), sound_loss_ < consistent_loss()};
 }
 
 }  // namespace

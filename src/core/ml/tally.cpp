@@ -1,0 +1,40 @@
+#include "core/ml/tally.h"
+
+namespace rbmnet {
+
+Tally::Tally(const Problem& problem, double least_change, Workers& workers)
+    : data_(problem.data),
+      workers_(workers),
+      least_change_(least_change),
+      seen_(problem.hidden.units, data_.features()),
+      missing_(problem.hidden.units, data_.has_missing() ? data_.features() : 0),
+      codes_(Matrix::Zero(problem.hidden.units, data_.samples())) {
+  seen_.v = problem.observed.v;
+  seen_.vv = problem.observed.vv;
+}
+
+double Tally::approach(const Matrix& codes, const Statistics& missing, double rate) {
+  Matrix change = codes - codes_;
+  for (Index sample = 0; sample < change.cols(); ++sample) {
+    if (change.col(sample).isZero(least_change_)) change.col(sample).setZero();
+  }
+  const double distance = times(change.cwiseAbs(), data_.share()).maxCoeff();
+  change *= rate;
+  codes_ += change;
+  data_.add_correlation(change * data_.share().asDiagonal(), workers_, Precision::kSingle,
+                        seen_.vh);
+  seen_.h = times(codes_, data_.share());
+  if (missing.v.size() == 0) return distance;
+
+  const auto move = [&](auto part) {
+    const auto step = (rate * (missing.*part - missing_.*part)).eval();
+    missing_.*part += step;
+    seen_.*part += step;
+  };
+  move(&Statistics::vh);
+  move(&Statistics::v);
+  move(&Statistics::vv);
+  return distance;
+}
+
+}  // namespace rbmnet
