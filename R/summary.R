@@ -15,6 +15,7 @@
 #'   is a training sample whose most probable state, in the penalised fit, has no unit with weights
 #'   on. A unit's *contribution* to a block is the share of a feature's variance that comes from
 #'   switching the unit while the others stay at their mean, averaged over the block's features.
+#'   A large lambda shrinks the weights, so there the contributions sum to less than `dev.ratio`.
 #'
 #' @return `print()` returns `x`, invisibly. `summary()` returns a list of class `summary.rbmnet`:
 #'   \item{lambda}{The lambda described.}

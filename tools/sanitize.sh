@@ -15,11 +15,11 @@ source tools/debian.sh
 all_modes=(address thread clang arm64 eigen)
 modes=("${@:-${all_modes[@]}}")
 check_names "${all_modes[*]}" "${modes[@]}"
-install_dependencies || exit
+install_dependencies ccache || exit
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export MAKEFLAGS=-j$(nproc) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
+export MAKEFLAGS=-j$(nproc) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 CCACHE_NOHASHDIR=1
 
 # Installs the package with a compiler and its flags, and runs the tests that match a pattern.
 test_with() {
@@ -37,7 +37,7 @@ preloads() {
 test_sanitized() {
   local runtime=$1 sanitizers=$2 status
   LD_PRELOAD=$(preloads "$runtime") \
-    test_with "env -u LD_PRELOAD g++ -fsanitize=$sanitizers" \
+    test_with "env -u LD_PRELOAD ccache g++ -fsanitize=$sanitizers" \
     "-O1 -g1 -fno-omit-frame-pointer -UNDEBUG -D_GLIBCXX_ASSERTIONS" "${3:-}"
   status=$?
   compgen -G "$R_LIBS/report.*" >/dev/null || return $status

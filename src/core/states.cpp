@@ -145,8 +145,9 @@ HiddenMoments StateGrid::moments(const Matrix& weights) const {
   Matrix second(units(), units());
   second.topLeftCorner(lows, lows) = times_t(low_ * low_mass.asDiagonal(), low_);
   second.bottomRightCorner(highs, highs) = times_t(high_ * high_mass.asDiagonal(), high_);
-  second.topRightCorner(lows, highs) = times(low_, times_t(weights, high_));
-  second.bottomLeftCorner(highs, lows) = second.topRightCorner(lows, highs).transpose();
+  const Matrix across = times(low_, times_t(weights, high_));
+  second.topRightCorner(lows, highs) = across;
+  second.bottomLeftCorner(highs, lows) = across.transpose();
   return {high_mass.sum(), second.diagonal(), second};
 }
 

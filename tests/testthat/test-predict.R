@@ -152,3 +152,18 @@ test_that("a fit in another format is refused", {
   fit$format.version <- 2L
   expect_refusal(coef(fit), "format")
 })
+
+test_that("under a cardinality limit the state is the most probable allowed one", {
+  x <- caused_data("gaussian", p = 30L)
+  newx <- withr::with_seed(1L, x + rnorm(length(x), sd = 4))
+  for (limits in list(c(min = 0, max = 1), c(min = 2, max = 3))) {
+    fit <- withr::with_seed(1L, without_advice(
+      rbmnet(x, nhidden = 4L, lambda = 0.01, cardinality = limits)
+    ))
+    states <- oracle_states(4L, limits[["min"]], limits[["max"]])
+    link <- predict(fit, newx, 0.01)
+    state <- predict(fit, newx, 0.01, "state")
+    expect_true(all(rowSums(state) >= limits[["min"]] & rowSums(state) <= limits[["max"]]))
+    expect_equal(rowSums(link * state), apply(tcrossprod(link, states), 1L, max))
+  }
+})
