@@ -40,10 +40,17 @@ writable_library <- function() {
 install_missing <- function(wanted) {
   absent <- missing_packages(wanted)
   if (length(absent) > 0L) {
-    message("Installing from CRAN: ", toString(absent))
+    message("Installing from CRAN: ", toString(absent), ". Compiling can take a few minutes.")
     # testthat needs fs, which needs the system's libuv unless cmake can build its own.
     if (nzchar(Sys.which("cmake"))) Sys.setenv(USE_BUNDLED_LIBUV = "1")
-    utils::install.packages(absent, writable_library(), repos = cran_mirrors())
+    # Compilers print thousands of lines, of which only the end of a failure is of use.
+    logs <- tempfile()
+    utils::install.packages(absent, writable_library(), repos = cran_mirrors(), quiet = TRUE,
+                            keep_outputs = logs)
+    for (log in list.files(logs, full.names = TRUE)) {
+      lines <- readLines(log, warn = FALSE)
+      if (any(startsWith(lines, "ERROR"))) writeLines(utils::tail(lines, 30L), stderr())
+    }
   }
   missing_packages(wanted)
 }

@@ -9,6 +9,8 @@ namespace rbmnet::cd {
 namespace {
 
 constexpr double kRowsRemembered = 500;
+// Moves a borderline sample's code by half a state. A swing to steeper slopes can kill a unit.
+constexpr double kSteepestSlope = 2;
 
 // A sample with many times the usual number of ones adds that much more curvature.
 Vector binomial_load(const Problem& problem, Workers& workers) {
@@ -83,6 +85,7 @@ Vector SparsityPull::update(const Vector& gradient, const Activity& activity,
   const double delay = 3 * activity.memory();
   slope_.array() += (gradient.array() / response - slope_.array()) /
                     (1 + delay * weight_leverage.array() / bias_leverage.array());
+  slope_ = slope_.cwiseMin(kSteepestSlope).cwiseMax(-kSteepestSlope);
   // The true slope is weight / (mean * (1 - mean)) times the activity's distance from its target.
   const Eigen::ArrayXd stiffness =
       sparsity_.weight / (mean * (1 - mean)) * bias_leverage.array() * response.square();
