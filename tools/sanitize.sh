@@ -19,7 +19,7 @@ install_dependencies ccache || exit
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export MAKEFLAGS=-j$(nproc) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 CCACHE_NOHASHDIR=1
+export MAKEFLAGS="-k -j$(nproc)" OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 CCACHE_NOHASHDIR=1
 
 # Installs the package with a compiler and its flags, and runs the tests that match a pattern.
 test_with() {
@@ -63,7 +63,7 @@ mode_thread() {
 }
 
 mode_clang() {
-  apt_install clang && test_with "$PWD/tools/strict-cxx clang++" -O2
+  apt_install clang && test_with "$PWD/tools/strict-cxx ccache clang++" -O2
 }
 
 mode_arm64() {

@@ -39,8 +39,8 @@ RBMNET_INLINE Doubles find_pivot(const ChainTask& task, const Doubles* inputs) {
     const auto is_open = (high - low > kPivotTolerance) & (low < middle) & (middle < high);
     if (sum_lanes<double>(is_open ? zero + 1 : zero) == 0) return high;
     const Doubles count = count_above(inputs, task.units, middle);
-    low = is_open & (count >= wanted) ? middle : low;
-    high = is_open & (count <= wanted) ? middle : high;
+    low = (is_open & (count >= wanted)) ? middle : low;
+    high = (is_open & (count <= wanted)) ? middle : high;
   }
 }
 
