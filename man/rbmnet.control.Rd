@@ -82,6 +82,7 @@ and one of these holds:
 
 With \code{sparsity}, the hidden biases must also have stopped moving the mean activities. Under the
 default learning rate and without a cardinality limit, they get a last adjustment on all samples.
+The KL term's slope in a unit's activity, as the weights feel it, is capped at 2.
 
 The learning rate then falls to zero over two more rounds, which count towards \code{maxit}. With
 \code{epochs}, nothing is tested and \code{converged} is true. A default learning rate then falls to zero

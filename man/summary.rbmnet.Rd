@@ -49,6 +49,7 @@ A \emph{dead unit} has no weights, or has the same state in all training samples
 is a training sample whose most probable state, in the penalised fit, has no unit with weights
 on. A unit's \emph{contribution} to a block is the share of a feature's variance that comes from
 switching the unit while the others stay at their mean, averaged over the block's features.
+A large lambda shrinks the weights, so there the contributions sum to less than \code{dev.ratio}.
 }
 \examples{
 fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
