@@ -74,4 +74,6 @@ path_row("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
          function(x, y) glmnet::glmnet(x, y, family = "multinomial"))
 path_row("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
          function(x) cv.rbmnet(x),
-         function(x, y) glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
+         function(x, y) {
+           suppressWarnings(glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
+         })
