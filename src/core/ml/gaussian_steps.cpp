@@ -33,7 +33,7 @@ Table strips_of(const Matrix& by_feature, const Indices& features) {
 
 // One column if all of a feature's weights have the same L1 term.
 Table l1_strips(const Penalty& penalty, const Indices& features) {
-  const Table l1 = strip_of(penalty.l1, features, 0).max(kLeastL1);
+  Table l1 = strip_of(penalty.l1, features, 0).max(kLeastL1);
   if (penalty.support.size() == 0) return l1;
   return (strips_of(penalty.support, features).array() != 0)
       .select(l1.replicate(1, penalty.support.rows()), static_cast<float>(kHuge));
