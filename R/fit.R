@@ -55,7 +55,6 @@ core_options <- function(settings, input, start) {
 }
 
 new_rbmnet <- function(path, input, settings) {
-  count <- function(measure) vapply(path$models, measure, 1L)
   settings$exclude <- lapply(settings$exclude, function(rule) {
     if (is.function(rule)) freeze_function(rule) else rule
   })
@@ -64,9 +63,9 @@ new_rbmnet <- function(path, input, settings) {
     lambda = path$lambda,
     alpha = settings$alpha,
     nhidden = settings$nhidden,
-    df = count(function(model) length(model$weights@x)),
-    nfeatures = count(function(model) sum(has_weight(list(model)))),
-    nunits = count(function(model) sum(is_live(model))),
+    df = vapply(path$models, function(model) length(model$weights@x), 1L),
+    nfeatures = path$nfeatures,
+    nunits = path$nunits,
     dev.ratio = explained_share(colSums(path$deviance), sum(path$null.deviance)),
     nulldev = sum(path$null.deviance) * sum(input$weights),
     method = path$method,

@@ -112,6 +112,7 @@ interpolate_model <- function(s, fit, models) {
   # A unit's log odds are quadratic in the weights, so they are mixed, and its bias follows.
   field <- function(model) in_core(core_hidden_field(model, core_layout(fit), mean_offset(fit)))
   model <- Map(mix, ends[[1L]], ends[[2L]])
+  model$weights <- Matrix::drop0(model$weights)
   model$hidden.bias <- model$hidden.bias + mix(field(ends[[1L]]), field(ends[[2L]])) - field(model)
   model
 }
@@ -143,24 +144,20 @@ unit_names <- function(fit) {
 
 # The non-zero weights, as a data frame of feature, unit (both positions) and weight.
 weight_entries <- function(model) {
-  weights <- without_zeros(model$weights)
+  weights <- model$weights
   data.frame(feature = weights@i + 1L, unit = rep(seq_len(ncol(weights)), diff(weights@p)),
              weight = weights@x)
 }
 
-# Interpolation can leave zeros among the stored weights.
-without_zeros <- function(weights) {
-  if (all(weights@x != 0)) weights else Matrix::drop0(weights)
-}
-
+# A model stores no zeros among its weights.
 is_live <- function(model) {
-  diff(without_zeros(model$weights)@p) > 0L
+  diff(model$weights@p) > 0L
 }
 
 # For each feature: has it a weight in any of the models?
 has_weight <- function(models) {
   Reduce(`|`, lapply(models, function(model) {
-    tabulate(without_zeros(model$weights)@i + 1L, nrow(model$weights)) > 0L
+    tabulate(model$weights@i + 1L, nrow(model$weights)) > 0L
   }))
 }
 

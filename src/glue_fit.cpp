@@ -1,10 +1,10 @@
+#include <atomic>
 #include <cmath>
 #include <map>
 #include <string>
 
-#include "core/description.h"
-#include "core/path/path.h"
 #include "glue_model.h"
+#include "glue_path.h"
 
 namespace rbmnet::glue {
 namespace {
@@ -71,65 +71,29 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
   return settings;
 }
 
-// The models of a path and their descriptions, on the scale of the data.
-struct Report {
-  Report(const Prepared& prepared, Index count)
-      : models(count),
-        deviance(count, length(prepared.problem.data.blocks())),
-        units_on(count, prepared.problem.hidden.units + 1),
-        dead_examples(count) {}
+// Keeps what any thread reports, for R's thread to show.
+class ProgressRelay {
+ public:
+  explicit ProgressRelay(SEXP show) : show_(show) {}
 
-  void set(Index at, const Model& model, const Prepared& prepared, const Describer& describer) {
-    const Description description = describer.describe(model);
-    models[at] =
-        wrap_model(prepared.to_data_scale(model), prepared.problem.visible, description.activity);
-    deviance.row(at) = description.deviance;
-    units_on.row(at) = description.units_on;
-    dead_examples[at] = description.dead_examples;
+  void note(Index done, Index total) {
+    total_ = total;
+    done_ = done;
   }
 
-  Rcpp::List models;
-  Matrix deviance;
-  Matrix units_on;
-  Vector dead_examples;
+  void show() {
+    if (show_ == R_NilValue || done_ <= shown_) return;
+    shown_ = done_;
+    const Rcpp::Function function(show_);
+    function(static_cast<int>(shown_), static_cast<int>(total_));
+  }
+
+ private:
+  SEXP show_;
+  std::atomic<Index> done_{-1};
+  std::atomic<Index> total_{0};
+  Index shown_ = -1;
 };
-
-Rcpp::List wrap_path(Path path, const Prepared& prepared, bool is_relaxed, Workers& workers) {
-  const Index count = length(path.points);
-  const Describer describer(prepared.problem, workers);
-  Report null(prepared, 1);
-  Report penalized(prepared, count);
-  Report relaxed(prepared, count);
-  Rcpp::NumericVector lambda(count);
-  Rcpp::LogicalVector converged(count);
-  Rcpp::IntegerVector passes(count);
-  null.set(0, prepared.problem.null_model, prepared, describer);
-  for (Index at = 0; at < count; ++at) {
-    const PathPoint point = std::move(path.points[at]);
-    penalized.set(at, point.model.expand(), prepared, describer);
-    if (is_relaxed) relaxed.set(at, point.relaxed.expand(), prepared, describer);
-    lambda[at] = point.lambda;
-    converged[at] = point.outcome.converged;
-    passes[at] = static_cast<int>(point.outcome.passes);
-  }
-  using Rcpp::Named;
-  Rcpp::List result = Rcpp::List::create(
-      Named("lambda") = lambda, Named("models") = penalized.models, Named("relaxed") = R_NilValue,
-      Named("null") = null.models[0], Named("center") = wrap_vector(prepared.mean),
-      Named("scale") = wrap_vector(prepared.sd), Named("converged") = converged,
-      Named("npasses") = passes, Named("deviance") = wrap_transposed(penalized.deviance),
-      Named("relaxed.deviance") = R_NilValue,
-      Named("null.deviance") = wrap_vector(null.deviance.transpose()),
-      Named("method") = name_of(path.method), Named("enumerated") = path.enumerated,
-      Named("sparsity.weight") = prepared.problem.sparsity.weight,
-      Named("dead.examples") = wrap_vector(penalized.dead_examples),
-      Named("units.on") = wrap_transposed(penalized.units_on));
-  if (is_relaxed) {
-    result["relaxed"] = relaxed.models;
-    result["relaxed.deviance"] = wrap_transposed(relaxed.deviance);
-  }
-  return result;
-}
 
 }  // namespace
 }  // namespace rbmnet::glue
@@ -139,19 +103,22 @@ Rcpp::List wrap_path(Path path, const Prepared& prepared, bool is_relaxed, Worke
 Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP progress) {
   using namespace rbmnet;
   const glue::Options given(options);
-  Workers workers = glue::make_workers(static_cast<int>(given.count("threads")));
+  glue::ProgressRelay relay(progress);
+  Workers workers(static_cast<int>(given.count("threads")), [&] {
+    Rcpp::checkUserInterrupt();
+    relay.show();
+  });
   Data samples = glue::as_data(data);
   const Sparsity sparsity = glue::as_sparsity(given, samples.features());
   const HiddenLayer hidden =
       glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"));
   Prepared prepared = prepare(std::move(samples), hidden, sparsity, workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
-  const auto report = [&](Index done, Index total) {
-    if (progress == R_NilValue) return;
-    const Rcpp::Function show(progress);
-    show(static_cast<int>(done), static_cast<int>(total));
-  };
-  return glue::wrap_path(
-      fit_path(prepared, settings, glue::as_random(given.raw("key")), workers, report), prepared,
-      settings.relaxes, workers);
+  Path path = fit_path(prepared, settings, glue::as_random(given.raw("key")), workers,
+                       [&](Index done, Index total) { relay.note(done, total); });
+  relay.show();
+  const Method method = path.method;
+  Rcpp::List result = glue::wrap_path(std::move(path), prepared, settings.relaxes, workers);
+  result.push_back(glue::name_of(method), "method");
+  return result;
 }

@@ -98,8 +98,7 @@ Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
   const Data samples = as_data(data);
   const Posterior posterior(samples, as_hidden_layer(machine.units(), cardinality), kMissingBudget,
                             machine);
-  const Inference inference =
-      posterior.predict(machine, posterior.observed_inputs(machine, workers), workers);
+  const Inference inference = posterior.predict(machine, workers);
   Rcpp::LogicalVector is_bound(samples.samples());
   for (const Index sample : posterior.approximated_samples()) is_bound[sample] = TRUE;
   const Vector free_energy = -inference.log_normalizer - observed_energy(machine, samples, workers);

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <stdexcept>
 
 #include "core/cd/ascent.h"
 #include "core/cd/rest.h"
 #include "core/gibbs.h"
-#include "core/seed.h"
 
 namespace rbmnet {
 namespace cd {
@@ -100,8 +98,8 @@ class Solver final : public CdSolver {
   void settle(Model& model) const override {
     if (!problem_.sparsity.is_on() || problem_.hidden.is_limited()) return;
     if (!chooses_rate_ || !settings_.proximal || model.weights.isZero(0)) return;
-    model.hidden_bias +=
-        sparsity_.settling_shift(posterior_links(problem_, model, workers_), problem_.data.share());
+    const Matrix links = problem_.posterior().predict(model, workers_).inputs;
+    model.hidden_bias += sparsity_.settling_shift(links, problem_.data.share());
   }
 
  private:
@@ -132,7 +130,7 @@ class Solver final : public CdSolver {
 
   // Imputed cells hold a sample's hidden states in place, so they start from the true posterior.
   void restart_imputation(const Model& model) {
-    const Matrix means = posterior_means(problem_, model, workers_);
+    const Matrix means = problem_.hidden_means(model, workers_);
     for (const Batch& batch : batches_) {
       chain_.impute(batch, pick_columns(means, batch.rows), random_.split());
     }
@@ -178,8 +176,7 @@ class Solver final : public CdSolver {
 
   // With `cools`, the learning rate falls to zero as a parabola, whose tail averages the noise out.
   void run_epochs(Index epochs, bool cools) {
-    Indices order(batches_.size());
-    std::iota(order.begin(), order.end(), 0);
+    Indices order = first_indices(length(batches_));
     const double steps = steps_in(epochs);
     double left = steps;
     for (Index epoch = 0; epoch < epochs; ++epoch) {

@@ -9,9 +9,6 @@
 namespace rbmnet {
 namespace {
 
-template <typename T>
-using Table = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
-
 // Strips that are made on the way stay in the cache, this many samples at a time.
 constexpr Index kCachedRows = 48;
 constexpr Index kSampleGrain = 8 * kCachedRows;

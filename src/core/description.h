@@ -2,12 +2,14 @@
 #ifndef RBMNET_CORE_DESCRIPTION_H
 #define RBMNET_CORE_DESCRIPTION_H
 
-#include "core/ml/objective.h"
+#include "core/problem.h"
 
 namespace rbmnet {
 
 struct Description {
   Vector activity;
+  Index features;   // that have weights
+  Index units;      // the same
   Vector deviance;  // of the reconstruction: for each block, the mean over samples
   Vector units_on;  // how many samples have 0, 1, ... live units on in their most probable state
   double dead_examples;  // the weighted share of those with none
@@ -19,11 +21,13 @@ class Describer {
   Description describe(const Model& model) const;
 
  private:
-  // Of each feature, less a term that no model changes.
-  Vector deviances(const Model& model, const Matrix& means) const;
+  // Sets the deviance of each of `features`, less a term that no model changes.
+  void set_deviances(const Model& model, const Matrix& means, const Indices& features,
+                     Vector& deviances) const;
 
   const Problem& problem_;
-  Objective objective_;
+  Posterior posterior_;
+  Workers& workers_;
   Precision precision_;
   Vector fixed_deviances_;  // that term
   Vector null_deviances_;

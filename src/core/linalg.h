@@ -13,6 +13,8 @@
 
 namespace rbmnet {
 
+template <typename T>
+using Table = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
 using MatrixView = Eigen::Ref<const Matrix>;

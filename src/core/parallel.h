@@ -19,7 +19,7 @@ struct Range {
 };
 
 // Work is cut by its size alone and sums are taken in a fixed order, so no result depends on the
-// number of threads. A call from inside a task runs on that task's thread.
+// number of threads. A task may itself call run(), and idle threads then help with that.
 class Workers {
  public:
   // `poll` is called now and then, on the constructing thread only, and throws to interrupt.
@@ -28,7 +28,8 @@ class Workers {
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
 
-  // Runs task(0) to task(count - 1), and rethrows the first exception.
+  // Runs task(0) to task(count - 1). Once a task has thrown, this and poll() rethrow its exception
+  // on every thread, which ends the other tasks.
   void run(Index count, const std::function<void(Index)>& task);
 
   // Gives the user a chance to interrupt; run() does so too.

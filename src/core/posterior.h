@@ -30,6 +30,10 @@ class Posterior {
                          Precision precision = Precision::kDouble) const;
 
   Inference predict(const Model& model, const Matrix& observed_inputs, Workers& workers) const;
+  Inference predict(const Model& model, Workers& workers,
+                    Precision precision = Precision::kDouble) const {
+    return predict(model, observed_inputs(model, workers, precision), workers);
+  }
 
   // For fitting. If there are missing cells, sets a non-null `missing` to their statistics.
   // A non-empty `slope` tilts every expectation E[s] to E[s] - Cov(s, slope'h), which is how a

@@ -3,6 +3,8 @@
 namespace rbmnet {
 namespace {
 
+// States times binomial features, for the samples with missing cells.
+constexpr double kMissingBudget = 4e7;
 // Keeps the divergence finite for a unit that is always off or always on.
 constexpr double kActivityMargin = 1e-12;
 
@@ -46,6 +48,14 @@ Problem Problem::subset(const Indices& features, Workers& workers) const {
           pick(null_variance, features),
           {pick(observed.mass, features), pick(observed.v, features), pick(observed.vv, features)},
           offsets};
+}
+
+Posterior Problem::posterior() const { return {data, hidden, kMissingBudget, null_model}; }
+
+Matrix Problem::hidden_means(const Model& model, Workers& workers) const {
+  const Posterior given = posterior();
+  const Matrix inputs = given.observed_inputs(model, workers, Precision::kSingle);
+  return given.expect(model, inputs, {}, nullptr, workers).means;
 }
 
 }  // namespace rbmnet

@@ -5,6 +5,7 @@
 #include "core/data.h"
 #include "core/hidden.h"
 #include "core/model.h"
+#include "core/posterior.h"
 #include "core/quadrature.h"
 #include "core/visible/layer.h"
 
@@ -65,6 +66,10 @@ struct Problem {
   Quadrature offsets;  // stands in for the samples' offsets in the mean of log Z
 
   Problem subset(const Indices& features, Workers& workers) const;
+  // It refers to `data`, and spends on missing cells only what every iteration can afford.
+  Posterior posterior() const;
+  // The samples' hidden means, units x samples, from the data in single precision.
+  Matrix hidden_means(const Model& model, Workers& workers) const;
 };
 
 struct Outcome {

@@ -5,19 +5,6 @@
 
 namespace rbmnet {
 
-Matrix posterior_means(const Problem& problem, const Model& model, Workers& workers) {
-  const Objective objective(problem, workers);
-  const Posterior& posterior = objective.posterior();
-  const Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
-  return posterior.expect(model, inputs, {}, nullptr, workers).means;
-}
-
-Matrix posterior_links(const Problem& problem, const Model& model, Workers& workers) {
-  const Objective objective(problem, workers);
-  const Posterior& posterior = objective.posterior();
-  return posterior.predict(model, posterior.observed_inputs(model, workers), workers).inputs;
-}
-
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
   const Vector variance = model.variance.cwiseMin(problem.null_variance);
   return times(model.weights.cwiseAbs2(), variance).array() *

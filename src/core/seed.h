@@ -6,9 +6,6 @@
 
 namespace rbmnet {
 
-Matrix posterior_means(const Problem& problem, const Model& model, Workers& workers);
-Matrix posterior_links(const Problem& problem, const Model& model, Workers& workers);
-
 // About twice what each unit adds to the log-likelihood.
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
 

@@ -168,13 +168,15 @@ void Chain::draw_binomial(const Tile& tile, bool draws_all, Lane& lane) {
     }
     factors = lane.factors.col(0);
   }
+  const ConstSingles weights(factors, height, count);
   lane.table.reshape(batch_->size(), count);
   if (tile.has_offset()) {
     lane.table.all().setZero();
     lane.table.all().topRows(batch_->size()).colwise() = offsets_;
+    add_product(states_.all(), weights.topRows(states_.cols()), lane.table);
+  } else {
+    set_product(states_.all(), weights.topRows(states_.cols()), lane.table);
   }
-  add_product(states_.all(), ConstSingles(factors, height, count).topRows(states_.cols()),
-              lane.table, tile.has_offset());
   for (Index at = 0; at < count; ++at) {
     const Index feature = drawn[at];
     // Each feature has a key of its own, so its draws do not depend on which others are drawn.
@@ -253,8 +255,8 @@ void Chain::contrast_gaussian(const Tile& tile, const Codes& codes, Lane& lane) 
     return add_sample(codes.chain, draw_gaussian(tile, lane).topRows(batch_->size()), -1);
   }
   add_product(codes.moments.all(), factors.topRows(units + 2), contrast.products);
-  lane.product.reset(units, features.size);
-  add_product(codes.scatter.all(), factors.topRows(units), lane.product);
+  lane.product.reshape(units, features.size);
+  set_product(codes.scatter.all(), factors.topRows(units), lane.product);
   contrast.squares -=
       lane.product.all()
           .cwiseProduct(factors.topRows(lane.product.rows()))

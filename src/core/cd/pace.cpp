@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bisection.h"
 #include "core/kernels/elementwise.h"
 
 namespace rbmnet::cd {
@@ -99,17 +100,12 @@ Vector SparsityPull::update(const Vector& gradient, const Activity& activity,
 // A shift lowers the likelihood's slope in the activity by about its own size.
 Vector SparsityPull::settling_shift(const Matrix& inputs, const Vector& share) const {
   constexpr int kBisections = 20;
-  Eigen::ArrayXd high = inputs.cwiseAbs().rowwise().maxCoeff().array() + 10;
-  Eigen::ArrayXd low = -high;
-  for (int step = 0; step < kBisections; ++step) {
-    const Vector shift = (low + high) / 2;
+  const Eigen::ArrayXd reach = inputs.cwiseAbs().rowwise().maxCoeff().array() + 10;
+  return bisect(reach, kBisections, [&](const Vector& shift) -> Vector {
     Matrix means = inputs.colwise() + shift;
     sigmoid_in_place(means.data(), means.size());
-    const Eigen::ArrayXd balance = sparsity_.slope(times(means, share)) - slope_ + shift;
-    high = (balance > 0).select(shift, high);
-    low = (balance > 0).select(low, shift);
-  }
-  return (low + high) / 2;
+    return sparsity_.slope(times(means, share)) - slope_ + shift;
+  });
 }
 
 double SparsityPull::take_drift() {

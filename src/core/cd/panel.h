@@ -60,13 +60,22 @@ class Panel {
   Index cols_ = 0;
 };
 
-// total += left * right, or = unless it `accumulates`,
-// where `right` may be any view, transposed or not.
+// `right` may be any view, transposed or not.
 template <typename Left, typename Right>
-void add_product(const Left& left, const Right& right, Panel& total, bool accumulates = true) {
-  multiply(Product<float>{total.rows(), right.cols(), right.rows(), left.data(), left.outerStride(),
-                          right.data(), right.rowStride(), right.colStride(), total.col(0),
-                          total.rows(), accumulates});
+Product<float> product_into(const Left& left, const Right& right, Panel& total, bool accumulates) {
+  return {total.rows(),       right.cols(), right.rows(),      left.data(),
+          left.outerStride(), right.data(), right.rowStride(), right.colStride(),
+          total.col(0),       total.rows(), accumulates};
+}
+
+template <typename Left, typename Right>
+void set_product(const Left& left, const Right& right, Panel& total) {
+  multiply(product_into(left, right, total, false));
+}
+
+template <typename Left, typename Right>
+void add_product(const Left& left, const Right& right, Panel& total) {
+  multiply(product_into(left, right, total, true));
 }
 
 }  // namespace rbmnet::cd

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace rbmnet::cd {
 namespace {
@@ -21,8 +20,7 @@ void shuffle(Indices& items, Random& random) {
 std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random) {
   const Index samples = data.samples();
   const Index count = (samples - 1) / most_rows + 1;
-  Indices order(samples);
-  std::iota(order.begin(), order.end(), 0);
+  Indices order = first_indices(samples);
   shuffle(order, random);
 
   std::vector<Batch> batches;
@@ -30,7 +28,7 @@ std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random
     Indices rows(order.begin() + id * samples / count, order.begin() + (id + 1) * samples / count);
     std::sort(rows.begin(), rows.end());
     Vector offsets = Vector::Zero(length(rows));
-    if (data.offset().size() > 0) offsets = pick(data.offset(), rows);
+    if (data.has_offset()) offsets = pick(data.offset(), rows);
     batches.push_back({id, rows, pick(data.share(), rows) * static_cast<double>(count), offsets});
   }
   return batches;

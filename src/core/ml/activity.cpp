@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/kernels/elementwise.h"
+#include "core/bisection.h"
 
 namespace rbmnet {
 namespace {
@@ -41,18 +41,11 @@ TargetedCodes targeted_codes(const Objective& objective, const Model& model, Ind
   };
 
   const Array stiffness = spread / (sparsity.target * (1 - sparsity.target));
-  Array low = -2 * spread;
-  Array high = 2 * spread;
   const Array density = times(borderline_at(none), share);
-  Array shift = none;
-  for (int step = 0; step < kBisections; ++step) {
-    const Array on = times(means_at(shift, 1), share);
-    const Array balance =
-        sparsity.slope(on).array() * density + shift / stiffness - surplus.array();
-    high = (balance > 0).select(shift, high);
-    low = (balance > 0).select(low, shift);
-    shift = (low + high) / 2;
-  }
+  const Array shift = bisect(2 * spread, kBisections, [&](const Array& trial) -> Array {
+    const Array on = times(means_at(trial, 1), share);
+    return sparsity.slope(on).array() * density + trial / stiffness - surplus.array();
+  });
 
   Matrix codes =
       posterior.expect(model, inputs.colwise() + shift.matrix(), {}, &missing, workers).means;

@@ -1,8 +1,8 @@
 #include "core/ml/feature_steps.h"
 
 #include "core/kernels/elementwise.h"
-#include "core/kernels/lasso.h"
 #include "core/ml/curvature.h"
+#include "core/ml/feature_strips.h"
 #include "core/visible/binomial.h"
 
 namespace rbmnet {
@@ -13,41 +13,7 @@ using Array = Eigen::ArrayXd;
 // Not a power of two, whose columns would compete for the same cache sets.
 constexpr Index kTileRows = 5 * kStripMultiple;
 constexpr int kSweeps = 2;
-constexpr double kProhibitive = 1e100;
 constexpr double kLongestLogitStep = 1;
-
-Index tile_count(const Indices& features) { return (length(features) + kTileRows - 1) / kTileRows; }
-
-Indices tile_features(const Indices& features, Index tile) {
-  return slice(features, tile * kTileRows,
-               std::min(kTileRows, length(features) - tile * kTileRows));
-}
-
-Array tile_values(const Vector& values, const Indices& features, double padding) {
-  Array picked = Array::Constant(kTileRows, padding);
-  for (Index at = 0; at < length(features); ++at) picked[at] = values[features[at]];
-  return picked;
-}
-
-Matrix tile_rows(const Matrix& by_feature, const Indices& features, double padding) {
-  Matrix rows(kTileRows, by_feature.rows());
-  for (Index at = 0; at < length(features); ++at) rows.row(at) = by_feature.col(features[at]);
-  rows.bottomRows(kTileRows - length(features)).setConstant(padding);
-  return rows;
-}
-
-// One column if all of a feature's weights have the same L1 term.
-Matrix tile_l1(const Penalty& penalty, const Indices& features) {
-  const Vector l1 = tile_values(penalty.l1, features, 0);
-  if (penalty.support.size() == 0) return l1;
-  return (tile_rows(penalty.support, features, 0).array() != 0)
-      .select(l1.replicate(1, penalty.support.rows()), kProhibitive);
-}
-
-template <typename Dense>
-LassoArray<double> lasso_array(const Dense& values) {
-  return {values.data(), values.cols() == 1 ? 0 : kTileRows};
-}
 
 Array row_sums(const Matrix& tile) { return times(tile, Vector::Ones(tile.cols())); }
 
@@ -79,41 +45,44 @@ StepReport step_binomial(const Objective& objective, const Penalty& penalty, con
   const double prior = 1 / objective.problem().data.total_weight();
 
   const auto step_tile = [&](const Indices& features, StepReport& report) {
-    const Matrix old = tile_rows(model.weights, features, 0);
-    const Matrix loadings = tile_rows(curvature.loadings, features, 0);
-    const Matrix pivots = tile_rows(curvature.pivots, features, 0);
+    const Matrix old = strips_of<double>(model.weights, features, 0);
+    const Matrix loadings = strips_of<double>(curvature.loadings, features, 0);
+    const Matrix pivots = strips_of<double>(curvature.pivots, features, 0);
     const Eigen::ArrayXXd scale =
-        (tile_rows(curvature.weights, features, 1) / step_size).cwiseSqrt();
-    const Vector ones = tile_values(expected.v, features, 0);
-    Array bias_chance = tile_values(model.visible_bias, features, 0);
-    sigmoid_in_place(bias_chance.data(), kTileRows);
+        (strips_of<double>(curvature.weights, features, 1) / step_size).cwiseSqrt();
+    const Vector ones = strip_of<double>(expected.v, features, 0);
+    Array bias_chance = strip_of<double>(model.visible_bias, features, 0);
+    sigmoid_in_place(bias_chance.data(), bias_chance.size());
     const Array by_bias = (ones + times(loadings, mean - moments.first)).array() -
-                          tile_values(seen.v, features, 0) + prior * (bias_chance - 0.5);
-    const Matrix by_weight = tile_rows(expected.vh, features, 0) - tile_rows(seen.vh, features, 0) +
+                          strip_of<double>(seen.v, features, 0) + prior * (bias_chance - 0.5);
+    const Matrix by_weight = strips_of<double>(expected.vh, features, 0) -
+                             strips_of<double>(seen.vh, features, 0) +
                              times_t(ones, mean - moments.first) + times_t(loadings, second_shift) -
                              by_bias.matrix().asDiagonal() * pivots;
 
     Matrix scaled = old.array() * scale;
     const Matrix linear = times(scaled, correlation).array() - by_weight.array() / scale;
-    const Matrix plain_l1 = tile_l1(penalty, features);
+    const Matrix plain_l1 = l1_strips(penalty, features, 0.0);
     const Matrix l1 = plain_l1.replicate(1, units / plain_l1.cols()).array() / scale;
-    const Matrix l2 = scale.square().inverse().colwise() * tile_values(penalty.l2, features, 0);
-    const Matrix least =
-        (old.array() - longest).max(tile_values(penalty.lower, features, 0).replicate(1, units));
-    const Matrix most =
-        (old.array() + longest).min(tile_values(penalty.upper, features, 0).replicate(1, units));
+    const Matrix l2 =
+        scale.square().inverse().colwise() * strip_of<double>(penalty.l2, features, 0);
+    const Matrix least = (old.array() - longest)
+                             .max(strip_of<double>(penalty.lower, features, 0).replicate(1, units));
+    const Matrix most = (old.array() + longest)
+                            .min(strip_of<double>(penalty.upper, features, 0).replicate(1, units));
     const Matrix lower = least.array() * scale;
     const Matrix upper = most.array() * scale;
     descend_coordinates<double>(
-        {kTileRows, units, correlation.data(), linear.data(), lasso_array(l1), lasso_array(l2),
+        {old.rows(), units, correlation.data(), linear.data(), lasso_array(l1), lasso_array(l2),
          lasso_array(lower), lasso_array(upper)},
         kSweeps, scaled.data());
 
     const Matrix weights = (scaled.array() / scale).max(least.array()).min(most.array());
     const Matrix change = weights - old;
-    const Array input_change = (-step_size * by_bias / tile_values(curvature.input, features, 1))
-                                   .max(-longest)
-                                   .min(longest);
+    const Array input_change =
+        (-step_size * by_bias / strip_of<double>(curvature.input, features, 1))
+            .max(-longest)
+            .min(longest);
     const Array bias_change = input_change - row_sums(change.cwiseProduct(pivots));
     for (Index at = 0; at < length(features); ++at) {
       model.weights.col(features[at]) = weights.row(at);
@@ -128,8 +97,9 @@ StepReport step_binomial(const Objective& objective, const Penalty& penalty, con
               report.stiffness);
   };
   StepReport report = objective.workers().sum_ranges(
-      tile_count(all), 1, StepReport(units),
-      [&](Range part, StepReport& partial) { step_tile(tile_features(all, part.begin), partial); });
+      length(all), kTileRows, StepReport(units), [&](Range part, StepReport& partial) {
+        step_tile(slice(all, part.begin, part.size), partial);
+      });
   report.energy.coupling += Matrix(report.energy.coupling.transpose());
   report.energy.coupling.diagonal().setZero();
   return report;

@@ -1,48 +1,17 @@
 #include <cmath>
 
-#include "core/kernels/lasso.h"
 #include "core/ml/feature_steps.h"
+#include "core/ml/feature_strips.h"
 #include "core/visible/gaussian.h"
 
 namespace rbmnet {
 namespace {
 
-using Array = Eigen::ArrayXf;
-using Table = Eigen::MatrixXf;
+using Array = Strip<float>;
+using Singles = Table<float>;
 
-// Penalties, limits and variances beyond this are as good as infinite, and their products finite.
-constexpr double kHuge = 1e15;
 // Stops a ridge from shrinking a weight until it is subnormal, which is slow.
 constexpr float kLeastL1 = 1e-12F;
-
-Array strip_of(const Vector& values, const Indices& features, float padding) {
-  Array strip = Array::Constant(strip_length(length(features)), padding);
-  for (Index at = 0; at < length(features); ++at) {
-    strip[at] = static_cast<float>(std::clamp(values[features[at]], -kHuge, kHuge));
-  }
-  return strip;
-}
-
-Table strips_of(const Matrix& by_feature, const Indices& features) {
-  Table strips = Table::Zero(strip_length(length(features)), by_feature.rows());
-  for (Index at = 0; at < length(features); ++at) {
-    strips.row(at) = by_feature.col(features[at]).cast<float>();
-  }
-  return strips;
-}
-
-// One column if all of a feature's weights have the same L1 term.
-Table l1_strips(const Penalty& penalty, const Indices& features) {
-  Table l1 = strip_of(penalty.l1, features, 0).max(kLeastL1);
-  if (penalty.support.size() == 0) return l1;
-  return (strips_of(penalty.support, features).array() != 0)
-      .select(l1.replicate(1, penalty.support.rows()), static_cast<float>(kHuge));
-}
-
-template <typename Dense>
-LassoArray<float> lasso_array(const Dense& values) {
-  return {values.data(), values.cols() == 1 ? 0 : values.rows()};
-}
 
 template <typename Dense>
 Strips<float> as_strips(const Dense& table) {
@@ -54,19 +23,19 @@ Strips<float> as_strips(const Dense& table) {
 // Features are in rows here, padded for the kernels.
 struct GaussianSteps::Tile {
   Indices features;
-  Table loadings;
-  Table data_covariance;
-  Table l1;
+  Singles loadings;
+  Singles data_covariance;
+  Singles l1;
   Array data_mean, data_variance, variance, floor, l2, lower, upper;
   bool has_limits;
 
   // `anchored` is the covariance of h with `anchoring` added to its diagonal.
-  void step(const Table& covariance, const Table& anchored, const Eigen::VectorXf& anchoring,
+  void step(const Singles& covariance, const Singles& anchored, const Eigen::VectorXf& anchoring,
             int sweeps);
   void fit_variances(LassoBatch<float> batch);
 };
 
-void GaussianSteps::Tile::step(const Table& covariance, const Table& anchored,
+void GaussianSteps::Tile::step(const Singles& covariance, const Singles& anchored,
                                const Eigen::VectorXf& anchoring, int sweeps) {
   const Array ridge = l2 / variance;
   const Array least = lower * variance;
@@ -75,7 +44,7 @@ void GaussianSteps::Tile::step(const Table& covariance, const Table& anchored,
                                 data_covariance.data(), lasso_array(l1),  lasso_array(ridge),
                                 lasso_array(least),     lasso_array(most)};
   LassoBatch<float> batch = plain;
-  Table linear;
+  Singles linear;
   if (!anchoring.isZero(0)) {
     linear = data_covariance + loadings * anchoring.asDiagonal();
     batch.gram = anchored.data();
@@ -96,7 +65,7 @@ void GaussianSteps::Tile::fit_variances(LassoBatch<float> batch) {
     variance = ((loss + (loss.square() + 8 * l2 * squares + 1e-30F).sqrt()) / 2).max(floor);
     return;
   }
-  const Table zeros = Table::Zero(loadings.rows(), loadings.cols());
+  const Singles zeros = Singles::Zero(loadings.rows(), loadings.cols());
   batch.linear = zeros.data();
   batch.l1 = lasso_array(zeros);
   lasso_losses(batch, loadings.data(), loss.data(), squares.data());
@@ -116,16 +85,17 @@ GaussianSteps::GaussianSteps(const Objective& objective, const Penalty& penalty,
   objective.workers().for_ranges(length(all), kLongestStrip, [&](Range part) {
     Tile& tile = tiles_[part.begin / kLongestStrip];
     tile.features = slice(all, part.begin, part.size);
-    tile.variance = strip_of(model.variance, tile.features, 1);
-    tile.loadings = strips_of(model.weights, tile.features).array().colwise() * tile.variance;
+    tile.variance = strip_of<float>(model.variance, tile.features, 1);
+    tile.loadings =
+        strips_of<float>(model.weights, tile.features, 0).array().colwise() * tile.variance;
     tile.data_covariance.setZero(tile.loadings.rows(), model.units());
-    tile.l1 = l1_strips(penalty, tile.features);
-    tile.l2 = strip_of(penalty.l2, tile.features, 0);
-    tile.floor = strip_of(objective.problem().variance_floor, tile.features, 1);
-    tile.lower = strip_of(penalty.lower, tile.features, 0);
-    tile.upper = strip_of(penalty.upper, tile.features, 0);
+    tile.l1 = l1_strips(penalty, tile.features, kLeastL1);
+    tile.l2 = strip_of<float>(penalty.l2, tile.features, 0);
+    tile.floor = strip_of<float>(objective.problem().variance_floor, tile.features, 1);
+    tile.lower = strip_of<float>(penalty.lower, tile.features, 0);
+    tile.upper = strip_of<float>(penalty.upper, tile.features, 0);
     const auto is_finite_limit = [](const Array& limit) {
-      return (limit != 0 && limit.abs() < static_cast<float>(kHuge)).any();
+      return (limit != 0 && limit.abs() < static_cast<float>(kBeyondReach)).any();
     };
     tile.has_limits = is_finite_limit(tile.lower) || is_finite_limit(tile.upper);
   });
@@ -136,13 +106,19 @@ GaussianSteps::~GaussianSteps() = default;
 void GaussianSteps::set_data(const Statistics& seen) {
   objective_.workers().run(length(tiles_), [&](Index number) {
     Tile& tile = tiles_[number];
-    tile.data_mean = strip_of(seen.v, tile.features, 0);
-    tile.data_variance = strip_of(seen.vv, tile.features, 1) - tile.data_mean.square();
-    for (Index unit = 0; unit < seen.h.size(); ++unit) {
-      for (Index at = 0; at < length(tile.features); ++at) {
-        const Index i = tile.features[at];
-        tile.data_covariance(at, unit) =
-            static_cast<float>(seen.vh(unit, i) - seen.v[i] * seen.h[unit]);
+    // Only missing cells can change these.
+    if (tile.data_mean.size() == 0 || objective_.problem().data.has_missing()) {
+      tile.data_mean = strip_of<float>(seen.v, tile.features, 0);
+      tile.data_variance = strip_of<float>(seen.vv, tile.features, 1) - tile.data_mean.square();
+    }
+    const Index units = seen.h.size();
+    const Index strip = tile.data_covariance.rows();
+    for (Index at = 0; at < length(tile.features); ++at) {
+      const double* products = &seen.vh(0, tile.features[at]);
+      const double mean = seen.v[tile.features[at]];
+      float* covariances = &tile.data_covariance(at, 0);
+      for (Index unit = 0; unit < units; ++unit) {
+        covariances[unit * strip] = static_cast<float>(products[unit] - mean * seen.h[unit]);
       }
     }
   });
@@ -150,14 +126,14 @@ void GaussianSteps::set_data(const Statistics& seen) {
 
 StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) {
   const Index units = assumed.mean.size();
-  const Table covariance = assumed.covariance.cast<float>();
+  const Singles covariance = assumed.covariance.cast<float>();
   const Eigen::VectorXf anchoring = static_cast<float>(assumed.anchoring) * covariance.diagonal();
-  const Table anchored = covariance + Table(anchoring.asDiagonal());
+  const Singles anchored = covariance + Singles(anchoring.asDiagonal());
   const auto step_tile = [&](Tile& tile, StepReport& report) {
-    Table scratch = is_detailed ? tile.loadings : Table();
+    Singles scratch = is_detailed ? tile.loadings : Singles();
     tile.step(covariance, anchored, anchoring, sweeps_);
     const Array precision = tile.variance.inverse();
-    Table weights = tile.loadings.array().colwise() * precision;
+    Singles weights = tile.loadings.array().colwise() * precision;
     add_inner_products(as_strips(weights), as_strips(tile.loadings), report.energy.coupling.data());
     add_inner_products(as_strips(weights), as_strips(tile.data_mean), report.energy.field.data());
     if (!is_detailed) return;
@@ -170,7 +146,7 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
       report.squared_change += squares.sum();
     }
     // One where a loading is not zero, without a branch.
-    scratch = (tile.loadings.array().abs() * static_cast<float>(kHuge)).min(1);
+    scratch = (tile.loadings.array().abs() * static_cast<float>(kBeyondReach)).min(1);
     weights.array() *= tile.loadings.array();
     add_inner_products(as_strips(weights), as_strips(scratch), report.stiffness.data());
   };

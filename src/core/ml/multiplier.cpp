@@ -1,11 +1,15 @@
 #include "core/ml/multiplier.h"
 
 namespace rbmnet {
+namespace {
+
+constexpr double kStiffnessMemory = 0.8;
 
 Matrix scaled_by(const Matrix& matrix, const Vector& scale) {
   return scale.asDiagonal() * matrix * scale.asDiagonal();
 }
 
+// Of binary states drawn independently from the codes.
 Matrix correlation_of(const Matrix& codes, const Vector& share) {
   const Matrix chances = codes.array().max(0.0).min(1.0);
   const Vector mean = times(chances, share);
@@ -15,6 +19,7 @@ Matrix correlation_of(const Matrix& codes, const Vector& share) {
   return correlation;
 }
 
+// Raises the eigenvalues of the correlations that are below `-deficit`.
 Matrix nearly_definite(const Matrix& covariance, double deficit) {
   const Vector sd = covariance.diagonal().cwiseSqrt();
   Matrix correlation = scaled_by(covariance, sd.cwiseInverse()).array().max(-2.0).min(2.0);
@@ -27,6 +32,49 @@ Matrix nearly_definite(const Matrix& covariance, double deficit) {
   }
   correlation.diagonal().setOnes();
   return scaled_by(correlation, sd);
+}
+
+}  // namespace
+
+Multiplier::Multiplier(const Matrix& excess_correlation, double deficit)
+    : deficit_(deficit),
+      covariance_(excess_correlation),
+      data_correlation_(Matrix::Identity(covariance_.rows(), covariance_.rows())) {
+  covariance_ += data_correlation_;
+}
+
+Matrix Multiplier::excess_correlation() const {
+  return scaled_by(covariance_, covariance_.diagonal().array().rsqrt()) - data_correlation_;
+}
+
+double Multiplier::loss_of(const Matrix& slack) const {
+  return scaled_by(slack, covariance_.diagonal().cwiseSqrt()).squaredNorm() / 4;
+}
+
+void Multiplier::follow(const Matrix& codes, const Vector& share, const Vector& mean) {
+  const Matrix excess = excess_correlation();
+  data_correlation_ = correlation_of(codes, share);
+  const Vector sd = (mean.array() * (1 - mean.array())).sqrt();
+  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), deficit_);
+}
+
+// Correlated features enter and leave together, and those that have left may soon be back.
+void Multiplier::note_stiffness(const Matrix& fresh) {
+  stiffness_ = stiffness_.size() == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * stiffness_);
+}
+
+Matrix Multiplier::stepped(const Matrix& slack) const {
+  return nearly_definite(covariance_ - slack.cwiseQuotient(stiffness_), deficit_);
+}
+
+Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double ridge) {
+  Matrix regular = covariance;
+  regular.diagonal() *= 1 + ridge;
+  const Vector precision =
+      solve_symmetric(regular, Matrix::Identity(regular.rows(), regular.rows())).diagonal();
+  const Matrix one_way =
+      reported * precision.cwiseMax(covariance.diagonal().cwiseInverse()).asDiagonal();
+  return one_way + one_way.transpose();
 }
 
 double needed_anchoring(const Matrix& covariance) {

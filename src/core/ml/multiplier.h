@@ -6,17 +6,42 @@
 
 namespace rbmnet {
 
-// diag(scale) * matrix * diag(scale)
-Matrix scaled_by(const Matrix& matrix, const Vector& scale);
+// A slack is the Ising model's couplings less those of the weights.
+class Multiplier {
+ public:
+  // `deficit` is how far from definite its correlations may go.
+  Multiplier(const Matrix& excess_correlation, double deficit);
 
-// Of binary states drawn independently from the codes.
-Matrix correlation_of(const Matrix& codes, const Vector& share);
+  const Matrix& covariance() const { return covariance_; }
+  // Its correlations less those of the data.
+  Matrix excess_correlation() const;
+  // About how many nats a slack would cost if it were ignored.
+  double loss_of(const Matrix& slack) const;
 
-// Raises the eigenvalues of the correlations that are below `-deficit`.
-Matrix nearly_definite(const Matrix& covariance, double deficit);
+  // Takes the data's part from new codes, whose mean is given, and keeps the excess.
+  void follow(const Matrix& codes, const Vector& share, const Vector& mean);
+
+  // How fast each coupling of the weights falls as the covariance grows. Empty until it is noted.
+  const Matrix& stiffness() const { return stiffness_; }
+  void note_stiffness(const Matrix& fresh);
+
+  // The covariance after a step that would take up the slack.
+  Matrix stepped(const Matrix& slack) const;
+  void step(const Matrix& slack) { covariance_ = stepped(slack); }
+
+ private:
+  double deficit_;
+  Matrix covariance_;
+  Matrix data_correlation_;
+  Matrix stiffness_;
+};
 
 // A multiple of its diagonal that makes a covariance definite with room to spare.
 double needed_anchoring(const Matrix& covariance);
+
+// The stiffness of each coupling, from that of a StepReport and the covariance that it assumed.
+// `ridge` is a multiple of that covariance's diagonal, added where it is inverted.
+Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double ridge);
 
 }  // namespace rbmnet
 

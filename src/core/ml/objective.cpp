@@ -5,9 +5,6 @@
 namespace rbmnet {
 namespace {
 
-// States times binomial features, for the samples with missing cells, at each iteration.
-constexpr double kMissingBudget = 4e7;
-
 // The weight of each node in the polynomial through the nodes, at each sample's offset.
 Matrix node_weights(const Problem& problem) {
   const Vector& nodes = problem.offsets.nodes;
@@ -25,9 +22,7 @@ Matrix node_weights(const Problem& problem) {
 }  // namespace
 
 Objective::Objective(const Problem& problem, Workers& workers)
-    : problem_(problem),
-      posterior_(problem.data, problem.hidden, kMissingBudget, problem.null_model),
-      workers_(workers) {}
+    : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
 Statistics Objective::null_missing(const Matrix& codes) const {
   const Data& data = problem_.data;

@@ -2,7 +2,6 @@
 #ifndef RBMNET_CORE_ML_OBJECTIVE_H
 #define RBMNET_CORE_ML_OBJECTIVE_H
 
-#include "core/posterior.h"
 #include "core/problem.h"
 
 namespace rbmnet {

@@ -115,7 +115,7 @@ Outcome MlSolver::solve(const Penalty& penalty, const Matrix* codes, const MlEff
   Indices active = model.features_in_use();
   if (!is_most(active) && effort.admits_features) {
     const Vector scores =
-        scores_of(codes != nullptr ? *codes : posterior_means(problem_, model, workers_), {});
+        scores_of(codes != nullptr ? *codes : problem_.hidden_means(model, workers_), {});
     active = features_near_entry(scores, penalty, model, kNearEntry);
     ++outcome.passes;
   }

@@ -37,7 +37,6 @@ constexpr int kMostNewtonSteps = 20;
 constexpr double kMeanMargin = 1e-7;
 constexpr double kLongestCouplingStep = 5;
 constexpr double kSmallLoss = 0.1;
-constexpr double kStiffnessMemory = 0.8;
 
 class Splitter {
  public:
@@ -48,20 +47,19 @@ class Splitter {
         workers_(task.objective.workers()),
         features_(task.objective.visible().all),
         model_(model),
-        sound_(model),
         steps_(task.objective, task.penalty, model, tuning_.sweeps),
         gaussian_(gaussian_energy(machine(), features_.gaussian, workers_)),
         ising_(gaussian_),
-        covariance_(multipliers.correlation + Matrix::Identity(model.units(), model.units())),
+        multiplier_(multipliers.correlation, tuning_.deficit),
         tally_(problem_, std::min(task.threshold / 10, 1e-3), workers_),
-        data_correlation_(Matrix::Identity(model.units(), model.units())),
         surplus_(multipliers.surplus) {
     ising_.field += model.hidden_bias;
     ising_.constant = 0;
+    note_sound_model();
   }
 
   Split run();
-  Multipliers multipliers() const { return {excess_correlation(), surplus_}; }
+  Multipliers multipliers() const { return {multiplier_.excess_correlation(), surplus_}; }
 
  private:
   Machine machine() const { return {model_, task_.objective.visible(), 0}; }
@@ -71,20 +69,10 @@ class Splitter {
   }
   const StateGrid& states() const { return sample_ ? *sample_ : *task_.states; }
   Matrix slack() const { return ising_.coupling - gaussian_.coupling; }
-  // About how many nats the slack would cost if it were ignored.
-  double slack_loss() const {
-    return scaled_by(slack(), covariance_.diagonal().cwiseSqrt()).squaredNorm() / 4;
-  }
+  double slack_loss() const { return multiplier_.loss_of(slack()); }
   double consistent_loss() const { return static_cast<double>(model_.units()) / 10; }
   // Grows, so that the noise of the chains averages out.
   double inertia() const { return 1.5 + 0.15 * static_cast<double>(round_); }
-  Matrix excess_correlation() const {
-    return scaled_by(covariance_, covariance_.diagonal().array().rsqrt()) - data_correlation_;
-  }
-  Matrix updated_covariance(double share) const {
-    return nearly_definite(covariance_ - share * slack().cwiseQuotient(stiffness_),
-                           tuning_.deficit);
-  }
 
   double expectation_rate() const;
   void expect();
@@ -93,6 +81,7 @@ class Splitter {
   void step_binomial_features(const AssumedMoments& assumed, StepReport& report);
   void step_hidden(bool is_first);
   StepReport maximize();
+  void note_sound_model();
   void save(double loss);
   bool has_settled(const StepReport& report, double loss) const;
 
@@ -102,8 +91,9 @@ class Splitter {
   Workers& workers_;
   const FeatureSet& features_;
   Model& model_;
-  // The last model whose slack was small, in case the rounds end on one where it is not.
-  Model sound_;
+  // The last model whose slack was small, in case the rounds end on one where it is not. Empty
+  // while that is `model_`.
+  std::optional<Model> sound_;
   double sound_loss_ = 1e6;
   Index round_ = 0;
   Index expectations_ = 0;
@@ -113,12 +103,10 @@ class Splitter {
   Quadratic gaussian_;  // what the Gaussian features add to log p(h)
   Quadratic ising_;     // what stands in for that and the hidden biases
   Vector mean_;
-  Matrix covariance_;
-  Matrix stiffness_;  // how fast each coupling of the weights falls as that covariance grows
+  Multiplier multiplier_;
 
   Tally tally_;
   double code_change_ = 1;  // at the last expectation step, in a unit's mean
-  Matrix data_correlation_;
   Vector surplus_;
 
   Matrix chains_;
@@ -151,10 +139,7 @@ void Splitter::expect() {
 
   mean_ = (1 - kMeanMargin) * tally_.seen().h.array().max(0.0).min(1.0) +
           kMeanMargin * even_activity(problem_.hidden);
-  const Matrix excess = excess_correlation();
-  data_correlation_ = correlation_of(tally_.codes(), problem_.data.share());
-  const Vector sd = (mean_.array() * (1 - mean_.array())).sqrt();
-  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), tuning_.deficit);
+  multiplier_.follow(tally_.codes(), problem_.data.share(), mean_);
 }
 
 void Splitter::weigh_states() {
@@ -201,31 +186,25 @@ void Splitter::step_binomial_features(const AssumedMoments& assumed, StepReport&
 }
 
 StepReport Splitter::step_features(bool is_first) {
-  const bool looks_ahead = tuning_.lookahead > 0 && stiffness_.size() > 0;
-  const Matrix covariance = looks_ahead ? updated_covariance(tuning_.lookahead) : covariance_;
+  const bool looks_ahead = tuning_.lookahead > 0 && multiplier_.stiffness().size() > 0;
+  const Matrix covariance =
+      looks_ahead ? multiplier_.stepped(tuning_.lookahead * slack()) : multiplier_.covariance();
   const AssumedMoments assumed{mean_, covariance, needed_anchoring(covariance)};
   StepReport report = steps_.step(assumed, is_first);
   gaussian_ = report.energy;
   if (!is_first) return report;
   if (!features_.binomial.empty()) step_binomial_features(assumed, report);
 
-  Matrix regular = covariance;
-  regular.diagonal() *= 1 + tuning_.stiffness_ridge + assumed.anchoring;
-  const Vector precision =
-      solve_symmetric(regular, Matrix::Identity(model_.units(), model_.units())).diagonal();
-  const Matrix one_way =
-      report.stiffness * precision.cwiseMax(covariance.diagonal().cwiseInverse()).asDiagonal();
-  const Matrix fresh =
-      (tuning_.stiffness_factor * caution_ * (one_way + one_way.transpose())).array() +
-      (is_sampled() ? 10 * inertia() : 1e-3);
-  // Correlated features enter and leave together, and those that have left may soon be back.
-  stiffness_ = round_ == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * stiffness_);
+  const Matrix stiffness =
+      coupling_stiffness(report.stiffness, covariance, tuning_.stiffness_ridge + assumed.anchoring);
+  multiplier_.note_stiffness((tuning_.stiffness_factor * caution_ * stiffness).array() +
+                             (is_sampled() ? 10 * inertia() : 1e-3));
   return report;
 }
 
 void Splitter::step_hidden(bool is_first) {
   const Matrix gap = slack();
-  const IsingTarget target{mean_, covariance_, gap, stiffness_};
+  const IsingTarget target{mean_, multiplier_.covariance(), gap, multiplier_.stiffness()};
   if (!is_sampled()) {
     const Quadratic change = adjust_ising(states(), log_weights_, target, {kMostNewtonSteps, 0, 0});
     ising_ += change;
@@ -238,7 +217,7 @@ void Splitter::step_hidden(bool is_first) {
     change.coupling /= divisor;
     ising_ += change;
   }
-  covariance_ = updated_covariance(1);
+  multiplier_.step(slack());
 }
 
 StepReport Splitter::maximize() {
@@ -256,12 +235,19 @@ StepReport Splitter::maximize() {
   return report;
 }
 
+// Binomial steps change the model in place, so with them it is copied at once.
+void Splitter::note_sound_model() {
+  sound_ = features_.binomial.empty() ? std::nullopt : std::optional(model_);
+}
+
 // Brings the model up to date, and keeps it if its slack is the smallest yet, or small.
 void Splitter::save(double loss) {
+  const bool is_sound = loss < std::max(sound_loss_, consistent_loss());
+  if (!is_sound && !sound_) sound_ = model_;
   steps_.save(mean_, model_);
   model_.hidden_bias = ising_.field - gaussian_.field + times(slack(), mean_);
-  if (!(loss < std::max(sound_loss_, consistent_loss()))) return;
-  sound_ = model_;
+  if (!is_sound) return;
+  note_sound_model();
   sound_loss_ = loss;
 }
 
@@ -318,7 +304,7 @@ Split Splitter::run() {
     converged = is_settled && (is_sampled() || last_expectation == round_);
   }
   if (round_ > 0) save(loss);
-  model_ = std::move(sound_);
+  if (sound_) model_ = std::move(*sound_);
   if (problem_.sparsity.is_on()) {
     Statistics unused;
     model_.hidden_bias += targeted_codes(task_.objective, model_, round_, surplus_, unused).shift;

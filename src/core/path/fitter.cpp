@@ -57,7 +57,7 @@ bool Fitter::may_flip() const {
 }
 
 Vector Fitter::activity(const Model& model) const {
-  return times(posterior_means(problem_, model, workers_), problem_.data.share());
+  return times(problem_.hidden_means(model, workers_), problem_.data.share());
 }
 
 Outcome Fitter::run(const Penalty& penalty, Finish finish, Model& model, const Matrix* codes) {

@@ -1,6 +1,8 @@
 #include "core/path/path.h"
 
+#include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "core/path/components.h"
 #include "core/path/identity.h"
@@ -14,6 +16,10 @@ namespace {
 constexpr double kLongestStride = 1.6;
 constexpr double kPaperStartSd = 0.01;
 
+bool is_subgradient(const Fitter& fitter, const PathSettings& settings) {
+  return fitter.is_stochastic() && !settings.cd.proximal;
+}
+
 class Walk {
  public:
   Walk(Fitter& fitter, const PathSettings& settings, WarmStart anchor, Random random)
@@ -25,6 +31,7 @@ class Walk {
         unused_slots_(dead_units(model_)) {}
 
   const Model& model() const { return model_; }
+  Model reported() const { return fitter_.reported(model_); }
 
   Outcome go_to(double lambda) {
     const double floor = fitter_.penalties().smallest_lambda();
@@ -106,6 +113,47 @@ WarmStart paper_start(const Fitter& fitter, double lambda, Random random) {
   return {model, lambda};
 }
 
+// The points at `lambdas`, up to the first that has too many features. `step` is told of each.
+std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settings,
+                                      const WarmStart& anchor, const std::vector<double>& lambdas,
+                                      const Random& random, const std::function<void()>& step) {
+  const bool tops_at_null =
+      settings.lambdas.empty() && settings.count > 1 && !is_subgradient(fitter, settings);
+  std::vector<PathPoint> points(lambdas.size());
+  const auto visit = [&](Walk& walk, Index at) {
+    const Outcome outcome =
+        at == 0 && tops_at_null ? walk.go_to_null(lambdas[at]) : walk.go_to(lambdas[at]);
+    points[at] = {lambdas[at], CompactModel(walk.reported()), {}, outcome};
+    step();
+    return static_cast<double>(walk.model().features_in_use().size()) <= settings.most_features;
+  };
+  const Index first_below = std::count_if(lambdas.begin(), lambdas.end(),
+                                          [&](double lambda) { return lambda >= anchor.lambda; });
+  std::atomic<Index> end_above = length(lambdas);
+  Index end_below = first_below;
+  const auto walk_up = [&] {
+    Walk walk(fitter, settings, anchor, random.stream(2));
+    for (Index at = first_below - 1; at >= 0; --at) {
+      if (!visit(walk, at)) end_above = at;
+    }
+  };
+  const auto walk_down = [&](Fitter& own) {
+    Walk walk(own, settings, anchor, random.stream(3));
+    while (end_below < end_above && visit(walk, end_below)) ++end_below;
+  };
+  // A second stochastic solver would need a second copy of the data.
+  if (fitter.is_stochastic()) {
+    walk_up();
+    walk_down(fitter);
+  } else {
+    Fitter second(fitter.problem(), fitter.penalties(), settings, random.stream(4),
+                  fitter.workers());
+    fitter.workers().run(2, [&](Index side) { side == 0 ? walk_up() : walk_down(second); });
+  }
+  points.resize(std::min<Index>(end_above, end_below));
+  return points;
+}
+
 }  // namespace
 
 Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, Workers& workers,
@@ -114,38 +162,26 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
   const PenaltyFamily penalties(prepared, settings.penalty);
   Fitter fitter(problem, penalties, settings, random.split(), workers);
   if (!fitter.is_stochastic()) prepared.problem.data.keep_singles(workers);
-  const bool is_subgradient = fitter.is_stochastic() && !settings.cd.proximal;
   std::vector<double> lambdas = settings.lambdas;
   progress(0, lambdas.empty() ? settings.count : length(lambdas));
 
-  if (lambdas.empty() && is_subgradient) {
+  if (lambdas.empty() && is_subgradient(fitter, settings)) {
     lambdas = borrowed_lambdas(problem, penalties, settings, random.stream(0), workers);
   }
-  const WarmStart anchor = is_subgradient && settings.starts_at_random && !settings.start
-                               ? paper_start(fitter, lambdas.back(), random.stream(1))
-                               : find_anchor(fitter, settings, random.stream(1));
-  const bool tops_at_null = lambdas.empty() && settings.count > 1;
+  const WarmStart anchor =
+      is_subgradient(fitter, settings) && settings.starts_at_random && !settings.start
+          ? paper_start(fitter, lambdas.back(), random.stream(1))
+          : find_anchor(fitter, settings, random.stream(1));
   if (lambdas.empty()) lambdas = find_lambdas(fitter, settings, anchor);
 
-  Path path{std::vector<PathPoint>(lambdas.size()), fitter.method(), fitter.enumerates()};
   Index done = 0;
-  Index kept = length(lambdas);
-  const auto record = [&](Index at, const Walk& walk, const Outcome& outcome) {
-    path.points[at] = {lambdas[at], CompactModel(fitter.reported(walk.model())), {}, outcome};
-    if (static_cast<double>(walk.model().features_in_use().size()) > settings.most_features)
-      kept = std::min(kept, at);
+  std::mutex counting;
+  const auto step = [&] {
+    const std::lock_guard<std::mutex> lock(counting);
     progress(++done, length(lambdas) * (settings.relaxes ? 2 : 1));
   };
-  const Index first_below = std::count_if(lambdas.begin(), lambdas.end(),
-                                          [&](double lambda) { return lambda >= anchor.lambda; });
-  Walk up(fitter, settings, anchor, random.stream(2));
-  for (Index at = first_below - 1; at >= 0; --at) {
-    record(at, up, at == 0 && tops_at_null ? up.go_to_null(lambdas[at]) : up.go_to(lambdas[at]));
-  }
-  Walk down(fitter, settings, anchor, random.stream(3));
-  for (Index at = first_below; at < kept; ++at) record(at, down, down.go_to(lambdas[at]));
-  path.points.resize(kept);
-
+  Path path{walk_both_ways(fitter, settings, anchor, lambdas, random, step), fitter.method(),
+            fitter.enumerates()};
   if (!settings.start) fix_identities(fitter, path.points);
   for (PathPoint& point : path.points) {
     if (!settings.relaxes) break;
@@ -154,7 +190,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
     point.relaxed = CompactModel(fitter.reported(std::move(model)));
     point.outcome = {point.outcome.converged && outcome.converged,
                      point.outcome.passes + outcome.passes};
-    progress(++done, 2 * length(lambdas));
+    step();
   }
   return path;
 }

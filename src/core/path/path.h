@@ -24,6 +24,7 @@ struct Path {
   bool enumerated;
 };
 
+// Called from any thread.
 using Progress = std::function<void(Index done, Index total)>;
 
 // May add a working copy to the prepared data.

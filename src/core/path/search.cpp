@@ -79,7 +79,7 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
        ++attempt) {
     Model model = best.model;
     Indices slots = dead_units(model);
-    const Matrix means = posterior_means(problem, model, fitter.workers());
+    const Matrix means = problem.hidden_means(model, fitter.workers());
     if (slots.empty()) {
       if (failures >= model.units()) return;
       const Vector on = times(means, problem.data.share());
@@ -158,7 +158,7 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
 Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, const Indices& slots,
                      Random random) {
   const Problem& problem = fitter.problem();
-  Matrix codes = posterior_means(problem, model, fitter.workers());
+  Matrix codes = problem.hidden_means(model, fitter.workers());
   const CodeMaker maker =
       code_maker(fitter, leading_components(problem, fitter.penalties().emphasis(), codes,
                                             length(slots), random.split(), fitter.workers()));
