@@ -77,3 +77,19 @@ check_dots_empty <- function(..., known = names(formals(sys.function(sys.parent(
   hint <- if (any(distance <= 2L)) paste0(" Did you mean `", known[which.min(distance)], "`?")
   abort("Unknown argument: ", list_some(paste0("`", given, "`")), ".", hint)
 }
+
+check_string <- function(value, name) {
+  if (!is.character(value) || length(value) != 1L || is.na(value) || !nzchar(value)) {
+    abort("`", name, "` must be one string, not ", describe_value(value), ".")
+  }
+  value
+}
+
+unless_null <- function(value, check, ...) {
+  if (!is.null(value)) check(value, ...)
+}
+
+# Which of a list of arguments have one of these names?
+is_named_in <- function(arguments, names) {
+  seq_along(arguments) %in% which(names(arguments) %in% names)
+}

@@ -88,10 +88,6 @@ rbmnet.control <- function(method = c("auto", "ml", "cd", "pcd"), cd.steps = 1,
   structure(control, class = "rbmnet.control")
 }
 
-unless_null <- function(value, check, ...) {
-  if (!is.null(value)) check(value, ...)
-}
-
 # Also takes a plain list of settings, and checks an edited one again.
 check_control <- function(control) {
   if (!is.list(control) || (length(control) > 0L && !has_distinct_names(control))) {

@@ -6,11 +6,6 @@ in_core <- function(call) {
   tryCatch(call, "C++Error" = function(e) abort(conditionMessage(e)))
 }
 
-# The core derives all its random streams from this key, so set.seed() governs them.
-draw_key <- function() {
-  floor(stats::runif(2L) * 2^32)
-}
-
 default_threads <- function() {
   check_count(getOption("rbmnet.threads", 2L), "options(rbmnet.threads)", max = 1024L)
 }

@@ -106,7 +106,7 @@ loss_names <- c(loglik = "Negative log-likelihood", deviance = "Deviance of hidd
 
 check_cv_dots <- function(...) {
   given <- list(...)
-  others <- given[!seq_along(given) %in% which(names(given) %in% names(formals(rbmnet)))]
+  others <- given[!is_named_in(given, names(formals(rbmnet)))]
   misplaced <- c("y", names(formals(rbmnet.control)))
   if (!has_distinct_names(others) || any(names(others) %in% misplaced)) {
     do.call(check_fit_dots, others, quote = TRUE)

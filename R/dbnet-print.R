@@ -6,8 +6,7 @@
 #'
 #' @param x A network from [dbnet()].
 #' @param digits The whole number of significant digits to show.
-#' @param ... For `plot()`, the titles `main`, `sub`, `xlab` and `ylab`, and the limits `xlim` and
-#'   `ylim`. `print()` ignores them.
+#' @param ... For `plot()`, titles, limits and sizes, as in [plot.rbmnet()]. `print()` ignores them.
 #' @return Invisibly, `x` from `print()` and `x$history` from `plot()`.
 #' @examples
 #' set.seed(1)
@@ -64,14 +63,15 @@ describe_finetuning <- function(net, digits) {
 #' @rdname print.dbnet
 #' @export
 plot.dbnet <- function(x, ...) {
-  style <- list(...)
-  is_style <- seq_along(style) %in% which(names(style) %in% frame_styles)
-  do.call(check_dots_empty, c(style[!is_style], list(known = frame_styles)))
-  history <- x$history
-  if (NROW(history) == 0L) {
+  if (NROW(x$history) == 0L) {
     abort("The network was not fine-tuned, so it has no learning curves. To see its first layer, ",
           'use plot(x$pretrained[[1]], type = "genes").')
   }
+  with_styles(list(...), character(), function(style) plot_learning_curves(x, style))
+}
+
+plot_learning_curves <- function(x, style) {
+  history <- x$history
   validates <- length(x$validation) > 0L
   best <- history[if (validates) which.min(history$validation) else nrow(history), ]
   own <- history[history$lambda == best$lambda, ]
@@ -93,5 +93,5 @@ plot.dbnet <- function(x, ...) {
   key <- key[c(TRUE, validates, nrow(own) < nrow(history), TRUE), ]
   graphics::legend("topright", key$label, col = key$col, lty = key$lty, lwd = key$lwd, ncol = 2L,
                    bg = "white", cex = 0.85)
-  invisible(history)
+  history
 }

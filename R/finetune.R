@@ -81,14 +81,10 @@ finetune_network <- function(net, input, plan, trace.it) {
   ))
   layers <- core_layers(net$layers, data)
   layers[[1L]]$weights[is.infinite(options$penalty.factor), ] <- 0
-  progress <- function(done) NULL
-  if (trace.it) {
-    inform("Fine-tuning")
-    bar <- utils::txtProgressBar(style = 3L)
-    on.exit(close(bar))
-    progress <- function(done) utils::setTxtProgressBar(bar, done)
-  }
-  result <- in_core(core_finetune(layers, data, response, options, progress))
+  if (trace.it) inform("Fine-tuning")
+  result <- with_bar(trace.it, function(show) {
+    in_core(core_finetune(layers, data, response, options, show))
+  })
   net$layers <- user_layers(result$layers, net$layers, data, response)
   net[c("family", "classes", "nlabelled")] <- list(response$family, plan$response$classes,
                                                    length(rows))

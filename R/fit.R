@@ -10,13 +10,7 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
                  planned_lambdas(settings))
   options <- core_options(settings, used, start)
-  progress <- NULL
-  if (trace.it) {
-    bar <- utils::txtProgressBar(style = 3L)
-    on.exit(close(bar))
-    progress <- function(done, total) utils::setTxtProgressBar(bar, done / max(total, 1))
-  }
-  path <- in_core(core_fit(as_core_data(used), options, progress))
+  path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
   if (length(path$lambda) == 0L) {
     abort("Every `lambda` gives more than `dfmax` = ", settings$dfmax, " features. Raise either, ",
           "or leave `lambda` out.")

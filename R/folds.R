@@ -12,10 +12,6 @@ weighted_groups <- function(groups, input) {
   unique(groups[input$weights > 0])
 }
 
-shuffled <- function(values) {
-  values[sample.int(length(values))]
-}
-
 draw_folds <- function(nfolds, input) {
   nfolds <- check_count(nfolds, "nfolds", 2L)
   groups <- patient_groups(input)
@@ -44,9 +40,8 @@ check_foldid <- function(foldid, input) {
   }
   foldid <- match_to_samples(foldid, "foldid", input)
   if (anyNA(foldid)) {
-    samples <- if (is.null(input$samples)) paste("row", input$rows) else input$samples
     abort("`foldid` must give each sample a fold, but has none for ",
-          list_some(samples[is.na(foldid)]), ".")
+          list_some(sample_labels(input)[is.na(foldid)]), ".")
   }
   if (length(unique(foldid[input$weights > 0])) < 2L) {
     abort("`foldid` must put the samples with positive weight in at least 2 folds, not 1.")

@@ -83,6 +83,10 @@ feature_field <- function(layout, field) {
   rep(unname(layout_field(layout, field)), layout_field(layout, "nfeatures"))
 }
 
+sample_labels <- function(input) {
+  if (is.null(input$samples)) paste("row", input$rows) else input$samples
+}
+
 # One value for each sample of the input: by name if both have names, with NA for those not named.
 match_to_samples <- function(value, name, input) {
   if (is.matrix(value) && ncol(value) == 1L) value <- value[, 1L]
@@ -117,9 +121,8 @@ check_sample_numbers <- function(value, name, input, min = -1e100, optional = FA
   value <- as.double(match_to_samples(value, name, input))
   is_valid <- in_range(value, min, 1e100, FALSE) | (optional & is.na(value))
   if (!all(is_valid)) {
-    samples <- if (is.null(input$samples)) paste("row", input$rows) else input$samples
     abort("`", name, "` must give each sample a finite number", if (min == 0) " of at least 0",
-          ", but has ", list_some(paste(value, "for", samples)[!is_valid]), ".")
+          ", but has ", list_some(paste(value, "for", sample_labels(input))[!is_valid]), ".")
   }
   value
 }

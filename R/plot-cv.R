@@ -37,18 +37,6 @@ plot.cv.rbmnet <- function(x, ..., type = "curve", alpha = NULL, nhidden = NULL,
   })
 }
 
-# Checks the graphical arguments in `dots`, and gives `draw(style)` under them, invisibly.
-with_styles <- function(dots, known, draw) {
-  styles <- c(frame_styles, par_styles)
-  others <- dots[!seq_along(dots) %in% which(names(dots) %in% styles)]
-  do.call(check_dots_empty, c(others, list(known = c(known, styles))), quote = TRUE)
-  if (any(names(dots) %in% par_styles)) {
-    old <- graphics::par(dots[names(dots) %in% par_styles])
-    on.exit(graphics::par(old))
-  }
-  invisible(draw(dots[names(dots) %in% frame_styles]))
-}
-
 plot_curve <- function(curve, beside, name, style) {
   rows <- rbind(curve, beside)
   old <- graphics::par(mar = c(4.5, 4.5, 4.5, 1))
@@ -107,10 +95,9 @@ plot_surface <- function(rows, name, style) {
   for (at in seq_along(curves)) {
     draw_tiles(curves[[at]], edges[[at]], at, ramp[findInterval(curves[[at]]$cvm, breaks)])
   }
-  graphics::legend(graphics::grconvertX(1.01, "npc"), graphics::grconvertY(1, "npc"),
-                   c(paste0(rev(key), c("+", character(9L))), "lambda.min", "lambda.1se"),
-                   pch = c(rep(22L, 10L), 21L, 24L), pt.bg = c(rev(ramp), "black", "white"),
-                   pt.cex = rep(c(1.8, 1), c(10L, 2L)), bty = "n", xpd = NA, cex = legend_size(12L))
+  margin_legend(c(paste0(rev(key), c("+", character(9L))), "lambda.min", "lambda.1se"),
+                pch = c(rep(22L, 10L), 21L, 24L), pt.bg = c(rev(ramp), "black", "white"),
+                pt.cex = rep(c(1.8, 1), c(10L, 2L)))
   rows
 }
 

@@ -66,7 +66,7 @@ open_path_frame <- function(at, xvar, ylim, nfeatures, style) {
 
 draw_weight_lines <- function(at, paths, units, nnamed) {
   colours <- safe_colours(length(units))
-  dashes <- (seq_along(units) - 1L) %/% 8L %% 6L + 1L
+  dashes <- safe_dashes(length(units))
   order <- rev(seq_along(paths$unit))
   own <- match(paths$unit, units)[order]
   is_faint <- order > nnamed & nnamed > 0L

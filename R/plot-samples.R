@@ -92,15 +92,9 @@ plot_two_units <- function(chosen, input, units, annotation, style) {
     # Seven shapes against eight colours, so that no two groups look alike.
     shapes <- rep_len(c(16L, 17L, 15L, 3L, 18L, 1L, 4L), nlevels(groups))
     graphics::points(links, pch = shapes[groups], col = group_colours(groups)[groups])
-    graphics::legend(graphics::grconvertX(1.01, "npc"), graphics::grconvertY(1, "npc"), labels,
-                     pch = shapes, col = group_colours(groups), bty = "n", xpd = NA,
-                     cex = legend_size(length(labels)))
+    margin_legend(labels, pch = shapes, col = group_colours(groups))
   }
   links
-}
-
-legend_size <- function(entries) {
-  min(0.8, graphics::par("pin")[2L] / graphics::par("csi") / (entries + 1))
 }
 
 plot_heatmap <- function(chosen, input, units, annotation, style) {
@@ -129,9 +123,7 @@ plot_heatmap <- function(chosen, input, units, annotation, style) {
                  line = -0.6)
   if (!is.null(groups)) draw_annotation_bar(groups, bar, ncol(links))
   fills <- c(ramp[c(45L, 23L, 1L)], if (!is.null(groups)) c(NA, group_colours(groups)))
-  graphics::legend(graphics::grconvertX(1.01, "npc"), graphics::grconvertY(1, "npc"), labels,
-                   fill = fills, border = ifelse(is.na(fills), NA, "grey60"), bty = "n", xpd = NA,
-                   cex = legend_size(length(labels)))
+  margin_legend(labels, fill = fills, border = ifelse(is.na(fills), NA, "grey60"))
   links
 }
 

@@ -52,7 +52,7 @@ draw_frequencies <- function(frequency, style) {
              xlab = "Rank in the unit", ylab = "Share of subsamples", main = "Features")
   graphics::abline(h = stable_frequency, lty = 3L)
   colours <- safe_colours(length(at))
-  dashes <- (at - 1L) %/% 8L %% 6L + 1L
+  dashes <- safe_dashes(length(at))
   Map(graphics::lines, ranked, type = "s", col = colours, lty = dashes)
   if (length(at) <= 16L) {
     graphics::legend("bottomleft", colnames(frequency), col = colours, lty = dashes, lwd = 2,

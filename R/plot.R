@@ -48,7 +48,7 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
   type <- check_choice(type, "type", names(view_arguments))
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
-  is_style <- seq_along(dots) %in% which(names(dots) %in% c(frame_styles, par_styles))
+  is_style <- is_named_in(dots, c(frame_styles, par_styles))
   known <- c(names(formals()), frame_styles, par_styles)
   chosen <- do.call(select_path, c(list(x, s, gamma = gamma, known = known), dots[!is_style]))
   if (type == "path") {
@@ -61,22 +61,16 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
   input <- if (!is.null(newx) || type %in% c("heatmap", "units")) {
     prepare_newx(chosen, newx, newoffset, absent, rescale, assay)
   }
-  style <- dots[names(dots) %in% frame_styles]
-  if (any(names(dots) %in% par_styles)) {
-    old <- graphics::par(dots[names(dots) %in% par_styles])
-    on.exit(graphics::par(old))
-  }
-  invisible(switch(type,
-    path = plot_weight_paths(chosen, xvar, label, units, n, style),
-    activity = plot_activity(chosen, input, style),
-    genes = plot_top_features(chosen, units, n, style),
-    heatmap = plot_heatmap(chosen, input, units, annotation, style),
-    units = plot_two_units(chosen, input, units, annotation, style)
-  ))
+  with_styles(dots[is_style], known, function(style) {
+    switch(type,
+      path = plot_weight_paths(chosen, xvar, label, units, n, style),
+      activity = plot_activity(chosen, input, style),
+      genes = plot_top_features(chosen, units, n, style),
+      heatmap = plot_heatmap(chosen, input, units, annotation, style),
+      units = plot_two_units(chosen, input, units, annotation, style)
+    )
+  })
 }
-
-frame_styles <- c("main", "sub", "xlab", "ylab", "xlim", "ylim")
-par_styles <- c("cex", "cex.axis", "cex.lab", "cex.main", "las", "lwd")
 
 view_arguments <- list(
   path = c("xvar", "label", "units", "n"),
@@ -94,41 +88,12 @@ check_view_arguments <- function(type, given) {
   }
 }
 
-# Okabe and Ito's colours, with the faintest last.
-safe_colours <- function(count) {
-  rep_len(unname(grDevices::palette.colors(8L, "Okabe-Ito"))[c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 5L)],
-          count)
-}
-
-# Empty axes, on which the user's titles and limits replace those in `...`.
-open_frame <- function(style, ...) {
-  do.call(graphics::plot.default, c(list(NA, type = "n"), utils::modifyList(list(...), style)),
-          quote = TRUE)
-}
-
-plot_null_model <- function(style) {
-  open_frame(style, xlim = 0:1, ylim = 0:1, xlab = "", ylab = "", axes = FALSE, frame.plot = TRUE)
-  graphics::text(0.5, 0.5, "The null model: every weight is zero")
-  NULL
-}
-
 # The units asked for, or else the first `most` that have weights.
 shown_units <- function(chosen, units, most = Inf) {
   if (is.null(units)) {
     return(utils::head(unname(reported_units(chosen, TRUE)), most))
   }
   check_units(units, "units", chosen$fit)
-}
-
-shorten_labels <- function(labels, most = 24L) {
-  labels <- encodeString(labels)
-  ifelse(nchar(labels) > most, paste0(substr(labels, 1L, most - 2L), ".."), labels)
-}
-
-# The lines of margin that text needs, up to a share of the figure's width.
-margin_for <- function(labels, cex, extra) {
-  inches <- min(max(graphics::strwidth(labels, "inches", cex), 0), graphics::par("fin")[1L] / 3)
-  inches / graphics::par("csi") + extra
 }
 
 plot_top_features <- function(chosen, units, n, style) {

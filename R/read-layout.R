@@ -34,7 +34,7 @@ find_layout <- function(head, value) {
   }
   header <- header_cells(head)
   keys <- name_key(header)
-  if ("variantclassification" %in% keys) abort("it lists mutations. Use read_mutations().")
+  refuse_mutations(header)
   second <- if (length(head$rows) > 1L) head$rows[[2L]]
   if (length(second) == head$width && is_second_header(second, keys)) {
     if (keys[1L] != "hybridizationref") {
@@ -45,6 +45,12 @@ find_layout <- function(head, value) {
   one_sample <- any(keys %in% c(measure_names, name_key(value))) &&
     !any(is_tcga_barcode(c(header, second[1L])))
   list(header = header, nheader = 1L, measures = if (one_sample) header, one_sample = one_sample)
+}
+
+refuse_mutations <- function(header) {
+  if ("variantclassification" %in% name_key(header)) {
+    abort("it lists mutations. Use read_mutations().")
+  }
 }
 
 # Names can be whole numbers, but then the corner is empty or says what the rows are.
@@ -175,7 +181,7 @@ choose_measure <- function(measures, candidates, value) {
 
 # Positive for names of samples, negative for names of features.
 sample_likeness <- function(ids) {
-  ids <- ids[unique(round(seq(1, length(ids), length.out = 500L)))]
+  ids <- evenly_spaced(ids, 500L)
   share <- function(pattern) mean(grepl(pattern, ids, ignore.case = TRUE, perl = TRUE))
   samples <- "^((TCGA|TARGET|GTEX)[-._]|(GSM|[SED]RR|s|p|sample|patient|case|tumou?r)[-._ ]?\\d+$)"
   features <- paste0("^(ENS[A-Z]*[GT]\\d|cg\\d{8}|hsa[-.]|MIMAT\\d|ILMN_|(g|gene|feature|probe)",

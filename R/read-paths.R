@@ -1,12 +1,5 @@
 # Which files to read, and what to call the sample in each.
 
-check_string <- function(value, name) {
-  if (!is.character(value) || length(value) != 1L || is.na(value) || !nzchar(value)) {
-    abort("`", name, "` must be one string, not ", describe_value(value), ".")
-  }
-  value
-}
-
 check_paths <- function(path, name = "path") {
   if (!is.character(path) || length(path) == 0L || anyNA(path)) {
     abort("`", name, "` must hold the paths of files, not ", describe_value(path), ".")
@@ -50,11 +43,11 @@ read_each_file <- function(files, read) {
     if (conditionMessage(condition) %in% said) invokeRestart("muffleMessage")
     said <<- c(said, conditionMessage(condition))
   }
-  bar <- if (interactive() && length(files) > 20L) utils::txtProgressBar(style = 3L)
-  if (!is.null(bar)) on.exit(close(bar))
-  lapply(seq_along(files), function(i) {
-    if (!is.null(bar)) utils::setTxtProgressBar(bar, i / length(files))
-    withCallingHandlers(with_table(files[i], read), rbmnet_message = say_once)
+  with_bar(interactive() && length(files) > 20L, function(show) {
+    lapply(seq_along(files), function(i) {
+      show(i / length(files))
+      withCallingHandlers(with_table(files[i], read), rbmnet_message = say_once)
+    })
   })
 }
 

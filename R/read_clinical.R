@@ -47,9 +47,7 @@ read_clinical <- function(path, ..., id = NULL) {
 
 clinical_fields <- function(head) {
   header <- header_cells(head)
-  if ("variantclassification" %in% name_key(header)) {
-    abort("it lists mutations. Use read_mutations().")
-  }
+  refuse_mutations(header)
   report_titles(head)
   # A Biotab file has a second row of names, and a third of data element numbers.
   is_elements <- vapply(utils::head(head$rows, 3L), function(x) any(startsWith(x, "CDE_ID:")), NA)

@@ -24,19 +24,6 @@ reconstruct_visible <- function(fit, model, hidden, offset) {
   means
 }
 
-random_state <- function() {
-  get0(".Random.seed", globalenv(), inherits = FALSE)
-}
-
-restore_random_state <- function(state) {
-  home <- globalenv()
-  if (!is.null(state)) {
-    home[[".Random.seed"]] <- state
-  } else if (!is.null(random_state())) {
-    rm(".Random.seed", envir = home)
-  }
-}
-
 # list(loglik = samples x models, se = the Monte Carlo error of each model, is.bound = for each
 # sample, whether mean field was used). Exact results use up no random numbers.
 score_loglik <- function(fit, models, input, likelihood = "auto") {

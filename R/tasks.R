@@ -5,23 +5,6 @@ check_parallel <- function(parallel) {
   isTRUE(parallel)
 }
 
-# Gives `run(tick)`, where `tick()` reports that one of `total` tasks is done.
-with_task_progress <- function(total, parallel, trace.it, run) {
-  if (parallel && requireNamespace("progressr", quietly = TRUE)) {
-    signalling <- function() {
-      tick <- progressr::progressor(total)
-      run(tick)
-    }
-    return(if (trace.it) progressr::with_progress(signalling(), enable = TRUE) else signalling())
-  }
-  if (parallel || !trace.it) {
-    return(run(invisible))
-  }
-  bar <- utils::txtProgressBar(max = total, style = 3L)
-  on.exit(close(bar))
-  run(function() utils::setTxtProgressBar(bar, utils::getTxtProgressBar(bar) + 1L))
-}
-
 # Gives `work(task, input)` for each task, a list that holds the `settings` of a fit and a `name`
 # for messages. `work` must be a function of the package: a closure would take its frame along.
 run_tasks <- function(tasks, work, input, parallel, tick) {

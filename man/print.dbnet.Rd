@@ -14,8 +14,7 @@
 
 \item{digits}{The whole number of significant digits to show.}
 
-\item{...}{For \code{plot()}, the titles \code{main}, \code{sub}, \code{xlab} and \code{ylab}, and the limits \code{xlim} and
-\code{ylim}. \code{print()} ignores them.}
+\item{...}{For \code{plot()}, titles, limits and sizes, as in \code{\link[=plot.rbmnet]{plot.rbmnet()}}. \code{print()} ignores them.}
 }
 \value{
 Invisibly, \code{x} from \code{print()} and \code{x$history} from \code{plot()}.

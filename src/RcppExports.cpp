@@ -73,13 +73,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_fit
-Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP progress);
+Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, const Rcpp::Function& progress);
 RcppExport SEXP _rbmnet_core_fit(SEXP dataSEXP, SEXP optionsSEXP, SEXP progressSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type progress(progressSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
     rcpp_result_gen = Rcpp::wrap(core_fit(data, options, progress));
     return rcpp_result_gen;
 END_RCPP

@@ -71,42 +71,24 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
   return settings;
 }
 
-// Keeps what any thread reports, for R's thread to show.
-class ProgressRelay {
- public:
-  explicit ProgressRelay(SEXP show) : show_(show) {}
-
-  void note(Index done, Index total) {
-    total_ = total;
-    done_ = done;
-  }
-
-  void show() {
-    if (show_ == R_NilValue || done_ <= shown_) return;
-    shown_ = done_;
-    const Rcpp::Function function(show_);
-    function(static_cast<int>(shown_), static_cast<int>(total_));
-  }
-
- private:
-  SEXP show_;
-  std::atomic<Index> done_{-1};
-  std::atomic<Index> total_{0};
-  Index shown_ = -1;
-};
-
 }  // namespace
 }  // namespace rbmnet::glue
 
-// `progress` is NULL or function(done, total).
+// `progress` is told the share of the work that is done.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP progress) {
+Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
+                    const Rcpp::Function& progress) {
   using namespace rbmnet;
   const glue::Options given(options);
-  glue::ProgressRelay relay(progress);
+  // Any thread may report progress, but only R's may show it.
+  std::atomic<double> done = 0;
+  double shown = 0;
+  const auto show = [&] {
+    if (done != shown) progress(shown = done);
+  };
   Workers workers(static_cast<int>(given.count("threads")), [&] {
     Rcpp::checkUserInterrupt();
-    relay.show();
+    show();
   });
   Data samples = glue::as_data(data);
   const Sparsity sparsity = glue::as_sparsity(given, samples.features());
@@ -115,8 +97,8 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options, SEXP prog
   Prepared prepared = prepare(std::move(samples), hidden, sparsity, workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   Path path = fit_path(prepared, settings, glue::as_random(given.raw("key")), workers,
-                       [&](Index done, Index total) { relay.note(done, total); });
-  relay.show();
+                       [&](double share) { done = share; });
+  show();
   const Method method = path.method;
   Rcpp::List result = glue::wrap_path(std::move(path), prepared, settings.relaxes, workers);
   result.push_back(glue::name_of(method), "method");

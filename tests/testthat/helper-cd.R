@@ -100,7 +100,7 @@ cd_solve <- function(problem, lambda, ...) {
     sparsity = NA_real_, sparsity.weight = NA_real_, cardinality = as.integer(problem$cardinality),
     key = draw_key(), start = start, start.lambda = lambda
   ))
-  path <- in_core(core_fit(cd_core_data(problem), utils::modifyList(options, list(...)), NULL))
+  path <- in_core(core_fit(cd_core_data(problem), utils::modifyList(options, list(...)), invisible))
   model <- path$models[[1L]]
   model$weights <- unname(as.matrix(model$weights))
   c(model, list(converged = path$converged))

@@ -11,6 +11,7 @@ struct Simd;
 template <>
 struct Simd<float> {
   using Vec = Floats;
+  using Short = float __attribute__((vector_size(16)));
   using Bits = Bits32;
   static constexpr int kMantissaBits = 23;
   static constexpr int kExponentBias = 127;
@@ -22,6 +23,7 @@ struct Simd<float> {
 template <>
 struct Simd<double> {
   using Vec = Doubles;
+  using Short = double __attribute__((vector_size(16)));
   using Bits = Bits64;
   static constexpr int kMantissaBits = 52;
   static constexpr int kExponentBias = 1023;
@@ -74,15 +76,44 @@ RBMNET_INLINE V soft_threshold(V x, V threshold) {
   return x - min(max(x, -threshold), threshold);
 }
 
+// The compiler must then hold it in a register, and not read it again at each use.
+template <typename V>
+RBMNET_INLINE V in_register(V x) {
+#if RBMNET_HAS_AVX2
+  __asm__("" : "+x"(x));
+#endif
+  return x;
+}
+
+// A vector folded to 128 bits.
 template <typename T>
-RBMNET_INLINE T sum_lanes(Vec<T> x) {
-  typedef T Short __attribute__((vector_size(16)));  // NOLINT(modernize-use-using): GCC needs it
-  Short parts[kVectorBytes / 16];
+RBMNET_INLINE typename Simd<T>::Short fold(Vec<T> x) {
+  typename Simd<T>::Short parts[kVectorBytes / 16];
   std::memcpy(parts, &x, sizeof x);
   if constexpr (kVectorBytes > 16) parts[0] += parts[1];
-  const Short sums = parts[0];
+  return parts[0];
+}
+
+template <typename T>
+RBMNET_INLINE T sum_lanes(Vec<T> x) {
+  const auto sums = fold<T>(x);
   if constexpr (std::is_same_v<T, float>) return (sums[0] + sums[2]) + (sums[1] + sums[3]);
   return sums[0] + sums[1];
+}
+
+// sum_lanes() of two vectors, for little more than the cost of one.
+template <typename T>
+RBMNET_INLINE Simd<double>::Short sum_lanes(Vec<T> first, Vec<T> second) {
+  using Short = typename Simd<T>::Short;
+  const Short a = fold<T>(first);
+  const Short b = fold<T>(second);
+  if constexpr (std::is_same_v<T, float>) {
+    Short sums = Short{a[0], b[0], a[1], b[1]} + Short{a[2], b[2], a[3], b[3]};
+    sums += Short{sums[2], sums[3], sums[2], sums[3]};
+    return Simd<double>::Short{sums[0], sums[1]};
+  } else {
+    return Short{a[0], b[0]} + Short{a[1], b[1]};
+  }
 }
 
 // The argument is clamped to kExpLimit either way, so the result is a positive normal number.

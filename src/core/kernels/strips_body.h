@@ -1,44 +1,54 @@
+// It fetches the right strips at `ahead` into the cache meanwhile.
 template <typename T, int Lefts, int Rights>
-RBMNET_INLINE void add_inner_tile(const T* left, const T* right, Index length, double* total,
-                                  Index stride) {
+RBMNET_INLINE void add_inner_tile(const T* left, const T* right, const T* ahead, Index length,
+                                  double* total, Index stride) {
   Vec<T> sums[Rights][Lefts] = {};
   for (Index at = 0; at < length; at += kLanes<T>) {
+    __builtin_prefetch(ahead + Rights * at);
     Vec<T> held[Rights];
     RBMNET_UNROLL
     for (int r = 0; r < Rights; ++r) held[r] = load(right + r * length + at);
     RBMNET_UNROLL
     for (int l = 0; l < Lefts; ++l) {
-      const Vec<T> passing = load(left + l * length + at);
+      const Vec<T> passing = in_register(load(left + l * length + at));
       RBMNET_UNROLL
       for (int r = 0; r < Rights; ++r) sums[r][l] += passing * held[r];
     }
   }
   RBMNET_UNROLL
   for (int r = 0; r < Rights; ++r) {
+    double* column = total + r * stride;
     RBMNET_UNROLL
-    for (int l = 0; l < Lefts; ++l) total[l + r * stride] += sum_lanes<T>(sums[r][l]);
+    for (int l = 0; l + 1 < Lefts; l += 2) {
+      const auto pair = sum_lanes<T>(sums[r][l], sums[r][l + 1]);
+      column[l] += pair[0];
+      column[l + 1] += pair[1];
+    }
+    if constexpr (Lefts % 2 == 1) column[Lefts - 1] += sum_lanes<T>(sums[r][Lefts - 1]);
   }
 }
 
 // Covers the left strips from `done` on with the tallest tiles that fit.
 template <typename T, int Rights, int Lefts = 5>
-RBMNET_INLINE void add_inner_column(const Strips<T>& left, const T* right, double* total,
-                                    Index done = 0) {
+RBMNET_INLINE void add_inner_column(const Strips<T>& left, const T* right, const T* ahead,
+                                    double* total, Index done = 0) {
   for (; done + Lefts <= left.count; done += Lefts) {
-    add_inner_tile<T, Lefts, Rights>(left.values + done * left.length, right, left.length,
+    add_inner_tile<T, Lefts, Rights>(left.values + done * left.length, right, ahead, left.length,
                                      total + done, left.count);
   }
-  if constexpr (Lefts > 1) add_inner_column<T, Rights, Lefts - 1>(left, right, total, done);
+  if constexpr (Lefts > 1) add_inner_column<T, Rights, Lefts - 1>(left, right, ahead, total, done);
 }
 
 template <typename T>
 RBMNET_KERNEL void add_inner_strips(const Strips<T> left, const Strips<T> right, double* total) {
-  Index at = 0;
-  for (; at + 2 <= right.count; at += 2) {
-    add_inner_column<T, 2>(left, right.values + at * right.length, total + at * left.count);
-  }
-  if (at < right.count) {
-    add_inner_column<T, 1>(left, right.values + at * right.length, total + at * left.count);
+  for (Index at = 0; at < right.count; at += 2) {
+    const T* strips = right.values + at * right.length;
+    const T* ahead = at + 4 <= right.count ? strips + 2 * right.length : strips;
+    if (at + 1 < right.count) {
+      add_inner_column<T, 2>(left, strips, ahead, total + at * left.count);
+    } else {
+      add_inner_column<T, 1>(left, strips, ahead, total + at * left.count);
+    }
   }
 }
 
@@ -55,6 +65,12 @@ RBMNET_KERNEL void combine_strips(const Strips<T> from, const Index* chosen, con
       for (int g = 0; g < Group; ++g) {
         held[g][0] = load(from.values + chosen[done + g] * from.length + at);
         held[g][1] = load(from.values + chosen[done + g] * from.length + at + kWidth);
+      }
+      // The hardware does not foresee the jump to the next group.
+      if (done + 2 * Group <= from.count) {
+        RBMNET_UNROLL
+        for (int g = Group; g < 2 * Group; ++g)
+          __builtin_prefetch(from.values + chosen[done + g] * from.length + at);
       }
       for (Index output = 0; output < outputs; ++output) {
         T* sums = total + output * from.length + at;

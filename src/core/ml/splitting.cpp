@@ -37,6 +37,7 @@ constexpr int kMostNewtonSteps = 20;
 constexpr double kMeanMargin = 1e-7;
 constexpr double kLongestCouplingStep = 5;
 constexpr double kSmallLoss = 0.1;
+constexpr double kLongRate = 4;  // above 5.8, a long step and a plain one together could diverge
 
 class Splitter {
  public:
@@ -117,11 +118,15 @@ class Splitter {
 };
 
 // Units that compete, or are held to a target, change many samples at once. Averaging the
-// statistics over rounds lets the couplings keep up.
+// statistics over rounds lets the couplings keep up. Free units instead drift, a few samples at a
+// time. Every other step is then a long one, and the plain step after it undoes any overshoot.
 double Splitter::expectation_rate() const {
   if (problem_.sparsity.is_on())
     return std::max(0.05, 0.7 - static_cast<double>(round_) / 60) / caution_;
-  return (is_sampled() && problem_.hidden.is_limited() ? 0.3 : 1) / caution_;
+  if (problem_.hidden.is_limited()) return (is_sampled() ? 0.3 : 1) / caution_;
+  const bool drifts = is_exact() && !problem_.data.has_missing() && caution_ == 1 &&
+                      expectations_ > 2 && slack_loss() < consistent_loss();
+  return drifts && expectations_ % 2 == 0 ? kLongRate : 1 / caution_;
 }
 
 void Splitter::expect() {

@@ -20,6 +20,7 @@ double Tally::approach(const Matrix& codes, const Statistics& missing, double ra
   }
   const double distance = times(change.cwiseAbs(), data_.share()).maxCoeff();
   change *= rate;
+  if (rate > 1) change = (codes_ + change).cwiseMax(0).cwiseMin(1) - codes_;
   codes_ += change;
   data_.add_correlation(change * data_.share().asDiagonal(), workers_, Precision::kSingle,
                         seen_.vh);

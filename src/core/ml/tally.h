@@ -14,6 +14,7 @@ class Tally {
 
   // Moves by the share `rate` towards new codes and the missing cells' statistics under them.
   // Returns the largest mean distance of a unit's codes from the new ones, before the move.
+  // A rate above one, which is not for missing cells, stops each code at 0 or 1.
   double approach(const Matrix& codes, const Statistics& missing, double rate);
 
   const Statistics& seen() const { return seen_; }

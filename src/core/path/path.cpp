@@ -163,7 +163,6 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
   Fitter fitter(problem, penalties, settings, random.split(), workers);
   if (!fitter.is_stochastic()) prepared.problem.data.keep_singles(workers);
   std::vector<double> lambdas = settings.lambdas;
-  progress(0, lambdas.empty() ? settings.count : length(lambdas));
 
   if (lambdas.empty() && is_subgradient(fitter, settings)) {
     lambdas = borrowed_lambdas(problem, penalties, settings, random.stream(0), workers);
@@ -174,11 +173,11 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
           : find_anchor(fitter, settings, random.stream(1));
   if (lambdas.empty()) lambdas = find_lambdas(fitter, settings, anchor);
 
-  Index done = 0;
+  double done = 0;
   std::mutex counting;
   const auto step = [&] {
     const std::lock_guard<std::mutex> lock(counting);
-    progress(++done, length(lambdas) * (settings.relaxes ? 2 : 1));
+    progress(++done / static_cast<double>(length(lambdas) * (settings.relaxes ? 2 : 1)));
   };
   Path path{walk_both_ways(fitter, settings, anchor, lambdas, random, step), fitter.method(),
             fitter.enumerates()};
@@ -192,6 +191,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
                      point.outcome.passes + outcome.passes};
     step();
   }
+  progress(1);
   return path;
 }
 

@@ -24,8 +24,8 @@ struct Path {
   bool enumerated;
 };
 
-// Called from any thread.
-using Progress = std::function<void(Index done, Index total)>;
+// Is told the share of the work that is done, by one thread at a time.
+using Progress = std::function<void(double)>;
 
 // May add a working copy to the prepared data.
 Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, Workers& workers,
