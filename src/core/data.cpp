@@ -9,6 +9,15 @@
 namespace rbmnet {
 namespace {
 
+// Beyond this share of non-zeros, dense products are the faster.
+constexpr double kMostCompressedDensity = 0.4;
+
+struct SparseColumns {
+  std::vector<double> values;
+  std::vector<int> starts{0};
+  std::vector<int> rows;
+};
+
 Blocks subset_blocks(const Blocks& blocks, const Indices& features) {
   const auto kept_before = [&](Index feature) {
     return std::lower_bound(features.begin(), features.end(), feature) - features.begin();
@@ -60,7 +69,45 @@ void Data::find_missing_cells(Index block) {
   columns.owner = values;
 }
 
+void Data::compress_if_sparse(Index block) {
+  const Index count = blocks_[block].features.size;
+  const Eigen::Map<const Matrix> dense(columns_[block].values, samples(), count);
+  const Index cells = (dense.array() != 0).count();
+  if (static_cast<double>(cells) > kMostCompressedDensity * static_cast<double>(dense.size()) ||
+      cells > std::numeric_limits<int>::max()) {
+    return;
+  }
+  const auto sparse = std::make_shared<SparseColumns>();
+  sparse->values.reserve(cells + 1);
+  sparse->rows.reserve(cells + 1);
+  for (Index column = 0; column < count; ++column) {
+    for (Index row = 0; row < samples(); ++row) {
+      const double value = dense(row, column);
+      if (value == 0) continue;
+      sparse->values.push_back(std::isnan(value) ? 0 : value);
+      sparse->rows.push_back(static_cast<int>(row));
+    }
+    sparse->starts.push_back(static_cast<int>(sparse->rows.size()));
+  }
+  columns_[block] = {sparse->values.data(), sparse->starts.data(), sparse->rows.data(), sparse};
+}
+
+void Data::make_working_copy(Workers& workers) {
+  for (Index block = 0; block < length(blocks_); ++block) {
+    if (blocks_[block].family == FamilyId::kBinomial && !columns_[block].is_sparse())
+      compress_if_sparse(block);
+  }
+  cut_panels();
+  keep_singles(workers);
+}
+
+bool Data::has_singles() const {
+  const auto has_them = [](const Panel& panel) { return panel.singles.size() > 0; };
+  return std::any_of(panels_.begin(), panels_.end(), has_them);
+}
+
 void Data::cut_panels() {
+  panels_.clear();
   for (Index block = 0; block < length(blocks_); ++block) {
     if (columns_[block].is_sparse()) continue;
     const Range range = blocks_[block].features;
@@ -94,7 +141,7 @@ Data Data::subset(const Indices& features, Workers& workers) const {
     for (const Index feature : features) part.missing_.push_back(missing_[feature]);
   }
   part.cut_panels();
-  if (keeps_singles_) part.keep_singles(workers);
+  if (has_singles()) part.keep_singles(workers);
   return part;
 }
 

@@ -48,8 +48,7 @@ struct StoredColumn {
 enum class Precision : std::uint8_t { kDouble, kSingle };
 
 // The model sees z = (x - center) / scale. Neither is applied to the stored values, so the input is
-// not copied and stays sparse. Only a sparse block with missing cells is copied, to store them as
-// 0.
+// not copied and stays sparse. A sparse block with missing cells is copied, to store them as 0.
 class Data {
  public:
   // NaN marks a missing cell. `offset` has one value a sample, or none.
@@ -76,8 +75,11 @@ class Data {
   const Vector& scale() const { return scale_; }
   void standardize(Vector center, Vector scale);
 
-  // Copies z of the dense Gaussian blocks in single precision. Subsets then do the same.
-  void keep_singles(Workers& workers);
+  // Makes the products fast, by a working copy of the dense blocks: of z in single precision if
+  // they are Gaussian, and in sparse columns if they are binomial and mostly zero.
+  void make_working_copy(Workers& workers);
+  // Whether single precision is faster for some features. Subsets keep that.
+  bool has_singles() const;
 
   // A view of some features, given in increasing order. Emptied blocks stay in the list.
   Data subset(const Indices& features, Workers& workers) const;
@@ -111,6 +113,8 @@ class Data {
   Index block_index(Index feature) const;
   void find_missing_cells(Index block);
   void cut_panels();
+  void compress_if_sparse(Index block);
+  void keep_singles(Workers& workers);
 
   template <typename T>
   void fill_strips(Range features, Range rows, T* strips) const;
@@ -125,7 +129,6 @@ class Data {
   std::vector<Columns> columns_;
   Indices sources_;  // each feature's place among its block's columns
   std::vector<Panel> panels_;
-  bool keeps_singles_ = false;
   Vector share_;
   double total_weight_ = 0;
   Vector offset_;

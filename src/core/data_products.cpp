@@ -71,7 +71,6 @@ void Data::fill_strips(Range features, Range rows, T* strips) const {
 }
 
 void Data::keep_singles(Workers& workers) {
-  keeps_singles_ = true;
   workers.run(length(panels_), [&](Index at) {
     auto& [features, singles] = panels_[at];
     if (block_of(features.begin).family != FamilyId::kGaussian) return;

@@ -25,6 +25,11 @@ Vector Sparsity::slope(const Vector& activity) const {
   return weight * (on - target) / (on * (1 - on));
 }
 
+Vector Sparsity::curvature(const Vector& activity) const {
+  const Eigen::ArrayXd on = off_the_edges(activity);
+  return weight * (target / on.square() + (1 - target) / (1 - on).square());
+}
+
 double Penalty::value(const Matrix& weights) const {
   return weights.cwiseAbs().colwise().sum().dot(l1.transpose()) +
          weights.colwise().squaredNorm().dot(l2.transpose()) / 2;

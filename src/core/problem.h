@@ -18,8 +18,9 @@ struct Sparsity {
 
   bool is_on() const { return weight > 0; }
   double value(const Vector& activity) const;
-  // The derivative of value() in each unit's mean activity.
+  // The first and second derivatives of value() in each unit's mean activity.
   Vector slope(const Vector& activity) const;
+  Vector curvature(const Vector& activity) const;
 };
 
 // The likelihood's stake in a unit grows with the number of features, and so must the weight.

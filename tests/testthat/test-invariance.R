@@ -39,6 +39,23 @@ for (family in c("gaussian", "binomial")) {
     }
   })
 
+  test_that(paste("a whole path, and where dfmax ends it, ignore the threads:", family), {
+    wide <- planted_support_data(family, 1L, n = 60L, p = 600L, modules = 2L)$x
+    path <- function(threads, dfmax) {
+      withr::local_seed(1L)
+      control <- rbmnet.control(threads = threads)
+      without_advice(rbmnet(wide, nhidden = 3L, nlambda = 8L, dfmax = dfmax, control = control))
+    }
+    whole <- path(1L, Inf)
+    for (kept in c(2L, 6L, 8L)) {
+      dfmax <- whole$nfeatures[kept]
+      fits <- lapply(c(1L, 2L, 5L), path, dfmax)
+      expect_identical(fits[[1L]]$lambda, whole$lambda[cumsum(whole$nfeatures > dfmax) == 0L])
+      expect_identical(fits[[2L]]$models, fits[[1L]]$models)
+      expect_identical(fits[[3L]]$models, fits[[1L]]$models)
+    }
+  })
+
   test_that(paste("the path finds planted modules, and its units keep their meaning:", family), {
     planted <- planted_support_data(family, 1L, n = 150L, p = 500L, modules = 3L, size = 40L)
     fit <- withr::with_seed(1L, rbmnet(planted$x, nhidden = 3L, nlambda = 15L))

@@ -73,6 +73,28 @@ test_that("at the default threshold, single precision leaves solutions nearly st
   expect_equal(max(oracle_parameters(limited, 0.03)$w), 1.2, tolerance = 1e-12)
 })
 
+test_that("the descent is nearly stationary with its products in single precision", {
+  x <- caused_data("gaussian", p = 15L)
+  offset <- rep_len(c(-0.3, 0, 0.5), nrow(x))
+  single_fit <- function(x, ...) {
+    withr::with_seed(1L, rbmnet(x, nhidden = 2L, lambda = 0.03, ..., control = list(thresh = 1e-4)))
+  }
+  expect_stationary(single_fit(x, sparsity = 0.3, sparsity.weight = 5, offset = offset), x, 0.03,
+                    sparsity = 0.3, weight = 5, offset = offset, within = 2e-3)
+  blocks <- list(g = x, b = caused_data("binomial"))
+  expect_stationary(single_fit(blocks), do.call(cbind, blocks), 0.03, within = 2e-3)
+})
+
+test_that("a sparse RBM's path begins where its last unit dies", {
+  # Every 30th tumour is hypermutated.
+  x <- withr::with_seed(1L, {
+    rates <- outer(rep_len(c(rep(1, 29L), 30), 240L), stats::rexp(600L) / 100)
+    matrix(stats::rbinom(length(rates), 1L, pmin(rates, 1)), nrow(rates))
+  })
+  fit <- withr::with_seed(1L, without_advice(rbmnet(x, nhidden = 6L, sparsity = 0.2, nlambda = 8L)))
+  expect_identical(fit$df > 0L, c(FALSE, rep(TRUE, 7L)))
+})
+
 test_that("a solver that runs out of iterations says so", {
   control <- rbmnet.control(thresh = 1e-9, maxit = 2L)
   x <- caused_data("binomial")

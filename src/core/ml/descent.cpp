@@ -1,194 +1,67 @@
 #include "core/ml/descent.h"
 
-#include <cmath>
-#include <limits>
+#include <optional>
 
-#include "core/ml/couplings.h"
-#include "core/ml/curvature.h"
-#include "core/ml/quasi_newton.h"
+#include "core/ml/chart.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kLongestStep = 2;
-// A zero weight this close to entering joins the variables.
-constexpr double kNearEntry = 0.8;
-
-// Centred and scaled variables around one model. In the natural ones, a weight drags the biases of
-// both layers with it, and the curvature reaches the thousands. Here a change of one variable
-// leaves the mean input of every feature and the log odds of every unit nearly as they were.
-//
-// The order is: the weights that may move, the features' mean inputs, the Gaussian features' log
-// variances, and the units' log odds. All but the weights are changes from the origin.
-class Chart {
+// The smooth part of the objective in a chart's variables. It leaves each evaluation in `descent`.
+class ChartedObjective {
  public:
-  Chart(const Objective& objective, const Penalty& penalty, const Model& origin,
-        const Evaluation& at_origin)
+  // `descent` holds the evaluation at `origin`.
+  ChartedObjective(const Objective& objective, const StateGrid& states, const Penalty& penalty,
+                   const Chart& chart, const Model& origin, double threshold, Descent& descent)
       : objective_(objective),
+        states_(states),
         penalty_(penalty),
-        origin_(origin),
-        gaussian_(objective.visible().all.gaussian),
-        activity_(at_origin.model.moments.first) {
-    const Curvature curvature(objective, origin, at_origin.data.statistics,
-                              at_origin.model.statistics, at_origin.model.moments);
-    loadings_ = curvature.loadings;
-    choose_weights(curvature, at_origin);
-    scale_.resize(units_begin() + origin.units());
-    // The variance that the units explain in a feature ties its weights to their couplings.
-    const Vector explained = loadings_.cwiseAbs2().transpose().lazyProduct(curvature.unit_variance);
-    for (Index at = 0; at < length(weights_); ++at) {
-      const Weight& weight = weights_[at];
-      scale_[at] = curvature.weights(weight.unit, weight.feature) + penalty.l2[weight.feature] +
-                   explained[weight.feature] * curvature.unit_variance[weight.unit];
+        chart_(chart),
+        descent_(descent),
+        position_(chart.origin_position()),
+        model_(origin),
+        shift_(Vector::Zero(origin.units())),
+        least_value_(penalized_value()) {
+    if (threshold >= kFinestInSingle && objective.problem().data.has_singles()) {
+      near_ = objective.products(origin, descent.last.data.codes);
     }
-    scale_.segment(inputs_begin(), origin.features()) = curvature.input + explained / 2;
-    for (Index at = 0; at < length(gaussian_); ++at) {
-      const Index i = gaussian_[at];
-      scale_[variances_begin() + at] = 0.5 + explained[i] / origin.variance[i];
-    }
-    scale_.tail(origin.units()) = curvature.unit_variance;
-    scale_ = scale_.cwiseSqrt();
   }
 
-  Composite bounds() const {
-    const Index size = scale_.size();
-    Composite function{{},
-                       Vector::Zero(size),
-                       Vector::Constant(size, -kInfinity),
-                       Vector::Constant(size, kInfinity),
-                       kLongestStep * scale_,
-                       {}};
-    for (Index at = 0; at < length(weights_); ++at) {
-      const Index i = weights_[at].feature;
-      function.l1[at] = penalty_.l1[i] / scale_[at];
-      function.lower[at] = penalty_.lower[i] * scale_[at];
-      function.upper[at] = penalty_.upper[i] * scale_[at];
+  double evaluate(const Vector& position, Vector& gradient) {
+    position_ = position;
+    model_ = chart_.model_at(position);
+    const Vector charted_bias = model_.hidden_bias;
+    model_.hidden_bias += shift_;
+    descent_.last = objective_.evaluate(model_, states_, near_ ? &*near_ : nullptr);
+    ++descent_.outcome.passes;
+    if (objective_.problem().sparsity.is_on() && penalized_value() < least_value_) {
+      least_value_ = penalized_value();
+      shift_ = model_.hidden_bias - charted_bias;
     }
-    for (Index at = 0; at < length(gaussian_); ++at) {
-      const Index i = gaussian_[at];
-      const Index variable = variances_begin() + at;
-      function.lower[variable] =
-          std::log(objective_.problem().variance_floor[i] / origin_.variance[i]) * scale_[variable];
-    }
-    return function;
+    return chart_.pull_back(model_, descent_.last, gradient);
   }
 
-  CouplingCurvature coupling_curvature(const HiddenMoments& moments) const {
-    std::vector<CouplingReach> units(origin_.units());
-    for (Index at = 0; at < length(weights_); ++at)
-      units[weights_[at].unit].variables.push_back(at);
-    for (auto& [variables, reach] : units) {
-      reach.resize(origin_.units(), length(variables));
-      for (Index at = 0; at < length(variables); ++at) {
-        reach.col(at) = loadings_.col(weights_[variables[at]].feature) / scale_[variables[at]];
-      }
-    }
-    return {std::move(units), moments};
-  }
-
-  Vector origin_position() const {
-    Vector position = Vector::Zero(scale_.size());
-    for (Index at = 0; at < length(weights_); ++at) {
-      position[at] = origin_.weights(weights_[at].unit, weights_[at].feature) * scale_[at];
-    }
-    return position;
-  }
-
-  Model model_at(const Vector& position) const {
-    const Vector plain = position.cwiseQuotient(scale_);
-    Model model = origin_;
-    model.hidden_bias += plain.tail(model.units());
-    Vector bias_shift = plain.segment(inputs_begin(), model.features());
-    model.hidden_bias -= times(loadings_, bias_shift);
-    for (Index at = 0; at < length(weights_); ++at) {
-      const auto [unit, i, pivot, drag] = weights_[at];
-      const double value = std::clamp(plain[at], penalty_.lower[i], penalty_.upper[i]);
-      const double change = value - std::exchange(model.weights(unit, i), value);
-      bias_shift[i] -= pivot * change;
-      model.hidden_bias[unit] -= drag * change;
-    }
-    Vector variance_drag = Vector::Zero(model.units());
-    for (Index at = 0; at < length(gaussian_); ++at) {
-      const Index i = gaussian_[at];
-      const double change = plain[variances_begin() + at];
-      model.variance[i] =
-          std::max(model.variance[i] * std::exp(change), objective_.problem().variance_floor[i]);
-      bias_shift[i] -= change * origin_.weights.col(i).dot(activity_);
-      variance_drag += change * loadings_.col(i).cwiseProduct(origin_.weights.col(i));
-    }
-    model.hidden_bias.array() -= variance_drag.array() * (0.5 - activity_.array());
-    model.visible_bias += origin_.variance.cwiseProduct(bias_shift);
-    return model;
-  }
-
-  // The transpose of model_at(), with the L2 term added.
-  double pull_back(const Model& model, const Evaluation& evaluation, Vector& gradient) const {
-    const Model& natural = evaluation.gradient;
-    const Vector by_bias = origin_.variance.cwiseProduct(natural.visible_bias);
-    const Vector by_mean = -(loadings_.transpose().lazyProduct(natural.hidden_bias));
-    const Vector by_drag = natural.hidden_bias.array() * (0.5 - activity_.array());
-    double value = evaluation.value;
-    gradient.resize(scale_.size());
-    for (Index at = 0; at < length(weights_); ++at) {
-      const auto [unit, i, pivot, drag] = weights_[at];
-      const double weight = model.weights(unit, i);
-      gradient[at] = natural.weights(unit, i) + penalty_.l2[i] * weight - pivot * by_bias[i] -
-                     drag * natural.hidden_bias[unit];
-      value += penalty_.l2[i] * weight * weight / 2;
-    }
-    gradient.segment(inputs_begin(), model.features()) = by_bias + by_mean;
-    for (Index at = 0; at < length(gaussian_); ++at) {
-      const Index i = gaussian_[at];
-      gradient[variances_begin() + at] =
-          natural.variance[i] - by_bias[i] * origin_.weights.col(i).dot(activity_) -
-          loadings_.col(i).cwiseProduct(origin_.weights.col(i)).dot(by_drag);
-    }
-    gradient.tail(model.units()) = natural.hidden_bias;
-    gradient.array() /= scale_.array();
-    return value;
+  // The model at a point, whose evaluation `descent` then holds.
+  Model take_model(Point& point) {
+    if (position_ != point.position) evaluate(point.position, point.gradient);
+    return std::move(model_);
   }
 
  private:
-  struct Weight {
-    Index unit;
-    Index feature;
-    double pivot;
-    double drag;  // on its unit's log odds
-  };
-
-  Index inputs_begin() const { return length(weights_); }
-  Index variances_begin() const { return inputs_begin() + origin_.features(); }
-  Index units_begin() const { return variances_begin() + length(gaussian_); }
-
-  void choose_weights(const Curvature& curvature, const Evaluation& at_origin) {
-    const Model& natural = at_origin.gradient;
-    weights_.reserve((origin_.weights.array() != 0).count() * 5 / 4);
-    for (Index i = 0; i < origin_.features(); ++i) {
-      const double mean = at_origin.model.statistics.v[i];
-      const double by_bias = origin_.variance[i] * natural.visible_bias[i];
-      for (Index unit = 0; unit < origin_.units(); ++unit) {
-        const double pivot = curvature.pivots(unit, i);
-        const double drag = mean + loadings_(unit, i) * (1 - activity_[unit] - pivot);
-        const double slope =
-            natural.weights(unit, i) - pivot * by_bias - drag * natural.hidden_bias[unit];
-        const bool may_enter = residual_slope(0, slope, kNearEntry * penalty_.l1[i],
-                                              penalty_.lower[i], penalty_.upper[i]) != 0;
-        if (origin_.weights(unit, i) != 0 || (may_enter && penalty_.allows(unit, i))) {
-          weights_.push_back({unit, i, pivot, drag});
-        }
-      }
-    }
-  }
+  double penalized_value() const { return descent_.last.value + penalty_.value(model_.weights); }
 
   const Objective& objective_;
+  const StateGrid& states_;
   const Penalty& penalty_;
-  const Model origin_;
-  const Indices& gaussian_;
-  Vector activity_;
-  Matrix loadings_;
-  std::vector<Weight> weights_;
-  Vector scale_;
+  const Chart& chart_;
+  Descent& descent_;
+  std::optional<DataProducts> near_;
+  Vector position_;
+  Model model_;
+  // How far evaluate() moved the hidden biases at the best point so far. They have many local
+  // optima, and beginning there keeps the function continuous.
+  Vector shift_;
+  double least_value_;
 };
 
 }  // namespace
@@ -196,35 +69,30 @@ class Chart {
 Descent descend(const Objective& objective, const StateGrid& states, const Penalty& penalty,
                 double threshold, Index most_steps, Model& model) {
   Descent descent{{false, 1}, objective.evaluate(model, states)};
-  // The chart is redrawn as the model moves, often at first and then seldom.
   Workers& workers = objective.workers();
   Leg last_leg{0, false};
+  // The chart is redrawn as the model moves, often at first and then seldom.
   for (Index steps = 0, leg = 25;; leg = std::min<Index>(2 * leg, 400)) {
     const Chart chart(objective, penalty, model, descent.last);
     Composite function = chart.bounds();
-    Vector last_position = chart.origin_position();
-    function.smooth = [&](const Vector& position, Vector& gradient) {
-      const Model trial = chart.model_at(position);
-      descent.last = objective.evaluate(trial, states);
-      ++descent.outcome.passes;
-      last_position = position;
-      return chart.pull_back(trial, descent.last, gradient);
-    };
-    Point point{last_position, {}, 0};
+    Point point{chart.origin_position(), {}, 0};
     point.smooth_value = chart.pull_back(model, descent.last, point.gradient);
     descent.outcome.converged =
         residual_of(function, point, workers).is_within(threshold, last_leg.has_stalled);
     if (descent.outcome.converged || steps >= most_steps) return descent;
 
+    ChartedObjective charted(objective, states, penalty, chart, model, threshold, descent);
+    function.smooth = [&](const Vector& position, Vector& gradient) {
+      return charted.evaluate(position, gradient);
+    };
     CouplingCurvature couplings = chart.coupling_curvature(descent.last.model.moments);
     function.precondition = [&](const auto& free, auto& columns) {
       couplings.divide(free, columns, workers);
     };
     last_leg =
         minimize(function, point, threshold * 0.9, std::min(leg, most_steps - steps), workers);
-    if (last_position != point.position) function.smooth(point.position, point.gradient);
+    model = charted.take_model(point);
     if (last_leg.steps == 0) return descent;
-    model = chart.model_at(point.position);
     steps += last_leg.steps;
   }
 }

@@ -1,6 +1,7 @@
 #include "core/ml/objective.h"
 
 #include "core/kernels/elementwise.h"
+#include "core/ml/balance.h"
 
 namespace rbmnet {
 namespace {
@@ -40,9 +41,17 @@ Statistics Objective::null_missing(const Matrix& codes) const {
   return total;
 }
 
-DataSide Objective::data_side(const Model& model) const {
-  const Vector& share = problem_.data.share();
-  const Matrix inputs = posterior_.observed_inputs(model, workers_);
+DataProducts Objective::products(const Model& model, const Matrix& codes) const {
+  const Data& data = problem_.data;
+  const Matrix weighted = codes * data.share().asDiagonal();
+  return {model.weights, data.project(model.weights, workers_), weighted,
+          data.correlate(weighted, workers_)};
+}
+
+DataSide Objective::data_side(const Model& model, const Matrix& inputs,
+                              const DataProducts* near) const {
+  const Data& data = problem_.data;
+  const Vector& share = data.share();
   DataSide side{{}, {}, 0};
   Vector slope;
   if (problem_.sparsity.is_on()) {
@@ -57,14 +66,29 @@ DataSide Objective::data_side(const Model& model) const {
   Statistics& total = side.statistics;
   if (total.v.size() == 0) total = Statistics(model.units(), model.features());
   const Matrix weighted = side.codes * share.asDiagonal();
-  problem_.data.add_correlation(weighted, workers_, Precision::kDouble, total.vh);
+  if (near == nullptr) {
+    data.add_correlation(weighted, workers_, Precision::kDouble, total.vh);
+  } else {
+    total.vh += near->correlations;
+    data.add_correlation(weighted - near->codes, workers_, Precision::kSingle, total.vh);
+  }
   total.v += problem_.observed.v;
   total.vv += problem_.observed.vv;
   total.h = weighted.rowwise().sum();
   return side;
 }
 
-ModelSide Objective::model_side(const Model& model, const StateGrid& states) const {
+std::vector<Matrix> Objective::energies(const Model& model, const StateGrid& states) const {
+  const Vector& nodes = problem_.offsets.nodes;
+  std::vector<Matrix> result(nodes.size());
+  for (Index node = 0; node < nodes.size(); ++node) {
+    result[node] = hidden_energy({model, visible(), nodes[node]}, states, workers_);
+  }
+  return result;
+}
+
+ModelSide Objective::model_side(const Model& model, const StateGrid& states,
+                                std::vector<Matrix> energies) const {
   const Quadrature& offsets = problem_.offsets;
   Statistics statistics(model.units(), model.features());
   Matrix node_sums(model.units(), offsets.nodes.size());
@@ -72,7 +96,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states) con
   double log_partition = 0;
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine{model, visible(), offsets.nodes[node]};
-    Matrix chances = hidden_energy(machine, states, workers_);
+    Matrix& chances = energies[node];
     log_partition += offsets.weights[node] * normalize_log_weights(chances);
     chances *= offsets.weights[node];
     add_visible_statistics(machine, visible().all, states, chances, statistics, workers_);
@@ -105,16 +129,29 @@ double Objective::value(const Model& model, const StateGrid& states) const {
   const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
   double total = visible_loss(model) - inference.log_normalizer.dot(share);
   if (problem_.sparsity.is_on()) total += problem_.sparsity.value(times(inference.means, share));
-  const Quadrature& offsets = problem_.offsets;
-  for (Index node = 0; node < offsets.nodes.size(); ++node) {
-    Matrix energy = hidden_energy({model, visible(), offsets.nodes[node]}, states, workers_);
-    total += offsets.weights[node] * normalize_log_weights(energy);
+  std::vector<Matrix> tables = energies(model, states);
+  for (Index node = 0; node < length(tables); ++node) {
+    total += problem_.offsets.weights[node] * normalize_log_weights(tables[node]);
   }
   return total;
 }
 
-Evaluation Objective::evaluate(const Model& model, const StateGrid& states) const {
-  Evaluation result{0, {}, data_side(model), model_side(model, states)};
+Evaluation Objective::evaluate(Model& model, const StateGrid& states,
+                               const DataProducts* near) const {
+  const Data& data = problem_.data;
+  Matrix inputs = near == nullptr ? data.project(model.weights, workers_)
+                                  : near->inputs + data.project(model.weights - near->weights,
+                                                                workers_, Precision::kSingle);
+  inputs.colwise() += model.hidden_bias;
+  std::vector<Matrix> tables = energies(model, states);
+  if (problem_.sparsity.is_on() && !data.has_missing()) {
+    const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
+    model.hidden_bias += shift;
+    inputs.colwise() += shift;
+    for (Matrix& table : tables) table += states.table(shift);
+  }
+  Evaluation result{
+      0, {}, data_side(model, inputs, near), model_side(model, states, std::move(tables))};
   const Statistics& seen = result.data.statistics;
   const Statistics& expected = result.model.statistics;
   Model& gradient = result.gradient;

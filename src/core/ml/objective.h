@@ -6,6 +6,17 @@
 
 namespace rbmnet {
 
+// Single precision reaches no finer threshold.
+constexpr double kFinestInSingle = 1e-4;
+
+// The two products with the data, and their other factors.
+struct DataProducts {
+  Matrix weights;
+  Matrix inputs;  // less the hidden biases
+  Matrix codes;   // times the samples' shares
+  Matrix correlations;
+};
+
 struct DataSide {
   Statistics statistics;
   Matrix codes;  // what stands for h in each sample's statistics
@@ -40,12 +51,21 @@ class Objective {
 
   // Without the gradient, and with the data in single precision.
   double value(const Model& model, const StateGrid& states) const;
-  Evaluation evaluate(const Model& model, const StateGrid& states) const;
+  // Under a sparsity target, it first moves the model's hidden biases to their best values.
+  // With `near`, the products at a model nearby, only the differences from them are multiplied.
+  // Single precision is ample for those.
+  Evaluation evaluate(Model& model, const StateGrid& states,
+                      const DataProducts* near = nullptr) const;
+  // At a model whose codes are known.
+  DataProducts products(const Model& model, const Matrix& codes) const;
 
  private:
-  DataSide data_side(const Model& model) const;
+  DataSide data_side(const Model& model, const Matrix& inputs, const DataProducts* near) const;
   double visible_loss(const Model& model) const;
-  ModelSide model_side(const Model& model, const StateGrid& states) const;
+  // log p(h) + log Z for each state, at each node of the offsets.
+  std::vector<Matrix> energies(const Model& model, const StateGrid& states) const;
+  ModelSide model_side(const Model& model, const StateGrid& states,
+                       std::vector<Matrix> energies) const;
 
   const Problem& problem_;
   Posterior posterior_;

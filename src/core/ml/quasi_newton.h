@@ -12,10 +12,12 @@ namespace rbmnet {
 
 // The derivative along the steepest allowed way down, which is zero at the optimum.
 inline double residual_slope(double value, double gradient, double l1, double lower, double upper) {
-  const double rightward = gradient + (value >= 0 ? l1 : -l1);
-  if (rightward < 0 && value < upper) return rightward;
-  const double leftward = gradient + (value > 0 ? l1 : -l1);
-  return leftward > 0 && value > lower ? leftward : 0;
+  // At most one side leads down. Signs are unpredictable, so they are multiplied, not tested.
+  const auto as_number = [](bool is_true) { return static_cast<double>(is_true); };
+  const double rightward = gradient + l1 * (2 * as_number(value >= 0) - 1);
+  const double leftward = gradient + l1 * (2 * as_number(value > 0) - 1);
+  return std::min(rightward, 0.0) * as_number(value < upper) +
+         std::max(leftward, 0.0) * as_number(value > lower);
 }
 
 // The variables should be scaled to a curvature near one.

@@ -10,14 +10,12 @@ namespace {
 
 constexpr double kAlwaysEnumerated = 0x1p10;
 constexpr double kMostEnumerated = 0x1p14;
-constexpr double kBinomialBudget = 1e7;  // states times binomial features
+constexpr double kBinomialBudget = 4e7;  // states times binomial features
 
 // The splitting goes first, for as long as it is the faster of the two.
 constexpr Index kBinomialRounds = 8;
 constexpr Index kGaussianRounds = 60;
 constexpr Index kFinishingRounds = 200;  // where it may do without the descent
-// Single precision reaches no finer threshold.
-constexpr double kFinestSplitting = 1e-4;
 // A round with chains counts as this many iterations, but a few dozen are always allowed.
 constexpr Index kIterationsPerSampledRound = 10;
 
@@ -80,12 +78,12 @@ MlSolver::Solution MlSolver::solve_active(const Problem& problem, const Penalty&
   } else if (!features.gaussian.empty() || codes != nullptr) {
     // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
     const bool may_finish = features.binomial.empty() && !problem.sparsity.is_on() &&
-                            effort.threshold >= kFinestSplitting;
+                            effort.threshold >= kFinestInSingle;
     const Index rounds_allowed = features.gaussian.empty() ? kBinomialRounds
                                  : may_finish              ? kFinishingRounds
                                                            : kGaussianRounds;
     task.most_rounds = std::min(effort.most_iterations, rounds_allowed);
-    task.threshold = std::max(effort.threshold, kFinestSplitting);
+    task.threshold = std::max(effort.threshold, kFinestInSingle);
     Split result = split(task, multipliers_, model);
     if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent))) {
       const double value = objective.value(model, *states_) + penalty.value(model.weights);

@@ -26,6 +26,10 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
   const auto survives = [&](double lambda, Finish finish) {
     Model model = alive.back().model.expand();
     fitter.fit(lambda, finish, model);
+    // Under a sparsity target, a unit takes more steps to die than a rough fit has.
+    if (fitter.problem().sparsity.is_on() && fitter.value() > 0) {
+      fitter.fit(lambda, Finish::kFull, model);
+    }
     if (fitter.penalties().is_null(model)) return false;
     alive.push_back({CompactModel(model), lambda});
     return true;

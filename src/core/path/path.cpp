@@ -161,7 +161,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
   const Problem& problem = prepared.problem;
   const PenaltyFamily penalties(prepared, settings.penalty);
   Fitter fitter(problem, penalties, settings, random.split(), workers);
-  if (!fitter.is_stochastic()) prepared.problem.data.keep_singles(workers);
+  if (!fitter.is_stochastic()) prepared.problem.data.make_working_copy(workers);
   std::vector<double> lambdas = settings.lambdas;
 
   if (lambdas.empty() && is_subgradient(fitter, settings)) {
