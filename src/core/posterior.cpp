@@ -11,6 +11,7 @@ namespace {
 // One state of one sample costs about as much as this many states of one binomial feature.
 constexpr double kSampleCost = 8;
 constexpr double kLargestGrid = 0x1p20;
+constexpr Index kSampleGrain = 64;
 
 // The sum of w_i E[v_i] over missing features, from their statistics, which it clears.
 Vector take_missing_inputs(const Machine& machine, const FeatureSet& missing, Statistics& sums) {
@@ -121,8 +122,7 @@ void Posterior::enumerate(const Group& group, const Task& task, Inference& resul
   const Machine machine{task.model, visible_, group.offset};
   const Matrix shared =
       visible_energy(machine, group.missing, states, task.workers) + states.log_allowed();
-  Matrix pooled = states.zeros();
-  for (const Index sample : group.samples) {
+  const auto add_sample = [&](Index sample, Matrix& pooled) {
     Matrix chances = shared + states.table(Vector(task.observed_inputs.col(sample)));
     result.log_normalizer[sample] = normalize_log_weights(chances);
     if (task.slope.size() > 0) {
@@ -131,14 +131,21 @@ void Posterior::enumerate(const Group& group, const Task& task, Inference& resul
     }
     result.means.col(sample) = states.first_moment(chances);
     pooled += data_.share()[sample] * chances;
-    if (!task.predicts) continue;
+    if (!task.predicts) return;
     Index row = 0;
     Index column = 0;
     chances.maxCoeff(&row, &column);
     result.modes.col(sample) = states.state(row, column);
     add_visible_statistics(machine, group.missing, states, chances, sums, task.workers);
     result.inputs.col(sample) += take_missing_inputs(machine, group.missing, sums);
-  }
+  };
+  // Predictions share `sums`, so they stay on one thread.
+  const Index count = length(group.samples);
+  const Matrix pooled = task.workers.sum_ranges(count, task.predicts ? count : kSampleGrain,
+                                                states.zeros(), [&](Range part, Matrix& partial) {
+                                                  for (Index at = part.begin; at < part.end(); ++at)
+                                                    add_sample(group.samples[at], partial);
+                                                });
   if (task.sums_missing) {
     add_visible_statistics(machine, group.missing, states, pooled, sums, task.workers);
   }

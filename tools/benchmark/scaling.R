@@ -25,7 +25,7 @@ pass_seconds <- list(
       control <- rbmnet.control("cd", epochs = epochs, batch.size = 100, init = "random")
       seconds(suppressWarnings(rbmnet(x, lambda = 0.02, control = control)))
     }
-    extra <- ceiling(sized(1.2e9, 1e6) / length(x))
+    extra <- ceiling(sized(2.4e9, 1e6) / length(x))
     (run(2L + extra) - run(2L)) / extra
   }
 )
@@ -38,19 +38,22 @@ pass_cost <- function(x, method) {
 
 set.seed(1)
 usual <- sized(c(200L, 20000L), c(50L, 500L))
+inputs <- lapply(list(1L, c(10L, 1L), c(1L, 10L)), function(factor) {
+  do.call(modules, as.list(usual * factor))
+})
 table_header("Ten times the rows or the features; the target is at most twelve times the cost",
              "Method", "Rows", "Features", "Time a pass (ms)", "Ratio",
              "Memory with x (MB)", "Ratio")
-base <- list()
-for (size in list(usual, usual * c(10L, 1L), usual * c(1L, 10L))) {
-  x <- modules(size[1L], size[2L])
-  for (method in c("ml", "cd")) {
-    cost <- pass_cost(x, method)
-    if (is.null(base[[method]])) base[[method]] <- cost
-    ratio <- cost / base[[method]]
-    table_row(method, size[1L], size[2L], cost[1L], ratio[1L], cost[2L], ratio[2L])
+for (method in names(pass_seconds)) {
+  runs <- replicate(sized(3L, 1L), vapply(inputs, pass_cost, numeric(2L), method))
+  cost <- apply(runs, 1:2, stats::median)
+  ratio <- cost / cost[, 1L]
+  for (at in seq_along(inputs)) {
+    table_row(method, nrow(inputs[[at]]), ncol(inputs[[at]]), cost[1L, at], ratio[1L, at],
+              cost[2L, at], ratio[2L, at])
   }
 }
+rm(inputs)
 
 table_header("The default path with dfmax = 5000", "Rows", "Features", "Lambdas", "Units",
              "Time (s)", "Memory in all (MB)", "Target")

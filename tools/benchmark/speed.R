@@ -4,7 +4,7 @@
 
 source("tools/benchmark/common.R")
 
-rounds <- sized(3L, 1L)
+rounds <- sized(5L, 1L)
 python <- Sys.getenv("RBMNET_PYTHON", "/usr/bin/python3")
 
 fit_cd <- function(x, epochs) {

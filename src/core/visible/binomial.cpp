@@ -155,6 +155,23 @@ Matrix binomial_energy(const Machine& machine, const Indices& features, const St
       });
 }
 
+Vector binomial_field(const Machine& machine, const Indices& features, const Vector& activity) {
+  Vector field = Vector::Zero(activity.size());
+  for (Index first = 0; first < length(features); first += kFeatureGrain) {
+    const Indices tile = slice(features, first, std::min(kFeatureGrain, length(features) - first));
+    Matrix when_on = pick_columns(machine.model.weights, tile);
+    Matrix when_off = -(activity.asDiagonal() * when_on);
+    for (Index at = 0; at < length(tile); ++at) {
+      when_off.col(at).array() += machine.bias(tile[at]) + when_on.col(at).dot(activity);
+    }
+    when_on += when_off;
+    softplus_in_place(when_on.data(), when_on.size());
+    softplus_in_place(when_off.data(), when_off.size());
+    field += times(when_on - when_off, Vector::Ones(length(tile)));
+  }
+  return field;
+}
+
 void add_binomial_statistics(const Machine& machine, const Indices& features,
                              const StateGrid& states, const Matrix& state_weights,
                              Statistics& total, Workers& workers) {

@@ -9,6 +9,8 @@ namespace rbmnet {
 Matrix binomial_energy(const Machine& machine, const Indices& features, const StateGrid& states,
                        Workers& workers);
 
+Vector binomial_field(const Machine& machine, const Indices& features, const Vector& activity);
+
 void add_binomial_statistics(const Machine& machine, const Indices& features,
                              const StateGrid& states, const Matrix& state_weights,
                              Statistics& total, Workers& workers);

@@ -31,6 +31,18 @@ Quadratic gaussian_energy(const Machine& machine, const Indices& features, Worke
   return energy;
 }
 
+Vector gaussian_field(const Machine& machine, const Indices& features, const Vector& activity) {
+  const Model& model = machine.model;
+  const Eigen::ArrayXd midway = 0.5 - activity.array();
+  Eigen::ArrayXd field = Eigen::ArrayXd::Zero(activity.size());
+  for (const Index feature : features) {
+    const auto weights = model.weights.col(feature).array();
+    const double mean = machine.mean(feature, model.weights.col(feature).dot(activity));
+    field += weights * (mean + model.variance[feature] * weights * midway);
+  }
+  return field;
+}
+
 void add_gaussian_statistics(const Machine& machine, const Indices& features,
                              const HiddenMoments& moments, Statistics& total, Workers& workers) {
   const Model& model = machine.model;

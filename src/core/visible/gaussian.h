@@ -17,6 +17,8 @@ void fold_diagonal(Quadratic& quadratic);
 
 Quadratic gaussian_energy(const Machine& machine, const Indices& features, Workers& workers);
 
+Vector gaussian_field(const Machine& machine, const Indices& features, const Vector& activity);
+
 void add_gaussian_statistics(const Machine& machine, const Indices& features,
                              const HiddenMoments& moments, Statistics& total, Workers& workers);
 

@@ -31,16 +31,6 @@ double Machine::mean(Index feature, double input) const {
   return bias(feature) + model.variance[feature] * input;
 }
 
-Conditional Machine::conditional(Index feature, double input) const {
-  const double expected = mean(feature, input);
-  if (visible.family[feature] == FamilyId::kBinomial) {
-    return {softplus(bias(feature) + input), expected, expected * (1 - expected)};
-  }
-  const double variance = model.variance[feature];
-  return {input * (bias(feature) + expected) / 2 + gaussian_log_normalizer(variance), expected,
-          variance};
-}
-
 Statistics::Statistics(Index units, Index features)
     : vh(Matrix::Zero(units, features)),
       v(Vector::Zero(features)),
@@ -82,19 +72,9 @@ void add_visible_statistics(const Machine& machine, const FeatureSet& features,
 }
 
 Vector visible_field(const Machine& machine, const Vector& activity) {
-  const Matrix& weights = machine.model.weights;
-  Vector field = Vector::Zero(activity.size());
-  for (Index feature = 0; feature < weights.cols(); ++feature) {
-    const double input = weights.col(feature).dot(activity);
-    for (Index unit = 0; unit < weights.rows(); ++unit) {
-      const double weight = weights(unit, feature);
-      if (weight == 0) continue;
-      const double when_off = input - weight * activity[unit];
-      field[unit] += machine.conditional(feature, when_off + weight).log_partition -
-                     machine.conditional(feature, when_off).log_partition;
-    }
-  }
-  return field;
+  const FeatureSet& features = machine.visible.all;
+  return gaussian_field(machine, features.gaussian, activity) +
+         binomial_field(machine, features.binomial, activity);
 }
 
 }  // namespace rbmnet

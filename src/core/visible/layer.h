@@ -29,13 +29,6 @@ struct VisibleLayer {
   Vector offset_gain;  // how far a unit of offset moves each bias
 };
 
-// One feature given its input t = w'h: A(t), and the mean and variance of v.
-struct Conditional {
-  double log_partition;
-  double mean;
-  double variance;
-};
-
 // A model at one value of the offset.
 struct Machine {
   const Model& model;
@@ -45,8 +38,7 @@ struct Machine {
   double bias(Index feature) const {
     return model.visible_bias[feature] + offset * visible.offset_gain[feature];
   }
-  Conditional conditional(Index feature, double input) const;
-  // The mean alone, which is cheaper.
+  // Of a feature, given its input w'h.
   double mean(Index feature, double input) const;
 };
 
