@@ -52,14 +52,15 @@ struct Balance {
     const Vector& share = problem.data.share();
     const Sparsity& sparsity = problem.sparsity;
     const Matrix links = inputs.colwise() + shift;
-    const auto [means, log_normalizer] = problem.hidden.marginals(links, workers);
+    const Marginals posterior = problem.hidden.marginals(links, workers);
+    const Matrix& means = posterior.means;
     const Matrix variances = means.array() * (1 - means.array());
     const Vector activity = times(means, share);
     const Vector pull = sparsity.slope(activity);
     const Matrix slopes = response(links, variances);
 
     Expansion total = log_partition(shift);
-    total.value += sparsity.value(activity) - log_normalizer.dot(share);
+    total.value += sparsity.value(activity) - posterior.log_normalizer.dot(share);
     total.gradient += times(slopes, pull) - activity;
     total.hessian += times(slopes * sparsity.curvature(activity).asDiagonal(), slopes);
     total.hessian.diagonal().array() += 1e-9;

@@ -1,5 +1,7 @@
 #include "core/ml/multiplier.h"
 
+#include <utility>
+
 namespace rbmnet {
 namespace {
 
@@ -36,9 +38,9 @@ Matrix nearly_definite(const Matrix& covariance, double deficit) {
 
 }  // namespace
 
-Multiplier::Multiplier(const Matrix& excess_correlation, double deficit)
+Multiplier::Multiplier(Matrix excess_correlation, double deficit)
     : deficit_(deficit),
-      covariance_(excess_correlation),
+      covariance_(std::move(excess_correlation)),
       data_correlation_(Matrix::Identity(covariance_.rows(), covariance_.rows())) {
   covariance_ += data_correlation_;
 }

@@ -10,7 +10,7 @@ namespace rbmnet {
 class Multiplier {
  public:
   // `deficit` is how far from definite its correlations may go.
-  Multiplier(const Matrix& excess_correlation, double deficit);
+  Multiplier(Matrix excess_correlation, double deficit);
 
   const Matrix& covariance() const { return covariance_; }
   // Its correlations less those of the data.
