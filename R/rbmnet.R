@@ -91,11 +91,12 @@
 #' * With only Gaussian features, it works in single precision. It stops when no weight changes by
 #'   half of `thresh` in a round, and the couplings that it assumes for the hidden units agree with
 #'   those of the weights to `thresh / 100` nats.
-#' * With binomial features, an offset, `sparsity` or a `thresh` below 1e-4, it finishes in double
-#'   precision. It stops when the largest violation of the optimality conditions is below `thresh`.
-#'   Their root mean square is enough once the objective has stalled, that is, has fallen by less
-#'   than `thresh^2 / 40` a parameter a step over 15 steps (less still in small models). Mutation
-#'   data usually end this way, and a smaller `thresh` then gains a little at a much greater cost.
+#' * With binomial features, an offset, `sparsity` or a `thresh` below 1e-4, it finishes with
+#'   quasi-Newton steps, wholly in double precision if `thresh` is below 1e-4. It stops when the
+#'   largest violation of the optimality conditions is below `thresh`. Their root mean square is
+#'   enough once the objective has stalled, that is, has fallen by less than `thresh^2 / 40` a
+#'   parameter a step over 15 steps (less still in small models). Mutation data usually end this
+#'   way, and a smaller `thresh` then gains a little at a much greater cost.
 #'
 #' With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
 #' count as ten iterations each. It stops when a round's root mean square change of the weights, on

@@ -163,11 +163,12 @@ square root of their curvature.
 \item With only Gaussian features, it works in single precision. It stops when no weight changes by
 half of \code{thresh} in a round, and the couplings that it assumes for the hidden units agree with
 those of the weights to \code{thresh / 100} nats.
-\item With binomial features, an offset, \code{sparsity} or a \code{thresh} below 1e-4, it finishes in double
-precision. It stops when the largest violation of the optimality conditions is below \code{thresh}.
-Their root mean square is enough once the objective has stalled, that is, has fallen by less
-than \code{thresh^2 / 40} a parameter a step over 15 steps (less still in small models). Mutation
-data usually end this way, and a smaller \code{thresh} then gains a little at a much greater cost.
+\item With binomial features, an offset, \code{sparsity} or a \code{thresh} below 1e-4, it finishes with
+quasi-Newton steps, wholly in double precision if \code{thresh} is below 1e-4. It stops when the
+largest violation of the optimality conditions is below \code{thresh}. Their root mean square is
+enough once the objective has stalled, that is, has fallen by less than \code{thresh^2 / 40} a
+parameter a step over 15 steps (less still in small models). Mutation data usually end this
+way, and a smaller \code{thresh} then gains a little at a much greater cost.
 }
 
 With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
