@@ -49,10 +49,14 @@ plot_curve <- function(curve, beside, name, style) {
   if (!is.null(beside)) draw_losses(beside, colours[2L], 1L)
   draw_losses(curve, colours[1L], 16L)
   setting <- setting_label(curve[1L, ])
-  kinds <- if (is.null(beside)) setting else c("refit", "penalised")
-  graphics::legend("top", kinds, title = if (!is.null(beside)) setting, col = colours,
-                   pch = c(16L, 1L)[seq_along(kinds)], horiz = TRUE, cex = 0.8, bg = "white",
-                   box.lty = 0L, inset = 0.01)
+  # A lone symbol in the legend would pass for a point of the curve.
+  key <- if (is.null(beside)) {
+    list(setting)
+  } else {
+    list(c("refit", "penalised"), title = setting, col = colours, pch = c(16L, 1L))
+  }
+  do.call(graphics::legend,
+          c("top", key, horiz = TRUE, cex = 0.8, bg = "white", box.lty = 0L, inset = 0.01))
   rows
 }
 
