@@ -1,125 +1,189 @@
-# From an input and settings to a fit. Nothing here warns, so that refits are quiet.
+#' Fit an elastic-net path of restricted Boltzmann machines
+#'
+#' Learns binary hidden units, each a short signature of features, along a decreasing sequence of
+#' penalties. A unit keeps its name and its meaning along the path.
+#'
+#' @param x The data, with samples in rows: a numeric, integer or logical matrix, a data frame, or
+#'   any Matrix class (sparse stays sparse). Also a SummarizedExperiment or an ExpressionSet, which
+#'   have features in rows. For multi-omics, a named list of any of these, or a
+#'   MultiAssayExperiment. `NA` is a missing value.
+#' @param ... Must be empty, so that the other arguments are given by name.
+#' @param family `"gaussian"` or `"binomial"`, for all blocks or for each. `NULL` picks binomial
+#'   for data of only 0 and 1, and otherwise Gaussian. Binomial takes any value from 0 to 1.
+#' @param nhidden The whole number of hidden units, at most 4,096.
+#' @param alpha The elastic-net mixing number, as in glmnet: 1 is the lasso and 0 is weight decay.
+#' @param nlambda The whole number of lambdas to find.
+#' @param lambda.min.ratio The smallest lambda as a share of the largest, a number between 0 and 1.
+#'   `NULL` chooses it from the data.
+#' @param lambda A numeric vector of penalties, to use in place of those found from the data.
+#' @param standardize `TRUE` to penalise Gaussian features as if they had unit variance. Binomial
+#'   features are never rescaled. Weights are always reported on the scale of `x`.
+#' @param weights A numeric vector with a weight of at least 0 for each sample. A weight of 2
+#'   counts the sample twice. If named, it is matched to the samples by name.
+#' @param offset A numeric vector with one number for each sample, such as its log mutation burden,
+#'   that is added to every visible bias. If named, it is matched by name. `list(mutations = )`
+#'   applies it to that block alone.
+#' @param penalty.factor A numeric vector that multiplies each feature's penalty: 0 for none, `Inf`
+#'   to exclude. It is rescaled to sum to the number of features. A named vector may give only some
+#'   features; the rest have 1.
+#' @param exclude Features that get no weights: their names, their positions or a logical vector.
+#'   Also a function of the data matrix (and of `weights`, if it has that argument) that returns
+#'   one of these. It is run on each block, and again in each fold of a cross-validation.
+#' @param lower.limits,upper.limits Numeric bounds on the weights, for all features, for each, or
+#'   for some by name. They must enclose 0. `lower.limits = 0` gives additive programmes.
+#' @param dfmax The most features with non-zero weights, a whole number. The path ends there.
+#' @param relax `TRUE` to refit each solution on its non-zero weights without the L1 term. The
+#'   methods then use the refit, unless they are given `gamma = 1`.
+#' @param sparsity The share of samples in which each unit should be on, a number between 0 and 1,
+#'   or `NULL` for no target.
+#' @param sparsity.weight The weight of that target in the objective, a number of at least 0.
+#'   `NULL` takes the number of features, or 100 if that is more, which reaches the target.
+#' @param cardinality The most units that may be on in one sample, as a whole number, or a range
+#'   `c(min = , max = )`. `c(min = 1, max = 1)` gives each sample one subtype. `NULL` is no limit.
+#' @param assay The name or number of the assay of a SummarizedExperiment or ExpressionSet. `NULL`
+#'   takes the first (`exprs` of an ExpressionSet).
+#' @param block.weights Positive numbers, one for each block or named by block. A block's penalty
+#'   is divided by its weight, and its features count that much more in the search for a start.
+#' @param control Solver settings, from [rbmnet.control()].
+#' @param trace.it `TRUE` to show a progress bar.
+#'
+#' @section The model:
+#' For features \eqn{v} and binary hidden units \eqn{h},
+#' \deqn{p(v, h) \propto \exp\{c'h + v'Wh + \sum_i B_i(v_i)\},}{
+#'       p(v, h) ~ exp(c'h + v'Wh + sum_i B_i(v_i)),}
+#' with \eqn{B_i(v) = b_i v} for a binomial feature and
+#' \eqn{-(v - b_i)^2 / (2 \sigma_i^2)}{-(v - b_i)^2 / (2 sd_i^2)} for a Gaussian one. The input to
+#' the hidden units is \eqn{c + W'v}. `cardinality` gives probability zero to states with too few
+#' or too many units on. Missing values are integrated out, never taken as zero.
+#'
+#' The residual sd of each Gaussian feature is learned. It is at least 0.2 of the feature's own sd
+#' and, if 80% or more of the feature's values are tied, at least a quarter of the median sd in its
+#' block.
+#'
+#' @section The objective:
+#' Each solution is a local minimum of
+#' \deqn{-\frac{1}{N} \sum_n \log p(v_n) +
+#'       \lambda \sum_{ij} f_i \{\alpha |w_{ij}| + (1 - \alpha) w_{ij}^2 / 2\} +
+#'       \kappa \sum_j KL(\rho \| q_j),}{
+#'       -mean(log p(v)) + lambda sum_ij f_i (alpha |w_ij| + (1 - alpha) w_ij^2 / 2) +
+#'       kappa sum_j KL(rho || q_j),}
+#' where \eqn{f} is `penalty.factor`, \eqn{\rho} is `sparsity`, \eqn{\kappa} is `sparsity.weight`
+#' and \eqn{q_j} is the mean activity of unit \eqn{j}. Biases are not penalised. `alpha` has
+#' glmnet's meaning. **Zhang's alpha runs the other way**: it is the share of the L2 term.
+#'
+#' Three additions keep the minimum finite:
+#'
+#' * Each binomial bias has a prior worth half a one and half a zero, since a gene never mutated
+#'   in training may be mutated in a new tumour. \eqn{N} is therefore `sum(weights)`, which are not
+#'   rescaled as they are in glmnet.
+#' * A ridge of 1e-5 remains on unpenalised weights, since binary data can be separable.
+#' * Constant Gaussian features get no weights and are left out of every score.
+#'
+#' Zero weights are a local minimum at every lambda, so the path does not start there. It starts
+#' from a search at a moderate lambda and walks both ways. The search uses R's random numbers:
+#' [set.seed()] reproduces a fit exactly, whatever the number of threads.
+#'
+#' @section Stopping rules:
+#' The maximum-likelihood solver enumerates the hidden states if it can (up to 2^14; fewer, but at
+#' least 2^10, with many binomial features). Changes and slopes are measured on the scale of the
+#' square root of their curvature.
+#'
+#' * With only Gaussian features, it works in single precision. It stops when no weight changes by
+#'   half of `thresh` in a round, and the couplings that it assumes for the hidden units agree with
+#'   those of the weights to `thresh / 100` nats.
+#' * With binomial features, an offset, `sparsity` or a `thresh` below 1e-4, it finishes with
+#'   quasi-Newton steps, wholly in double precision if `thresh` is below 1e-4. It stops when the
+#'   largest violation of the optimality conditions is below `thresh`. Their root mean square is
+#'   enough once the objective has stalled, that is, has fallen by less than `thresh^2 / 40` a
+#'   parameter a step over 15 steps (less still in small models). Mutation data usually end this
+#'   way, and a smaller `thresh` then gains a little at a much greater cost.
+#'
+#' With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
+#' count as ten iterations each. It stops when a round's root mean square change of the weights, on
+#' the same scale, is below twice `thresh`, and the couplings that the chains use agree with those
+#' of the weights to about `thresh` nats a unit. If they come no closer for 25 rounds, it gives up
+#' and keeps the model in which they agreed best. That is common with a cardinality limit or a
+#' lambda near zero. With more states and binomial features, the rule is that of contrastive
+#' divergence, in [rbmnet.control()].
+#'
+#' A solver that gives up or reaches `maxit` leaves `converged` false at that lambda, and warns.
+#'
+#' @section Multi-omics:
+#' Blocks share one hidden layer, and are joined by row name. A sample that lacks a block is kept,
+#' with that block missing. TCGA barcodes that differ between blocks are joined by sample, or by
+#' patient if some go no further; use [match_samples()] first to choose among aliquots. `family`,
+#' `assay`, `offset`, `exclude`, `penalty.factor` and the limits take lists named by block.
+#'
+#' @section Warnings and limits:
+#' A fit warns if it is the null model; if more than half of the units are dead at every lambda;
+#' and, with `sparsity` or `cardinality`, if more than half of the samples turn no unit on at every
+#' lambda. It also warns of data that look like raw counts or are transposed, of repeated feature
+#' names, and of several samples from one TCGA patient.
+#'
+#' A fit that cannot be held in memory is refused. The limit is the machine's memory on Linux and
+#' 256 GB elsewhere; `options(rbmnet.memory = )` sets it, in bytes.
+#'
+#' @return A list of class `rbmnet`, which holds no copy of `x` and can be saved with [saveRDS()].
+#'   Use [coef()][coef.rbmnet] for its parameters. These components have a value for each lambda:
+#'   \item{lambda}{The penalties, decreasing.}
+#'   \item{df, nfeatures, nunits}{The numbers of non-zero weights, and of features and of units
+#'     that have any.}
+#'   \item{dev.ratio}{The share of the null deviance that the reconstruction of `x` explains.}
+#'   \item{converged, npasses}{Whether the solver converged, and its passes over the data.}
+#'   `alpha`, `nhidden`, `family`, `method` (the solver used), `nulldev`, `nobs`, `call` and
+#'   `format.version` describe the whole fit. Other components are internal.
+#'
+#' @references
+#' Zhang, S. (2015). Elastic regularization in restricted Boltzmann machines: dealing with p >> N.
+#' \doi{10.48550/arXiv.1510.03623}
+#'
+#' Swersky, K., Tarlow, D., Sutskever, I., Salakhutdinov, R., Zemel, R. and Adams, R. (2012).
+#' Cardinality restricted Boltzmann machines. *Advances in Neural Information Processing Systems*.
+#'
+#' @seealso [predict.rbmnet()], [signatures()], [plot.rbmnet()], [summary.rbmnet()],
+#'   [assess.rbmnet()], [simulate.rbmnet()]
+#' @examples
+#' set.seed(1)
+#' fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 10)
+#' fit
+#' signatures(fit, s = fit$lambda[5], n = 3)
+#'
+#' # Expression and mutations together, with at most two units on in each tumour
+#' both <- rbmnet(tcga_laml[c("expression", "mutations")], nhidden = 4, cardinality = 2,
+#'                lambda = 0.1, block.weights = c(mutations = 5))
+#' summary(both)
+#' @export
+rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 30,
+                   lambda.min.ratio = NULL, lambda = NULL, standardize = TRUE, weights = NULL,
+                   offset = NULL, penalty.factor = NULL, exclude = NULL, lower.limits = -Inf,
+                   upper.limits = Inf, dfmax = Inf, relax = FALSE, sparsity = NULL,
+                   sparsity.weight = NULL, cardinality = NULL, assay = NULL, block.weights = NULL,
+                   control = rbmnet.control(), trace.it = interactive()) {
+  check_fit_dots(...)
+  if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
+  trace.it <- check_trace(trace.it)
+  input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden))
+  fit <- fit_path(input, as_settings(input, mget(setting_names, environment())), trace.it)
+  fit$call <- detach_call(match.call(), "rbmnet")
+  warn_of_fit(fit)
+  fit
+}
 
-# `start` is NULL, or list(model, lambda) to walk from.
-fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
-  used <- subset_input(input, input$weights > 0)
-  if (length(used$rows) < 2L) {
-    abort("A fit needs at least 2 samples with positive weight, not ", length(used$rows),
-          ". Samples go in the rows of `x`.")
+check_fit_dots <- function(...) {
+  given <- ...names()
+  if (...length() > 0L && (is.null(given) || any(given %in% c("", "y", NA)))) {
+    abort("rbmnet() learns from `x` alone, and takes its other arguments by name. To predict a ",
+          "response, use dbnet(x, y).")
   }
-  check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
-                 planned_lambdas(settings))
-  options <- core_options(settings, used, start)
-  path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
-  if (length(path$lambda) == 0L) {
-    abort("Every `lambda` gives more than `dfmax` = ", settings$dfmax, " features. Raise either, ",
-          "or leave `lambda` out.")
+  solver <- intersect(given, names(formals(rbmnet.control)))
+  if (length(solver) > 0L) {
+    abort("`", solver[1L], "` is a setting of the solver. Give it as `control = rbmnet.control(",
+          solver[1L], " = )`.")
   }
-  if (!all(vapply(c(path$models, path$relaxed), is_finite_model, NA))) {
-    abort("The solver broke down, leaving weights that are not finite. Try a larger lambda, ",
-          "another seed or another `method` in rbmnet.control().")
-  }
-  new_rbmnet(path, input, settings)
+  check_dots_empty(..., known = names(formals(rbmnet)))
 }
 
-planned_lambdas <- function(settings) {
-  if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
-}
-
-is_finite_model <- function(model) {
-  is.finite(sum(model$weights@x, model$hidden.bias, model$visible.bias))
-}
-
-core_options <- function(settings, input, start) {
-  count <- nrow(input$features)
-  options <- c(settings[c("nhidden", "alpha", "nlambda", "lambda.min.ratio", "standardize", "relax",
-                          "sparsity", "sparsity.weight", "cardinality")], unclass(settings$control))
-  options[vapply(options, is.null, NA)] <- NA_real_
-  c(options, list(
-    lambda = as.double(settings[["lambda"]]),
-    dfmax = as.double(settings$dfmax),
-    penalty.factor = scaled_penalty_factor(settings, input),
-    emphasis = unname(settings$block.weights)[as.integer(input$features$block)],
-    lower.limits = rep_len(settings$lower.limits, count),
-    upper.limits = rep_len(settings$upper.limits, count),
-    key = draw_key(),
-    start = start$model,
-    start.lambda = if (is.null(start)) NA_real_ else start$lambda
-  ))
-}
-
-new_rbmnet <- function(path, input, settings) {
-  settings$exclude <- lapply(settings$exclude, function(rule) {
-    if (is.function(rule)) freeze_function(rule) else rule
-  })
-  family <- layout_field(input$layout, "family")
-  fit <- list(
-    lambda = path$lambda,
-    alpha = settings$alpha,
-    nhidden = settings$nhidden,
-    df = vapply(path$models, function(model) length(model$weights@x), 1L),
-    nfeatures = path$nfeatures,
-    nunits = path$nunits,
-    dev.ratio = explained_share(colSums(path$deviance), sum(path$null.deviance)),
-    nulldev = sum(path$null.deviance) * sum(input$weights),
-    method = path$method,
-    converged = path$converged,
-    npasses = path$npasses,
-    nobs = length(input$rows),
-    family = if (has_blocks(input)) family else unname(family),
-    call = NULL,
-    format.version = 1L,
-    layout = input$layout,
-    features = input$features,
-    settings = settings,
-    training = list(weights = input$weights, offset = input$offset, assay = input$assay,
-                    checksum = checksum(input))
-  )
-  kept <- c("models", "relaxed", "null", "center", "scale", "deviance", "relaxed.deviance",
-            "null.deviance", "enumerated", "sparsity.weight", "dead.examples", "units.on")
-  structure(c(fit, lapply(stats::setNames(nm = kept), function(name) path[[name]])),
-            class = "rbmnet")
-}
-
-explained_share <- function(deviance, null_deviance) {
-  (null_deviance - deviance) / ifelse(null_deviance > 0, null_deviance, Inf)
-}
-
-# Of a fit or an input: did the data come as a list of blocks?
-has_blocks <- function(object) {
-  object$features$label[1L] != object$features$name[1L]
-}
-
-# Tells the training data from other data, or from itself in another order.
-checksum <- function(input) {
-  vapply(input$blocks, function(x) {
-    totals <- Matrix::rowSums(x, na.rm = TRUE)
-    sum(totals * (2 + sin(seq_along(totals))))
-  }, 1, USE.NAMES = FALSE)
-}
-
-# The fit's settings on other rows, at exactly these lambdas. `...` replaces settings.
-refit_path <- function(fit, input, lambda = fit$lambda, ..., start = NULL) {
-  settings <- fit$settings
-  changes <- list(lambda = lambda, dfmax = Inf, ...)
-  settings[names(changes)] <- changes
-  fit_path(input, settings, start = start)
-}
-
-# The data of a fit, given again, as an input with the fit's weights and offset.
-training_input <- function(fit, x) {
-  input <- match_newx(fit, x, rep(TRUE, nrow(fit$features)), argument = "x", check_shift = FALSE)
-  is_same <- isTRUE(all.equal(checksum(input), fit$training$checksum))
-  if (length(input$rows) != fit$nobs || !is_same) {
-    abort("`x` must be the data of the fit, with its ", count_of(fit$nobs, "sample"),
-          " in the same order. For other data, make a new fit.")
-  }
-  input$weights <- fit$training$weights
-  input$offset <- fit$training$offset
-  input
-}
-
-mean_offset <- function(fit) {
-  offset <- fit$training$offset
-  if (is.null(offset)) 0 else stats::weighted.mean(offset, fit$training$weights)
+# glmnet's users write `trace.it = 1`.
+check_trace <- function(trace.it) {
+  check_flag(if (is.numeric(trace.it)) trace.it != 0 else trace.it, "trace.it")
 }

@@ -1,0 +1,125 @@
+# From an input and settings to a fit. Nothing here warns, so that refits are quiet.
+
+# `start` is NULL, or list(model, lambda) to walk from.
+fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
+  used <- subset_input(input, input$weights > 0)
+  if (length(used$rows) < 2L) {
+    abort("A fit needs at least 2 samples with positive weight, not ", length(used$rows),
+          ". Samples go in the rows of `x`.")
+  }
+  check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
+                 planned_lambdas(settings))
+  options <- core_options(settings, used, start)
+  path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
+  if (length(path$lambda) == 0L) {
+    abort("Every `lambda` gives more than `dfmax` = ", settings$dfmax, " features. Raise either, ",
+          "or leave `lambda` out.")
+  }
+  if (!all(vapply(c(path$models, path$relaxed), is_finite_model, NA))) {
+    abort("The solver broke down, leaving weights that are not finite. Try a larger lambda, ",
+          "another seed or another `method` in rbmnet.control().")
+  }
+  new_rbmnet(path, input, settings)
+}
+
+planned_lambdas <- function(settings) {
+  if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
+}
+
+is_finite_model <- function(model) {
+  is.finite(sum(model$weights@x, model$hidden.bias, model$visible.bias))
+}
+
+core_options <- function(settings, input, start) {
+  count <- nrow(input$features)
+  options <- c(settings[c("nhidden", "alpha", "nlambda", "lambda.min.ratio", "standardize", "relax",
+                          "sparsity", "sparsity.weight", "cardinality")], unclass(settings$control))
+  options[vapply(options, is.null, NA)] <- NA_real_
+  c(options, list(
+    lambda = as.double(settings[["lambda"]]),
+    dfmax = as.double(settings$dfmax),
+    penalty.factor = scaled_penalty_factor(settings, input),
+    emphasis = unname(settings$block.weights)[as.integer(input$features$block)],
+    lower.limits = rep_len(settings$lower.limits, count),
+    upper.limits = rep_len(settings$upper.limits, count),
+    key = draw_key(),
+    start = start$model,
+    start.lambda = if (is.null(start)) NA_real_ else start$lambda
+  ))
+}
+
+new_rbmnet <- function(path, input, settings) {
+  settings$exclude <- lapply(settings$exclude, function(rule) {
+    if (is.function(rule)) freeze_function(rule) else rule
+  })
+  family <- layout_field(input$layout, "family")
+  fit <- list(
+    lambda = path$lambda,
+    alpha = settings$alpha,
+    nhidden = settings$nhidden,
+    df = vapply(path$models, function(model) length(model$weights@x), 1L),
+    nfeatures = path$nfeatures,
+    nunits = path$nunits,
+    dev.ratio = explained_share(colSums(path$deviance), sum(path$null.deviance)),
+    nulldev = sum(path$null.deviance) * sum(input$weights),
+    method = path$method,
+    converged = path$converged,
+    npasses = path$npasses,
+    nobs = length(input$rows),
+    family = if (has_blocks(input)) family else unname(family),
+    call = NULL,
+    format.version = 1L,
+    layout = input$layout,
+    features = input$features,
+    settings = settings,
+    training = list(weights = input$weights, offset = input$offset, assay = input$assay,
+                    checksum = checksum(input))
+  )
+  kept <- c("models", "relaxed", "null", "center", "scale", "deviance", "relaxed.deviance",
+            "null.deviance", "enumerated", "sparsity.weight", "dead.examples", "units.on")
+  structure(c(fit, lapply(stats::setNames(nm = kept), function(name) path[[name]])),
+            class = "rbmnet")
+}
+
+explained_share <- function(deviance, null_deviance) {
+  (null_deviance - deviance) / ifelse(null_deviance > 0, null_deviance, Inf)
+}
+
+# Of a fit or an input: did the data come as a list of blocks?
+has_blocks <- function(object) {
+  object$features$label[1L] != object$features$name[1L]
+}
+
+# Tells the training data from other data, or from itself in another order.
+checksum <- function(input) {
+  vapply(input$blocks, function(x) {
+    totals <- Matrix::rowSums(x, na.rm = TRUE)
+    sum(totals * (2 + sin(seq_along(totals))))
+  }, 1, USE.NAMES = FALSE)
+}
+
+# The fit's settings on other rows, at exactly these lambdas. `...` replaces settings.
+refit_path <- function(fit, input, lambda = fit$lambda, ..., start = NULL) {
+  settings <- fit$settings
+  changes <- list(lambda = lambda, dfmax = Inf, ...)
+  settings[names(changes)] <- changes
+  fit_path(input, settings, start = start)
+}
+
+# The data of a fit, given again, as an input with the fit's weights and offset.
+training_input <- function(fit, x) {
+  input <- match_newx(fit, x, rep(TRUE, nrow(fit$features)), argument = "x", check_shift = FALSE)
+  is_same <- isTRUE(all.equal(checksum(input), fit$training$checksum))
+  if (length(input$rows) != fit$nobs || !is_same) {
+    abort("`x` must be the data of the fit, with its ", count_of(fit$nobs, "sample"),
+          " in the same order. For other data, make a new fit.")
+  }
+  input$weights <- fit$training$weights
+  input$offset <- fit$training$offset
+  input
+}
+
+mean_offset <- function(fit) {
+  offset <- fit$training$offset
+  if (is.null(offset)) 0 else stats::weighted.mean(offset, fit$training$weights)
+}
