@@ -101,38 +101,3 @@ tuned_steps <- function(curve) {
   best <- first_least(curve$cvm)
   c(min = best, `1se` = first_least(curve$cvm, curve$cvsd[best]))
 }
-
-warn_of_cv <- function(cv, scores) {
-  fit <- cv$rbmnet.fit
-  warn_of_fit(fit)
-  others <- Filter(Negate(is.null), cv$other.fits)
-  others <- lapply(others, function(other) {
-    list(name = paste("the fit with", setting_label(other)), converged = other$converged)
-  })
-  warn_of_refits(c(others, scores), fit$settings$control)
-  if (any(vapply(scores, `[[`, 1L, "nbound") > 0L)) {
-    inform("Some losses are upper bounds: mean field stood in for missing values.")
-  }
-  warn_of_monte_carlo(cv$grid)
-}
-
-warn_of_monte_carlo <- function(grid) {
-  rows <- grid_rows(grid)
-  curve <- best_curve(grid)
-  steps <- tuned_steps(curve)
-  best <- curve[steps[["min"]], ]
-  is_near <- function(rivals, level) {
-    rownames(rivals) != rownames(best) &
-      abs(rivals$cvm - level) < 2 * sqrt(rivals$mc.se^2 + best$mc.se^2)
-  }
-  sparser <- curve[seq_len(steps[["1se"]]), ]
-  rivals <- unique(rbind(rows[is_near(rows, best$cvm), ],
-                         sparser[is_near(sparser, best$cvm + best$cvsd), ]))
-  if (nrow(rivals) > 0L) {
-    error <- signif(max(rivals$mc.se, best$mc.se), 2L)
-    labels <- paste0("lambda = ", signif(rivals$lambda, 3L), " (", setting_label(rivals), ")")
-    warn("The Monte Carlo error of the likelihood, up to ", error, " nats, could change the ",
-         "choice. Too close to call: ", list_some(labels, 3L),
-         '. Prefer the simpler model, or use `likelihood = "exact"` or another `type.measure`.')
-  }
-}

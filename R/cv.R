@@ -18,13 +18,17 @@
 #'   needs the package future.apply.
 #' @param likelihood How `"loglik"` is normalised, a string: see [predict.rbmnet()].
 #'
-#' @details Standardisation, `exclude` functions and the search for a start are redone in each fold.
-#'   Only the lambdas come from the fit to all samples. Where that fit is the null model, the folds
-#'   score the null model too.
+#' @details Standardisation, `ntop`, `exclude` functions and the search for a start are redone in
+#'   each fold. Only the lambdas come from the fit to all samples. Where that fit is the null model,
+#'   the folds score the null model too.
 #'
 #'   Some samples are unlikely under any model, and which fold they fall in says nothing about
 #'   lambda. So `cvsd` is the standard error, over folds, of the *difference* between a model's loss
 #'   and the null model's on the same samples.
+#'
+#'   One sample with extreme values can still outweigh all the others. If the choice hangs on a few
+#'   such samples, a warning names them and their features; a `transform` is the usual remedy. The
+#'   choice of the null model is reported too.
 #'
 #'   With too many hidden states to enumerate, the likelihood is estimated by annealed importance
 #'   sampling. There is a warning if two of its Monte Carlo errors could change the best setting,
@@ -80,7 +84,7 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   nhidden <- unique(vapply(check_numbers(nhidden, "nhidden"), check_nhidden, 1L))
   choices <- expand.grid(alpha = unique(check_numbers(alpha, "alpha", 0, 1)), nhidden = nhidden)
   input <- as_input(x, given[["family"]], given[["assay"]], given[["weights"]], given[["offset"]],
-                    max(nhidden))
+                    max(nhidden), given[["transform"]])
   settings <- Map(function(...) as_settings(input, c(list(...), given)),
                   alpha = choices$alpha, nhidden = choices$nhidden)
   foldid <- if (is.null(foldid)) draw_folds(nfolds, input) else check_foldid(foldid, input)
@@ -97,7 +101,7 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   })
   cv <- new_cv(result$fits, result$scores, folds, input, scoring$measure, call, keep)
   if (keep) cv$foldid <- foldid
-  warn_of_cv(cv, result$scores)
+  warn_of_cv(cv, result$scores, folds, input)
   cv
 }
 

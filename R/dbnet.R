@@ -77,7 +77,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
                   lambda = NULL, sparsity = NULL, cardinality = NULL, standardize = TRUE,
                   weights = NULL, penalty.factor = NULL, exclude = NULL, assay = NULL,
                   validation = 0.2, control = rbmnet.control(), finetune = finetune.control(),
-                  trace.it = interactive()) {
+                  trace.it = interactive(), transform = "none", ntop = NULL) {
   check_network_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   if (is.null(y)) refuse_without_response(c(family = !is.null(family),
@@ -87,9 +87,9 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   finetune <- check_finetune(finetune)
   given <- settings_by_layer(layers, list(alpha = alpha, lambda = lambda, sparsity = sparsity,
                                           cardinality = cardinality), check_control(control))
-  input <- as_input(x, x.family, assay, weights, nhidden = given[[1L]]$nhidden)
+  input <- as_input(x, x.family, assay, weights, NULL, given[[1L]]$nhidden, transform)
   given[[1L]] <- c(given[[1L]], list(standardize = standardize, penalty.factor = penalty.factor,
-                                     exclude = exclude))
+                                     exclude = exclude, ntop = ntop))
   plan <- if (!is.null(y)) {
     plan_finetuning(y, family, validation, finetune, input, as_settings(input, given[[1L]]))
   }

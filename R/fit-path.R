@@ -73,7 +73,7 @@ new_rbmnet <- function(path, input, settings) {
     features = input$features,
     settings = settings,
     training = list(weights = input$weights, offset = input$offset, assay = input$assay,
-                    checksum = checksum(input))
+                    fingerprint = fingerprint(input))
   )
   kept <- c("models", "relaxed", "null", "center", "scale", "deviance", "relaxed.deviance",
             "null.deviance", "enumerated", "sparsity.weight", "dead.examples", "units.on")
@@ -90,36 +90,10 @@ has_blocks <- function(object) {
   object$features$label[1L] != object$features$name[1L]
 }
 
-# Tells the training data from other data, or from itself in another order.
-checksum <- function(input) {
-  vapply(input$blocks, function(x) {
-    totals <- Matrix::rowSums(x, na.rm = TRUE)
-    sum(totals * (2 + sin(seq_along(totals))))
-  }, 1, USE.NAMES = FALSE)
-}
-
 # The fit's settings on other rows, at exactly these lambdas. `...` replaces settings.
 refit_path <- function(fit, input, lambda = fit$lambda, ..., start = NULL) {
   settings <- fit$settings
   changes <- list(lambda = lambda, dfmax = Inf, ...)
   settings[names(changes)] <- changes
   fit_path(input, settings, start = start)
-}
-
-# The data of a fit, given again, as an input with the fit's weights and offset.
-training_input <- function(fit, x) {
-  input <- match_newx(fit, x, rep(TRUE, nrow(fit$features)), argument = "x", check_shift = FALSE)
-  is_same <- isTRUE(all.equal(checksum(input), fit$training$checksum))
-  if (length(input$rows) != fit$nobs || !is_same) {
-    abort("`x` must be the data of the fit, with its ", count_of(fit$nobs, "sample"),
-          " in the same order. For other data, make a new fit.")
-  }
-  input$weights <- fit$training$weights
-  input$offset <- fit$training$offset
-  input
-}
-
-mean_offset <- function(fit) {
-  offset <- fit$training$offset
-  if (is.null(offset)) 0 else stats::weighted.mean(offset, fit$training$weights)
 }

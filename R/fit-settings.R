@@ -25,7 +25,8 @@ as_settings <- function(input, given) {
     sparsity.weight = unless_null(given$sparsity.weight, check_number, "sparsity.weight", 0),
     cardinality = check_cardinality(given$cardinality, nhidden),
     block.weights = check_block_weights(given$block.weights, levels(features$block)),
-    control = check_control(given$control)
+    control = check_control(given$control),
+    ntop = unless_null(given$ntop, check_ntop, levels(features$block))
   )
   check_sparsity_target(settings)
   if (settings$control$l1 == "subgradient" && is.finite(settings$dfmax)) {
@@ -38,7 +39,7 @@ as_settings <- function(input, given) {
 setting_names <- c(
   "nhidden", "alpha", "nlambda", "lambda.min.ratio", "lambda", "standardize", "penalty.factor",
   "exclude", "lower.limits", "upper.limits", "dfmax", "relax", "sparsity", "sparsity.weight",
-  "cardinality", "block.weights", "control"
+  "cardinality", "block.weights", "control", "ntop"
 )
 
 check_lambda <- function(lambda) {
@@ -65,6 +66,12 @@ check_block_weights <- function(value, blocks) {
   weights <- one_by_block(value, "block.weights", blocks)
   vapply(weights, function(weight) {
     if (is.null(weight)) 1 else check_number(weight, "block.weights", 0, open = TRUE)
+  }, 1)
+}
+
+check_ntop <- function(value, blocks) {
+  vapply(one_by_block(value, "ntop", blocks), function(count) {
+    if (is.null(count) || identical(count, Inf)) Inf else check_count(count, "ntop")
   }, 1)
 }
 
@@ -162,10 +169,23 @@ run_exclude <- function(rule, x, weights) {
   )
 }
 
+# The candidates that are not among their block's `ntop` of largest variance.
+features_below_top <- function(ntop, input, is_candidate) {
+  unlist(Map(function(count, x, columns) {
+    if (count < sum(is_candidate[columns])) {
+      ranked <- columns[order(-weighted_moments(x, input$weights)$scale)]
+      ranked[is_candidate[ranked]][-seq_len(count)]
+    }
+  }, ntop, input$blocks, block_columns(input$features)), use.names = FALSE)
+}
+
 # As in glmnet, the factors sum to the number of features, an excluded one counting as 1.
 scaled_penalty_factor <- function(settings, input) {
   factor <- rep_len(settings$penalty.factor, nrow(input$features))
   factor[excluded_features(settings$exclude, input)] <- Inf
+  if (!is.null(settings$ntop)) {
+    factor[features_below_top(settings$ntop, input, is.finite(factor))] <- Inf
+  }
   is_kept <- is.finite(factor)
   if (!any(is_kept)) {
     abort("`exclude` and `penalty.factor` leave no feature to fit. Exclude fewer.")

@@ -4,9 +4,10 @@
 #' penalties. A unit keeps its name and its meaning along the path.
 #'
 #' @param x The data, with samples in rows: a numeric, integer or logical matrix, a data frame, or
-#'   any Matrix class (sparse stays sparse). Also a SummarizedExperiment or an ExpressionSet, which
-#'   have features in rows. For multi-omics, a named list of any of these, or a
-#'   MultiAssayExperiment. `NA` is a missing value.
+#'   any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
+#'   SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
+#'   limma's EList (its values, without their weights). For multi-omics, a named list of any of
+#'   these, or a MultiAssayExperiment. `NA` is a missing value.
 #' @param ... Must be empty, so that the other arguments are given by name.
 #' @param family `"gaussian"` or `"binomial"`, for all blocks or for each. `NULL` picks binomial
 #'   for data of only 0 and 1, and otherwise Gaussian. Binomial takes any value from 0 to 1.
@@ -17,7 +18,7 @@
 #'   `NULL` chooses it from the data.
 #' @param lambda A numeric vector of penalties, to use in place of those found from the data.
 #' @param standardize `TRUE` to penalise Gaussian features as if they had unit variance. Binomial
-#'   features are never rescaled. Weights are always reported on the scale of `x`.
+#'   features are never rescaled. Weights are always reported on the scale of the data.
 #' @param weights A numeric vector with a weight of at least 0 for each sample. A weight of 2
 #'   counts the sample twice. If named, it is matched to the samples by name.
 #' @param offset A numeric vector with one number for each sample, such as its log mutation burden,
@@ -46,6 +47,11 @@
 #'   is divided by its weight, and its features count that much more in the search for a start.
 #' @param control Solver settings, from [rbmnet.control()].
 #' @param trace.it `TRUE` to show a progress bar.
+#' @param transform A string that names what is done to Gaussian data before all else, for all
+#'   blocks or named by block: `"none"`, `"log2"`, `"logcpm"`, `"mvalue"` or `"rank"`. See below.
+#' @param ntop The whole number of features that may get weights, for all blocks or named by block:
+#'   of those not excluded, the ones of largest variance after the transform. They are chosen again
+#'   in each fold of a cross-validation. `NULL` is all.
 #'
 #' @section The model:
 #' For features \eqn{v} and binary hidden units \eqn{h},
@@ -108,17 +114,32 @@
 #'
 #' A solver that gives up or reaches `maxit` leaves `converged` false at that lambda, and warns.
 #'
+#' @section Transforms:
+#' The fit remembers its transform and applies it to all later data, so give these as `x` was given.
+#' Weights, likelihoods, reconstructions and simulations are on the transformed scale.
+#'
+#' * `"log2"` is `log2(x + 1)`, for normalised counts such as TPM.
+#' * `"logcpm"` is `log2(counts per million + 1)`, for raw counts. The total is over all columns
+#'   given, so new data need all their genes. Like `"log2"`, it keeps a sparse matrix sparse.
+#' * `"mvalue"` is `log2(x / (1 - x))`, for methylation betas, which are first held between 0.001
+#'   and 0.999.
+#' * `"rank"` is `qnorm((r - 0.5) / n)`, for a value's rank `r` among the sample's `n` observed
+#'   values of the fit's features. No increasing distortion changes it, so it can score another
+#'   platform or a single patient. If new data lack some columns, the scores allow for where these
+#'   ranked in training.
+#'
 #' @section Multi-omics:
 #' Blocks share one hidden layer, and are joined by row name. A sample that lacks a block is kept,
 #' with that block missing. TCGA barcodes that differ between blocks are joined by sample, or by
 #' patient if some go no further; use [match_samples()] first to choose among aliquots. `family`,
-#' `assay`, `offset`, `exclude`, `penalty.factor` and the limits take lists named by block.
+#' `assay`, `transform`, `ntop`, `offset`, `exclude`, `penalty.factor` and the limits take lists
+#' named by block.
 #'
 #' @section Warnings and limits:
 #' A fit warns if it is the null model; if more than half of the units are dead at every lambda;
 #' and, with `sparsity` or `cardinality`, if more than half of the samples turn no unit on at every
-#' lambda. It also warns of data that look like raw counts or are transposed, of repeated feature
-#' names, and of several samples from one TCGA patient.
+#' lambda. It also warns of data that look like raw counts, have very uneven sequencing depth or are
+#' transposed, of repeated feature names, and of several samples from one TCGA patient.
 #'
 #' A fit that cannot be held in memory is refused. The limit is the machine's memory on Linux and
 #' 256 GB elsewhere; `options(rbmnet.memory = )` sets it, in bytes.
@@ -158,11 +179,12 @@ rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 3
                    offset = NULL, penalty.factor = NULL, exclude = NULL, lower.limits = -Inf,
                    upper.limits = Inf, dfmax = Inf, relax = FALSE, sparsity = NULL,
                    sparsity.weight = NULL, cardinality = NULL, assay = NULL, block.weights = NULL,
-                   control = rbmnet.control(), trace.it = interactive()) {
+                   control = rbmnet.control(), trace.it = interactive(), transform = "none",
+                   ntop = NULL) {
   check_fit_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   trace.it <- check_trace(trace.it)
-  input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden))
+  input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden), transform)
   fit <- fit_path(input, as_settings(input, mget(setting_names, environment())), trace.it)
   fit$call <- detach_call(match.call(), "rbmnet")
   warn_of_fit(fit)

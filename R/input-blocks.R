@@ -1,7 +1,8 @@
 # Splitting the user's data into blocks, joining them by sample, and arguments given by block.
 
 is_multi_block <- function(x) {
-  (is.list(x) && !is.data.frame(x) && !is.matrix(x)) || methods::is(x, "MultiAssayExperiment")
+  is_plain_list <- is.list(x) && !is.data.frame(x) && !is.matrix(x) && !is_container(x)
+  is_plain_list || methods::is(x, "MultiAssayExperiment")
 }
 
 block_title <- function(argument, block, is_multi) {

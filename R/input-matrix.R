@@ -1,10 +1,6 @@
 # One block of data, as a double matrix or a dgCMatrix with samples in rows.
 # `name` is how messages refer to the block, such as "`x`" or "Block `rna` of `x`".
 
-is_container <- function(x) {
-  isS4(x) && (methods::is(x, "SummarizedExperiment") || methods::is(x, "eSet"))
-}
-
 is_sparse <- function(x) {
   methods::is(x, "sparseMatrix")
 }
@@ -14,7 +10,7 @@ as_block <- function(x, name, assay = NULL) {
     x <- transposed_block(container_assay(x, name, assay), name)
   } else if (is.data.frame(x)) {
     x <- frame_as_block(x, name)
-  } else if (is_sparse(x)) {
+  } else if (is_sparse(x) || (methods::is(x, "DelayedMatrix") && DelayedArray::is_sparse(x))) {
     x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
   } else {
     x <- dense_as_block(x, name)
@@ -34,8 +30,8 @@ transposed_block <- function(x, name) {
 dense_as_block <- function(x, name) {
   if (methods::is(x, "Matrix") || methods::is(x, "DelayedMatrix")) x <- as.matrix(x)
   if (!is.matrix(x)) {
-    abort(name, " must be a matrix, a data frame, a SummarizedExperiment, an ExpressionSet or a ",
-          "named list of them, not ", describe_value(x), ".")
+    abort(name, " must be a matrix, a data frame, a container such as a SummarizedExperiment, or ",
+          "a named list of them, not ", describe_value(x), ".")
   }
   if (!is.numeric(x) && !is.logical(x)) {
     abort(name, " must hold numbers, but is a ", typeof(x), " matrix. Move identifiers to the row ",
@@ -55,34 +51,6 @@ frame_as_block <- function(x, name) {
   }
   samples <- if (.row_names_info(x) > 0L) row.names(x)
   matrix(vapply(x, as.double, numeric(nrow(x))), nrow(x), ncol(x), FALSE, list(samples, names(x)))
-}
-
-# Features are in its rows.
-container_assay <- function(x, name, assay) {
-  if (methods::is(x, "eSet")) {
-    require_package("Biobase", "An ExpressionSet")
-    known <- Biobase::assayDataElementNames(x)
-    known <- known[order(known != "exprs")]
-    return(Biobase::assayDataElement(x, known[assay_position(assay, known, length(known), name)]))
-  }
-  require_package("SummarizedExperiment", "A SummarizedExperiment")
-  count <- length(SummarizedExperiment::assays(x, withDimnames = FALSE))
-  position <- assay_position(assay, SummarizedExperiment::assayNames(x), count, name)
-  SummarizedExperiment::assay(x, position)
-}
-
-assay_position <- function(assay, known, count, name) {
-  if (count == 0L) abort(name, " has no assays.")
-  if (is.null(assay)) {
-    return(1L)
-  }
-  is_single <- length(assay) == 1L && (is.character(assay) || is.numeric(assay))
-  position <- if (is_single) match(assay, if (is.character(assay)) known else seq_len(count))
-  if (!is_single || is.na(position)) {
-    abort("`assay` must be the name or number of one assay, not ", describe_value(assay), ". ",
-          name, " has ", list_some(if (is.null(known)) seq_len(count) else known), ".")
-  }
-  position
 }
 
 stored_values <- function(x) {
@@ -188,8 +156,21 @@ as_dgc <- function(x) {
   methods::as(methods::as(x, "generalMatrix"), "CsparseMatrix")
 }
 
-# The mean and sd (divisor N) of each column's observed values.
-column_moments <- function(x) {
-  center <- colMeans(x, na.rm = TRUE)
-  list(center = center, scale = sqrt(colMeans(sweep(x, 2L, center)^2, na.rm = TRUE)))
+# The mean and sd (divisor N) of each column's observed values, or NaN. Sparse stays sparse.
+weighted_moments <- function(x, weights = rep(1, nrow(x))) {
+  if (!is_sparse(x)) {
+    mass <- if (anyNA(x)) colSums((!is.na(x)) * weights) else sum(weights)
+    center <- colSums(x * weights, na.rm = TRUE) / mass
+    squares <- colSums((x - rep(center, each = nrow(x)))^2 * weights, na.rm = TRUE)
+    return(list(center = center, scale = sqrt(squares / mass)))
+  }
+  sum_stored <- function(values) {
+    x@x <- values * weights[x@i + 1L]
+    Matrix::colSums(x, na.rm = TRUE)
+  }
+  zeros <- pmax(sum(weights) - sum_stored(1), 0) * (diff(x@p) < nrow(x))
+  mass <- zeros + sum_stored(!is.na(x@x))
+  center <- sum_stored(x@x) / mass
+  squares <- sum_stored((x@x - rep(unname(center), diff(x@p)))^2) + zeros * center^2
+  list(center = center, scale = sqrt(squares / mass))
 }

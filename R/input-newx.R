@@ -1,11 +1,10 @@
 # New samples, brought to the features of a fit.
 
 # An input with the fit's layout. `needed` marks the features on which the result depends; the
-# others may be absent. The input's `absent` marks the needed ones that were absent, and are now NA.
-match_newx <- function(fit, newx, needed, absent = "error", rescale = FALSE, assay = NULL,
-                       argument = "newx", check_shift = TRUE) {
+# others may be absent. The input's `given` marks the features that `newx` has, and its `absent` the
+# needed ones that it lacks, which are now NA.
+match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argument = "newx") {
   absent <- check_choice(absent, "absent", c("error", "missing"))
-  rescale <- check_flag(rescale, "rescale")
   input <- join_blocks(newx_blocks(fit, newx, assay, argument), argument)
   nsamples <- nrow(input$present)
   blocks <- names(fit$layout)
@@ -14,23 +13,16 @@ match_newx <- function(fit, newx, needed, absent = "error", rescale = FALSE, ass
   given <- lapply(blocks, function(block) input$blocks[[block]])
   index <- Map(match_columns, given, fit$layout, lapply(columns, function(j) fit$features$name[j]),
                titles)
-  is_given <- !is.na(unlist(index, use.names = FALSE))
-  input$absent <- needed & !is_given
+  input$given <- !is.na(unlist(index, use.names = FALSE))
+  input$absent <- needed & !input$given
   if (absent == "error") refuse_absent(fit, input$absent, argument)
   input$present <- input$present[, match(blocks, names(input$blocks)), drop = FALSE]
   input$present[is.na(input$present)] <- FALSE
   input$blocks <- Map(function(block, x, index, own, title) {
     if (is.null(x)) x <- as_dgc(matrix(0, nsamples, 1L))
-    x <- take_columns(x, index, ifelse(needed[own], NA_real_, 0)[is.na(index)])
+    x <- transform_new_block(x, index, ifelse(needed[own], NA_real_, 0)[is.na(index)],
+                             block$transform, training_moments(fit, own), title)
     check_block_values(x, title, block$family)
-    if (block$family != "gaussian") {
-      return(x)
-    }
-    comparable <- which(is_given[own] & is_scored(fit)[own])
-    if (rescale) {
-      return(rescale_block(x, intersect(comparable, which(needed[own])), own, fit))
-    }
-    if (check_shift) warn_of_shift(x, evenly_spaced(comparable, 1000L), own, fit, title)
     x
   }, fit$layout, given, index, columns, titles)
   c(input, list(layout = fit$layout, features = fit$features, rows = seq_len(nsamples),
@@ -133,40 +125,6 @@ feature_scale <- function(fit) {
   replace(fit$scale, !is.finite(fit$scale), 0)
 }
 
-# `columns` are positions in the block, and `own` the block's positions among all features.
-rescale_block <- function(x, columns, own, fit) {
-  if (nrow(x) < 3L) {
-    abort("`rescale = TRUE` estimates each feature's mean and sd from `newx`, so it needs a ",
-          "cohort, not ", count_of(nrow(x), "sample"), ". Rescale with the whole cohort.")
-  }
-  values <- as.matrix(x[, columns, drop = FALSE])
-  found <- column_moments(values)
-  varies <- !is.na(found$scale) & found$scale > 1e-12 * abs(found$center)
-  stretch <- ifelse(varies, fit$scale[own[columns]] / found$scale, 0)
-  replace_columns(x, columns, t((t(values) - found$center) * stretch + fit$center[own[columns]]))
-}
-
-# Medians over features, so that one subtype, or one odd tumour, is not taken for another platform.
-warn_of_shift <- function(x, columns, own, fit, title) {
-  values <- as.matrix(x[evenly_spaced(seq_len(nrow(x)), 200L), columns, drop = FALSE])
-  found <- column_moments(values)
-  nsamples <- sum(rowSums(!is.na(values)) > 0)
-  features <- own[columns]
-  shift <- stats::median(abs(found$center - fit$center[features]) / fit$null$sd[features],
-                         na.rm = TRUE)
-  spread <- stats::median((found$scale / fit$scale[features])[found$scale > 0], na.rm = TRUE)
-  is_shifted <- isTRUE(shift > 1 + 2.5 / sqrt(nsamples))
-  if (is_shifted || (nsamples >= 10L && isTRUE(abs(log(spread)) > log(4)))) {
-    warn(title, " is not on the scale of the training data: ",
-         if (is_shifted) {
-           paste("the typical feature's mean is off by", signif(shift, 2L), "sd")
-         } else {
-           paste("the typical feature's sd is", signif(spread, 2L), "times as large")
-         },
-         ". Transform it in the same way, or use `rescale = TRUE` for another platform.")
-  }
-}
-
 # The input with its offset. Hidden units depend on the offset only through missing cells, so
 # unless it is `required` it may otherwise be left out.
 with_newoffset <- function(input, fit, newoffset, required) {
@@ -194,7 +152,13 @@ check_newoffset_given <- function(fit, newoffset, required) {
 prepare_newx <- function(chosen, newx, newoffset, absent, rescale, assay, use = "hidden") {
   fit <- chosen$fit
   needed <- if (use == "score") is_scored(fit) else has_weight(chosen$models)
-  input <- match_newx(fit, newx, needed, absent, rescale, assay)
+  rescale <- check_flag(rescale, "rescale")
+  input <- match_newx(fit, newx, needed, absent, assay)
   report_absent(chosen, input$absent)
-  with_newoffset(input, fit, newoffset, required = use != "hidden")
+  input <- with_newoffset(input, fit, newoffset, required = use != "hidden")
+  if (rescale) {
+    return(rescale_input(input, fit, needed))
+  }
+  warn_of_shifts(input, fit)
+  input
 }

@@ -1,6 +1,6 @@
 # An input is the user's data, converted and checked once. It is a list of
-#   blocks    named list of double matrices or dgCMatrix, all with the same rows
-#   layout    for each block: family, nfeatures, has.offset and has.names
+#   blocks    named list of double matrices or dgCMatrix, transformed, all with the same rows
+#   layout    for each block: family, nfeatures, has.offset, has.names and transform
 #   features  see feature_table()
 #   samples   the row names, or NULL
 #   present   samples x blocks: does the sample have the block?
@@ -11,12 +11,17 @@
 #   assay     as the user gave it
 
 # `nhidden` lets a fit that cannot be held in memory be refused before any pass over the data.
-as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NULL, nhidden = 1L) {
+as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NULL, nhidden = 1L,
+                     transform = NULL) {
   input <- join_blocks(split_blocks(x, "x", assay), "x")
   blocks <- input$blocks
   check_fit_size(nrow(input$present), sum(vapply(blocks, ncol, 1)), nhidden)
   titles <- block_title("x", names(blocks), is_multi_block(x))
-  input$layout <- Map(describe_block, blocks, titles, one_by_block(family, "family", names(blocks)))
+  transforms <- lapply(one_by_block(transform, "transform", names(blocks)), check_transform)
+  input$layout <- Map(describe_block, blocks, titles, one_by_block(family, "family", names(blocks)),
+                      transforms)
+  input$blocks <- Map(transform_block, blocks, transforms, titles)
+  Map(warn_of_depth, input$blocks, input$layout, titles)
   input$features <- feature_table(blocks, is_multi_block(x))
   input$rows <- seq_len(nrow(input$present))
   input$assay <- assay
@@ -27,14 +32,20 @@ as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NU
   input
 }
 
-describe_block <- function(x, title, family) {
+describe_block <- function(x, title, family, transform) {
   family <- check_block_values(x, title, family)
+  if (family == "binomial" && !is.null(transform)) {
+    abort("`transform` is for the Gaussian `family`. ", title, " is binomial, so leave it out of ",
+          '`transform`, which takes a list named by block, or set `family = "gaussian"`.')
+  }
   if (all_values(x, is.na) && length(stored_values(x)) == prod(dim(x))) {
     abort(title, " has only missing values. Check how it was read.")
   }
   warn_of_layout(x, title)
-  if (family == "gaussian") warn_of_counts(x, title)
-  list(family = family, nfeatures = ncol(x), has.offset = FALSE, has.names = !is.null(colnames(x)))
+  block <- list(family = family, nfeatures = ncol(x), has.offset = FALSE,
+                has.names = !is.null(colnames(x)))
+  block$transform <- transform
+  block
 }
 
 subset_input <- function(input, rows) {

@@ -10,7 +10,8 @@
 #' @param gamma For a fit with `relax = TRUE`, the number 0 for the refit or 1 for the penalised
 #'   fit. `NULL` takes the refit if there is one.
 #' @param exact `TRUE` to refit at `s` instead of interpolating.
-#' @param x With `exact = TRUE`, the data of the fit. Its weights and offset are remembered.
+#' @param x With `exact = TRUE`, the data of the fit; any others are refused. Its weights and offset
+#'   are remembered.
 #' @param drop.dead `TRUE` to leave out the units that have no weights at any `s`.
 #'
 #' @return For the hidden layer, a `dgCMatrix` with a column for each unit. Its first row,
@@ -20,7 +21,8 @@
 #'   For the visible layer, a data frame of `feature`, `family`, `bias`, `sd` (the residual sd: `NA`
 #'   if binomial, 0 if constant), and the `center` and `scale` of the training data.
 #'
-#'   Several values of `s` give a list of these. All parameters are on the scale of the data.
+#'   Several values of `s` give a list of these. All parameters are on the scale of the data, after
+#'   any `transform`.
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = c(0.2, 0.1))
 #' head(coef(fit, s = 0.15))
@@ -76,8 +78,9 @@ nonzero_features <- function(model, fit, units) {
 #'   with an `"error"`, or treat them as `"missing"` and report the share of each unit's weight that
 #'   remains. A likelihood depends on all features; the rest depend only on those with weights.
 #' @param rescale `TRUE` to map each Gaussian feature of `newx` to the training mean and sd, for a
-#'   cohort from another platform. This assumes a similar mix of samples. Without it, a gross shift
-#'   gives a warning.
+#'   cohort from another platform. **This assumes the same mix of samples**, as a message says: in a
+#'   cohort of one subtype it erases that subtype. A fit with `transform = "rank"` needs no
+#'   rescaling, and assumes no such thing. Without either, a gross shift gives a warning.
 #' @param assay The name or number of the assay of `newx`. `NULL` takes the one used in the fit.
 #' @param likelihood How to find the normalising constant, a string: `"exact"` enumerates the hidden
 #'   states, `"ais"` uses annealed importance sampling, and `"auto"` is exact where affordable.

@@ -32,7 +32,8 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit. Its weights and offset are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
+are remembered.}
 
 \item{drop.dead}{\code{TRUE} to leave out the units that have no weights at any \code{s}.}
 }
@@ -44,7 +45,8 @@ The other rows are the features, named \code{block:feature} for multi-omics.
 For the visible layer, a data frame of \code{feature}, \code{family}, \code{bias}, \code{sd} (the residual sd: \code{NA}
 if binomial, 0 if constant), and the \code{center} and \code{scale} of the training data.
 
-Several values of \code{s} give a list of these. All parameters are on the scale of the data.
+Several values of \code{s} give a list of these. All parameters are on the scale of the data, after
+any \code{transform}.
 }
 \description{
 Weights and biases of a fit

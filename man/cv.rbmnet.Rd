@@ -20,9 +20,10 @@ cv.rbmnet(
 }
 \arguments{
 \item{x}{The data, with samples in rows: a numeric, integer or logical matrix, a data frame, or
-any Matrix class (sparse stays sparse). Also a SummarizedExperiment or an ExpressionSet, which
-have features in rows. For multi-omics, a named list of any of these, or a
-MultiAssayExperiment. \code{NA} is a missing value.}
+any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
+SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
+limma's EList (its values, without their weights). For multi-omics, a named list of any of
+these, or a MultiAssayExperiment. \code{NA} is a missing value.}
 
 \item{...}{Other arguments of \code{\link[=rbmnet]{rbmnet()}}, by name.}
 
@@ -74,13 +75,17 @@ Fits a path for each setting of \code{alpha} and \code{nhidden}, refits it witho
 scores the samples that were held out.
 }
 \details{
-Standardisation, \code{exclude} functions and the search for a start are redone in each fold.
-Only the lambdas come from the fit to all samples. Where that fit is the null model, the folds
-score the null model too.
+Standardisation, \code{ntop}, \code{exclude} functions and the search for a start are redone in
+each fold. Only the lambdas come from the fit to all samples. Where that fit is the null model,
+the folds score the null model too.
 
 Some samples are unlikely under any model, and which fold they fall in says nothing about
 lambda. So \code{cvsd} is the standard error, over folds, of the \emph{difference} between a model's loss
 and the null model's on the same samples.
+
+One sample with extreme values can still outweigh all the others. If the choice hangs on a few
+such samples, a warning names them and their features; a \code{transform} is the usual remedy. The
+choice of the null model is reported too.
 
 With too many hidden states to enumerate, the likelihood is estimated by annealed importance
 sampling. There is a warning if two of its Monte Carlo errors could change the best setting,

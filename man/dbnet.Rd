@@ -23,14 +23,17 @@ dbnet(
   validation = 0.2,
   control = rbmnet.control(),
   finetune = finetune.control(),
-  trace.it = interactive()
+  trace.it = interactive(),
+  transform = "none",
+  ntop = NULL
 )
 }
 \arguments{
 \item{x}{The data, with samples in rows: a numeric, integer or logical matrix, a data frame, or
-any Matrix class (sparse stays sparse). Also a SummarizedExperiment or an ExpressionSet, which
-have features in rows. For multi-omics, a named list of any of these, or a
-MultiAssayExperiment. \code{NA} is a missing value.}
+any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
+SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
+limma's EList (its values, without their weights). For multi-omics, a named list of any of
+these, or a MultiAssayExperiment. \code{NA} is a missing value.}
 
 \item{y}{The response: a factor, a character, logical or numeric vector, a right-censored
 \code{\link[survival:Surv]{survival::Surv()}} object, or a matrix with columns \code{time} and \code{status}. If named, it is
@@ -56,7 +59,7 @@ layer. \code{NULL} gives a layer with \code{p} inputs \code{s / sqrt(N)}, times 
 }}
 
 \item{standardize}{\code{TRUE} to penalise Gaussian features as if they had unit variance. Binomial
-features are never rescaled. Weights are always reported on the scale of \code{x}.}
+features are never rescaled. Weights are always reported on the scale of the data.}
 
 \item{weights}{A numeric vector with a weight of at least 0 for each sample. A weight of 2
 counts the sample twice. If named, it is matched to the samples by name.}
@@ -82,6 +85,13 @@ visit 150,000 samples, but not below 10.}
 \item{finetune}{Settings for fine-tuning only, from \code{\link[=finetune.control]{finetune.control()}}.}
 
 \item{trace.it}{\code{TRUE} to show a progress bar.}
+
+\item{transform}{A string that names what is done to Gaussian data before all else, for all
+blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"mvalue"} or \code{"rank"}. See below.}
+
+\item{ntop}{The whole number of features that may get weights, for all blocks or named by block:
+of those not excluded, the ones of largest variance after the transform. They are chosen again
+in each fold of a cross-validation. \code{NULL} is all.}
 }
 \value{
 A list of class \code{dbnet}, which holds no copy of the data and can be saved with

@@ -72,8 +72,9 @@ with an \code{"error"}, or treat them as \code{"missing"} and report the share o
 remains. A likelihood depends on all features; the rest depend only on those with weights.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
-cohort from another platform. This assumes a similar mix of samples. Without it, a gross shift
-gives a warning.}
+cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a
+cohort of one subtype it erases that subtype. A fit with \code{transform = "rank"} needs no
+rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
 
 \item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
 }

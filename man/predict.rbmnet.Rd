@@ -57,8 +57,9 @@ with an \code{"error"}, or treat them as \code{"missing"} and report the share o
 remains. A likelihood depends on all features; the rest depend only on those with weights.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
-cohort from another platform. This assumes a similar mix of samples. Without it, a gross shift
-gives a warning.}
+cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a
+cohort of one subtype it erases that subtype. A fit with \code{transform = "rank"} needs no
+rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
 
 \item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
 
@@ -70,7 +71,8 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit. Its weights and offset are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
+are remembered.}
 
 \item{drop.dead}{\code{TRUE} to leave out the units that have no weights at any \code{s}.}
 }

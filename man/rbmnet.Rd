@@ -28,14 +28,17 @@ rbmnet(
   assay = NULL,
   block.weights = NULL,
   control = rbmnet.control(),
-  trace.it = interactive()
+  trace.it = interactive(),
+  transform = "none",
+  ntop = NULL
 )
 }
 \arguments{
 \item{x}{The data, with samples in rows: a numeric, integer or logical matrix, a data frame, or
-any Matrix class (sparse stays sparse). Also a SummarizedExperiment or an ExpressionSet, which
-have features in rows. For multi-omics, a named list of any of these, or a
-MultiAssayExperiment. \code{NA} is a missing value.}
+any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
+SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
+limma's EList (its values, without their weights). For multi-omics, a named list of any of
+these, or a MultiAssayExperiment. \code{NA} is a missing value.}
 
 \item{...}{Must be empty, so that the other arguments are given by name.}
 
@@ -54,7 +57,7 @@ for data of only 0 and 1, and otherwise Gaussian. Binomial takes any value from 
 \item{lambda}{A numeric vector of penalties, to use in place of those found from the data.}
 
 \item{standardize}{\code{TRUE} to penalise Gaussian features as if they had unit variance. Binomial
-features are never rescaled. Weights are always reported on the scale of \code{x}.}
+features are never rescaled. Weights are always reported on the scale of the data.}
 
 \item{weights}{A numeric vector with a weight of at least 0 for each sample. A weight of 2
 counts the sample twice. If named, it is matched to the samples by name.}
@@ -97,6 +100,13 @@ is divided by its weight, and its features count that much more in the search fo
 \item{control}{Solver settings, from \code{\link[=rbmnet.control]{rbmnet.control()}}.}
 
 \item{trace.it}{\code{TRUE} to show a progress bar.}
+
+\item{transform}{A string that names what is done to Gaussian data before all else, for all
+blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"mvalue"} or \code{"rank"}. See below.}
+
+\item{ntop}{The whole number of features that may get weights, for all blocks or named by block:
+of those not excluded, the ones of largest variance after the transform. They are chosen again
+in each fold of a cross-validation. \code{NULL} is all.}
 }
 \value{
 A list of class \code{rbmnet}, which holds no copy of \code{x} and can be saved with \code{\link[=saveRDS]{saveRDS()}}.
@@ -182,20 +192,38 @@ divergence, in \code{\link[=rbmnet.control]{rbmnet.control()}}.
 A solver that gives up or reaches \code{maxit} leaves \code{converged} false at that lambda, and warns.
 }
 
+\section{Transforms}{
+
+The fit remembers its transform and applies it to all later data, so give these as \code{x} was given.
+Weights, likelihoods, reconstructions and simulations are on the transformed scale.
+\itemize{
+\item \code{"log2"} is \code{log2(x + 1)}, for normalised counts such as TPM.
+\item \code{"logcpm"} is \verb{log2(counts per million + 1)}, for raw counts. The total is over all columns
+given, so new data need all their genes. Like \code{"log2"}, it keeps a sparse matrix sparse.
+\item \code{"mvalue"} is \code{log2(x / (1 - x))}, for methylation betas, which are first held between 0.001
+and 0.999.
+\item \code{"rank"} is \code{qnorm((r - 0.5) / n)}, for a value's rank \code{r} among the sample's \code{n} observed
+values of the fit's features. No increasing distortion changes it, so it can score another
+platform or a single patient. If new data lack some columns, the scores allow for where these
+ranked in training.
+}
+}
+
 \section{Multi-omics}{
 
 Blocks share one hidden layer, and are joined by row name. A sample that lacks a block is kept,
 with that block missing. TCGA barcodes that differ between blocks are joined by sample, or by
 patient if some go no further; use \code{\link[=match_samples]{match_samples()}} first to choose among aliquots. \code{family},
-\code{assay}, \code{offset}, \code{exclude}, \code{penalty.factor} and the limits take lists named by block.
+\code{assay}, \code{transform}, \code{ntop}, \code{offset}, \code{exclude}, \code{penalty.factor} and the limits take lists
+named by block.
 }
 
 \section{Warnings and limits}{
 
 A fit warns if it is the null model; if more than half of the units are dead at every lambda;
 and, with \code{sparsity} or \code{cardinality}, if more than half of the samples turn no unit on at every
-lambda. It also warns of data that look like raw counts or are transposed, of repeated feature
-names, and of several samples from one TCGA patient.
+lambda. It also warns of data that look like raw counts, have very uneven sequencing depth or are
+transposed, of repeated feature names, and of several samples from one TCGA patient.
 
 A fit that cannot be held in memory is refused. The limit is the machine's memory on Linux and
 256 GB elsewhere; \code{options(rbmnet.memory = )} sets it, in bytes.

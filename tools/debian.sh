@@ -23,7 +23,7 @@ install_dependencies() {
     -e 'wanted <- names(declared_packages(c("Imports", "LinkingTo", "Suggests")))' \
     -e 'wanted <- setdiff(wanted, rownames(installed.packages(priority = "base")))' \
     -e 'bioconductor <- c("Biobase", "MultiAssayExperiment", "SummarizedExperiment")' \
-    -e 'bioconductor <- c(bioconductor, "SingleCellExperiment")' \
+    -e 'bioconductor <- c(bioconductor, "DelayedArray", "edgeR", "limma", "SingleCellExperiment")' \
     -e 'cat(paste0(ifelse(wanted %in% bioconductor, "r-bioc-", "r-cran-"), tolower(wanted)))') ||
     return
   # shellcheck disable=SC2086

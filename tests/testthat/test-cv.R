@@ -45,7 +45,8 @@ test_that("the null model takes no credit for units that a fold keeps", {
   x[foldid == "c", 1:12] <- x[foldid == "c", 13:24] + 1
   top <- small_fit(x, lambda = NULL)$lambda[1L]
   expect_gt(small_fit(x[foldid != "c", ], lambda = top)$df, 0L)
-  cv <- small_cv(x, lambda = top / c(1, 4), foldid = foldid, relax = TRUE)
+  expect_advice(cv <- small_cv(x, lambda = top / c(1, 4), foldid = foldid, relax = TRUE),
+                "chose the null model")
   expect_identical(cv$grid$cvm[cv$grid$lambda == top], rep(cv$cvm.null, 2L))
 })
 

@@ -113,7 +113,9 @@ test_that("another platform is rescaled, or warned of", {
   other <- t(t(x) * (1:24) / 4 + 20)
   expect_advice(predict(fit, other), "rescale = TRUE")
   expect_advice(predict(fit, scale(x, scale = FALSE) / 10 + rep(colMeans(x), each = 60L)), "sd is")
-  expect_equal(expect_silent(predict(fit, other, rescale = TRUE)), predict(fit, x))
+  expect_message(rescaled <- predict(fit, other, rescale = TRUE), "same mix.*rank",
+                 class = "rbmnet_message")
+  expect_equal(rescaled, predict(fit, x))
   expect_refusal(predict(fit, other[1L, ], rescale = TRUE), "needs a cohort")
   for (row in 1:15) expect_silent(predict(fit, x[row, ]))
 })
