@@ -24,6 +24,8 @@ draw_folds <- function(nfolds, input) {
   # The largest groups go first, each to the smallest fold.
   sizes <- tabulate(groups[input$weights > 0], length(groups))
   queue <- shuffled(unique(groups))
+  # Neighbours in the queue go to different folds, so this spreads each level of the covariates.
+  for (level in rev(input$factors)) queue <- queue[order(match(level, level)[queue])]
   folds <- integer(length(groups))
   filled <- numeric(nfolds)
   for (group in queue[order(-sizes[queue])]) {
@@ -53,6 +55,21 @@ check_foldid <- function(foldid, input) {
          ". Name `foldid` by patient, or leave it out.")
   }
   foldid
+}
+
+warn_of_unseen_levels <- function(folds, input) {
+  unseen <- unlist(Map(function(level, variable) {
+    lone <- lapply(folds, function(rows) {
+      is_held <- input$rows %in% rows
+      setdiff(level[is_held & input$weights > 0], level[!is_held & input$weights > 0])
+    })
+    sprintf("%s (`%s`)", unlist(lone), variable)
+  }, lapply(input$factors, as.character), names(input$factors)))
+  if (length(unseen) > 0L) {
+    warn("A level of `covariates` that occurs in one fold alone is scored there as the average ",
+         "level, which inflates the loss: ", list_some(unseen), ". Merge rare levels, or spread ",
+         "them over the folds.")
+  }
 }
 
 # A list of logical vectors.

@@ -8,7 +8,7 @@
 #' @param alpha,nhidden Numeric vectors of the values to try: see [rbmnet()]. Every combination is
 #'   a setting, with its own lambdas. All settings share the folds.
 #' @param nfolds The whole number of folds, at least 2. The samples of one TCGA patient stay in one
-#'   fold.
+#'   fold, and each level of the `covariates` is spread over the folds.
 #' @param foldid A vector or factor with each sample's fold, in place of `nfolds`. If named, it is
 #'   matched to the samples by name.
 #' @param type.measure The loss, a string. `"loglik"` is minus the log-likelihood, in nats a sample.
@@ -18,9 +18,10 @@
 #'   needs the package future.apply.
 #' @param likelihood How `"loglik"` is normalised, a string: see [predict.rbmnet()].
 #'
-#' @details Standardisation, `ntop`, `exclude` functions and the search for a start are redone in
-#'   each fold. Only the lambdas come from the fit to all samples. Where that fit is the null model,
-#'   the folds score the null model too.
+#' @details Standardisation, the effects of `covariates`, `ntop`, `exclude` functions and the search
+#'   for a start are redone in each fold. Only the lambdas come from the fit to all samples. Where
+#'   that fit is the null model, the folds score the null model too. A level of a covariate that
+#'   occurs in one fold alone is scored there as the average level, with a warning.
 #'
 #'   Some samples are unlikely under any model, and which fold they fall in says nothing about
 #'   lambda. So `cvsd` is the standard error, over folds, of the *difference* between a model's loss
@@ -84,12 +85,13 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   nhidden <- unique(vapply(check_numbers(nhidden, "nhidden"), check_nhidden, 1L))
   choices <- expand.grid(alpha = unique(check_numbers(alpha, "alpha", 0, 1)), nhidden = nhidden)
   input <- as_input(x, given[["family"]], given[["assay"]], given[["weights"]], given[["offset"]],
-                    max(nhidden), given[["transform"]])
+                    max(nhidden), given[["transform"]], given[["covariates"]])
   settings <- Map(function(...) as_settings(input, c(list(...), given)),
                   alpha = choices$alpha, nhidden = choices$nhidden)
   foldid <- if (is.null(foldid)) draw_folds(nfolds, input) else check_foldid(foldid, input)
   folds <- split(input$rows, foldid, drop = TRUE)
   folds <- Filter(function(rows) any(input$weights[rows] > 0), folds)
+  warn_of_unseen_levels(folds, input)
 
   call <- detach_call(match.call(), "cv.rbmnet")
   total <- length(settings) * (length(folds) + 1L)
@@ -175,15 +177,16 @@ score_folds <- function(fits, rules, folds, scoring, input, run) {
 fold_task <- function(task, input) {
   fit <- refit_path(task, subset_input(input, -task$rows), task$lambda)
   held_out <- subset_input(input, task$rows)
+  held_out$effects <- fit$covariates$effects
   models <- c(fit$models, fit$relaxed)
   # A fold can keep units where the whole fit has none, which must not take the credit for them.
   models[rep_len(task$is.null, length(models))] <- list(fit$null)
   models <- c(list(fit$null), models)
   if (task$measure == "loglik") {
-    scores <- score_loglik(fit, models, held_out, task$likelihood)
+    scores <- adjusted_loglik(fit, models, held_out, task$likelihood)
     scores <- list(loss = -scores$loglik, se = scores$se, nbound = sum(scores$is.bound))
   } else {
-    scores <- list(loss = score_hidden_entries(fit, models, held_out)[[task$measure]],
+    scores <- list(loss = adjusted_entry_losses(fit, models, held_out)[[task$measure]],
                    se = numeric(length(models)), nbound = 0L)
   }
   c(scores, list(name = task$name, converged = fit$converged))

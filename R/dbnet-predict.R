@@ -34,7 +34,7 @@
 #' @export
 predict.dbnet <- function(object, newx = NULL, type = c("link", "response", "class", "hidden"),
                           layer = NULL, ..., absent = c("error", "missing"), rescale = FALSE,
-                          assay = NULL) {
+                          assay = NULL, newcovariates = NULL) {
   check_dots_empty(...)
   fit <- first_machine(object)
   type <- check_choice(type, "type", c("link", "response", "class", "hidden"))
@@ -45,7 +45,7 @@ predict.dbnet <- function(object, newx = NULL, type = c("link", "response", "cla
           '"link", "response" or "hidden".')
   }
   input <- prepare_newx(list(fit = fit, models = fit$models, lambda = 0), newx, NULL, absent,
-                        rescale, assay)
+                        rescale, assay, newcovariates = newcovariates)
   result <- forward_layers(object$layers[seq_len(depth)], input, fit, default_threads())
   values <- result[[if (type == "link") "link" else "values"]]
   dimnames(values) <- list(input$samples, layer_names(object, depth))

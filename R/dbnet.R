@@ -20,6 +20,9 @@
 #'   1. Here `s` is the root mean variance of the inputs as penalised, and `N` is `sum(weights)`.
 #' @param exclude Features that get no weights at either stage: their names, their positions, a
 #'   logical vector, or a function of the data matrix that returns one of these.
+#' @param covariates As in [rbmnet()], for the first layer. The network sees Gaussian features less
+#'   the covariates' effects. For binomial features they act in pre-training only. They are not
+#'   themselves predictors of `y`.
 #' @param validation The labelled samples that decide when fine-tuning stops. A number below 1 is a
 #'   share, drawn evenly over the labels with each TCGA patient on one side; 0 or `NULL` is none.
 #'   Otherwise rows of `x`, by position, by name or as a logical vector.
@@ -77,7 +80,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
                   lambda = NULL, sparsity = NULL, cardinality = NULL, standardize = TRUE,
                   weights = NULL, penalty.factor = NULL, exclude = NULL, assay = NULL,
                   validation = 0.2, control = rbmnet.control(), finetune = finetune.control(),
-                  trace.it = interactive(), transform = "none", ntop = NULL) {
+                  trace.it = interactive(), transform = "none", ntop = NULL, covariates = NULL) {
   check_network_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   if (is.null(y)) refuse_without_response(c(family = !is.null(family),
@@ -87,7 +90,8 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   finetune <- check_finetune(finetune)
   given <- settings_by_layer(layers, list(alpha = alpha, lambda = lambda, sparsity = sparsity,
                                           cardinality = cardinality), check_control(control))
-  input <- as_input(x, x.family, assay, weights, NULL, given[[1L]]$nhidden, transform)
+  input <- as_input(x, x.family, assay, weights, NULL, given[[1L]]$nhidden, transform,
+                    covariates)
   given[[1L]] <- c(given[[1L]], list(standardize = standardize, penalty.factor = penalty.factor,
                                      exclude = exclude, ntop = ntop))
   plan <- if (!is.null(y)) {
@@ -95,6 +99,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   }
   if (!is.null(plan)) given <- lapply(given, limit_pretraining, length(input$rows))
   net <- pretrain_network(input, given, trace.it)
+  input$effects <- net$pretrained[[1L]]$covariates$effects
   if (!is.null(plan)) net <- finetune_network(net, input, plan, trace.it)
   net <- structure(c(net, list(nobs = length(input$rows), call = detach_call(match.call(), "dbnet"),
                                format.version = 1L)), class = "dbnet")
@@ -185,6 +190,7 @@ machine_layer <- function(fit) {
 
 # The hidden means of a machine, as the input of the next.
 hidden_input <- function(fit, input) {
+  input$effects <- fit$covariates$effects
   means <- forward_layers(list(machine_layer(fit)), input, fit, fit$settings$control$threads)$values
   colnames(means) <- unit_names(fit)
   as_input(means, "binomial", weights = input$weights)

@@ -9,6 +9,7 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   }
   check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
                  planned_lambdas(settings))
+  input$effects <- used$effects <- covariate_effects(used)
   options <- core_options(settings, used, start)
   path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
   if (length(path$lambda) == 0L) {
@@ -75,6 +76,10 @@ new_rbmnet <- function(path, input, settings) {
     training = list(weights = input$weights, offset = input$offset, assay = input$assay,
                     fingerprint = fingerprint(input))
   )
+  if (!is.null(input$design)) {
+    fit$covariates <- input[c("coding", "effects")]
+    fit$training$design <- input$design
+  }
   kept <- c("models", "relaxed", "null", "center", "scale", "deviance", "relaxed.deviance",
             "null.deviance", "enumerated", "sparsity.weight", "dead.examples", "units.on")
   structure(c(fit, lapply(stats::setNames(nm = kept), function(name) path[[name]])),

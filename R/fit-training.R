@@ -1,6 +1,6 @@
 # A fit keeps no copy of its data, so a refit is given them again, and they must be the same.
 
-# The data of a fit, given again, as an input with the fit's weights and offset.
+# The data of a fit, given again, as an input with the fit's weights, offset and covariates.
 training_input <- function(fit, x) {
   input <- match_newx(fit, x, rep(TRUE, nrow(fit$features)), argument = "x")
   is_other <- if (length(input$rows) == fit$nobs) differs_from_training(input, fit) else TRUE
@@ -14,7 +14,8 @@ training_input <- function(fit, x) {
   }
   input$weights <- fit$training$weights
   input$offset <- fit$training$offset
-  input
+  input$design <- fit$training$design
+  c(input, fit$covariates)
 }
 
 # A matrix of samples by blocks: each sample's values, summed with a different factor for each

@@ -52,6 +52,9 @@
 #' @param ntop The whole number of features that may get weights, for all blocks or named by block:
 #'   of those not excluded, the ones of largest variance after the transform. They are chosen again
 #'   in each fold of a cross-validation. `NULL` is all.
+#' @param covariates What the units should not spend themselves on, such as tumour type or batch: a
+#'   vector, factor, matrix or data frame with a row for each sample, matched by name if it has
+#'   names. Also a one-sided formula over the sample table of a container. See below.
 #'
 #' @section The model:
 #' For features \eqn{v} and binary hidden units \eqn{h},
@@ -128,6 +131,17 @@
 #'   platform or a single patient. If new data lack some columns, the scores allow for where these
 #'   ranked in training.
 #'
+#' @section Covariates:
+#' Covariates become a model matrix \eqn{z}, with treatment contrasts, and have effects \eqn{B} on
+#' the features of every block. These are estimated under the null model and then held fixed along
+#' the path, afresh in each fold or subsample. Later data need `newcovariates`.
+#'
+#' For Gaussian features \eqn{B} comes from least squares, and the model is that of \eqn{v - Bz}:
+#' `standardize` uses its sd, and the link is \eqn{c + W'(v - Bz)}. `ntop` and `exclude` see
+#' \eqn{v} itself.
+#'
+#' A missing covariate is an error. One that follows from the others gets no effect, with a message.
+#'
 #' @section Multi-omics:
 #' Blocks share one hidden layer, and are joined by row name. A sample that lacks a block is kept,
 #' with that block missing. TCGA barcodes that differ between blocks are joined by sample, or by
@@ -180,11 +194,12 @@ rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 3
                    upper.limits = Inf, dfmax = Inf, relax = FALSE, sparsity = NULL,
                    sparsity.weight = NULL, cardinality = NULL, assay = NULL, block.weights = NULL,
                    control = rbmnet.control(), trace.it = interactive(), transform = "none",
-                   ntop = NULL) {
+                   ntop = NULL, covariates = NULL) {
   check_fit_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   trace.it <- check_trace(trace.it)
-  input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden), transform)
+  input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden), transform,
+                    covariates)
   fit <- fit_path(input, as_settings(input, mget(setting_names, environment())), trace.it)
   fit$call <- detach_call(match.call(), "rbmnet")
   warn_of_fit(fit)

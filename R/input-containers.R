@@ -59,3 +59,21 @@ report_norm_factors <- function(factors, name) {
            "t(edgeR::cpm(x, log = TRUE)) and no `transform`.")
   }
 }
+
+# The sample tables of a container, or of those in a list.
+sample_tables <- function(x) {
+  if (methods::is(x, "MultiAssayExperiment")) {
+    return(list(MultiAssayExperiment::colData(x)))
+  }
+  containers <- Filter(is_container, if (is_multi_block(x)) x else list(x))
+  lapply(containers, function(part) {
+    if (!is_list_based(part)) {
+      return(if (methods::is(part, "eSet")) Biobase::pData(part) else
+        SummarizedExperiment::colData(part))
+    }
+    table <- if (inherits(part, "DGEList")) part$samples else part$targets
+    # limma keeps the rows in the order of the samples, but need not name them so.
+    if (!is.null(table) && !anyDuplicated(colnames(part))) rownames(table) <- colnames(part)
+    table
+  })
+}

@@ -149,13 +149,15 @@ check_newoffset_given <- function(fit, newoffset, required) {
 }
 
 # Everything that predict() and assess.rbmnet() do to `newx`. Scores depend on every feature.
-prepare_newx <- function(chosen, newx, newoffset, absent, rescale, assay, use = "hidden") {
+prepare_newx <- function(chosen, newx, newoffset, absent, rescale, assay, use = "hidden",
+                         newcovariates = NULL) {
   fit <- chosen$fit
   needed <- if (use == "score") is_scored(fit) else has_weight(chosen$models)
   rescale <- check_flag(rescale, "rescale")
   input <- match_newx(fit, newx, needed, absent, assay)
   report_absent(chosen, input$absent)
   input <- with_newoffset(input, fit, newoffset, required = use != "hidden")
+  input <- with_newcovariates(input, fit, newcovariates, newx, required = use != "hidden")
   if (rescale) {
     return(rescale_input(input, fit, needed))
   }

@@ -1,8 +1,15 @@
 # New samples from another platform: noticing that their scale differs, and mapping it to the fit's.
 
-# The mean and sd that the fit expects of some features.
-training_moments <- function(fit, features) {
-  list(center = fit$center[features], scale = fit$scale[features])
+# The mean and sd that the fit expects of some Gaussian features, in samples with this design.
+training_moments <- function(fit, features, design = fit$training$design) {
+  usual <- list(center = fit$center[features], scale = fit$scale[features])
+  if (is.null(design)) {
+    return(usual)
+  }
+  effects <- fit$covariates$effects[features, , drop = FALSE]
+  spread <- stats::cov.wt(design, method = "ML")
+  list(center = usual$center + drop(effects %*% spread$center),
+       scale = sqrt(usual$scale^2 + pmax(rowSums((effects %*% spread$cov) * effects), 0)))
 }
 
 # For each Gaussian block with features that can be compared, their positions among all.
@@ -28,7 +35,7 @@ rescale_input <- function(input, fit, needed) {
     features <- comparable[[block]]
     values <- dense_columns(input, features)
     found <- weighted_moments(values)
-    usual <- training_moments(fit, features)
+    usual <- training_moments(fit, features, input$design)
     varies <- !is.na(found$scale) & found$scale > 1e-12 * abs(found$center)
     stretch <- ifelse(varies, usual$scale / found$scale, 0)
     input$blocks[[block]] <- replace_columns(
@@ -45,8 +52,9 @@ warn_of_shifts <- function(input, fit) {
     features <- comparable[[block]]
     rows <- evenly_spaced(input$rows, 200L)
     columns <- match(features, block_columns(fit$features)[[block]])
-    warn_of_shift(as.matrix(input$blocks[[block]][rows, columns, drop = FALSE]), features, fit,
-                  block_title("newx", block, has_blocks(fit)))
+    values <- as.matrix(input$blocks[[block]][rows, columns, drop = FALSE])
+    if (!is.null(input$effects)) values <- values - covariate_shifts(input, features, rows)
+    warn_of_shift(values, features, fit, block_title("newx", block, has_blocks(fit)))
   }
 }
 

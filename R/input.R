@@ -9,10 +9,14 @@
 #   weights   one for each sample
 #   offset    one for each sample, or NULL
 #   assay     as the user gave it
+# With covariates it also has
+#   design    a row for each sample, and their `coding`: see input-covariates.R
+#   factors   a data frame of those that are factors, for the whole input
+#   effects   once they are estimated: see fit-covariates.R
 
 # `nhidden` lets a fit that cannot be held in memory be refused before any pass over the data.
 as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NULL, nhidden = 1L,
-                     transform = NULL) {
+                     transform = NULL, covariates = NULL) {
   input <- join_blocks(split_blocks(x, "x", assay), "x")
   blocks <- input$blocks
   check_fit_size(nrow(input$present), sum(vapply(blocks, ncol, 1)), nhidden)
@@ -29,7 +33,7 @@ as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NU
   input$layout <- mark_offset_blocks(input$layout, offset)
   input$offset <- check_offset(offset, "offset", input)
   warn_of_repeated_patients(input$samples)
-  input
+  with_covariates(input, covariates, x)
 }
 
 describe_block <- function(x, title, family, transform) {
@@ -52,12 +56,14 @@ subset_input <- function(input, rows) {
   rows <- seq_along(input$rows)[rows]
   input$blocks <- lapply(input$blocks, take_rows, rows)
   input$present <- input$present[rows, , drop = FALSE]
+  input$design <- input$design[rows, , drop = FALSE]
   for (field in c("samples", "rows", "weights", "offset")) input[[field]] <- input[[field]][rows]
   input
 }
 
 # The `data` argument of the core's entry points.
 as_core_data <- function(input) {
+  input <- residual_input(input)
   blocks <- Map(function(x, block) c(list(x = x), block[c("family", "has.offset")]),
                 input$blocks, input$layout)
   list(blocks = unname(blocks), weights = input$weights, offset = as.double(input$offset))

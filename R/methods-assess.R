@@ -12,7 +12,7 @@
 #'   \item{lambda}{The penalty.}
 #'   \item{loglik}{The mean log-likelihood, in nats a sample.}
 #'   \item{loglik.se}{Its Monte Carlo error: 0 when it is exact.}
-#'   \item{null.loglik}{The same mean for the null model.}
+#'   \item{null.loglik}{The same mean for the null model, which includes any covariates.}
 #'   \item{deviance}{The deviance of the hidden entries, scaled up to a whole sample. A Gaussian
 #'     entry counts its squared error over the null model's variance.}
 #'   \item{mse}{Their mean squared error, on the scale of the data.}
@@ -24,24 +24,26 @@
 #' @export
 assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "exact", "ais"),
                           weights = NULL, newoffset = NULL, absent = c("error", "missing"),
-                          rescale = FALSE, assay = NULL, gamma = NULL, exact = FALSE, x = NULL) {
+                          rescale = FALSE, assay = NULL, gamma = NULL, exact = FALSE, x = NULL,
+                          newcovariates = NULL) {
   likelihood <- check_choice(likelihood, "likelihood", c("auto", "exact", "ais"))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
   if (missing(newx)) newx <- NULL
-  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, "score")
+  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, "score", newcovariates)
   weights <- check_sample_weights(weights, input)
   average <- function(values) apply(cbind(values), 2L, stats::weighted.mean, weights, na.rm = TRUE)
-  scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)
+  scores <- adjusted_loglik(chosen$fit, chosen$models, input, likelihood)
   if (any(scores$is.bound)) {
     inform("`loglik` is a lower bound: mean field stood in for the missing values of ",
            count_of(sum(scores$is.bound), "sample"), ".")
   }
-  errors <- score_hidden_entries(chosen$fit, chosen$models, input)
+  errors <- adjusted_entry_losses(chosen$fit, chosen$models, input)
   if (all(is.na(errors$mse[weights > 0, ]))) {
     warn("`deviance` and `mse` are undefined, because `newx` has no observed entry to hide. Give ",
          "more samples, with features that varied in training.")
   }
+  null <- adjusted_loglik(chosen$fit, list(chosen$fit$null), input)
   data.frame(lambda = chosen$lambda, loglik = average(scores$loglik), loglik.se = scores$se,
-             null.loglik = average(score_null_loglik(chosen$fit, input)),
+             null.loglik = average(null$loglik),
              deviance = average(errors$deviance), mse = average(errors$mse), row.names = NULL)
 }

@@ -5,13 +5,13 @@
 #'   the path is interpolated or, if a unit gains or loses all its weights between them, takes the
 #'   nearer one. A value outside the path takes its nearest end, with a warning.
 #' @param ... Must be empty for a fit. For a cross-validation, `alpha` and `nhidden` pick a setting.
-#' @param layer `"hidden"` for the weights and hidden biases, or `"visible"` for the features' own
-#'   parameters.
+#' @param layer `"hidden"` for the weights and hidden biases, `"visible"` for the features' own
+#'   parameters, or `"covariates"` for the effects of these.
 #' @param gamma For a fit with `relax = TRUE`, the number 0 for the refit or 1 for the penalised
 #'   fit. `NULL` takes the refit if there is one.
 #' @param exact `TRUE` to refit at `s` instead of interpolating.
-#' @param x With `exact = TRUE`, the data of the fit; any others are refused. Its weights and offset
-#'   are remembered.
+#' @param x With `exact = TRUE`, the data of the fit; any others are refused. Its weights, offset
+#'   and covariates are remembered.
 #' @param drop.dead `TRUE` to leave out the units that have no weights at any `s`.
 #'
 #' @return For the hidden layer, a `dgCMatrix` with a column for each unit. Its first row,
@@ -21,6 +21,10 @@
 #'   For the visible layer, a data frame of `feature`, `family`, `bias`, `sd` (the residual sd: `NA`
 #'   if binomial, 0 if constant), and the `center` and `scale` of the training data.
 #'
+#'   For the covariates, the matrix `B` of features by the columns of the model matrix `z`, without
+#'   its intercept. It is the same at every `s`. In the other layers, Gaussian features then stand
+#'   for `x - z %*% t(B)`, and binomial biases are those at `z = 0`.
+#'
 #'   Several values of `s` give a list of these. All parameters are on the scale of the data, after
 #'   any `transform`.
 #' @examples
@@ -29,12 +33,15 @@
 #' head(coef(fit, s = 0.15, layer = "visible"))
 #' @importFrom stats coef
 #' @export
-coef.rbmnet <- function(object, s = NULL, ..., layer = c("hidden", "visible"), gamma = NULL,
-                        exact = FALSE, x = NULL, drop.dead = FALSE) {
-  layer <- check_choice(layer, "layer", c("hidden", "visible"))
+coef.rbmnet <- function(object, s = NULL, ..., layer = c("hidden", "visible", "covariates"),
+                        gamma = NULL, exact = FALSE, x = NULL, drop.dead = FALSE) {
+  # A wrapper may pass on these two as its own default.
+  if (identical(layer, c("hidden", "visible"))) layer <- "hidden"
+  layer <- check_choice(layer, "layer", eval(formals(coef.rbmnet)$layer))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
   units <- reported_units(chosen, drop.dead)
-  describe <- if (layer == "hidden") hidden_coefficients else visible_coefficients
+  describe <- switch(layer, hidden = hidden_coefficients, visible = visible_coefficients,
+                     covariates = covariate_coefficients)
   only_or_all(lapply(chosen$models, describe, chosen$fit, units))
 }
 
@@ -45,8 +52,9 @@ hidden_coefficients <- function(model, fit, units) {
 }
 
 visible_coefficients <- function(model, fit, units) {
+  bias <- model$visible.bias + if (is.null(fit$covariates)) 0 else fit$covariates$effects[, 1L]
   data.frame(feature = fit$features$label, family = feature_field(fit$layout, "family"),
-             bias = model$visible.bias, sd = model$sd, center = fit$center, scale = fit$scale)
+             bias = bias, sd = model$sd, center = fit$center, scale = fit$scale)
 }
 
 nonzero_features <- function(model, fit, units) {
@@ -74,6 +82,10 @@ nonzero_features <- function(model, fit, units) {
 #'   * `"coefficients"`: as [coef.rbmnet()]. It needs no `newx`.
 #' @param newoffset For a fit with an offset, a numeric vector with one for each sample of `newx`.
 #'   The hidden units need it only if the offset's block has missing values.
+#' @param newcovariates For a fit with `covariates`, those of `newx` in the same form, or one
+#'   unnamed row for all its samples. After a formula, `NULL` takes them from the sample table of
+#'   `newx`. An unseen level is an error. The hidden units of binomial data need them only if there
+#'   are missing values.
 #' @param absent What to do if `newx` lacks features that the result depends on, a string: stop
 #'   with an `"error"`, or treat them as `"missing"` and report the share of each unit's weight that
 #'   remains. A likelihood depends on all features; the rest depend only on those with weights.
@@ -110,7 +122,7 @@ predict.rbmnet <- function(object, newx = NULL, s = NULL,
                                     "free.energy", "nonzero", "coefficients"),
                            ..., newoffset = NULL, absent = c("error", "missing"), rescale = FALSE,
                            assay = NULL, likelihood = c("auto", "exact", "ais"), gamma = NULL,
-                           exact = FALSE, x = NULL, drop.dead = FALSE) {
+                           exact = FALSE, x = NULL, drop.dead = FALSE, newcovariates = NULL) {
   type <- check_choice(type, "type", eval(formals(predict.rbmnet)$type))
   likelihood <- check_choice(likelihood, "likelihood", c("auto", "exact", "ais"))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x,
@@ -121,7 +133,7 @@ predict.rbmnet <- function(object, newx = NULL, s = NULL,
     return(only_or_all(lapply(chosen$models, describe, chosen$fit, units)))
   }
   use <- switch(type, loglik = , free.energy = "score", reconstruction = "visible", "hidden")
-  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, use)
+  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, use, newcovariates)
   switch(use,
     hidden = predict_hidden(chosen, input, type, units),
     visible = predict_visible(chosen, input),
@@ -142,17 +154,20 @@ predict_hidden <- function(chosen, input, type, units) {
 
 predict_visible <- function(chosen, input) {
   fit <- chosen$fit
-  model <- chosen$models[[1L]]
   check_memory(24 * length(input$rows) * nrow(fit$features), "This reconstruction",
                "Reconstruct fewer samples at a time.")
-  means <- reconstruct_visible(fit, model, infer_hidden(fit, model, input)$response, input$offset)
+  result <- over_covariate_parts(chosen$models, input, "means", function(models, part) {
+    hidden <- infer_hidden(fit, models[[1L]], part)$response
+    list(means = reconstruct_visible(fit, models[[1L]], hidden, part$offset))
+  })
+  means <- add_gaussian_shifts(result$means, input)
   dimnames(means) <- list(input$samples, fit$features$label)
   means
 }
 
 predict_score <- function(chosen, input, type, likelihood) {
   if (type == "loglik") {
-    scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)
+    scores <- adjusted_loglik(chosen$fit, chosen$models, input, likelihood)
     values <- scores$loglik
   } else {
     posteriors <- lapply(chosen$models, infer_hidden, fit = chosen$fit, input = input)

@@ -11,6 +11,8 @@
 #' @param hidden Units to clamp, as 0 or 1: a vector named by unit, such as `c(H2 = 1)`, or one with
 #'   an entry for every unit and `NA` for those that are free.
 #' @param newoffset For a fit with an offset, one number for all samples or one for each.
+#' @param newcovariates For a fit with `covariates`, one row for all samples or one for each, in the
+#'   form that [rbmnet()] took.
 #'
 #' @return A numeric matrix of `nsim` samples by features. Its attribute `hidden` is the matrix of
 #'   the states behind them.
@@ -20,7 +22,8 @@
 #' @importFrom stats simulate
 #' @export
 simulate.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ..., hidden = NULL,
-                            newoffset = NULL, gamma = NULL, exact = FALSE, x = NULL) {
+                            newoffset = NULL, gamma = NULL, exact = FALSE, x = NULL,
+                            newcovariates = NULL) {
   nsim <- check_count(nsim, "nsim")
   if (!is.null(seed)) {
     seed <- check_count(seed, "seed", min = -.Machine$integer.max)
@@ -33,12 +36,18 @@ simulate.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ..., hidden
   fit <- chosen$fit
   check_memory(16 * nsim * (nrow(fit$features) + fit$nhidden), "This simulation",
                "Draw fewer samples at a time.")
-  offsets <- simulation_offsets(fit, newoffset, nsim)
+  input <- list(rows = seq_len(nsim), layout = fit$layout, features = fit$features,
+                is.joined = FALSE, offset = simulation_offsets(fit, newoffset, nsim))
+  input <- with_newcovariates(input, fit, newcovariates, NULL, required = TRUE)
   clamp <- check_clamp(hidden, fit)
-  draws <- in_core(core_simulate(chosen$models[[1L]], core_layout(fit), offsets,
-                                 fit$settings$cardinality, clamp, draw_key(), default_threads()))
+  draw <- function(models, part) {
+    in_core(core_simulate(models[[1L]], core_layout(fit), part$offset, fit$settings$cardinality,
+                          clamp, draw_key(), default_threads()))
+  }
+  draws <- over_covariate_parts(chosen$models, input, c("visible", "hidden"), draw)
   colnames(draws$hidden) <- unit_names(fit)
-  structure(draws$visible, dimnames = list(NULL, fit$features$label), hidden = draws$hidden)
+  structure(add_gaussian_shifts(draws$visible, input), dimnames = list(NULL, fit$features$label),
+            hidden = draws$hidden)
 }
 
 simulation_offsets <- function(fit, newoffset, nsim) {

@@ -17,7 +17,8 @@ assess.rbmnet(
   assay = NULL,
   gamma = NULL,
   exact = FALSE,
-  x = NULL
+  x = NULL,
+  newcovariates = NULL
 )
 }
 \arguments{
@@ -57,15 +58,20 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
-are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights, offset
+and covariates are remembered.}
+
+\item{newcovariates}{For a fit with \code{covariates}, those of \code{newx} in the same form, or one
+unnamed row for all its samples. After a formula, \code{NULL} takes them from the sample table of
+\code{newx}. An unseen level is an error. The hidden units of binomial data need them only if there
+are missing values.}
 }
 \value{
 A data frame with a row for each \code{s}:
 \item{lambda}{The penalty.}
 \item{loglik}{The mean log-likelihood, in nats a sample.}
 \item{loglik.se}{Its Monte Carlo error: 0 when it is exact.}
-\item{null.loglik}{The same mean for the null model.}
+\item{null.loglik}{The same mean for the null model, which includes any covariates.}
 \item{deviance}{The deviance of the hidden entries, scaled up to a whole sample. A Gaussian
 entry counts its squared error over the null model's variance.}
 \item{mse}{Their mean squared error, on the scale of the data.}

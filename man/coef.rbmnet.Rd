@@ -8,7 +8,7 @@
   object,
   s = NULL,
   ...,
-  layer = c("hidden", "visible"),
+  layer = c("hidden", "visible", "covariates"),
   gamma = NULL,
   exact = FALSE,
   x = NULL,
@@ -24,16 +24,16 @@ nearer one. A value outside the path takes its nearest end, with a warning.}
 
 \item{...}{Must be empty for a fit. For a cross-validation, \code{alpha} and \code{nhidden} pick a setting.}
 
-\item{layer}{\code{"hidden"} for the weights and hidden biases, or \code{"visible"} for the features' own
-parameters.}
+\item{layer}{\code{"hidden"} for the weights and hidden biases, \code{"visible"} for the features' own
+parameters, or \code{"covariates"} for the effects of these.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
-are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights, offset
+and covariates are remembered.}
 
 \item{drop.dead}{\code{TRUE} to leave out the units that have no weights at any \code{s}.}
 }
@@ -44,6 +44,10 @@ The other rows are the features, named \code{block:feature} for multi-omics.
 
 For the visible layer, a data frame of \code{feature}, \code{family}, \code{bias}, \code{sd} (the residual sd: \code{NA}
 if binomial, 0 if constant), and the \code{center} and \code{scale} of the training data.
+
+For the covariates, the matrix \code{B} of features by the columns of the model matrix \code{z}, without
+its intercept. It is the same at every \code{s}. In the other layers, Gaussian features then stand
+for \code{x - z \%*\% t(B)}, and binomial biases are those at \code{z = 0}.
 
 Several values of \code{s} give a list of these. All parameters are on the scale of the data, after
 any \code{transform}.

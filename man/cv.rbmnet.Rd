@@ -31,7 +31,7 @@ these, or a MultiAssayExperiment. \code{NA} is a missing value.}
 a setting, with its own lambdas. All settings share the folds.}
 
 \item{nfolds}{The whole number of folds, at least 2. The samples of one TCGA patient stay in one
-fold.}
+fold, and each level of the \code{covariates} is spread over the folds.}
 
 \item{foldid}{A vector or factor with each sample's fold, in place of \code{nfolds}. If named, it is
 matched to the samples by name.}
@@ -75,9 +75,10 @@ Fits a path for each setting of \code{alpha} and \code{nhidden}, refits it witho
 scores the samples that were held out.
 }
 \details{
-Standardisation, \code{ntop}, \code{exclude} functions and the search for a start are redone in
-each fold. Only the lambdas come from the fit to all samples. Where that fit is the null model,
-the folds score the null model too.
+Standardisation, the effects of \code{covariates}, \code{ntop}, \code{exclude} functions and the search
+for a start are redone in each fold. Only the lambdas come from the fit to all samples. Where
+that fit is the null model, the folds score the null model too. A level of a covariate that
+occurs in one fold alone is scored there as the average level, with a warning.
 
 Some samples are unlikely under any model, and which fold they fall in says nothing about
 lambda. So \code{cvsd} is the standard error, over folds, of the \emph{difference} between a model's loss

@@ -25,7 +25,8 @@ dbnet(
   finetune = finetune.control(),
   trace.it = interactive(),
   transform = "none",
-  ntop = NULL
+  ntop = NULL,
+  covariates = NULL
 )
 }
 \arguments{
@@ -92,6 +93,10 @@ blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"
 \item{ntop}{The whole number of features that may get weights, for all blocks or named by block:
 of those not excluded, the ones of largest variance after the transform. They are chosen again
 in each fold of a cross-validation. \code{NULL} is all.}
+
+\item{covariates}{As in \code{\link[=rbmnet]{rbmnet()}}, for the first layer. The network sees Gaussian features less
+the covariates' effects. For binomial features they act in pre-training only. They are not
+themselves predictors of \code{y}.}
 }
 \value{
 A list of class \code{dbnet}, which holds no copy of the data and can be saved with

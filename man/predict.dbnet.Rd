@@ -13,7 +13,8 @@
   ...,
   absent = c("error", "missing"),
   rescale = FALSE,
-  assay = NULL
+  assay = NULL,
+  newcovariates = NULL
 )
 
 \method{coef}{dbnet}(object, layer = 1, ...)
@@ -51,6 +52,11 @@ cohort of one subtype it erases that subtype. A fit with \code{transform = "rank
 rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
 
 \item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
+
+\item{newcovariates}{For a fit with \code{covariates}, those of \code{newx} in the same form, or one
+unnamed row for all its samples. After a formula, \code{NULL} takes them from the sample table of
+\code{newx}. An unseen level is an error. The hidden units of binomial data need them only if there
+are missing values.}
 }
 \value{
 \code{predict()} returns a numeric matrix with a row for each sample and a column for each

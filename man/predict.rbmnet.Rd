@@ -19,7 +19,8 @@
   gamma = NULL,
   exact = FALSE,
   x = NULL,
-  drop.dead = FALSE
+  drop.dead = FALSE,
+  newcovariates = NULL
 )
 }
 \arguments{
@@ -71,10 +72,15 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
-are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights, offset
+and covariates are remembered.}
 
 \item{drop.dead}{\code{TRUE} to leave out the units that have no weights at any \code{s}.}
+
+\item{newcovariates}{For a fit with \code{covariates}, those of \code{newx} in the same form, or one
+unnamed row for all its samples. After a formula, \code{NULL} takes them from the sample table of
+\code{newx}. An unseen level is an error. The hidden units of binomial data need them only if there
+are missing values.}
 }
 \value{
 A matrix of samples by units for \code{"link"}, \code{"response"} and \code{"state"}, and of samples by

@@ -30,7 +30,8 @@ rbmnet(
   control = rbmnet.control(),
   trace.it = interactive(),
   transform = "none",
-  ntop = NULL
+  ntop = NULL,
+  covariates = NULL
 )
 }
 \arguments{
@@ -107,6 +108,10 @@ blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"
 \item{ntop}{The whole number of features that may get weights, for all blocks or named by block:
 of those not excluded, the ones of largest variance after the transform. They are chosen again
 in each fold of a cross-validation. \code{NULL} is all.}
+
+\item{covariates}{What the units should not spend themselves on, such as tumour type or batch: a
+vector, factor, matrix or data frame with a row for each sample, matched by name if it has
+names. Also a one-sided formula over the sample table of a container. See below.}
 }
 \value{
 A list of class \code{rbmnet}, which holds no copy of \code{x} and can be saved with \code{\link[=saveRDS]{saveRDS()}}.
@@ -207,6 +212,19 @@ values of the fit's features. No increasing distortion changes it, so it can sco
 platform or a single patient. If new data lack some columns, the scores allow for where these
 ranked in training.
 }
+}
+
+\section{Covariates}{
+
+Covariates become a model matrix \eqn{z}, with treatment contrasts, and have effects \eqn{B} on
+the features of every block. These are estimated under the null model and then held fixed along
+the path, afresh in each fold or subsample. Later data need \code{newcovariates}.
+
+For Gaussian features \eqn{B} comes from least squares, and the model is that of \eqn{v - Bz}:
+\code{standardize} uses its sd, and the link is \eqn{c + W'(v - Bz)}. \code{ntop} and \code{exclude} see
+\eqn{v} itself.
+
+A missing covariate is an error. One that follows from the others gets no effect, with a message.
 }
 
 \section{Multi-omics}{

@@ -14,7 +14,8 @@
   newoffset = NULL,
   gamma = NULL,
   exact = FALSE,
-  x = NULL
+  x = NULL,
+  newcovariates = NULL
 )
 }
 \arguments{
@@ -39,8 +40,11 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
-are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights, offset
+and covariates are remembered.}
+
+\item{newcovariates}{For a fit with \code{covariates}, one row for all samples or one for each, in the
+form that \code{\link[=rbmnet]{rbmnet()}} took.}
 }
 \value{
 A numeric matrix of \code{nsim} samples by features. Its attribute \code{hidden} is the matrix of

@@ -1,0 +1,234 @@
+# The user's covariates, as a design: a model matrix with an intercept and treatment contrasts.
+# Their coding is what it takes to make the design of other samples:
+#   terms       of the model frame
+#   variables   for each column of the user's table, whether it is numeric
+#   levels      for each factor of the model frame
+#   is.formula  whether the table came from a container
+#   basis       takes the design, less its intercept, to a column for every level and for every
+#               number, of range 1. Effects are estimated there, so that no level is special.
+
+with_covariates <- function(input, covariates, x) {
+  if (is.null(covariates)) {
+    return(input)
+  }
+  is_formula <- inherits(covariates, "formula")
+  given <- if (is_formula) formula_table(covariates, x) else covariates
+  table <- matched_table(covariate_table(given, "covariates"), "covariates", input)
+  frame <- covariate_frame(if (is_formula) covariates else ~., table, "covariates")
+  coding <- list(terms = attr(frame, "terms"), variables = vapply(table, is.numeric, NA),
+                 levels = lapply(Filter(Negate(is.numeric), frame), function(v) levels(factor(v))),
+                 is.formula = is_formula)
+  attr(coding$terms, "intercept") <- 1L
+  # The formula's own environment could carry the data along.
+  environment(coding$terms) <- globalenv()
+  check_level_counts(coding$levels, input)
+  check_binomial_covariates(frame, input)
+  input$design <- covariate_design(frame, coding, "covariates", input)
+  coding$basis <- covariate_basis(input$design, covariate_design(frame, coding, "", input, FALSE))
+  input$coding <- coding
+  input$factors <- frame[names(coding$levels)]
+  input
+}
+
+formula_table <- function(formula, x) {
+  wanted <- all.vars(formula)
+  if (length(formula) != 2L || length(wanted) == 0L) {
+    abort("A formula in `covariates` must be one-sided and name some variables, as in ",
+          "~ batch + age, not be ", deparse1(formula), ".")
+  }
+  tables <- sample_tables(x)
+  if (length(tables) == 0L) {
+    abort("A formula in `covariates` refers to the sample table of a container, such as a ",
+          "SummarizedExperiment, and `x` has none. Give a data frame instead.")
+  }
+  table <- table_with(tables, wanted)
+  if (is.null(table)) {
+    known <- colnames(tables[[1L]])
+    abort("A formula in `covariates` must name columns of the sample table of `x` (",
+          if (length(known) > 0L) list_some(known, 10L) else "there are none", "), unlike ",
+          list_some(setdiff(wanted, known)), ".")
+  }
+  table
+}
+
+# These columns of the first table that has them all, or NULL.
+table_with <- function(tables, wanted) {
+  table <- Find(function(table) all(wanted %in% colnames(table)), tables)
+  if (!is.null(table)) table[, wanted, drop = FALSE]
+}
+
+# list(columns, samples), from any form of the argument but a formula.
+covariate_table <- function(value, name) {
+  if (methods::is(value, "Matrix")) value <- as.matrix(value)
+  table <- if (is.data.frame(value)) {
+    # Row names that are numbers are only the rows' positions.
+    samples <- attr(value, "row.names")
+    list(columns = as.list(value), samples = if (is.character(samples)) samples)
+  } else if (methods::is(value, "DataFrame")) {
+    list(columns = as.list(value), samples = rownames(value))
+  } else if (is.atomic(value) && is.matrix(value)) {
+    columns <- lapply(seq_len(ncol(value)), function(column) value[, column])
+    list(columns = stats::setNames(columns, column_symbols(value)), samples = rownames(value))
+  } else if (is.atomic(value) && length(dim(value)) <= 1L) {
+    list(columns = list(covariate = value), samples = names(value))
+  } else {
+    abort("`", name, "` must be a vector, a factor, a matrix or a data frame, not ",
+          describe_value(value), ".")
+  }
+  if (length(table$columns) == 0L || !has_distinct_names(table$columns)) {
+    abort("`", name, "` must have one or more columns, each with a name of its own.")
+  }
+  table
+}
+
+# A data frame with a row for each sample of the input.
+matched_table <- function(table, name, input) {
+  is_plain <- vapply(table$columns, function(v) {
+    NCOL(v) == 1L && (is.numeric(v) || is.factor(v) || is.character(v) || is.logical(v))
+  }, NA)
+  if (!all(is_plain)) {
+    abort("Each column of `", name, "` must be numeric, logical, text or a factor, unlike ",
+          list_some(names(which(!is_plain))), ". Convert it with factor() or as.numeric().")
+  }
+  positions <- stats::setNames(seq_along(table$columns[[1L]]), table$samples)
+  rows <- match_to_samples(positions, name, input)
+  if (anyNA(rows)) {
+    abort("`", name, "` is matched to the samples by name, and lacks ",
+          list_some(sample_labels(input)[is.na(rows)]), ". Its own are ",
+          list_some(table$samples, 2L), ".")
+  }
+  table <- list2DF(lapply(table$columns, function(column) unname(column[rows])))
+  for (variable in names(table)) {
+    column <- table[[variable]]
+    refuse_unknown(if (is.numeric(column)) !is.finite(column) else is_blank_level(column), variable,
+                   name, input)
+  }
+  table
+}
+
+is_blank_level <- function(column) {
+  trimws(as.character(column)) %in% c(NA, "")
+}
+
+refuse_unknown <- function(is_unknown, variable, name, input) {
+  if (any(is_unknown)) {
+    abort("`", name, "` must be known and finite for every sample, but `", variable, "` is not ",
+          "for ", list_some(sample_labels(input)[is_unknown]), ". Drop these samples, fill in a ",
+          'value, or give them a level such as "unknown".')
+  }
+}
+
+covariate_frame <- function(formula, table, name) {
+  tryCatch(stats::model.frame(formula, table, na.action = stats::na.pass), error = function(e) {
+    abort("The formula could not be evaluated on `", name, "`: ", conditionMessage(e), ".")
+  })
+}
+
+check_level_counts <- function(levels, input) {
+  is_many <- lengths(levels) > max(length(input$rows) - 2L, 1L)
+  if (any(is_many)) {
+    abort("A factor in `covariates` must group the samples, but `", names(which(is_many))[1L],
+          "` has ", lengths(levels)[is_many][1L], " levels for ", length(input$rows), ". Move ",
+          "sample names to the row names, and convert numbers with as.numeric().")
+  }
+}
+
+check_binomial_covariates <- function(frame, input) {
+  if (any(layout_field(input$layout, "family") == "binomial")) {
+    abort("`covariates` cannot be combined with the binomial `family`.")
+  }
+}
+
+# Without `contrasts`, every level has a column.
+covariate_design <- function(frame, coding, name, input, contrasts = TRUE) {
+  for (variable in names(coding$levels)) {
+    known <- coding$levels[[variable]]
+    values <- as.character(frame[[variable]])
+    refuse_unknown(is.na(values), variable, name, input)
+    if (!all(values %in% known)) {
+      abort("`", name, "` must have levels of `", variable, "` that the fit has seen (",
+            list_some(known), "), unlike ", list_some(setdiff(values, known)),
+            ". Drop these samples, or fit with them.")
+    }
+    frame[[variable]] <- if (length(known) > 1L) factor(values, known) else 0
+  }
+  attr(frame, "terms") <- coding$terms
+  codes <- lapply(Filter(function(known) length(known) > 1L, coding$levels), stats::contr.treatment,
+                  contrasts = contrasts)
+  design <- stats::model.matrix(coding$terms, frame, if (length(codes) > 0L) codes)
+  for (column in colnames(design)) refuse_unknown(!is.finite(design[, column]), column, name, input)
+  matrix(design, nrow(design), dimnames = list(NULL, colnames(design)))
+}
+
+# Unlike centring, this leaves exact zeros in a constant column.
+less_first_row <- function(x) {
+  x - rep(x[1L, ], each = nrow(x))
+}
+
+covariate_basis <- function(design, full) {
+  full <- less_first_row(full[, -1L, drop = FALSE])
+  ranges <- apply(full, 2L, function(column) diff(range(column)))
+  basis <- qr.coef(qr(less_first_row(design[, -1L, drop = FALSE])),
+                   t(t(full) / ifelse(ranges > 0, ranges, 1)))
+  is_redundant <- is.na(basis[, 1L])
+  if (any(is_redundant)) {
+    inform("Some `covariates` are constant or follow from the others, and get no effect of their ",
+           "own: ", list_some(colnames(design)[-1L][is_redundant]), ".")
+  }
+  unname(replace(basis, is.na(basis), 0))
+}
+
+# The input with its design and the fit's effects. Binomial features move the hidden units only
+# through missing cells, so unless they are `required` the covariates may then be left out.
+with_newcovariates <- function(input, fit, newcovariates, newx, required) {
+  coding <- fit$covariates$coding
+  if (is.null(coding)) {
+    if (!is.null(newcovariates)) {
+      abort("`newcovariates` is for a fit with `covariates`, and this one has none. Leave it out.")
+    }
+    return(input)
+  }
+  required <- required || any(fit$family == "gaussian") || any(vapply(input$blocks, anyNA, NA))
+  if (is.null(newcovariates) && !required) {
+    return(input)
+  }
+  table <- new_covariate_table(newcovariates, newx, coding, length(input$rows))
+  table <- matched_table(table, "newcovariates", input)
+  is_text <- coding$variables & !vapply(table, is.numeric, NA)
+  if (any(is_text)) {
+    abort("`newcovariates` must be numeric where the fit's were, unlike ",
+          list_some(names(which(is_text))), ". Convert it with as.numeric().")
+  }
+  frame <- covariate_frame(coding$terms, table, "newcovariates")
+  input$design <- covariate_design(frame, coding, "newcovariates", input)
+  input$effects <- fit$covariates$effects
+  input
+}
+
+new_covariate_table <- function(value, newx, coding, nsamples) {
+  wanted <- names(coding$variables)
+  if (inherits(value, "formula") || (is.null(value) && coding$is.formula)) {
+    value <- table_with(sample_tables(newx), wanted)
+  }
+  if (is.null(value)) {
+    abort("The fit has `covariates`, so this needs `newcovariates`: each sample's ",
+          list_some(wanted), if (coding$is.formula) ", as a data frame or in a container", ".")
+  }
+  table <- covariate_table(value, "newcovariates")
+  table$columns <- wanted_columns(table$columns, wanted)
+  if (is.null(table$samples) && all(lengths(table$columns) == 1L)) {
+    table$columns <- lapply(table$columns, rep, nsamples)
+  }
+  table
+}
+
+# A bare vector, on either side, stands for the other's only column.
+wanted_columns <- function(columns, wanted) {
+  both <- c(wanted, names(columns))
+  if (length(both) == 2L && "covariate" %in% both) names(columns) <- wanted
+  if (!all(wanted %in% names(columns))) {
+    abort("`newcovariates` must have the columns of the fit's `covariates`, but lacks ",
+          list_some(setdiff(wanted, names(columns))), ".")
+  }
+  columns[wanted]
+}

@@ -1,0 +1,73 @@
+# Scores, reconstructions and draws under covariates. Samples with the same levels share a model
+# without covariates: that of the Gaussian residuals, with the binomial biases shifted.
+
+# The residuals of a sparse block are dense, so they are made this many at a time.
+residual_cells <- 1e7
+
+# The rows of each part of an input that can share a model.
+covariate_parts <- function(input) {
+  nsamples <- length(input$rows)
+  if (is.null(input$effects)) {
+    return(list(seq_len(nsamples)))
+  }
+  is_gaussian <- layout_field(input$layout, "family") == "gaussian"
+  stratum <- if (all(is_gaussian)) rep(1L, nsamples) else row_groups(input$design)
+  has_sparse <- any(vapply(input$blocks[is_gaussian], is_sparse, NA))
+  most <- if (has_sparse) ceiling(residual_cells / nrow(input$features)) else nsamples
+  parts <- lapply(split(seq_len(nsamples), stratum), function(rows) {
+    split(rows, (seq_along(rows) - 1L) %/% most)
+  })
+  unname(unlist(parts, recursive = FALSE))
+}
+
+# `work(models, input)` gives a list, whose entries named in `by_sample` have a row for each sample.
+# Each other entry is that of the part with the largest Monte Carlo error.
+over_covariate_parts <- function(models, input, by_sample, work) {
+  if (is.null(input$effects)) {
+    return(work(models, input))
+  }
+  is_binomial <- feature_field(input$layout, "family") == "binomial"
+  parts <- covariate_parts(input)
+  results <- lapply(parts, function(rows) {
+    shift <- is_binomial * drop(input$effects %*% input$design[rows[1L], ])
+    work(lapply(models, function(model) {
+      replace(model, "visible.bias", list(model$visible.bias + shift))
+    }), residual_input(subset_input(input, rows)))
+  })
+  result <- results[[which.max(vapply(results, function(own) max(own[["se"]], 0), 1))]]
+  for (name in by_sample) {
+    values <- do.call(rbind, lapply(results, function(own) cbind(own[[name]])))
+    result[[name]] <- values[order(unlist(parts)), , drop = !is.matrix(result[[name]])]
+  }
+  result
+}
+
+adjusted_loglik <- function(fit, models, input, likelihood = "auto") {
+  over_covariate_parts(models, input, c("loglik", "is.bound"), function(models, part) {
+    score_loglik(fit, models, part, likelihood)
+  })
+}
+
+adjusted_entry_losses <- function(fit, models, input) {
+  over_covariate_parts(models, input, c("deviance", "mse"), function(models, part) {
+    score_hidden_entries(fit, models, part)
+  })
+}
+
+# From Gaussian residuals back to values.
+add_gaussian_shifts <- function(values, input) {
+  if (!is.null(input$effects)) {
+    gaussian <- which(feature_field(input$layout, "family") == "gaussian")
+    values[, gaussian] <- values[, gaussian] + covariate_shifts(input, gaussian)
+  }
+  values
+}
+
+covariate_coefficients <- function(model, fit, units) {
+  if (is.null(fit$covariates)) {
+    abort('`layer = "covariates"` is for a fit with `covariates`, and this one has none.')
+  }
+  effects <- fit$covariates$effects
+  dimnames(effects) <- list(fit$features$label, colnames(fit$training$design))
+  effects[, -1L, drop = FALSE]
+}
