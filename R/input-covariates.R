@@ -18,6 +18,7 @@ with_covariates <- function(input, covariates, x) {
   coding <- list(terms = attr(frame, "terms"), variables = vapply(table, is.numeric, NA),
                  levels = lapply(Filter(Negate(is.numeric), frame), function(v) levels(factor(v))),
                  is.formula = is_formula)
+  if (length(labels(coding$terms)) == 0L) abort("The formula in `covariates` has no terms.")
   attr(coding$terms, "intercept") <- 1L
   # The formula's own environment could carry the data along.
   environment(coding$terms) <- globalenv()
@@ -90,6 +91,9 @@ matched_table <- function(table, name, input) {
     abort("Each column of `", name, "` must be numeric, logical, text or a factor, unlike ",
           list_some(names(which(!is_plain))), ". Convert it with factor() or as.numeric().")
   }
+  # model.matrix() numbers its rows.
+  is_numbered <- function(ids) all(grepl("^[0-9]+$", ids))
+  if (is_numbered(table$samples) && !is_numbered(input$samples)) table$samples <- NULL
   positions <- stats::setNames(seq_along(table$columns[[1L]]), table$samples)
   rows <- match_to_samples(positions, name, input)
   if (anyNA(rows)) {
@@ -192,7 +196,7 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
   if (is.null(newcovariates) && !required) {
     return(input)
   }
-  table <- new_covariate_table(newcovariates, newx, coding, length(input$rows))
+  table <- new_covariate_table(newcovariates, newx, coding, input)
   table <- matched_table(table, "newcovariates", input)
   is_text <- coding$variables & !vapply(table, is.numeric, NA)
   if (any(is_text)) {
@@ -205,7 +209,7 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
   input
 }
 
-new_covariate_table <- function(value, newx, coding, nsamples) {
+new_covariate_table <- function(value, newx, coding, input) {
   wanted <- names(coding$variables)
   if (inherits(value, "formula") || (is.null(value) && coding$is.formula)) {
     value <- table_with(sample_tables(newx), wanted)
@@ -216,10 +220,16 @@ new_covariate_table <- function(value, newx, coding, nsamples) {
   }
   table <- covariate_table(value, "newcovariates")
   table$columns <- wanted_columns(table$columns, wanted)
-  if (is.null(table$samples) && all(lengths(table$columns) == 1L)) {
-    table$columns <- lapply(table$columns, rep, nsamples)
+  spread_lone_row(table, input)
+}
+
+# One row stands for all samples, unless it is to be matched by name.
+spread_lone_row <- function(table, input) {
+  is_matched <- !is.null(table$samples) && !is.null(input$samples)
+  if (is_matched || any(lengths(table$columns) != 1L)) {
+    return(table)
   }
-  table
+  list(columns = lapply(table$columns, rep, length(input$rows)))
 }
 
 # A bare vector, on either side, stands for the other's only column.

@@ -39,6 +39,8 @@ test_that("with Gaussian features the model is that of the residuals, in every m
     expect_equal(assess.rbmnet(fit, data, newcovariates = known), assess.rbmnet(plain, left))
     expect_equal(simulate(fit, 60, 1, 0.05, newcovariates = known),
                  simulate(plain, 60, 1, 0.05) + unname(shifts))
+    expect_equal(simulate(fit, 2, 1, 0.05, newcovariates = known[9L, ]),
+                 simulate(plain, 2, 1, 0.05) + unname(shifts[c(9L, 9L), ]))
   }
 })
 
@@ -48,6 +50,7 @@ test_that("every form of the same covariates gives the same fit", {
   }
   expected <- link(known)
   expect_equal(link(z), expected, tolerance = 1e-4)
+  expect_equal(without_advice(link(model.matrix(~ batch + known$age))), expected, tolerance = 1e-4)
   expect_equal(link(unname(z)), expected, tolerance = 1e-4)
   expect_equal(link(rbind(other = list("a", 1), known[60:1, ]), cbind(known, more = NA)), expected)
   expect_equal(link(transform(known, batch = ordered(batch, c("c", "b", "a", "unused")))), expected,
