@@ -1,7 +1,7 @@
 #' Use a cross-validation as a fit
 #'
-#' Every method of a fit works on a cross-validation, as do [signatures()], [write_gmt()],
-#' [assess.rbmnet()] and [stability.rbmnet()]. They use a path that was fitted to all samples.
+#' Every method of a fit works on a cross-validation, as does every function that takes a fit, such
+#' as [signatures()] and [associate()]. They use a path that was fitted to all samples.
 #'
 #' @param object,x A cross-validation from [cv.rbmnet()].
 #' @param s For every method that takes it: lambdas, or the string `"lambda.min"` or `"lambda.1se"`.
@@ -14,8 +14,14 @@
 #'   * `gamma = 1` after `relax = TRUE` picks the penalised fits, with their own best setting and
 #'     tuned lambdas.
 #' @return As for a fit: see [coef.rbmnet()], [predict.rbmnet()], [summary.rbmnet()],
-#'   [simulate.rbmnet()], [tidy.rbmnet()] and [update.rbmnet()]. `update()` cross-validates again.
-#'   `print()` shows the tuned lambdas and each setting's least loss, and returns `x` invisibly.
+#'   [simulate.rbmnet()], [fitted.rbmnet()], [tidy.rbmnet()] and [update.rbmnet()]. `update()`
+#'   cross-validates again. `print()` shows the tuned lambdas and each setting's least loss, and
+#'   returns `x` invisibly.
+#'
+#'   `glance()` adds `lambda.min` and `lambda.1se`. `tidy()` adds the held-out loss at the row's
+#'   lambda, `cvm`, with broom's columns for it: `std.error`, `conf.low` and `conf.high` (one
+#'   standard error either side) and `nzero` (the number of features). **These describe the loss,
+#'   not the weight in `estimate`.**
 #' @examples
 #' x <- tcga_laml$expression[, 1:200]
 #' cv <- cv.rbmnet(x, nhidden = c(2, 4), nlambda = 8, nfolds = 3)
@@ -41,11 +47,41 @@ simulate.cv.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ...) {
 
 #' @rdname predict.cv.rbmnet
 #' @export
-tidy.cv.rbmnet <- function(x, ...) tidy.rbmnet(x, ...)
+tidy.cv.rbmnet <- function(x, ...) {
+  table <- tidy.rbmnet(x, ...)
+  curve <- chosen_curve(x, ...)
+  along <- function(values) along_path(values, curve$lambda, table$lambda)
+  nearest <- vapply(unique(table$lambda), nearest_step, 1L, fit = curve)
+  data.frame(table, cvm = along(curve$cvm), std.error = along(curve$cvsd),
+             conf.low = along(curve$cvm - curve$cvsd), conf.high = along(curve$cvm + curve$cvsd),
+             nzero = curve$nzero[nearest][match(table$lambda, unique(table$lambda))])
+}
 
 #' @rdname predict.cv.rbmnet
 #' @export
-glance.cv.rbmnet <- function(x, ...) glance.rbmnet(x, ...)
+glance.cv.rbmnet <- function(x, ...) {
+  table <- glance.rbmnet(x, ...)
+  curve <- chosen_curve(x, ...)
+  tuned <- curve$lambda[tuned_steps(curve)]
+  data.frame(table, lambda.min = tuned[1L], lambda.1se = tuned[2L])
+}
+
+# The curve of the setting that a method's arguments pick.
+chosen_curve <- function(cv, ..., alpha = NULL, nhidden = NULL, gamma = NULL) {
+  best_curve(cv$grid, alpha, nhidden, gamma)
+}
+
+#' @rdname predict.cv.rbmnet
+#' @export
+augment.cv.rbmnet <- function(x, ...) augment.rbmnet(x, ...)
+
+#' @rdname predict.cv.rbmnet
+#' @export
+fitted.cv.rbmnet <- function(object, ...) fitted.rbmnet(object, ...)
+
+#' @rdname predict.cv.rbmnet
+#' @export
+residuals.cv.rbmnet <- function(object, ...) residuals.rbmnet(object, ...)
 
 #' @rdname predict.cv.rbmnet
 #' @export

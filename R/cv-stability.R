@@ -36,7 +36,7 @@
 #'     unit's match selects the feature.}
 #'   \item{similarity}{A matrix of subsamples by units.}
 #'   \item{lambda, fraction}{As used.}
-#' @seealso [plot.stability.rbmnet()]
+#' @seealso [plot.stability.rbmnet()], and [match_units()] to compare two cohorts.
 #' @examples
 #' set.seed(1)
 #' x <- tcga_laml$expression[, 1:200]
@@ -81,7 +81,7 @@ subsample_task <- function(task, input) {
 count_selections <- function(fit, model, refits) {
   scale <- feature_scale(fit)
   matches <- lapply(refits, function(refit) {
-    match_units(model$weights * scale, refit$weights * scale)
+    match_by_cosine(model$weights * scale, refit$weights * scale)
   })
   average <- function(values) Reduce(`+`, values) / length(values)
   frequency <- average(Map(function(refit, match) {
@@ -120,39 +120,8 @@ usual_units <- function(frequency) {
 }
 
 # For each column of `weights`: the `unit` of `other` that it is matched to, and their `similarity`.
-match_units <- function(weights, other) {
-  norms <- function(w) pmax(sqrt(Matrix::colSums(w^2)), 1e-100)
-  cosine <- abs(as.matrix(Matrix::crossprod(weights, other))) / outer(norms(weights), norms(other))
-  unit <- cheapest_assignment(1 - cosine)
-  list(unit = unit, similarity = pmin(cosine[cbind(seq_along(unit), unit)], 1))
-}
-
-# The Hungarian method: for each row of a square matrix its own column, at the least total cost.
-# Rows join one at a time, each along the shortest path to a free column.
-cheapest_assignment <- function(cost) {
-  size <- nrow(cost)
-  owner <- integer(size)
-  price <- numeric(size)
-  for (row in seq_len(size)) {
-    distance <- cost[row, ] - price
-    previous <- integer(size)
-    is_open <- rep(TRUE, size)
-    repeat {
-      column <- which(is_open)[order(distance[is_open], owner[is_open])[1L]]
-      if (owner[column] == 0L) break
-      is_open[column] <- FALSE
-      reduced <- cost[owner[column], ] - price
-      through <- distance[column] + reduced - reduced[column]
-      is_shorter <- is_open & through < distance
-      distance[is_shorter] <- through[is_shorter]
-      previous[is_shorter] <- column
-    }
-    price[!is_open] <- price[!is_open] + distance[!is_open] - distance[column]
-    while (previous[column] > 0L) {
-      owner[column] <- owner[previous[column]]
-      column <- previous[column]
-    }
-    owner[column] <- row
-  }
-  order(owner)
+match_by_cosine <- function(weights, other) {
+  cosine <- abs(unit_similarity(weights, other, is_centred = FALSE))
+  unit <- best_pairs(cosine)
+  list(unit = unit, similarity = cosine[cbind(seq_along(unit), unit)])
 }

@@ -29,17 +29,20 @@ print.dbnet <- function(x, digits = 3, ...) {
 layer_table <- function(net) {
   rows <- Map(function(fit, layer, depth) {
     weights <- layer$weights != 0
-    data.frame(Layer = depth, Kind = layer_kind(fit$settings), Units = fit$nhidden,
+    data.frame(Layer = depth, Kind = layer_kind(fit), Units = fit$nhidden,
                Live = sum(Matrix::colSums(weights) > 0), Inputs = sum(Matrix::rowSums(weights) > 0),
                Df = sum(weights), Alpha = fit$alpha, Lambda = fit$lambda)
   }, net$pretrained, net$layers[seq_along(net$pretrained)], seq_along(net$pretrained))
   do.call(rbind, rows)
 }
 
-layer_kind <- function(settings) {
+layer_kind <- function(fit) {
+  settings <- fit$settings
   limits <- settings$cardinality
-  is_limited <- limits[["min"]] > 0L || limits[["max"]] < settings$nhidden
-  kinds <- c(if (is_limited) paste(paste(unique(limits), collapse = "-"), "on"),
+  nlinear <- sum(is_linear_unit(fit$models[[1L]]))
+  is_limited <- limits[["min"]] > 0L || limits[["max"]] < fit$nhidden - nlinear
+  kinds <- c(if (nlinear > 0L) paste(c(nlinear[nlinear < fit$nhidden], "linear"), collapse = " "),
+             if (is_limited) paste(paste(unique(limits), collapse = "-"), "on"),
              if (!is.null(settings[["sparsity"]])) paste("sparsity", signif(settings$sparsity, 3L)))
   if (is.null(kinds)) "elastic" else toString(kinds)
 }

@@ -17,6 +17,7 @@ warn_of_fit <- function(fit) {
          "if they are already small, the data show no structure.")
   } else {
     warn_of_dead(fit)
+    warn_of_copies(fit)
   }
 }
 
@@ -38,11 +39,6 @@ is_null_fit <- function(fit) {
   all(fit$df == 0L)
 }
 
-# A unit is in use if it has weights, and is on in some samples and off in others.
-is_in_use <- function(model, nobs) {
-  is_live(model) & pmin(model$activity, 1 - model$activity) * nobs >= 0.5
-}
-
 # Large lambdas are meant to silence units, so the path is judged where it is at its best.
 warn_of_dead <- function(fit) {
   in_use <- max(vapply(fit$models, function(model) sum(is_in_use(model, fit$nobs)), 1L))
@@ -58,5 +54,23 @@ warn_of_dead <- function(fit) {
     warn("At least ", floor(100 * min(fit$dead.examples)), "% of the samples are dead examples, ",
          "with no unit on, at every lambda. Raise `sparsity`, lower `sparsity.weight` or lambda, ",
          "or give `cardinality` a `min` of 1.")
+  }
+}
+
+# Units are alike for a step or two as they are born, so a pair is judged by most of its life.
+warn_of_copies <- function(fit) {
+  models <- path_models(fit, !is.null(fit$relaxed))
+  count <- function(test) Reduce(function(total, model) total + test(model), models, 0L)
+  together <- count(function(model) outer(is_live(model), is_live(model), `&`))
+  pairs <- which(count(is_copy) > together / 2, arr.ind = TRUE)
+  if (nrow(pairs) > 0L) {
+    units <- unit_names(fit)
+    warn("Some units are copies of each other, with scores correlated above ", copy_correlation,
+         if (length(models) > 1L) " at most lambdas", ": ",
+         list_some(paste(units[pairs[, 1L]], "and", units[pairs[, 2L]])),
+         ". Use fewer units or a smaller lambda",
+         if (any(fit$family == "gaussian") && !all(is_linear_unit(models[[1L]]))) {
+           ", or `linear` units, of which one can follow a gradient"
+         }, ".")
   }
 }

@@ -139,7 +139,7 @@ core_layout <- function(fit) {
 }
 
 unit_names <- function(fit) {
-  paste0("H", seq_len(fit$nhidden))
+  if (is.null(fit$unit.names)) paste0("H", seq_len(fit$nhidden)) else fit$unit.names
 }
 
 # The non-zero weights, as a data frame of feature, unit (both positions) and weight.
@@ -175,15 +175,34 @@ reported_units <- function(chosen, drop.dead) {
   units[Reduce(`|`, lapply(chosen$models, is_live))]
 }
 
+# The positions of the units with weights, for `work` that needs some.
+live_units <- function(chosen, work) {
+  units <- unname(reported_units(chosen, TRUE))
+  if (length(units) == 0L) {
+    abort("There is no unit to ", work, ", because every weight is zero. Use a smaller `s`.")
+  }
+  units
+}
+
 check_units <- function(units, name, fit) {
-  known <- unit_names(fit)
+  match_unit_names(units, name, unit_names(fit))
+}
+
+match_unit_names <- function(units, name, known) {
   is_vector <- (is.character(units) || is.numeric(units)) && length(units) > 0L
   found <- if (is_vector) match(units, if (is.character(units)) known else seq_along(known))
   if (!is_vector || anyNA(found) || anyDuplicated(found)) {
-    abort("`", name, "` must give distinct units by number or name, from H1 to H", fit$nhidden,
+    is_plain <- identical(known, unit_names(list(nhidden = length(known))))
+    abort("`", name, "` must give distinct units by number or name, from ",
+          if (is_plain) paste0("H1 to H", length(known)) else list_some(known, 10L),
           ", not ", if (is_vector) list_some(units) else describe_value(units), ".")
   }
   found
+}
+
+# The `s` of a result of select_path(), or else the path's last lambda.
+last_unless_given <- function(path) {
+  if (is.null(path$s)) min(path$fit$lambda) else path$s
 }
 
 only_or_all <- function(results) {

@@ -12,14 +12,16 @@
 #'
 #' @details A GMT file has an `_UP` and a `_DN` set for each unit and block, such as `H1_UP` or
 #'   `H1_expression_DN`: the features that are higher, and lower, when the unit is on. Empty sets
-#'   are left out. Members are bare symbols, without the block. Tabs and line ends in a name become
-#'   `_`, and a name that a spreadsheet would run as a formula gets a leading `'`, with a warning.
+#'   are left out. Members are bare symbols, without the block, and `TP53|7157` is written as
+#'   `TP53`. Tabs and line ends in a name become `_`, and a name that a spreadsheet would run as a
+#'   formula gets a leading `'`, with a warning.
 #'
 #' @return `signatures()` returns a data frame of `unit`, `block`, `feature`, `weight`, `std.weight`
 #'   (the weight times the feature's sd in the training data) and `rank` (within the unit, by
 #'   absolute `std.weight`). The block of a single matrix is `"x"`.
 #'
 #'   `write_gmt()` returns `file`, invisibly.
+#' @seealso [write_signatures()] for the weights, and [enrich()] to test gene sets in R.
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
 #' signatures(fit, n = 3)
@@ -82,46 +84,9 @@ check_signature_table <- function(table, options) {
 
 gmt_lines <- function(table) {
   block <- ifelse(table$block == "x", "", paste0("_", table$block))
-  set <- gmt_text(paste0(table$unit, block, ifelse(table$weight > 0, "_UP", "_DN")))
+  set <- inert_text(paste0(table$unit, block, ifelse(table$weight > 0, "_UP", "_DN")))
   sets <- unique(set[order(match(table$unit, table$unit), block, table$weight < 0)])
-  members <- split(gmt_text(as.character(table$feature)), factor(set, sets))
+  members <- split(inert_text(gene_symbol(as.character(table$feature))), factor(set, sets))
   paste(sets, "rbmnet", vapply(members, function(m) paste(unique(m), collapse = "\t"), ""),
         sep = "\t")
-}
-
-gmt_text <- function(text) {
-  text <- iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
-  safe <- sub("^([-=+@\"])", "'\\1", gsub("[[:cntrl:]\u0085\u2028\u2029]", "_", text))
-  if (any(safe != text)) {
-    warn("Names in a GMT file cannot hold tabs or line ends, or begin as a formula does. These ",
-         "were changed: ", list_some(encodeString(unique(text[safe != text]), quote = '"')), ".")
-  }
-  safe
-}
-
-check_output_path <- function(file) {
-  if (!is.character(file) || length(file) != 1L || is.na(file) || !nzchar(file)) {
-    abort("`file` must be one path, not ", describe_value(file), ".")
-  }
-  if (dir.exists(file) || !dir.exists(dirname(file))) {
-    abort("`file` must name a file in a folder that exists, unlike ", file, ".")
-  }
-  file
-}
-
-# Through a neighbouring file, so that a failure leaves what was there.
-write_whole <- function(lines, file) {
-  force(lines)
-  target <- normalizePath(file, mustWork = FALSE)
-  draft <- tempfile(".rbmnet-", dirname(target))
-  on.exit(unlink(draft))
-  failure <- tryCatch({
-    writeBin(charToRaw(paste0(lines, "\n", collapse = "")), draft)
-    file.rename(draft, target)
-    NULL
-  }, error = identity, warning = identity)
-  if (!is.null(failure)) {
-    abort("Could not write ", file, ": ", conditionMessage(failure),
-          ". Check the folder's permissions and free space.")
-  }
 }

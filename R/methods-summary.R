@@ -11,21 +11,31 @@
 #'   that have any, the percentage of the null deviance explained (`%Dev`, and `%Dev R` for the
 #'   refit), and lambda.
 #'
-#'   A *dead unit* has no weights, or has the same state in all training samples. A *dead example*
-#'   is a training sample whose most probable state, in the penalised fit, has no unit with weights
-#'   on. A unit's *contribution* to a block is the share of a feature's variance that comes from
-#'   switching the unit while the others stay at their mean, averaged over the block's features.
-#'   A large lambda shrinks the weights, so there the contributions sum to less than `dev.ratio`.
+#'   A *dead unit* has no weights, or is binary and has the same state in all training samples. A
+#'   *dead example* is a training sample whose most probable state, in the penalised fit, has no
+#'   binary unit with weights on. Two units are *copies* if their links are correlated above 0.95,
+#'   or below -0.95, in the training samples. A fit saved by version 0.1.0 does not know its copies.
+#'
+#'   A unit's *contribution* to a block is the share of a feature's variance that comes from varying
+#'   the unit while the others stay at their mean, averaged over the block's features. The penalty
+#'   shrinks the weights, so the contributions sum to less than `dev.ratio`. The *shares* divide
+#'   each block's `dev.ratio` among the units in proportion to their contributions. Their sum is
+#'   exact. The division is approximate, most of all for units that are on together in a block of
+#'   mutations.
 #'
 #' @return `print()` returns `x`, invisibly. `summary()` returns a list of class `summary.rbmnet`:
-#'   \item{lambda}{The lambda described.}
+#'   \item{lambda, dev.ratio}{The lambda described, and the share of the deviance explained there.}
 #'   \item{units}{A data frame of `unit`, `nfeatures`, `activity` (the mean probability of being
-#'     on), `dead` and `top` (the three strongest features).}
+#'     on; `NA` for a linear unit), `dead`, `top` (the three strongest features), `type` (`"binary"`
+#'     or `"linear"`) and `share`, which sums to `dev.ratio`.}
 #'   \item{blocks}{A data frame of `block`, `family`, `size`, `nfeatures` (those with weights) and
 #'     `dev.ratio`.}
-#'   \item{contribution}{A matrix of units by blocks.}
+#'   \item{contribution, share}{Matrices of units by blocks. Each column of `share` sums to its
+#'     block's `dev.ratio`.}
+#'   \item{copies}{A data frame of `unit`, `copy.of` and `correlation`, with a row for each pair.}
 #'   \item{dead.units, dead.examples}{The number of dead units, and the share of dead examples.}
 #'   \item{path}{A data frame of `lambda`, `dead.units` and `dead.examples` along the whole path.}
+#' @seealso [plot.summary.rbmnet()]
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
 #' print(fit)
@@ -48,9 +58,14 @@ summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
                                 fit$null.deviance),
     row.names = NULL
   )
+  contribution <- block_contribution(fit, model)
+  share <- block_shares(fit, model, contribution, blocks$dev.ratio)
+  units <- unit_table(fit, model)
+  units$share <- as.vector(share %*% proportions_or_zero(fit$null.deviance))
   structure(c(as.list(path[chosen$step, ]),
-              list(units = unit_table(fit, model), blocks = blocks,
-                   contribution = block_contribution(fit, model), path = path)),
+              list(units = units, blocks = blocks, contribution = contribution, path = path,
+                   dev.ratio = path_dev_ratio(fit, chosen$is.relaxed)[[chosen$step]],
+                   share = share, copies = copy_table(fit, model))),
             class = "summary.rbmnet")
 }
 
@@ -67,11 +82,12 @@ select_step <- function(object, s, ..., gamma) {
 
 unit_table <- function(fit, model) {
   units <- unit_names(fit)
+  is_linear <- is_linear_unit(model)
   top <- signature_table(fit, model, 3L, "label")
   data.frame(unit = units, nfeatures = tabulate(weight_entries(model)$unit, fit$nhidden),
-             activity = model$activity, dead = !is_in_use(model, fit$nobs),
+             activity = replace(model$activity, is_linear, NA), dead = !is_in_use(model, fit$nobs),
              top = vapply(split(top$feature, factor(top$unit, units)), toString, ""),
-             row.names = NULL)
+             type = ifelse(is_linear, "linear", "binary"), row.names = NULL)
 }
 
 block_contribution <- function(fit, model) {
@@ -85,11 +101,28 @@ block_contribution <- function(fit, model) {
                      stats::plogis(usual - entries$weight * activity),
                    entries$weight * model$sd[feature]^2)
   scale <- feature_scale(fit)
-  share <- ifelse(scale[feature] > 0, activity * (1 - activity) * (change / scale[feature])^2, 0)
+  variance <- ifelse(is_linear_unit(model)[entries$unit], 1, activity * (1 - activity))
+  share <- ifelse(scale[feature] > 0, variance * (change / scale[feature])^2, 0)
   cells <- list(factor(entries$unit, seq_len(fit$nhidden), unit_names(fit)),
                 fit$features$block[feature])
   varying <- tabulate(fit$features$block[scale > 0], length(fit$layout))
   sweep(tapply(pmin(as.double(share), 1), cells, sum, default = 0), 2L, pmax(varying, 1L), "/")
+}
+
+# Where no unit varies, those that have weights in the block share alike.
+block_shares <- function(fit, model, contribution, ratio) {
+  entries <- weight_entries(model)
+  has_weights <- table(factor(entries$unit, seq_len(fit$nhidden)),
+                       fit$features$block[entries$feature]) > 0L
+  for (block in seq_along(ratio)) {
+    claims <- if (any(contribution[, block] > 0)) contribution[, block] else has_weights[, block]
+    contribution[, block] <- ratio[block] * proportions_or_zero(claims)
+  }
+  contribution
+}
+
+proportions_or_zero <- function(amounts) {
+  if (sum(amounts) > 0) amounts / sum(amounts) else 0 * amounts
 }
 
 #' @rdname summary.rbmnet
@@ -97,20 +130,40 @@ block_contribution <- function(fit, model) {
 #' @export
 print.summary.rbmnet <- function(x, digits = 3, ...) {
   digits <- check_count(digits, "digits", max = 22L)
+  is_linear <- x$units$type %in% "linear"
+  has_binary <- sum(is_linear) < nrow(x$units)
   cat("At lambda = ", signif(x$lambda, digits), ": ", x$dead.units, " of ",
-      count_of(nrow(x$units), "unit"), " dead; ", round(100 * x$dead.examples, 1L),
-      "% of samples are dead examples, with no unit on.\n", sep = "")
+      count_of(nrow(x$units), "unit"), " dead",
+      if (has_binary) {
+        paste0("; ", round(100 * x$dead.examples, 1L), "% of samples are dead examples, with no ",
+               if (any(is_linear)) "binary ", "unit on")
+      }, ".\n", sep = "")
   if (all(x$units$nfeatures == 0L)) cat("This is the null model: every weight is zero.\n")
   cat("\n")
   print(x$blocks, digits = digits, row.names = FALSE)
   has_weights <- x$units$nfeatures > 0L
   if (any(has_weights)) {
+    columns <- c("unit", if (any(is_linear)) "type", "nfeatures", if (has_binary) "activity",
+                 "share", "dead", "top")
     cat("\n")
-    print(x$units[has_weights, ], digits = digits, row.names = FALSE, right = FALSE)
-    cat("\nContribution of each unit to each block (% of variance):\n")
-    print(round(100 * t(x$contribution[has_weights, , drop = FALSE]), 2L))
+    print(x$units[has_weights, intersect(columns, names(x$units))], digits = digits,
+          row.names = FALSE, right = FALSE)
+    print_percentages(x$contribution, has_weights,
+                      "Contribution of each unit to each block (% of variance)")
+    if (NCOL(x$share) > 1L) {
+      print_percentages(x$share, has_weights, "Each block's dev.ratio, shared among the units (%)")
+    }
+  }
+  if (NROW(x$copies) > 0L) {
+    cat("\nUnits that are copies of each other:\n")
+    print(x$copies, digits = digits, row.names = FALSE)
   }
   invisible(x)
+}
+
+print_percentages <- function(shares, units, title) {
+  cat("\n", title, ":\n", sep = "")
+  print(round(100 * t(shares[units, , drop = FALSE]), 2L))
 }
 
 #' @rdname summary.rbmnet
@@ -141,9 +194,11 @@ describe_fit <- function(fit) {
   limits <- fit$settings$cardinality
   allowed <- paste(unique(limits), collapse = " to ")
   target <- fit$settings[["sparsity"]]
+  nlinear <- sum(is_linear_unit(fit$models[[1L]]))
   paste0(count_of(fit$nobs, "sample"), "; ", toString(blocks), "; ",
          count_of(fit$nhidden, "hidden unit"),
-         if (diff(limits) < fit$nhidden) paste0(", ", allowed, " on"),
+         if (nlinear > 0L) paste0(" (", if (nlinear == fit$nhidden) "all" else nlinear, " linear)"),
+         if (diff(limits) < fit$nhidden - nlinear) paste0(", ", allowed, " on"),
          if (!is.null(target)) paste0(", target activity ", target),
          "; alpha = ", fit$alpha, "; solver \"", fit$method, "\".")
 }

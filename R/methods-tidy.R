@@ -42,11 +42,14 @@ tidy.rbmnet <- function(x, s = NULL, ..., return_zeros = FALSE, gamma = NULL) {
   })
   column <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
   step <- rep(seq_along(parts), vapply(parts, nrow, 1L))
-  ratio <- path_dev_ratio(fit, chosen$is.relaxed)
-  if (length(ratio) > 1L) ratio <- stats::approx(fit$lambda, ratio, chosen$lambda)$y
+  ratio <- along_path(path_dev_ratio(fit, chosen$is.relaxed), fit$lambda, chosen$lambda)
   data.frame(term = terms[column("feature")], unit = names(units)[column("unit")], step = step,
-             estimate = column("weight"), lambda = chosen$lambda[step],
-             dev.ratio = rep_len(ratio, length(parts))[step])
+             estimate = column("weight"), lambda = chosen$lambda[step], dev.ratio = ratio[step])
+}
+
+# What is known at each lambda of a path, at `s`.
+along_path <- function(values, lambda, s) {
+  if (length(values) > 1L) stats::approx(lambda, values, s)$y else rep_len(values, length(s))
 }
 
 #' @rdname tidy.rbmnet

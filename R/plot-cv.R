@@ -20,6 +20,8 @@
 #' plot(cv, type = "genes", alpha = 1, n = 8)
 #' @export
 plot.cv.rbmnet <- function(x, ..., type = "curve", alpha = NULL, nhidden = NULL, gamma = NULL) {
+  # "s" and "sur" mean the surface, although other views begin so too.
+  if (is.character(type) && isTRUE(type %in% c("s", "su", "sur"))) type <- "surface"
   type <- check_choice(type, "type", c("curve", "surface", names(view_arguments)))
   if (type %in% names(view_arguments)) {
     setting <- list(alpha = alpha, nhidden = nhidden, gamma = gamma)

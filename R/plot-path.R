@@ -16,13 +16,14 @@ plot_weight_paths <- function(chosen, xvar, label, units, n, style) {
   }
   at <- switch(xvar, lambda = fit$lambda, norm = paths$norm,
                dev = path_dev_ratio(fit, chosen$is.relaxed))
-  text <- shorten_labels(paste0(labels$feature, " (", labels$unit, ")")[named], 32L)
+  text <- sprintf("%s (%s)", shorten_labels(labels$feature), shorten_labels(labels$unit, 12L))
+  text <- fit_labels(text, graphics::par("fin")[1L] / 3, 0.75)
   old <- graphics::par(mar = c(4.5, 4.5, 4.5, margin_for(text, 0.75, 2)))
   on.exit(graphics::par(old))
   open_path_frame(at, xvar, range(0, paths$weights, paths$band), fit$nfeatures, style)
   graphics::polygon(c(at, rev(at)), c(paths$band[1L, ], rev(paths$band[2L, ])), col = "grey88",
                     border = NA)
-  draw_weight_lines(at, paths, units, n)
+  draw_weight_lines(at, paths, units, unit_names(fit)[units], n)
   name_path_ends(text, at[length(at)], paths$weights[length(at), named])
   labels
 }
@@ -64,7 +65,7 @@ open_path_frame <- function(at, xvar, ylim, nfeatures, style) {
   graphics::title(style$main, line = 2.8)
 }
 
-draw_weight_lines <- function(at, paths, units, nnamed) {
+draw_weight_lines <- function(at, paths, units, names, nnamed) {
   colours <- safe_colours(length(units))
   dashes <- safe_dashes(length(units))
   order <- rev(seq_along(paths$unit))
@@ -75,8 +76,11 @@ draw_weight_lines <- function(at, paths, units, nnamed) {
                      lwd = graphics::par("lwd") * ifelse(is_faint, 0.7, 2),
                      col = paste0(colours[own], ifelse(is_faint, "55", "FF")))
   if (length(units) <= 16L) {
-    graphics::legend("topleft", paste0("H", units), col = colours, lty = dashes, lwd = 2, bty = "n",
-                     ncol = ceiling(length(units) / 2), cex = 0.75, seg.len = 1.5)
+    names <- shorten_labels(names, 16L)
+    entry <- max(graphics::strwidth(names, "inches", 0.75)) + 2 * graphics::par("csi")
+    ncol <- min(ceiling(length(units) / 2), max(floor(graphics::par("pin")[1L] / entry), 1))
+    graphics::legend("topleft", names, col = colours, lty = dashes, lwd = 2, bty = "n", ncol = ncol,
+                     cex = 0.75, seg.len = 1.5)
   }
 }
 

@@ -4,73 +4,66 @@ plot_activity <- function(chosen, input, style) {
   fit <- chosen$fit
   model <- chosen$models[[1L]]
   live <- is_live(model)
+  is_linear <- is_linear_unit(model)
   if (is.null(input)) {
     units_on <- fit$units.on[, nearest_step(fit, chosen$lambda)]
     activity <- model$activity
+    # Of a linear unit's variance of 1, the part that is not left once the sample is known.
+    variance <- 1 - 1 / model$precision
   } else {
     posterior <- infer_hidden(fit, model, input)
-    units_on <- tabulate(rowSums(posterior$state[, live, drop = FALSE]) + 1L, fit$nhidden + 1L)
+    units_on <- tabulate(rowSums(posterior$state[, live & !is_linear, drop = FALSE]) + 1L,
+                         fit$nhidden + 1L)
     activity <- colMeans(posterior$response)
+    variance <- colMeans(sweep(posterior$response, 2L, activity)^2)
   }
-  names(units_on) <- 0:fit$nhidden
+  names(units_on) <- seq_along(units_on) - 1L
   names(activity) <- unit_names(fit)
-  old <- graphics::par(c("mfrow", "mar", "cex"))
-  on.exit(graphics::par(old))
-  graphics::par(mfrow = 1:2, mar = c(4.5, 4.2, 3, 0.8))
-  shown <- seq_len(min(max(which(units_on > 0)) + 1L, length(units_on)))
-  draw_bars(units_on[shown], style, xlab = "Units on", ylab = "Samples", main = "In each sample")
-  draw_bars(activity * live, style, xlab = "Unit", ylab = "Share of samples on",
-            main = "In each unit")
+  drawn <- list(units.on = units_on, activity = replace(activity, is_linear, NA))
+  if (any(is_linear)) drawn$variance <- stats::setNames(variance, names(activity))[is_linear]
+  with_panels(panel_shape(2L * any(!is_linear) + any(is_linear), fit$nhidden), function() {
+    if (!all(is_linear)) {
+      draw_units_on(units_on, style)
+      draw_unit_bars(activity[!is_linear], live[!is_linear], style, ylab = "Share of samples on",
+                     main = if (any(is_linear)) "Binary units" else "In each unit")
+      graphics::abline(h = fit$settings[["sparsity"]], lty = 2L)
+    }
+    if (any(is_linear)) {
+      draw_unit_bars(drawn$variance, live[is_linear], style, main = "Linear units",
+                     ylab = "Variance of the posterior mean")
+    }
+  })
+  drawn
+}
+
+draw_units_on <- function(counts, style) {
+  at <- seq_len(min(max(which(counts > 0)) + 1L, length(counts)))
+  graphics::par(mar = c(4.5, 4.2, 3, 0.8))
+  open_frame(style, xlim = range(at) + c(-0.5, 0.5), ylim = c(0, max(counts)), xaxt = "n",
+             bty = "n", xlab = "Units on", ylab = "Samples", main = "In each sample")
+  draw_bars(counts[at])
+  graphics::axis(1L, at, names(counts)[at], tick = FALSE, line = -0.7, cex.axis = 0.8)
+}
+
+draw_unit_bars <- function(heights, live, style, ...) {
+  open_unit_frame(names(heights), style, ylim = c(0, max(heights * live, 0.1)), ...)
+  draw_bars(heights * live)
   graphics::points(which(!live), numeric(sum(!live)), pch = 4L)
-  graphics::abline(h = fit$settings[["sparsity"]], lty = 2L)
-  if (!all(live)) graphics::mtext("x: no weights", cex = 0.8)
-  list(units.on = units_on, activity = activity)
+  if (!all(live)) graphics::mtext("x: no weights", cex = 0.8 * graphics::par("cex"))
 }
 
-draw_bars <- function(heights, style, ...) {
+draw_bars <- function(heights) {
   at <- seq_along(heights)
-  open_frame(style, xlim = range(at) + c(-0.5, 0.5), ylim = c(0, max(heights, 0.1)), xaxt = "n",
-             bty = "n", ...)
   graphics::rect(at - 0.4, 0, at + 0.4, heights, col = safe_colours(1L), border = NA)
-  graphics::axis(1L, at, names(heights), tick = FALSE, line = -0.7, cex.axis = 0.8)
-}
-
-# A factor with a legible number of levels and no NA, or NULL.
-check_annotation <- function(annotation, input) {
-  if (is.null(annotation)) {
-    return(NULL)
-  }
-  if (!is.atomic(annotation) || NCOL(annotation) != 1L) {
-    abort("`annotation` must be a vector or a factor, not ", describe_value(annotation), ".")
-  }
-  values <- match_to_samples(annotation, "annotation", input)
-  if (all(is.na(values))) {
-    abort("`annotation` has no value for any sample of `newx`. Name them alike.")
-  }
-  if (is.numeric(values) && length(unique(values)) > 8L) {
-    breaks <- unique(stats::quantile(values, na.rm = TRUE))
-    if (length(breaks) > 2L) values <- cut(values, breaks, include.lowest = TRUE)
-  }
-  groups <- as.character(values)
-  levels <- levels(factor(values))
-  if (length(levels) > 32L) {
-    levels <- c(names(sort(-table(groups)))[1:31], "(other)")
-    groups[!is.na(groups) & !groups %in% levels] <- "(other)"
-  }
-  groups[is.na(groups)] <- "(unknown)"
-  droplevels(factor(groups, union(levels, "(unknown)")))
-}
-
-group_colours <- function(groups) {
-  replace(safe_colours(nlevels(groups)), levels(groups) == "(unknown)", "grey75")
-}
-
-sample_links <- function(chosen, input, units) {
-  predict_hidden(chosen, input, "link", stats::setNames(units, unit_names(chosen$fit)[units]))
 }
 
 plot_two_units <- function(chosen, input, units, annotation, style) {
-  groups <- check_annotation(annotation, input)
+  bars <- check_annotation(annotation, input)
+  if (length(bars) > 1L) {
+    abort("This plot takes one `annotation`, not ", length(bars),
+          '. For more, use `type = "heatmap"`.')
+  }
+  groups <- if (length(bars) == 1L) bars[[1L]]
   if (is.null(units)) {
     units <- utils::head(union(shown_units(chosen, NULL), seq_len(chosen$fit$nhidden)), 2L)
   }
@@ -79,7 +72,7 @@ plot_two_units <- function(chosen, input, units, annotation, style) {
     abort("This plot needs two `units`, not ", length(units), '. For one, use `type = "heatmap"`.')
   }
   links <- sample_links(chosen, input, units)
-  titles <- paste(colnames(links), "(link)")
+  titles <- paste(shorten_labels(colnames(links), 40L), "(link)")
   labels <- shorten_labels(as.character(levels(groups)))
   old <- graphics::par(mar = c(4.5, 4.5, 3, margin_for(labels, 0.8, 1 + 2 * !is.null(groups))))
   on.exit(graphics::par(old))
@@ -97,43 +90,23 @@ plot_two_units <- function(chosen, input, units, annotation, style) {
   links
 }
 
-plot_heatmap <- function(chosen, input, units, annotation, style) {
-  groups <- check_annotation(annotation, input)
-  links <- sample_links(chosen, input, shown_units(chosen, units))
+plot_heatmap <- function(chosen, input, units, annotation, grouped, style) {
+  bars <- check_annotation(annotation, input)
+  units <- shown_units(chosen, units)
+  links <- sample_links(chosen, input, units)
   if (ncol(links) == 0L) {
     plot_null_model(style)
     return(links)
   }
-  # By group, then by which units are on, then by the first unit's link.
-  keys <- unname(as.data.frame(cbind(groups, links <= 0, -links[, 1L])))
-  links <- links[do.call(order, keys), , drop = FALSE]
+  # By which units are on, then by the first unit's link.
+  order <- order_samples(cbind(links <= 0, -links[, 1L]), bars, grouped)
+  links <- links[order, , drop = FALSE]
   reach <- apply(abs(links), 2L, stats::quantile, 0.95)
-  shades <- pmax(pmin(sweep(links, 2L, pmax(reach, 1e-12), "/"), 1), -1)
-  ramp <- grDevices::hcl.colors(51L, "Blue-Red 3")[4:48]
-  labels <- c("on", "borderline", "off",
-              if (!is.null(groups)) c("", shorten_labels(levels(groups))))
-  bar <- if (is.null(groups)) 0 else 0.08 * ncol(links)
-  old <- graphics::par(mar = c(2.5, 4, 3, margin_for(labels, 0.8, 3)))
-  on.exit(graphics::par(old))
-  open_frame(style, xlim = c(0, nrow(links)), ylim = c(ncol(links), -bar), xaxs = "i", yaxs = "i",
-             xlab = count_of(nrow(links), "sample"), ylab = "", axes = FALSE, mgp = c(1, 0.4, 0))
-  graphics::image(0:nrow(links), 0:ncol(links), shades, zlim = c(-1, 1), col = ramp, add = TRUE,
-                  useRaster = identical(grDevices::dev.capabilities()$rasterImage, "yes"))
-  graphics::axis(2L, seq_len(ncol(links)) - 0.5, colnames(links), las = 1L, tick = FALSE,
-                 line = -0.6)
-  if (!is.null(groups)) draw_annotation_bar(groups, bar, ncol(links))
-  fills <- c(ramp[c(45L, 23L, 1L)], if (!is.null(groups)) c(NA, group_colours(groups)))
-  margin_legend(labels, fill = fills, border = ifelse(is.na(fills), NA, "grey60"))
+  kinds <- rbind(c("on", "borderline", "off"), c("high", "average", "low"))
+  kinds <- kinds[sort(unique(is_linear_unit(chosen$models[[1L]])[units])) + 1L, , drop = FALSE]
+  key <- stats::setNames(diverging_colours(1:-1), apply(kinds, 2L, paste, collapse = ", "))
+  draw_map(list(cells = diverging_colours(sweep(links, 2L, pmax(reach, 1e-12), "/")),
+                labels = colnames(links), keys = list(Unit = key)),
+           lapply(bars, `[`, order), grouped, style)
   links
-}
-
-# The groups run in the legend's order, and are named where there is room.
-draw_annotation_bar <- function(groups, height, nunits) {
-  ends <- cumsum(table(groups))
-  starts <- c(0, ends[-length(ends)])
-  graphics::rect(starts, -height, ends, -0.25 * height, col = group_colours(groups), border = NA)
-  graphics::segments(starts[-1L], rep(-height, length(ends) - 1L), starts[-1L],
-                     rep(nunits, length(ends) - 1L))
-  graphics::axis(3L, (starts + ends) / 2, shorten_labels(levels(groups)), tick = FALSE, line = -0.9,
-                 cex.axis = 0.7, gap.axis = 0.25)
 }

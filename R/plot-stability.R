@@ -16,30 +16,27 @@
 #' @export
 plot.stability.rbmnet <- function(x, ..., units = NULL) {
   shown <- which(x$units$nfeatures > 0L)
-  if (!is.null(units)) shown <- check_units(units, "units", list(nhidden = nrow(x$units)))
+  if (!is.null(units)) shown <- match_unit_names(units, "units", x$units$unit)
   with_styles(list(...), "units", function(style) {
     if (length(shown) == 0L) {
       return(plot_null_model(style))
     }
-    old <- graphics::par(c("mfrow", "mar", "cex"))
-    on.exit(graphics::par(old))
-    graphics::par(mfrow = 1:2, mar = c(4.5, 4.2, 3, 0.8))
-    draw_similarities(x$similarity[, shown, drop = FALSE], style)
-    draw_frequencies(x$frequency[, shown, drop = FALSE], style)
+    with_panels(panel_shape(2L, length(shown)), function() {
+      draw_similarities(x$similarity[, shown, drop = FALSE], style)
+      draw_frequencies(x$frequency[, shown, drop = FALSE], style)
+    })
   })
   invisible(x)
 }
 
 draw_similarities <- function(similarity, style) {
   at <- seq_len(ncol(similarity))
-  open_frame(style, xlim = range(at) + c(-0.5, 0.5), ylim = 0:1, xaxt = "n", bty = "n",
-             xlab = "Unit", ylab = "Similarity to its match", main = "Units")
+  open_unit_frame(colnames(similarity), style, ylim = 0:1, ylab = "Similarity to its match",
+                  main = "Units")
   spread <- seq(-0.25, 0.25, length.out = nrow(similarity))
   graphics::points(col(similarity) + spread, similarity, pch = 16L, cex = 0.7,
                    col = paste0(safe_colours(length(at)), "99")[col(similarity)])
   graphics::segments(at - 0.4, colMeans(similarity), at + 0.4, lwd = 2)
-  graphics::axis(1L, at, colnames(similarity), tick = FALSE, line = -0.7, cex.axis = 0.8,
-                 gap.axis = 0.25)
 }
 
 draw_frequencies <- function(frequency, style) {
@@ -55,8 +52,10 @@ draw_frequencies <- function(frequency, style) {
   dashes <- safe_dashes(length(at))
   Map(graphics::lines, ranked, type = "s", col = colours, lty = dashes)
   if (length(at) <= 16L) {
-    graphics::legend("bottomleft", colnames(frequency), col = colours, lty = dashes, lwd = 2,
-                     bty = "n", cex = 0.75, seg.len = 1.5, ncol = ceiling(length(at) / 8))
+    ncol <- ceiling(length(at) / 8)
+    names <- fit_labels(colnames(frequency), graphics::par("pin")[1L] / (ncol + 1), 0.75)
+    graphics::legend("bottomleft", names, col = colours, lty = dashes, lwd = 2, bty = "n",
+                     cex = 0.75, seg.len = 1.5, ncol = ncol)
   }
 }
 

@@ -1,6 +1,6 @@
 #' Plot a fit
 #'
-#' Five views of a fit, in base graphics and in colours that the colour-blind can tell apart.
+#' Views of a fit, in base graphics and in colours that the colour-blind can tell apart.
 #'
 #' @inheritParams predict.rbmnet
 #' @param x A fit from [rbmnet()].
@@ -8,27 +8,49 @@
 #'   standardised weights) or `"dev"` (the share of deviance explained).
 #' @param label For a path, `TRUE` to name the top features.
 #' @param ... The titles `main`, `sub`, `xlab` and `ylab`; the limits `xlim` and `ylim`; and `cex`,
-#'   `cex.axis`, `cex.lab`, `cex.main`, `las` and `lwd`, as in [par()].
+#'   `cex.axis`, `cex.lab`, `cex.main`, `las` and `lwd`, as in [par()]. Also any other option of
+#'   [predict.rbmnet()] for reading `newx`.
 #' @param type The view, a string:
 #'   * `"path"`: the standardised weights along the path, coloured by unit. The strongest 200 or so
 #'     are drawn as lines, and a grey band covers the rest. The top axis counts features.
 #'   * `"activity"`: the number of units on in each sample, and the share of samples in which each
-#'     unit is on. These are of the training samples, unless `newx` is given.
+#'     unit is on; for a linear unit, the variance of its posterior mean, which is near 1 if the
+#'     features determine it. These are of the training samples, unless `newx` is given.
 #'   * `"genes"`: the top features of one unit, or of up to 12.
 #'   * `"heatmap"`: the samples of `newx` by the units. Colours show the link, scaled within each
-#'     unit, so that a unit is on where it is red. Similar samples are drawn together.
+#'     unit, so that a unit is on, or high, where it is red. Similar samples are drawn together.
 #'   * `"units"`: the samples of `newx` in the space of the links of two units.
+#'   * `"signatures"`: the top features of each unit by the samples of `newx`. Gaussian features are
+#'     a heat map, in sds from the training mean, and binomial ones are rows of an oncoprint.
+#'   * `"oncoprint"`: the same for the binomial features alone, with the share of samples altered.
+#'   * `"survival"`: Kaplan-Meier curves of the samples of `newx`, for up to 12 units, with the
+#'     numbers at risk and a log-rank test. That p-value is not adjusted, so it flatters a unit that
+#'     was chosen for its survival: see [associate()].
 #' @param s One lambda, a number, for all views but the path. `NULL` is the last.
-#' @param units The units to show, by number or name. By default a path or a heat map shows all that
-#'   have weights, `"genes"` the first four and `"units"` the first two.
-#' @param n The whole number of features to name. By default 12 in a path and, in `"genes"`, 20 for
-#'   each unit, or 10 if there are more than three.
-#' @param annotation For `"heatmap"` and `"units"`, a factor or a character, logical or numeric
-#'   vector with a value for each sample, such as its subtype. If named, it is matched by name.
-#'   Numbers with more than eight values are cut into quartiles.
+#' @param units The units to show, by number or name. By default `"genes"` and `"survival"` show the
+#'   first four that have weights, `"units"` the first two, and the other views all.
+#' @param n The whole number of features to name. By default 12 in a path; in `"genes"`, 20 for each
+#'   unit, or 10 if there are more than three; and in `"signatures"` and `"oncoprint"`, as many for
+#'   each unit as make 50 rows, but at most 25.
+#' @param annotation What is known of each sample, such as its subtype: a factor, a character,
+#'   logical or numeric vector or, for a bar for each column, a data frame. It is matched to the
+#'   samples as `y` is in [associate()]. Numbers with more than eight values are cut into quartiles.
+#'   `"units"` takes one column.
+#' @param grouped `TRUE` to group the samples by the first annotation, and `FALSE` to order them by
+#'   the units or the mutations alone.
+#' @param y For `"survival"`, a [survival::Surv()] object, or a data frame with one such column.
+#' @param ngroups For `"survival"`, a whole number from 2 to 5, to cut the score into that many
+#'   groups of equal size. `NULL` splits a binary unit by its state, and a linear one at its median.
 #'
-#' @return Invisibly, what was drawn: a data frame of the named features for `"path"` and `"genes"`,
-#'   a list of `units.on` and `activity` for `"activity"`, and the matrix of links for the others.
+#' @return Invisibly, what was drawn:
+#'   * `"path"`, `"genes"`: a data frame of the named features.
+#'   * `"activity"`: a list of `units.on`, `activity` and, for linear units, `variance`.
+#'   * `"heatmap"`, `"units"`: the matrix of links.
+#'   * `"signatures"`, `"oncoprint"`: a list of `features`, as from [signatures()], and `values`, a
+#'     matrix of the samples by those features, both in the order drawn.
+#'   * `"survival"`: a data frame of `unit`, `group`, `time`, `n.risk`, `n.event`, `survival` and
+#'     the unit's `p.value`.
+#' @seealso [plot.summary.rbmnet()], [plot.associate.rbmnet()]
 #' @examples
 #' x <- tcga_laml$expression
 #' fit <- rbmnet(x, nhidden = 4, nlambda = 10)
@@ -39,35 +61,47 @@
 #' npm1 <- ifelse(tcga_laml$mutations[, "NPM1"] == 1, "NPM1 mutated", "wild type")
 #' plot(fit, type = "heatmap", s = fit$lambda[5], newx = x, annotation = npm1)
 #' plot(fit, type = "units", s = fit$lambda[5], newx = x, annotation = npm1)
+#'
+#' clinical <- tcga_laml$clinical
+#' plot(fit, type = "signatures", s = fit$lambda[5], newx = x,
+#'      annotation = clinical[c("subtype", "sex", "age")])
+#' if (requireNamespace("survival", quietly = TRUE)) {
+#'   plot(fit, type = "survival", s = fit$lambda[5], newx = x, units = 1,
+#'        y = survival::Surv(clinical$time, clinical$status), xlab = "Months")
+#' }
 #' @export
 plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
-                        type = c("path", "activity", "genes", "heatmap", "units"), s = NULL,
-                        units = NULL, n = NULL, newx = NULL, annotation = NULL, gamma = NULL,
-                        newoffset = NULL, absent = c("error", "missing"), rescale = FALSE,
-                        assay = NULL) {
+                        type = c("path", "activity", "genes", "heatmap", "units", "signatures",
+                                 "oncoprint", "survival"),
+                        s = NULL, units = NULL, n = NULL, newx = NULL, annotation = NULL,
+                        gamma = NULL, newoffset = NULL, absent = c("error", "missing"),
+                        rescale = FALSE, assay = NULL, grouped = TRUE, y = NULL, ngroups = NULL) {
   type <- check_choice(type, "type", names(view_arguments))
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
   is_style <- is_named_in(dots, c(frame_styles, par_styles))
+  is_option <- is_named_in(dots, names(newx_defaults()))
   known <- c(names(formals()), frame_styles, par_styles)
-  chosen <- do.call(select_path, c(list(x, s, gamma = gamma, known = known), dots[!is_style]))
-  if (type == "path") {
-    chosen <- select_models(chosen$fit, NULL, gamma = gamma)
+  path <- do.call(select_path, c(list(x, s, gamma = gamma, known = known),
+                                 dots[!is_style & !is_option]))
+  chosen <- if (type == "path") {
+    select_models(path$fit, NULL, gamma = gamma)
   } else {
-    last <- min(chosen$fit$lambda)
-    chosen <- select_models(chosen$fit, c(chosen$s, last[is.null(chosen$s)]), gamma = gamma,
-                            single = "This plot")
+    select_models(path$fit, last_unless_given(path), gamma = gamma, single = "This plot")
   }
-  input <- if (!is.null(newx) || type %in% c("heatmap", "units")) {
-    prepare_newx(chosen, newx, newoffset, absent, rescale, assay)
+  input <- if (!is.null(newx) || !type %in% c("path", "activity", "genes")) {
+    options <- list(newoffset = newoffset, absent = absent, rescale = rescale, assay = assay)
+    prepare_samples(chosen, newx, c(options, dots[is_option]))
   }
   with_styles(dots[is_style], known, function(style) {
     switch(type,
       path = plot_weight_paths(chosen, xvar, label, units, n, style),
       activity = plot_activity(chosen, input, style),
       genes = plot_top_features(chosen, units, n, style),
-      heatmap = plot_heatmap(chosen, input, units, annotation, style),
-      units = plot_two_units(chosen, input, units, annotation, style)
+      heatmap = plot_heatmap(chosen, input, units, annotation, grouped, style),
+      units = plot_two_units(chosen, input, units, annotation, style),
+      survival = plot_survival(chosen, input, y, units, ngroups, style),
+      plot_signatures(chosen, input, units, n, annotation, grouped, type == "oncoprint", style)
     )
   })
 }
@@ -76,8 +110,11 @@ view_arguments <- list(
   path = c("xvar", "label", "units", "n"),
   activity = c("s", "newx"),
   genes = c("s", "units", "n"),
-  heatmap = c("s", "units", "newx", "annotation"),
-  units = c("s", "units", "newx", "annotation")
+  heatmap = c("s", "units", "newx", "annotation", "grouped"),
+  units = c("s", "units", "newx", "annotation"),
+  signatures = c("s", "units", "n", "newx", "annotation", "grouped"),
+  oncoprint = c("s", "units", "n", "newx", "annotation", "grouped"),
+  survival = c("s", "units", "newx", "y", "ngroups")
 )
 
 check_view_arguments <- function(type, given) {
@@ -96,9 +133,15 @@ shown_units <- function(chosen, units, most = Inf) {
   check_units(units, "units", chosen$fit)
 }
 
-plot_top_features <- function(chosen, units, n, style) {
-  units <- unit_names(chosen$fit)[shown_units(chosen, units, 4L)]
+# For the views that give each unit a panel.
+panel_units <- function(chosen, units) {
+  units <- shown_units(chosen, units, 4L)
   if (length(units) > 12L) abort("This plot takes at most 12 `units`, not ", length(units), ".")
+  units
+}
+
+plot_top_features <- function(chosen, units, n, style) {
+  units <- unit_names(chosen$fit)[panel_units(chosen, units)]
   if (is.null(n)) n <- if (length(units) > 3L) 10L else 20L
   top <- signature_table(chosen$fit, chosen$models[[1L]], n, "label")
   top <- top[top$unit %in% units, ]
@@ -106,19 +149,18 @@ plot_top_features <- function(chosen, units, n, style) {
     plot_null_model(style)
     return(top)
   }
-  old <- graphics::par(c(if (length(units) > 1L) "mfrow", "cex", "mar"))
-  on.exit(graphics::par(old))
-  if (length(units) > 1L) graphics::par(mfrow = rev(grDevices::n2mfrow(length(units))))
-  for (unit in units) draw_feature_bars(top[top$unit == unit, ], unit, max(top$rank, 1L), style)
+  with_panels(rev(grDevices::n2mfrow(length(units))), function() {
+    for (unit in units) draw_feature_bars(top[top$unit == unit, ], unit, max(top$rank, 1L), style)
+  })
   top
 }
 
 draw_feature_bars <- function(top, unit, slots, style) {
   labels <- shorten_labels(top$feature)
   graphics::par(mar = c(3.5, margin_for(labels, 0.8, 1), 2, 1))
-  open_frame(style, xlim = range(0, top$std.weight, if (nrow(top) == 0L) 1), main = unit,
-             ylim = c(slots + 0.5, 0.5), xlab = "Standardised weight", ylab = "", yaxt = "n",
-             bty = "n", mgp = c(2.1, 0.7, 0))
+  open_frame(style, xlim = range(0, top$std.weight, if (nrow(top) == 0L) 1),
+             ylim = c(slots + 0.5, 0.5), main = panel_title(unit), xlab = "Standardised weight",
+             ylab = "", yaxt = "n", bty = "n", mgp = c(2.1, 0.7, 0))
   if (nrow(top) == 0L) {
     return(graphics::text(0.5, (slots + 1) / 2, "No weights"))
   }

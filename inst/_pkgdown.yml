@@ -9,6 +9,12 @@ reference:
       - matches("^(coef|predict|print|summary|plot|simulate|tidy|update|assess)\\.rbmnet$")
       - signatures
       - write_gmt
+      - write_signatures
+      - fitted.rbmnet
+  - title: From units to findings
+    contents: [enrich, associate, match_units, unitnames, plot.associate.rbmnet, plot.summary.rbmnet]
+  - title: In other frameworks
+    contents: [step_rbmnet, runRBM]
   - title: Tune
     contents:
       - matches("cv\\.rbmnet|stability\\.rbmnet")

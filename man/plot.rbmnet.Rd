@@ -9,7 +9,8 @@
   xvar = c("lambda", "norm", "dev"),
   label = TRUE,
   ...,
-  type = c("path", "activity", "genes", "heatmap", "units"),
+  type = c("path", "activity", "genes", "heatmap", "units", "signatures", "oncoprint",
+    "survival"),
   s = NULL,
   units = NULL,
   n = NULL,
@@ -19,7 +20,10 @@
   newoffset = NULL,
   absent = c("error", "missing"),
   rescale = FALSE,
-  assay = NULL
+  assay = NULL,
+  grouped = TRUE,
+  y = NULL,
+  ngroups = NULL
 )
 }
 \arguments{
@@ -31,35 +35,45 @@ standardised weights) or \code{"dev"} (the share of deviance explained).}
 \item{label}{For a path, \code{TRUE} to name the top features.}
 
 \item{...}{The titles \code{main}, \code{sub}, \code{xlab} and \code{ylab}; the limits \code{xlim} and \code{ylim}; and \code{cex},
-\code{cex.axis}, \code{cex.lab}, \code{cex.main}, \code{las} and \code{lwd}, as in \code{\link[=par]{par()}}.}
+\code{cex.axis}, \code{cex.lab}, \code{cex.main}, \code{las} and \code{lwd}, as in \code{\link[=par]{par()}}. Also any other option of
+\code{\link[=predict.rbmnet]{predict.rbmnet()}} for reading \code{newx}.}
 
 \item{type}{The view, a string:
 \itemize{
 \item \code{"path"}: the standardised weights along the path, coloured by unit. The strongest 200 or so
 are drawn as lines, and a grey band covers the rest. The top axis counts features.
 \item \code{"activity"}: the number of units on in each sample, and the share of samples in which each
-unit is on. These are of the training samples, unless \code{newx} is given.
+unit is on; for a linear unit, the variance of its posterior mean, which is near 1 if the
+features determine it. These are of the training samples, unless \code{newx} is given.
 \item \code{"genes"}: the top features of one unit, or of up to 12.
 \item \code{"heatmap"}: the samples of \code{newx} by the units. Colours show the link, scaled within each
-unit, so that a unit is on where it is red. Similar samples are drawn together.
+unit, so that a unit is on, or high, where it is red. Similar samples are drawn together.
 \item \code{"units"}: the samples of \code{newx} in the space of the links of two units.
+\item \code{"signatures"}: the top features of each unit by the samples of \code{newx}. Gaussian features are
+a heat map, in sds from the training mean, and binomial ones are rows of an oncoprint.
+\item \code{"oncoprint"}: the same for the binomial features alone, with the share of samples altered.
+\item \code{"survival"}: Kaplan-Meier curves of the samples of \code{newx}, for up to 12 units, with the
+numbers at risk and a log-rank test. That p-value is not adjusted, so it flatters a unit that
+was chosen for its survival: see \code{\link[=associate]{associate()}}.
 }}
 
 \item{s}{One lambda, a number, for all views but the path. \code{NULL} is the last.}
 
-\item{units}{The units to show, by number or name. By default a path or a heat map shows all that
-have weights, \code{"genes"} the first four and \code{"units"} the first two.}
+\item{units}{The units to show, by number or name. By default \code{"genes"} and \code{"survival"} show the
+first four that have weights, \code{"units"} the first two, and the other views all.}
 
-\item{n}{The whole number of features to name. By default 12 in a path and, in \code{"genes"}, 20 for
-each unit, or 10 if there are more than three.}
+\item{n}{The whole number of features to name. By default 12 in a path; in \code{"genes"}, 20 for each
+unit, or 10 if there are more than three; and in \code{"signatures"} and \code{"oncoprint"}, as many for
+each unit as make 50 rows, but at most 25.}
 
 \item{newx}{The samples, in any form that \code{\link[=rbmnet]{rbmnet()}} takes, or one sample as a vector. Features
 are matched by name if both have names, and otherwise by position. \code{NA} is a missing value. For
 multi-omics, one matrix with columns named \code{block:feature} will also do.}
 
-\item{annotation}{For \code{"heatmap"} and \code{"units"}, a factor or a character, logical or numeric
-vector with a value for each sample, such as its subtype. If named, it is matched by name.
-Numbers with more than eight values are cut into quartiles.}
+\item{annotation}{What is known of each sample, such as its subtype: a factor, a character,
+logical or numeric vector or, for a bar for each column, a data frame. It is matched to the
+samples as \code{y} is in \code{\link[=associate]{associate()}}. Numbers with more than eight values are cut into quartiles.
+\code{"units"} takes one column.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
@@ -77,13 +91,29 @@ cohort of one subtype it erases that subtype. A fit with \code{transform = "rank
 rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
 
 \item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
+
+\item{grouped}{\code{TRUE} to group the samples by the first annotation, and \code{FALSE} to order them by
+the units or the mutations alone.}
+
+\item{y}{For \code{"survival"}, a \code{\link[survival:Surv]{survival::Surv()}} object, or a data frame with one such column.}
+
+\item{ngroups}{For \code{"survival"}, a whole number from 2 to 5, to cut the score into that many
+groups of equal size. \code{NULL} splits a binary unit by its state, and a linear one at its median.}
 }
 \value{
-Invisibly, what was drawn: a data frame of the named features for \code{"path"} and \code{"genes"},
-a list of \code{units.on} and \code{activity} for \code{"activity"}, and the matrix of links for the others.
+Invisibly, what was drawn:
+\itemize{
+\item \code{"path"}, \code{"genes"}: a data frame of the named features.
+\item \code{"activity"}: a list of \code{units.on}, \code{activity} and, for linear units, \code{variance}.
+\item \code{"heatmap"}, \code{"units"}: the matrix of links.
+\item \code{"signatures"}, \code{"oncoprint"}: a list of \code{features}, as from \code{\link[=signatures]{signatures()}}, and \code{values}, a
+matrix of the samples by those features, both in the order drawn.
+\item \code{"survival"}: a data frame of \code{unit}, \code{group}, \code{time}, \code{n.risk}, \code{n.event}, \code{survival} and
+the unit's \code{p.value}.
+}
 }
 \description{
-Five views of a fit, in base graphics and in colours that the colour-blind can tell apart.
+Views of a fit, in base graphics and in colours that the colour-blind can tell apart.
 }
 \examples{
 x <- tcga_laml$expression
@@ -95,4 +125,15 @@ plot(fit, type = "activity", s = fit$lambda[5])
 npm1 <- ifelse(tcga_laml$mutations[, "NPM1"] == 1, "NPM1 mutated", "wild type")
 plot(fit, type = "heatmap", s = fit$lambda[5], newx = x, annotation = npm1)
 plot(fit, type = "units", s = fit$lambda[5], newx = x, annotation = npm1)
+
+clinical <- tcga_laml$clinical
+plot(fit, type = "signatures", s = fit$lambda[5], newx = x,
+     annotation = clinical[c("subtype", "sex", "age")])
+if (requireNamespace("survival", quietly = TRUE)) {
+  plot(fit, type = "survival", s = fit$lambda[5], newx = x, units = 1,
+       y = survival::Surv(clinical$time, clinical$status), xlab = "Months")
+}
+}
+\seealso{
+\code{\link[=plot.summary.rbmnet]{plot.summary.rbmnet()}}, \code{\link[=plot.associate.rbmnet]{plot.associate.rbmnet()}}
 }

@@ -7,6 +7,9 @@
 \alias{simulate.cv.rbmnet}
 \alias{tidy.cv.rbmnet}
 \alias{glance.cv.rbmnet}
+\alias{augment.cv.rbmnet}
+\alias{fitted.cv.rbmnet}
+\alias{residuals.cv.rbmnet}
 \alias{nobs.cv.rbmnet}
 \alias{update.cv.rbmnet}
 \alias{print.cv.rbmnet}
@@ -23,6 +26,12 @@
 \method{tidy}{cv.rbmnet}(x, ...)
 
 \method{glance}{cv.rbmnet}(x, ...)
+
+\method{augment}{cv.rbmnet}(x, ...)
+
+\method{fitted}{cv.rbmnet}(object, ...)
+
+\method{residuals}{cv.rbmnet}(object, ...)
 
 \method{nobs}{cv.rbmnet}(object, ...)
 
@@ -50,12 +59,18 @@ tuned lambdas.
 }
 \value{
 As for a fit: see \code{\link[=coef.rbmnet]{coef.rbmnet()}}, \code{\link[=predict.rbmnet]{predict.rbmnet()}}, \code{\link[=summary.rbmnet]{summary.rbmnet()}},
-\code{\link[=simulate.rbmnet]{simulate.rbmnet()}}, \code{\link[=tidy.rbmnet]{tidy.rbmnet()}} and \code{\link[=update.rbmnet]{update.rbmnet()}}. \code{update()} cross-validates again.
-\code{print()} shows the tuned lambdas and each setting's least loss, and returns \code{x} invisibly.
+\code{\link[=simulate.rbmnet]{simulate.rbmnet()}}, \code{\link[=fitted.rbmnet]{fitted.rbmnet()}}, \code{\link[=tidy.rbmnet]{tidy.rbmnet()}} and \code{\link[=update.rbmnet]{update.rbmnet()}}. \code{update()}
+cross-validates again. \code{print()} shows the tuned lambdas and each setting's least loss, and
+returns \code{x} invisibly.
+
+\code{glance()} adds \code{lambda.min} and \code{lambda.1se}. \code{tidy()} adds the held-out loss at the row's
+lambda, \code{cvm}, with broom's columns for it: \code{std.error}, \code{conf.low} and \code{conf.high} (one
+standard error either side) and \code{nzero} (the number of features). \strong{These describe the loss,
+not the weight in \code{estimate}.}
 }
 \description{
-Every method of a fit works on a cross-validation, as do \code{\link[=signatures]{signatures()}}, \code{\link[=write_gmt]{write_gmt()}},
-\code{\link[=assess.rbmnet]{assess.rbmnet()}} and \code{\link[=stability.rbmnet]{stability.rbmnet()}}. They use a path that was fitted to all samples.
+Every method of a fit works on a cross-validation, as does every function that takes a fit, such
+as \code{\link[=signatures]{signatures()}} and \code{\link[=associate]{associate()}}. They use a path that was fitted to all samples.
 }
 \examples{
 x <- tcga_laml$expression[, 1:200]

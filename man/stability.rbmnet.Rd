@@ -84,5 +84,5 @@ stable
 head(stable$features[order(-stable$features$unit.frequency), ])
 }
 \seealso{
-\code{\link[=plot.stability.rbmnet]{plot.stability.rbmnet()}}
+\code{\link[=plot.stability.rbmnet]{plot.stability.rbmnet()}}, and \code{\link[=match_units]{match_units()}} to compare two cohorts.
 }

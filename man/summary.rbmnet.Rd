@@ -28,12 +28,15 @@ fit. \code{NULL} takes the refit if there is one.}
 }
 \value{
 \code{print()} returns \code{x}, invisibly. \code{summary()} returns a list of class \code{summary.rbmnet}:
-\item{lambda}{The lambda described.}
+\item{lambda, dev.ratio}{The lambda described, and the share of the deviance explained there.}
 \item{units}{A data frame of \code{unit}, \code{nfeatures}, \code{activity} (the mean probability of being
-on), \code{dead} and \code{top} (the three strongest features).}
+on; \code{NA} for a linear unit), \code{dead}, \code{top} (the three strongest features), \code{type} (\code{"binary"}
+or \code{"linear"}) and \code{share}, which sums to \code{dev.ratio}.}
 \item{blocks}{A data frame of \code{block}, \code{family}, \code{size}, \code{nfeatures} (those with weights) and
 \code{dev.ratio}.}
-\item{contribution}{A matrix of units by blocks.}
+\item{contribution, share}{Matrices of units by blocks. Each column of \code{share} sums to its
+block's \code{dev.ratio}.}
+\item{copies}{A data frame of \code{unit}, \code{copy.of} and \code{correlation}, with a row for each pair.}
 \item{dead.units, dead.examples}{The number of dead units, and the share of dead examples.}
 \item{path}{A data frame of \code{lambda}, \code{dead.units} and \code{dead.examples} along the whole path.}
 }
@@ -45,14 +48,23 @@ The path is printed as the numbers of non-zero weights (\code{Df}), of features 
 that have any, the percentage of the null deviance explained (\verb{\%Dev}, and \verb{\%Dev R} for the
 refit), and lambda.
 
-A \emph{dead unit} has no weights, or has the same state in all training samples. A \emph{dead example}
-is a training sample whose most probable state, in the penalised fit, has no unit with weights
-on. A unit's \emph{contribution} to a block is the share of a feature's variance that comes from
-switching the unit while the others stay at their mean, averaged over the block's features.
-A large lambda shrinks the weights, so there the contributions sum to less than \code{dev.ratio}.
+A \emph{dead unit} has no weights, or is binary and has the same state in all training samples. A
+\emph{dead example} is a training sample whose most probable state, in the penalised fit, has no
+binary unit with weights on. Two units are \emph{copies} if their links are correlated above 0.95,
+or below -0.95, in the training samples. A fit saved by version 0.1.0 does not know its copies.
+
+A unit's \emph{contribution} to a block is the share of a feature's variance that comes from varying
+the unit while the others stay at their mean, averaged over the block's features. The penalty
+shrinks the weights, so the contributions sum to less than \code{dev.ratio}. The \emph{shares} divide
+each block's \code{dev.ratio} among the units in proportion to their contributions. Their sum is
+exact. The division is approximate, most of all for units that are on together in a block of
+mutations.
 }
 \examples{
 fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
 print(fit)
 summary(fit, s = fit$lambda[4])
+}
+\seealso{
+\code{\link[=plot.summary.rbmnet]{plot.summary.rbmnet()}}
 }

@@ -114,7 +114,7 @@ test_that("every method of a fit works, at lambda.1se", {
   cv <- small_cv(x, lambda = NULL, nlambda = 20L)
   fit <- cv$rbmnet.fit
   gmt <- function(object, ...) readLines(write_gmt(object, withr::local_tempfile(), ...))
-  methods <- list(coef, summary, tidy, signatures, gmt,
+  methods <- list(coef, summary, function(...) tidy(...)[1:6], signatures, gmt,
                   function(object, ...) predict(object, x, ..., type = "loglik"),
                   function(object, ...) simulate(object, 2, 1, ...),
                   function(object, ...) assess.rbmnet(object, x, ...))
@@ -123,7 +123,7 @@ test_that("every method of a fit works, at lambda.1se", {
     expect_identical(method(cv, s = "lambda.min", alpha = 0.9), method(fit, s = cv$lambda.min))
   }
   expect_identical(coef(cv, 0.07, exact = TRUE, x = x), coef(fit, 0.07, exact = TRUE, x = x))
-  expect_identical(glance(cv), glance(fit))
+  expect_identical(glance(cv)[1:3], glance(fit))
   expect_identical(nobs(cv), 60L)
   expect_refusal(coef(cv, s = "best"), "lambda.1se")
 })

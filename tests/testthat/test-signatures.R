@@ -84,3 +84,40 @@ test_that("summary() counts dead units and examples, and shares out the variance
   expect_equal(sum(both$contribution[, "rna"]), both$blocks$dev.ratio[1L], tolerance = 0.05)
   expect_gt(min(both$contribution[, "mut"]), 0.1)
 })
+
+test_that("a GMT file has the symbols of features such as TP53|7157", {
+  file <- withr::local_tempfile()
+  colnames(x)[1:3] <- c("TP53|7157", "?|100130426", "a|b")
+  piped <- small_fit(x)
+  expected <- c("TP53", "100130426", "a|b")
+  expect_true(all(expected %in% unlist(read_sets(write_gmt(piped, file, 0.05)))))
+  expect_true(all(expected %in% unlist(read_sets(write_gmt(signatures(piped, 0.05), file)))))
+})
+
+test_that("the link can be computed from the CSV file alone", {
+  parts <- list(rna = x, mut = two_cause_calls())
+  both <- without_advice(small_fit(parts, nhidden = 4L, lambda = 0.15))
+  table <- read.csv(write_signatures(both, withr::local_tempfile()))
+  expect_named(table, c("unit", "feature", "weight"))
+  values <- cbind(1, x, parts$mut)
+  colnames(values) <- c("(Intercept)", paste0("rna:", colnames(x)), paste0("mut:m", 1:24))
+  link <- sapply(split(table, table$unit), function(own) {
+    values[, own$feature, drop = FALSE] %*% own$weight
+  })
+  expect_equal(link, predict(both, parts), ignore_attr = TRUE, tolerance = 1e-10)
+})
+
+test_that("names stay text in the CSV file, and a failure leaves the old one", {
+  file <- withr::local_tempfile()
+  colnames(x)[1:5] <- c("=SUM(A1)", "-1A", " @a", "b,\"c\"", "d\ne")
+  odd <- small_fit(x)
+  unitnames(odd) <- c("+one", "TGF\u03b2")
+  warnings <- capture_warnings(write_signatures(odd, file, 0.05))
+  expect_match(warnings, "were changed")
+  table <- read.csv(file, encoding = "UTF-8")
+  expect_identical(unique(table$unit), c("'+one", "TGF\u03b2"))
+  expect_true(all(c("'=SUM(A1)", "'-1A", "' @a", "b,\"c\"", "d_e") %in% table$feature))
+  expect_refusal(write_signatures(without_advice(small_fit(x, lambda = 1e6)), file), "zero")
+  expect_refusal(write_signatures(fit, file), "one value of `s`")
+  expect_identical(read.csv(file, encoding = "UTF-8"), table)
+})

@@ -15,7 +15,7 @@ test_that("units are matched up to order and flips, and a dead unit matches noth
   withr::local_seed(1L)
   weights <- cbind(matrix(rnorm(90L), 30L), 0)
   other <- weights[, c(3L, 4L, 1L, 2L)] %*% diag(c(-2, 1, 1, -1))
-  expect_equal(match_units(as_dgc(weights), as_dgc(other)),
+  expect_equal(match_by_cosine(as_dgc(weights), as_dgc(other)),
                list(unit = c(3L, 4L, 1L, 2L), similarity = c(1, 1, 1, 0)))
 })
 

@@ -1,0 +1,93 @@
+x <- two_cause_data()
+calls <- two_cause_calls()
+parts <- list(rna = x, mut = calls)
+fit <- small_fit(parts, lambda = c(10, 0.05))
+unitnames(fit) <- c("basal", strrep("a long name ", 10L))
+clinical <- data.frame(site = rep(c("b", "a"), 30L), age = x[, 20L], row.names = rownames(x))
+
+# The strings that a plot draws.
+drawn_text <- function(code) {
+  file <- withr::local_tempfile()
+  withr::with_pdf(file, code, compress = FALSE, useKerning = FALSE)
+  lines <- readLines(file, warn = FALSE)
+  sub("^.*? Tm \\((.*)\\) Tj$", "\\1", lines[endsWith(lines, " Tj")], useBytes = TRUE)
+}
+
+test_that("signatures are drawn by samples, under a bar for each annotation", {
+  text <- drawn_text(drawn <- plot(fit, type = "signatures", newx = parts, n = 4,
+                                   annotation = clinical[60:1, ]))
+  expect_true(all(c("site", "age", "basal", sub(".*:", "", signatures(fit, 0.05, 1)$feature)) %in%
+                    sub(" [0-9]+%$", "", text)))
+  expect_setequal(drawn$features$weight, signatures(fit, 0.05, n = 4)$weight)
+  symbols <- sub(".*:", "", drawn$features$feature)
+  expect_equal(drawn$values, cbind(x, calls)[rownames(drawn$values), symbols], ignore_attr = TRUE)
+  expect_identical(clinical[rownames(drawn$values), "site"], rep(c("a", "b"), each = 30L))
+})
+
+test_that("an oncoprint has the mutations alone, in steps", {
+  text <- drawn_text(drawn <- plot(fit, type = "oncoprint", newx = parts, n = 3, units = "basal",
+                                   annotation = clinical, grouped = FALSE))
+  expect_identical(drawn$features$block, rep("mut", 3L))
+  expect_false(is.unsorted(-drawn$values %*% c(4, 2, 1)))
+  first <- sub("mut:", "", drawn$features$feature[1L])
+  expect_true(sprintf("%s %.0f%%", first, 100 * mean(calls[, first])) %in% text)
+  local_null_device()
+  expect_refusal(plot(small_fit(x), type = "oncoprint", newx = x), "binomial")
+  expect_refusal(plot(fit, type = "units", newx = parts, annotation = clinical), "one `annotation`")
+})
+
+test_that("survival curves are those of survfit(), by state or by score", {
+  skip_if_not_installed("survival")
+  local_null_device()
+  clinical$os <- survival::Surv(replace(x[, 1L] + x[, 15L], 5L, NA), x[, 16L] > 4.5)
+  expect_curves <- function(drawn, groups) {
+    expected <- survival::survfit(clinical$os ~ groups)
+    expect_equal(as.list(drawn[c("time", "n.risk", "survival")]),
+                 unclass(expected)[c("time", "n.risk", "surv")], ignore_attr = TRUE)
+    statistic <- survival::survdiff(clinical$os ~ groups)$chisq
+    expect_equal(drawn$p.value[1L], pchisq(statistic, length(expected$n) - 1L, lower.tail = FALSE))
+  }
+  link <- predict(fit, parts, 0.05)[, "basal"]
+  drawn <- plot(fit, type = "survival", newx = parts, y = clinical[60:1, ])
+  expect_curves(drawn[drawn$unit == "basal", ], link > 0)
+  drawn <- plot(fit, type = "survival", newx = parts, y = clinical$os, units = 1, ngroups = 3)
+  expect_curves(drawn, cut(link, quantile(link[-5L], 0:3 / 3), include.lowest = TRUE))
+  expect_identical(unique(drawn$group), c("low", "middle", "high"))
+  off <- lapply(parts, function(part) part[link < 0, ])
+  expect_true(anyNA(plot(fit, type = "survival", newx = off, y = clinical, units = 1)$p.value))
+  expect_refusal(plot(fit, type = "survival", newx = parts, y = clinical$age), "Surv")
+})
+
+test_that("tests and shares are drawn with the units' names, and returned", {
+  sets <- list(one = paste0("g", 1:6), two = paste0("g", 7:12), none = paste0("g", 20:24))
+  found <- enrich(fit, sets, 0.05)
+  expect_true(all(c("one", "two", "basal") %in% drawn_text(drawn <- plot(found, n = 2))))
+  expect_setequal(drawn$set, c("one", "two"))
+  expect_identical(drawn[1L, ], found[1L, ])
+  found <- associate(fit, parts, clinical, 0.05)
+  expect_true("site" %in% drawn_text(expect_identical(plot(found), found)))
+  expect_refusal(plot(found[0L, ]), "associate")
+  report <- summary(fit)
+  text <- drawn_text(expect_identical(plot(report), report$share))
+  expect_true(sprintf("mut: %.1f%%", 100 * report$blocks$dev.ratio[2L]) %in% text)
+  for (type in c("path", "activity", "genes")) {
+    expect_true("basal" %in% drawn_text(plot(fit, type = type)))
+  }
+})
+
+test_that("the maps cope with a null model, one sample, gaps and many bars", {
+  local_null_device()
+  settings <- c("mar", "mfrow", "cex")
+  before <- par(settings)
+  many <- as.data.frame(x)
+  many$id <- rownames(x)
+  parts$rna[1:2, ] <- NA
+  parts$mut[3L, ] <- NA
+  for (type in c("signatures", "oncoprint", "heatmap")) {
+    expect_silent(plot(fit, type = type, s = 10, newx = parts))
+    expect_silent(plot(fit, type = type, newx = parts, annotation = many, ylab = "Genes"))
+    expect_silent(plot(fit, type = type, newx = list(rna = x[4L, ], mut = calls[4L, ]), units = 1))
+  }
+  expect_identical(nrow(plot(summary(fit, 10))), 0L)
+  expect_identical(par(settings), before)
+})
