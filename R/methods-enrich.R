@@ -14,8 +14,8 @@
 #'
 #' @details The test is the hypergeometric one, which is Fisher's one-sided exact test. The
 #'   *universe* is the fit's own features, each symbol once, without those that could have no
-#'   weight because they were constant or excluded by name or position. Each block of a multi-omics
-#'   fit is tested apart, in its own universe.
+#'   weight because they were constant, outside `ntop`, or excluded by name or position. Each block
+#'   of a multi-omics fit is tested apart, in its own universe.
 #'
 #'   Features such as `TP53|7157` also match by symbol or by Entrez number, Ensembl identifiers also
 #'   without their version, and any name also in another letter case; a message then says so.
@@ -49,7 +49,7 @@ enrich <- function(object, sets, s = NULL, ..., n = NULL, min.size = 1, max.size
   live_units(chosen, "test")
   fit <- chosen$fit
   selected <- signature_table(fit, chosen$models[[1L]], n, "symbol")
-  is_candidate <- could_have_weight(fit) | has_weight(chosen$models)
+  is_candidate <- could_have_weight(fit, has_weight(c(fit$models, chosen$models)))
   universes <- lapply(split(fit$features$symbol[is_candidate], fit$features$block[is_candidate]),
                       unique)
   incidences <- match_sets(members, universes)
@@ -65,13 +65,21 @@ enrich <- function(object, sets, s = NULL, ..., n = NULL, min.size = 1, max.size
   ranked_tests(table, "enrich.rbmnet", fit)
 }
 
-# What an `exclude` function chose is not kept, so those features count.
-could_have_weight <- function(fit) {
+# A fit does not keep what an `exclude` function or `ntop` chose. The first is ignored, and the
+# second is found again from the features in use and the sds.
+could_have_weight <- function(fit, is_used) {
   settings <- fit$settings
+  blocks <- block_columns(fit$features)
   excluded <- Map(function(rule, columns) if (is.numeric(rule)) columns[rule], settings$exclude,
-                  block_columns(fit$features))
-  is_allowed <- is.finite(settings$penalty.factor) & settings$lower.limits < settings$upper.limits
-  replace(is_scored(fit) & is_allowed, unlist(excluded), FALSE)
+                  blocks)
+  is_kept <- replace(rep_len(is.finite(settings$penalty.factor), length(is_used)),
+                     unlist(excluded), FALSE)
+  for (block in seq_along(settings$ntop)) {
+    own <- blocks[[block]][is_kept[blocks[[block]]]]
+    ranked <- own[order(!is_used[own], -feature_scale(fit)[own])]
+    is_kept[ranked[seq_along(ranked) > settings$ntop[[block]]]] <- FALSE
+  }
+  is_used | (is_kept & is_scored(fit) & settings$lower.limits < settings$upper.limits)
 }
 
 # `selected` is one block's part of a table of signatures, and `incidence` its universe by the sets.

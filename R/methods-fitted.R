@@ -11,12 +11,12 @@ generics::augment
 #' @inheritParams associate
 #' @param object,x A fit from [rbmnet()].
 #' @param newx,newdata The samples, as for [predict.rbmnet()]. A data frame in `newdata` may have
-#'   other columns too, of any type.
+#'   other columns too, of any type; but `transform = "logcpm"` totals all that are numeric.
 #' @param type The scores to add, a string: `"link"`, `"response"` or `"state"`, as in
 #'   [predict.rbmnet()].
 #'
-#' @return `fitted()` and `residuals()` return a matrix of samples by features. A missing value has
-#'   a fitted value, and its residual is `NA`.
+#' @return `fitted()` and `residuals()` return a matrix of samples by features, on the scale of the
+#'   fit's `transform`. A missing value has a fitted value, and its residual is `NA`.
 #'
 #'   `augment()` returns a data frame with a row for each sample: `.rownames` if the samples have
 #'   names, the columns of `newdata` if it is a data frame or an ordinary matrix, and a column for
@@ -42,6 +42,7 @@ residuals.rbmnet <- function(object, newx = NULL, s = NULL, ...) {
   samples <- select_samples(object, newx, s, list(...), "residuals()", use = "score")
   means <- predict_visible(samples$chosen, samples$input)
   observed <- dense_columns(samples$input, seq_len(ncol(means)))
+  observed[, !samples$input$given] <- NA
   `dimnames<-`(observed - means, dimnames(means))
 }
 

@@ -8,8 +8,9 @@
 #'
 #' @details The file is in UTF-8, with the columns `unit`, `feature` and `weight`. Each unit has its
 #'   `(Intercept)` and then its features with non-zero weights, strongest first, named as in
-#'   [coef.rbmnet()]. Weights are on the scale of the data, and are not rounded. Without a
-#'   `cardinality` limit, a binary unit is on where its link is positive.
+#'   [coef.rbmnet()]. Weights are not rounded, and apply to the data after the fit's `transform`, of
+#'   which a message reminds you. Without a `cardinality` limit, a binary unit is on where its link
+#'   is positive.
 #'
 #'   Tabs and line ends in a name become `_`, and a name that a spreadsheet would run as a formula
 #'   gets a leading `'`, with a warning. Import the names as text, or a spreadsheet may turn genes
@@ -37,6 +38,12 @@ write_signatures <- function(object, file, s = NULL, ..., gamma = NULL, exact = 
   quoted <- function(text) paste0('"', gsub('"', '""', inert_text(text), fixed = TRUE), '"')
   rows <- sprintf("%s,%s,%.17g", quoted(table$unit), quoted(table$feature), table$weight)
   write_whole(c("unit,feature,weight", rows), file)
+  transforms <- layout_field(fit$layout, "transform")
+  if (length(transforms) > 0L) {
+    inform("The weights apply to transformed values (",
+           toString(paste0(if (has_blocks(fit)) paste0(names(transforms), ": "), transforms)),
+           "). Pass that on with the file: ?rbmnet gives the formula.")
+  }
   invisible(file)
 }
 

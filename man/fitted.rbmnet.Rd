@@ -22,7 +22,7 @@
 \item{object, x}{A fit from \code{\link[=rbmnet]{rbmnet()}}.}
 
 \item{newx, newdata}{The samples, as for \code{\link[=predict.rbmnet]{predict.rbmnet()}}. A data frame in \code{newdata} may have
-other columns too, of any type.}
+other columns too, of any type; but \code{transform = "logcpm"} totals all that are numeric.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one, or for a
 cross-validation, which then uses \code{"lambda.1se"}.}
@@ -34,8 +34,8 @@ cross-validation, which then uses \code{"lambda.1se"}.}
 \code{\link[=predict.rbmnet]{predict.rbmnet()}}.}
 }
 \value{
-\code{fitted()} and \code{residuals()} return a matrix of samples by features. A missing value has
-a fitted value, and its residual is \code{NA}.
+\code{fitted()} and \code{residuals()} return a matrix of samples by features, on the scale of the
+fit's \code{transform}. A missing value has a fitted value, and its residual is \code{NA}.
 
 \code{augment()} returns a data frame with a row for each sample: \code{.rownames} if the samples have
 names, the columns of \code{newdata} if it is a data frame or an ordinary matrix, and a column for

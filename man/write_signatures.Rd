@@ -28,7 +28,8 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit. Its weights and offset are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
+are remembered.}
 }
 \value{
 \code{file}, invisibly.
@@ -40,8 +41,9 @@ link is its \code{(Intercept)} plus the sum of each feature's value times its we
 \details{
 The file is in UTF-8, with the columns \code{unit}, \code{feature} and \code{weight}. Each unit has its
 \code{(Intercept)} and then its features with non-zero weights, strongest first, named as in
-\code{\link[=coef.rbmnet]{coef.rbmnet()}}. Weights are on the scale of the data, and are not rounded. Without a
-\code{cardinality} limit, a binary unit is on where its link is positive.
+\code{\link[=coef.rbmnet]{coef.rbmnet()}}. Weights are not rounded, and apply to the data after the fit's \code{transform}, of
+which a message reminds you. Without a \code{cardinality} limit, a binary unit is on where its link
+is positive.
 
 Tabs and line ends in a name become \verb{_}, and a name that a spreadsheet would run as a formula
 gets a leading \verb{'}, with a warning. Import the names as text, or a spreadsheet may turn genes

@@ -42,6 +42,9 @@ test_that("a universe is one block, without the features that could have no weig
   x[, 20L] <- 1
   found <- enrich(small_fit(x, lambda = 0.12, exclude = 21:22, penalty.factor = c(g23 = Inf)), sets)
   expect_identical(unique(found$size[found$set == "noise"]), 12L)
+  top <- names(sort(-apply(x[, -1L], 2L, sd)))[1:30]
+  found <- enrich(small_fit(x, lambda = 0.12, exclude = 1L, ntop = 30), sets)
+  expect_identical(unique(found$size[found$set == "noise"]), sum(sets$noise %in% top))
   calls <- `colnames<-`(two_cause_calls(), paste0("g", 1:24))
   found <- enrich(small_fit(list(rna = x, mut = calls), lambda = 0.05), sets)
   noise <- unique(found[found$set == "noise", c("block", "size")])

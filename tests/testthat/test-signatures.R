@@ -121,3 +121,13 @@ test_that("names stay text in the CSV file, and a failure leaves the old one", {
   expect_refusal(write_signatures(fit, file), "one value of `s`")
   expect_identical(read.csv(file, encoding = "UTF-8"), table)
 })
+
+test_that("the CSV file's weights are for transformed values, as a message says", {
+  counts <- 2^two_cause_data()
+  logged <- small_fit(counts, lambda = 0.05, transform = "log2")
+  expect_message(file <- write_signatures(logged, withr::local_tempfile()), "log2")
+  own <- subset(read.csv(file), unit == "H1")
+  expect_equal(drop(cbind(1, log2(counts + 1)[, own$feature[-1L]]) %*% own$weight),
+               predict(logged, counts)[, "H1"])
+  expect_equal(fitted(logged, counts) + residuals(logged, counts), log2(counts + 1))
+})
