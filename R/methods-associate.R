@@ -5,13 +5,12 @@
 #'
 #' @inheritParams predict.rbmnet
 #' @param y A data frame with a row for each sample, or one vector, factor or [survival::Surv()]
-#'   object. Rows are matched to the samples by row name or, without row names, by a column that
-#'   holds the samples' names; TCGA barcodes also match by patient. Without any names they are taken
-#'   in order.
+#'   object. Rows are matched to the samples by row name, or else by a column that holds the
+#'   samples' names; TCGA barcodes also match by patient. Without any names they are taken in order.
 #' @param s One lambda, a number. It may be left out if the path has only one, or for a
 #'   cross-validation, which then uses `"lambda.1se"`.
 #' @param ... The options of [predict.rbmnet()] for choosing the model and reading `newx`, such as
-#'   `gamma` and `absent`.
+#'   `gamma`, `absent` and `newcovariates`.
 #'
 #' @details Scores are often skewed or have two modes, so the tests use ranks where they can.
 #'
@@ -49,7 +48,7 @@ associate <- function(object, newx, y, s = NULL, ...) {
   columns <- sample_columns(if (!missing(y)) y, "y", samples$input)
   report_rows(attr(columns, "rows"), "y", samples$input)
   variables <- testable_variables(columns)
-  links <- sample_links(samples$chosen, samples$input, live_units(samples$chosen, "test"))
+  links <- unit_scores(samples$chosen, samples$input, live_units(samples$chosen, "test"))
   # Ten thousand tests take about ten seconds.
   is_long <- interactive() && length(variables) * ncol(links) > 1e4
   table <- with_task_progress(length(variables), FALSE, is_long, function(tick) {

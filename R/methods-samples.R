@@ -27,8 +27,8 @@ prepare_samples <- function(chosen, newx, given, use = "hidden") {
   do.call(prepare_newx, c(list(chosen, newx, use = use), options), quote = TRUE)
 }
 
-sample_links <- function(chosen, input, units) {
-  predict_hidden(chosen, input, "link", stats::setNames(units, unit_names(chosen$fit)[units]))
+unit_scores <- function(chosen, input, units, type = "link") {
+  predict_hidden(chosen, input, type, stats::setNames(units, unit_names(chosen$fit)[units]))
 }
 
 # A table about samples, or one column of it, as a named list of columns with an entry for each
@@ -62,23 +62,23 @@ table_parts <- function(table, name, samples) {
                 ids = if (is.matrix(table)) rownames(table) else names(table)))
   }
   columns <- stats::setNames(as.list(table), make.unique(names(table)))
-  if (.row_names_info(table) > 0L) {
-    return(list(columns = columns, ids = rownames(table)))
+  own <- if (.row_names_info(table) > 0L) rownames(table)
+  named <- vapply(c(list(own), columns), count_named, 1L, samples)
+  if (named[1L] == 0L && any(named > 0L)) {
+    key <- which.max(named) - 1L
+    return(list(columns = columns[-key], ids = columns[[key]]))
   }
-  key <- identifier_column(columns, samples)
-  list(columns = columns[!seq_along(columns) %in% key], ids = if (!is.null(key)) columns[[key]])
+  # Numbers that name no sample are only what subsetting left of the rows' positions.
+  list(columns = columns, ids = if (named[1L] > 0L || is.character(attr(table, "row.names"))) own)
 }
 
-# A tibble has no row names, so its samples are named in a column: the one that names the most.
-identifier_column <- function(columns, samples) {
-  named <- vapply(columns, function(ids) {
-    if (!is.character(ids) && !is.factor(ids)) {
-      return(0)
-    }
-    ids <- as.character(ids)
-    sum(samples %in% ids) + sum(tcga_patient(samples) %in% stats::na.omit(tcga_patient(ids)))
-  }, 1)
-  if (any(named > 0)) which.max(named)
+# How many of the samples, or of their patients, does a column name?
+count_named <- function(ids, samples) {
+  if (!is.character(ids) && !is.factor(ids)) {
+    return(0L)
+  }
+  ids <- as.character(ids)
+  sum(samples %in% ids) + sum(tcga_patient(samples) %in% stats::na.omit(tcga_patient(ids)))
 }
 
 match_rows <- function(count, ids, name, input) {

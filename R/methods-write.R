@@ -12,6 +12,9 @@
 #'   which a message reminds you. Without a `cardinality` limit, a binary unit is on where its link
 #'   is positive.
 #'
+#'   With `covariates`, each column of their model matrix has a row too, such as
+#'   `(Covariate) batchB`, whose value is 1 for a tumour of batch B and otherwise 0.
+#'
 #'   Tabs and line ends in a name become `_`, and a name that a spreadsheet would run as a formula
 #'   gets a leading `'`, with a warning. Import the names as text, or a spreadsheet may turn genes
 #'   such as MARCH1 into dates.
@@ -32,7 +35,7 @@ write_signatures <- function(object, file, s = NULL, ..., gamma = NULL, exact = 
   fit <- chosen$fit
   model <- chosen$models[[1L]]
   units <- unit_names(fit)
-  table <- rbind(data.frame(unit = units, feature = "(Intercept)", weight = model$hidden.bias),
+  table <- rbind(design_rows(fit, model),
                  signature_table(fit, model, NULL, "label")[c("unit", "feature", "weight")])
   table <- table[order(match(table$unit, units)), ]
   quoted <- function(text) paste0('"', gsub('"', '""', inert_text(text), fixed = TRUE), '"')
@@ -45,6 +48,22 @@ write_signatures <- function(object, file, s = NULL, ..., gamma = NULL, exact = 
            "). Pass that on with the file: ?rbmnet gives the formula.")
   }
   invisible(file)
+}
+
+# The rows for the intercept and the covariates. The link sees Gaussian features less their
+# covariates' part, which comes to a weight for each column of the design.
+design_rows <- function(fit, model) {
+  weights <- cbind(model$hidden.bias)
+  terms <- "(Intercept)"
+  if (!is.null(fit$covariates)) {
+    effects <- fit$covariates$effects * (feature_field(fit$layout, "family") == "gaussian")
+    weights <- -as.matrix(Matrix::crossprod(model$weights, effects))
+    weights[, 1L] <- weights[, 1L] + model$hidden.bias
+    terms <- c(terms, paste("(Covariate)", colnames(fit$training$design)[-1L]))
+  }
+  rows <- data.frame(unit = unit_names(fit), feature = rep(terms, each = fit$nhidden),
+                     weight = as.vector(weights))
+  rows[rows$weight != 0 | rows$feature == terms[1L], ]
 }
 
 # Names that can neither break a line of a file nor run in a spreadsheet.

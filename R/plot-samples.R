@@ -11,11 +11,11 @@ plot_activity <- function(chosen, input, style) {
     # Of a linear unit's variance of 1, the part that is not left once the sample is known.
     variance <- 1 - 1 / model$precision
   } else {
-    posterior <- infer_hidden(fit, model, input)
-    units_on <- tabulate(rowSums(posterior$state[, live & !is_linear, drop = FALSE]) + 1L,
-                         fit$nhidden + 1L)
-    activity <- colMeans(posterior$response)
-    variance <- colMeans(sweep(posterior$response, 2L, activity)^2)
+    states <- unit_scores(chosen, input, which(live & !is_linear), "state")
+    units_on <- tabulate(rowSums(states) + 1L, fit$nhidden + 1L)
+    means <- unit_scores(chosen, input, seq_len(fit$nhidden), "response")
+    activity <- colMeans(means)
+    variance <- weighted_moments(means)$scale^2
   }
   names(units_on) <- seq_along(units_on) - 1L
   names(activity) <- unit_names(fit)
@@ -71,7 +71,7 @@ plot_two_units <- function(chosen, input, units, annotation, style) {
   if (length(units) != 2L) {
     abort("This plot needs two `units`, not ", length(units), '. For one, use `type = "heatmap"`.')
   }
-  links <- sample_links(chosen, input, units)
+  links <- unit_scores(chosen, input, units)
   titles <- paste(shorten_labels(colnames(links), 40L), "(link)")
   labels <- shorten_labels(as.character(levels(groups)))
   old <- graphics::par(mar = c(4.5, 4.5, 3, margin_for(labels, 0.8, 1 + 2 * !is.null(groups))))
@@ -93,7 +93,7 @@ plot_two_units <- function(chosen, input, units, annotation, style) {
 plot_heatmap <- function(chosen, input, units, annotation, grouped, style) {
   bars <- check_annotation(annotation, input)
   units <- shown_units(chosen, units)
-  links <- sample_links(chosen, input, units)
+  links <- unit_scores(chosen, input, units)
   if (ncol(links) == 0L) {
     plot_null_model(style)
     return(links)

@@ -12,13 +12,16 @@ plot_signatures <- function(chosen, input, units, n, annotation, grouped, is_onc
   columns <- match(top$feature, fit$features$label)
   distinct <- sort(unique(columns))
   values <- dense_columns(input, distinct)[, match(columns, distinct), drop = FALSE]
+  is_mark <- is_binomial[columns]
+  if (!is.null(input$effects)) {
+    values[, !is_mark] <- values[, !is_mark] - covariate_shifts(input, columns[!is_mark])
+  }
   dimnames(values) <- list(input$samples, top$feature)
   if (nrow(top) == 0L) {
     plot_null_model(style, if (any(is_live(chosen$models[[1L]]))) "No weights to show")
     return(list(features = top, values = values))
   }
-  is_mark <- is_binomial[columns]
-  links <- sample_links(chosen, input, match(unique(top$unit), unit_names(fit)))
+  links <- unit_scores(chosen, input, match(unique(top$unit), unit_names(fit)))
   # An oncoprint's samples fall in steps: those with the first mutation, then with the second.
   keys <- if (all(is_mark)) cbind(-values, -links) else cbind(links <= 0, -links[, 1L])
   order <- order_samples(keys, bars, grouped)

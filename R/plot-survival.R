@@ -6,10 +6,9 @@ plot_survival <- function(chosen, input, y, units, ngroups, style) {
   live_units(chosen, "draw")
   units <- panel_units(chosen, units)
   is_known <- !is.na(outcome)
-  links <- sample_links(chosen, input, units)[is_known, , drop = FALSE]
-  model <- chosen$models[[1L]]
-  states <- infer_hidden(chosen$fit, model, input)$state[is_known, units, drop = FALSE]
-  is_by_state <- is.null(ngroups) & !is_linear_unit(model)[units]
+  links <- unit_scores(chosen, input, units)[is_known, , drop = FALSE]
+  states <- unit_scores(chosen, input, units, "state")[is_known, , drop = FALSE]
+  is_by_state <- is.null(ngroups) & !is_linear_unit(chosen$models[[1L]])[units]
   with_panels(rev(grDevices::n2mfrow(length(units))), function() {
     do.call(rbind, lapply(seq_along(units), function(k) {
       groups <- if (is_by_state[k]) {

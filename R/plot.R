@@ -8,8 +8,8 @@
 #'   standardised weights) or `"dev"` (the share of deviance explained).
 #' @param label For a path, `TRUE` to name the top features.
 #' @param ... The titles `main`, `sub`, `xlab` and `ylab`; the limits `xlim` and `ylim`; and `cex`,
-#'   `cex.axis`, `cex.lab`, `cex.main`, `las` and `lwd`, as in [par()]. Also any other option of
-#'   [predict.rbmnet()] for reading `newx`.
+#'   `cex.axis`, `cex.lab`, `cex.main`, `las` and `lwd`, as in [par()]. Also `newcovariates`, as
+#'   in [predict.rbmnet()].
 #' @param type The view, a string:
 #'   * `"path"`: the standardised weights along the path, coloured by unit. The strongest 200 or so
 #'     are drawn as lines, and a grey band covers the rest. The top axis counts features.
@@ -21,7 +21,8 @@
 #'     unit, so that a unit is on, or high, where it is red. Similar samples are drawn together.
 #'   * `"units"`: the samples of `newx` in the space of the links of two units.
 #'   * `"signatures"`: the top features of each unit by the samples of `newx`. Gaussian features are
-#'     a heat map, in sds from the training mean, and binomial ones are rows of an oncoprint.
+#'     a heat map, in sds from the training mean after any transform and covariates. Binomial ones
+#'     are rows of an oncoprint.
 #'   * `"oncoprint"`: the same for the binomial features alone, with the share of samples altered.
 #'   * `"survival"`: Kaplan-Meier curves of the samples of `newx`, for up to 12 units, with the
 #'     numbers at risk and a log-rank test. That p-value is not adjusted, so it flatters a unit that

@@ -14,15 +14,14 @@ are matched by name if both have names, and otherwise by position. \code{NA} is 
 multi-omics, one matrix with columns named \code{block:feature} will also do.}
 
 \item{y}{A data frame with a row for each sample, or one vector, factor or \code{\link[survival:Surv]{survival::Surv()}}
-object. Rows are matched to the samples by row name or, without row names, by a column that
-holds the samples' names; TCGA barcodes also match by patient. Without any names they are taken
-in order.}
+object. Rows are matched to the samples by row name, or else by a column that holds the
+samples' names; TCGA barcodes also match by patient. Without any names they are taken in order.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one, or for a
 cross-validation, which then uses \code{"lambda.1se"}.}
 
 \item{...}{The options of \code{\link[=predict.rbmnet]{predict.rbmnet()}} for choosing the model and reading \code{newx}, such as
-\code{gamma} and \code{absent}.}
+\code{gamma}, \code{absent} and \code{newcovariates}.}
 }
 \value{
 A data frame of class \code{associate.rbmnet}, with the smallest p-value first: \code{unit},

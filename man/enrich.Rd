@@ -39,8 +39,8 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
-are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights, offset
+and covariates are remembered.}
 }
 \value{
 A data frame of class \code{enrich.rbmnet}, with the smallest p-value first: \code{unit}, \code{set},

@@ -28,7 +28,7 @@ other columns too, of any type; but \code{transform = "logcpm"} totals all that 
 cross-validation, which then uses \code{"lambda.1se"}.}
 
 \item{...}{The options of \code{\link[=predict.rbmnet]{predict.rbmnet()}} for choosing the model and reading \code{newx}, such as
-\code{gamma} and \code{absent}.}
+\code{gamma}, \code{absent} and \code{newcovariates}.}
 
 \item{type}{The scores to add, a string: \code{"link"}, \code{"response"} or \code{"state"}, as in
 \code{\link[=predict.rbmnet]{predict.rbmnet()}}.}

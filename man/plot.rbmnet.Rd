@@ -35,8 +35,8 @@ standardised weights) or \code{"dev"} (the share of deviance explained).}
 \item{label}{For a path, \code{TRUE} to name the top features.}
 
 \item{...}{The titles \code{main}, \code{sub}, \code{xlab} and \code{ylab}; the limits \code{xlim} and \code{ylim}; and \code{cex},
-\code{cex.axis}, \code{cex.lab}, \code{cex.main}, \code{las} and \code{lwd}, as in \code{\link[=par]{par()}}. Also any other option of
-\code{\link[=predict.rbmnet]{predict.rbmnet()}} for reading \code{newx}.}
+\code{cex.axis}, \code{cex.lab}, \code{cex.main}, \code{las} and \code{lwd}, as in \code{\link[=par]{par()}}. Also \code{newcovariates}, as
+in \code{\link[=predict.rbmnet]{predict.rbmnet()}}.}
 
 \item{type}{The view, a string:
 \itemize{
@@ -50,7 +50,8 @@ features determine it. These are of the training samples, unless \code{newx} is 
 unit, so that a unit is on, or high, where it is red. Similar samples are drawn together.
 \item \code{"units"}: the samples of \code{newx} in the space of the links of two units.
 \item \code{"signatures"}: the top features of each unit by the samples of \code{newx}. Gaussian features are
-a heat map, in sds from the training mean, and binomial ones are rows of an oncoprint.
+a heat map, in sds from the training mean after any transform and covariates. Binomial ones
+are rows of an oncoprint.
 \item \code{"oncoprint"}: the same for the binomial features alone, with the share of samples altered.
 \item \code{"survival"}: Kaplan-Meier curves of the samples of \code{newx}, for up to 12 units, with the
 numbers at risk and a log-rank test. That p-value is not adjusted, so it flatters a unit that

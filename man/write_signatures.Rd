@@ -28,8 +28,8 @@ fit. \code{NULL} takes the refit if there is one.}
 
 \item{exact}{\code{TRUE} to refit at \code{s} instead of interpolating.}
 
-\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights and offset
-are remembered.}
+\item{x}{With \code{exact = TRUE}, the data of the fit; any others are refused. Its weights, offset
+and covariates are remembered.}
 }
 \value{
 \code{file}, invisibly.
@@ -44,6 +44,9 @@ The file is in UTF-8, with the columns \code{unit}, \code{feature} and \code{wei
 \code{\link[=coef.rbmnet]{coef.rbmnet()}}. Weights are not rounded, and apply to the data after the fit's \code{transform}, of
 which a message reminds you. Without a \code{cardinality} limit, a binary unit is on where its link
 is positive.
+
+With \code{covariates}, each column of their model matrix has a row too, such as
+\verb{(Covariate) batchB}, whose value is 1 for a tumour of batch B and otherwise 0.
 
 Tabs and line ends in a name become \verb{_}, and a name that a spreadsheet would run as a formula
 gets a leading \verb{'}, with a warning. Import the names as text, or a spreadsheet may turn genes

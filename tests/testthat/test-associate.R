@@ -55,6 +55,7 @@ test_that("rows are matched by row name, by a column of names or by patient", {
   unnamed <- `rownames<-`(cbind(clinical, sample = rownames(x))[60:1, ], NULL)
   expect_identical(associate(fit, x, unnamed), expected)
   expect_identical(associate(fit, x, `rownames<-`(clinical, NULL)), expected)
+  expect_identical(associate(fit, x, unnamed[c(31:60, 1:30), ]), expected)
   expect_identical(associate(fit, x, setNames(clinical$age, rownames(x))[60:1])$p.value,
                    expected$p.value[expected$variable == "age"])
   expect_message(found <- associate(fit, x, clinical[-(1:10), ]), "10 samples")

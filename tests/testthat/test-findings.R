@@ -154,3 +154,22 @@ test_that("any value in any argument of these functions is taken or refused", {
     }
   }
 })
+
+test_that("covariates reach the tests, the residuals, the maps and the CSV file", {
+  local_null_device()
+  known <- data.frame(batch = rep(c("a", "b"), 30L), age = x[, 24L])
+  shifted <- x[, -24L] + 4 * (known$batch == "b")
+  adjusted <- small_fit(shifted, lambda = 0.05, covariates = known)
+  link <- predict(adjusted, shifted, newcovariates = known)
+  expect_gt(min(associate(adjusted, shifted, known, newcovariates = known)$p.value), 0.2)
+  expect_refusal(associate(adjusted, shifted, known), "newcovariates")
+  expect_identical(augment(adjusted, shifted, newcovariates = known)$.H1, unname(link[, 1L]))
+  expect_lt(max(abs(colMeans(residuals(adjusted, shifted, newcovariates = known)))), 0.05)
+  drawn <- plot(adjusted, type = "signatures", newx = shifted, newcovariates = known)$values
+  expected <- residuals(lm(shifted ~ batch + age, known))[, colnames(drawn)]
+  expect_equal(scale(drawn[rownames(x), ], scale = FALSE), expected, ignore_attr = TRUE)
+  own <- subset(read.csv(write_signatures(adjusted, withr::local_tempfile())), unit == "H2")
+  values <- cbind(`(Intercept)` = 1, `(Covariate) batchb` = known$batch == "b",
+                  `(Covariate) age` = known$age, shifted)
+  expect_equal(drop(values[, own$feature] %*% own$weight), link[, "H2"], ignore_attr = TRUE)
+})
