@@ -119,6 +119,12 @@ test_variable <- function(links, values, name) {
     if (all(score == score[1L])) list() else association_tests[[test]](score, values)
   })
   field <- function(name, none) vapply(results, function(one) c(one[[name]], none)[[1L]], none)
+  is_settled <- field("is.settled", TRUE)
+  if (!all(is_settled)) {
+    warn("The Cox model of `", name, "` did not converge for ",
+         list_some(colnames(links)[!is_settled]), ", so the hazard ratio may be infinite. Do not ",
+         "rely on its `effect`; the outcome needs more events.")
+  }
   data.frame(unit = colnames(links), variable = name, test = test,
              effect = field("effect", NA_real_), n = sum(is_known),
              p.value = field("p.value", NA_real_), p.adjusted = NA_real_,
@@ -147,8 +153,12 @@ association_tests <- list(
   },
   cox = function(score, outcome) {
     score <- (score - mean(score)) / stats::sd(score)
-    model <- survival::coxph(outcome ~ score)
-    list(effect = model$coefficients,
+    is_settled <- TRUE
+    model <- withCallingHandlers(survival::coxph(outcome ~ score), warning = function(w) {
+      is_settled <<- FALSE
+      invokeRestart("muffleWarning")
+    })
+    list(effect = model$coefficients, is.settled = is_settled,
          p.value = stats::pchisq(2 * diff(model$loglik), 1, lower.tail = FALSE))
   }
 )

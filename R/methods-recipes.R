@@ -49,7 +49,8 @@ step_rbmnet <- function(recipe, ..., nhidden = 10, alpha = 0.9, penalty = NULL, 
     keep_original_cols = check_flag(keep_original_cols, "keep_original_cols"), res = NULL,
     columns = NULL, skip = check_flag(skip, "skip"), id = check_string(id, "id"),
     # readRDS() loads a namespace that an object refers to, and with it the methods of the step.
-    home = topenv()
+    # It is an attribute because recipes, looking for tune(), fails on a bare environment.
+    package = structure("rbmnet", namespace = topenv())
   ))
 }
 

@@ -78,6 +78,8 @@ test_that("columns that cannot be tested are named, and options reach predict()"
   expect_refusal(associate(fit, x, odd[1:3]), "no column")
   expect_refusal(associate(fit, x, survival::Surv(-1:58, rep(1, 60L))), "at least 0")
   expect_refusal(associate(fit, x, survival::Surv(1:60, 2:61, rep(1, 60L))), "right-censored")
+  ranked <- survival::Surv(rank(link[, 2L]), rep(1, 60L))
+  expect_advice(associate(fit, x, ranked), "did not converge for H2")
   expect_refusal(associate(fit, y = clinical), "`newx`")
   expect_refusal(associate(fit, x[, -1L], clinical), "lacks 1 feature")
   expect_message(associate(fit, x[, -1L], clinical, absent = "missing"), "1 absent feature")

@@ -26,6 +26,8 @@ test_that("a recipe's step scores new data by a fit to the training data", {
   tuned <- add_step(penalty = quote(tune()), options = list(nlambda = 4L, nfolds = 3L))
   expect_identical(generics::tunable(tuned)$name, c("nhidden", "alpha", "penalty"))
   expect_identical(generics::tune_args(tuned)$name, "penalty")
+  # Later versions of recipes search every field for tune(), and stop at an environment.
+  expect_false(any(vapply(tuned$steps[[1L]], is.environment, NA)))
   tuned$steps[[1L]] <- update(tuned$steps[[1L]], penalty = 0.05, options = list())
   expect_identical(recipes::bake(prepare(tuned, data), data[41:60, ]), baked)
   chosen <- prepare(add_step(options = list(nlambda = 4L, nfolds = 3L)), data)
