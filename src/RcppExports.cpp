@@ -12,16 +12,6 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
-// core_use_portable_kernels
-bool core_use_portable_kernels(bool force);
-RcppExport SEXP _rbmnet_core_use_portable_kernels(SEXP forceSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< bool >::type force(forceSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_use_portable_kernels(force));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_hidden_marginals
 Rcpp::NumericMatrix core_hidden_marginals(const Rcpp::NumericMatrix& inputs, const Rcpp::IntegerVector& cardinality, int threads);
 RcppExport SEXP _rbmnet_core_hidden_marginals(SEXP inputsSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
@@ -69,6 +59,16 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
     Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
     rcpp_result_gen = Rcpp::wrap(core_all_below(values, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_use_portable_kernels
+bool core_use_portable_kernels(bool force);
+RcppExport SEXP _rbmnet_core_use_portable_kernels(SEXP forceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< bool >::type force(forceSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_use_portable_kernels(force));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -183,11 +183,11 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
     {"_rbmnet_core_hidden_marginals", (DL_FUNC) &_rbmnet_core_hidden_marginals, 3},
     {"_rbmnet_core_hidden_sample", (DL_FUNC) &_rbmnet_core_hidden_sample, 4},
     {"_rbmnet_core_hidden_jvp", (DL_FUNC) &_rbmnet_core_hidden_jvp, 5},
     {"_rbmnet_core_all_below", (DL_FUNC) &_rbmnet_core_all_below, 2},
+    {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
     {"_rbmnet_core_fit", (DL_FUNC) &_rbmnet_core_fit, 3},
     {"_rbmnet_core_infer", (DL_FUNC) &_rbmnet_core_infer, 4},
     {"_rbmnet_core_log_partition", (DL_FUNC) &_rbmnet_core_log_partition, 7},

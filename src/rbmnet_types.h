@@ -1,10 +1,10 @@
-// The generated RcppExports.cpp includes this first. See core/eigen.h for why it is a system
-// header.
+// The generated RcppExports.cpp includes this, and then RcppEigen.h. No Eigen type crosses to R, so
+// that header is marked as read, which saves most of the file's compile time.
 #ifndef RBMNET_TYPES_H
 #define RBMNET_TYPES_H
 
-#pragma GCC system_header
+#include <Rcpp/Lightest>
 
-#include <RcppEigen.h>
+#define RcppEigen__RcppEigen__h
 
 #endif

@@ -2,11 +2,12 @@
 #ifndef RBMNET_CORE_KERNELS_LASSO_H
 #define RBMNET_CORE_KERNELS_LASSO_H
 
-#include "core/kernels/strips.h"
+#include "core/kernels/packed.h"
 
 namespace rbmnet {
 
-// A strip of features for each unit, or with a stride of zero one strip for all units.
+// A packed column of features for each unit, or with a stride of zero one packed column for all
+// units.
 template <typename T>
 struct LassoArray {
   const T* values;
@@ -14,7 +15,7 @@ struct LassoArray {
 };
 
 // Each feature minimises u'gram u / 2 - linear'u + sum_j l1_j |u_j| + l2_j u_j^2 / 2 within its
-// limits. The number of features is a multiple of kStripMultiple.
+// limits. The number of features is a multiple of kPackMultiple.
 template <typename T>
 struct LassoBatch {
   Index features;

@@ -126,7 +126,7 @@ RBMNET_INLINE Vec<T> exp(Vec<T> x) {
   x = min(max(x, splat<T>(-Simd<T>::kExpLimit)), splat<T>(Simd<T>::kExpLimit));
   const Vec<T> shifted = x * static_cast<T>(1.4426950408889634) + kRounder;
   const Vec<T> exponent = shifted - kRounder;
-  const Vec<T> rest = x - exponent * kLog2High - exponent * kLog2Low;
+  const Vec<T> remainder = x - exponent * kLog2High - exponent * kLog2Low;
 
   double factorial = 1;
   RBMNET_UNROLL
@@ -135,7 +135,7 @@ RBMNET_INLINE Vec<T> exp(Vec<T> x) {
   RBMNET_UNROLL
   for (int term = Simd<T>::kExpTerms; term > 0; --term) {
     factorial /= term;
-    series = series * rest + static_cast<T>(1 / factorial);
+    series = series * remainder + static_cast<T>(1 / factorial);
   }
   const Bits power = (reinterpret_cast<Bits>(shifted) + Simd<T>::kExponentBias)
                      << Simd<T>::kMantissaBits;

@@ -3,7 +3,7 @@ template <int Vectors, int Rest>
 RBMNET_KERNEL void gather_band(const double* matrix, Index stride, const SparseVector sparse,
                                double* sums) {
   Doubles wide[Vectors + 1] = {};
-  double rest[Rest + 1] = {};
+  double remainder[Rest + 1] = {};
   for (Index at = 0; at < sparse.count; ++at) {
     const double* column = matrix + sparse.positions[at] * stride;
     RBMNET_UNROLL
@@ -11,10 +11,10 @@ RBMNET_KERNEL void gather_band(const double* matrix, Index stride, const SparseV
       wide[v] += load(column + v * kLanes<double>) * sparse.values[at];
     RBMNET_UNROLL
     for (int r = 0; r < Rest; ++r)
-      rest[r] += column[Vectors * kLanes<double> + r] * sparse.values[at];
+      remainder[r] += column[Vectors * kLanes<double> + r] * sparse.values[at];
   }
   for (int v = 0; v < Vectors; ++v) store(sums + v * kLanes<double>, wide[v]);
-  for (int r = 0; r < Rest; ++r) sums[Vectors * kLanes<double> + r] = rest[r];
+  for (int r = 0; r < Rest; ++r) sums[Vectors * kLanes<double> + r] = remainder[r];
 }
 
 template <int Vectors, int Rest>

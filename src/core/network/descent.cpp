@@ -54,7 +54,7 @@ Vector OrthantDescent::direction(const Vector& slope) const {
     if (slope[at] != 0 || position_[at] != 0) free.push_back(at);
   }
   const Vector metric = pick(metric_, free);
-  Vector rest = pick(slope, free);
+  Vector remainder = pick(slope, free);
   std::vector<Secant> used;
   std::vector<double> curvatures;
   std::vector<double> amounts;
@@ -63,20 +63,21 @@ Vector OrthantDescent::direction(const Vector& slope) const {
     const double curvature = part.move.dot(part.gradient_change);
     if (curvature <= 1e-8 * part.move.norm() * part.gradient_change.norm()) continue;
     curvatures.push_back(curvature);
-    amounts.push_back(part.move.dot(rest) / curvature);
-    rest -= amounts.back() * part.gradient_change;
+    amounts.push_back(part.move.dot(remainder) / curvature);
+    remainder -= amounts.back() * part.gradient_change;
     used.push_back(std::move(part));
   }
   // With no curvature to go by, the first trial is a move of unit length.
   const double size = used.empty()
-                          ? 1 / std::sqrt(metric.dot(rest.cwiseAbs2()))
+                          ? 1 / std::sqrt(metric.dot(remainder.cwiseAbs2()))
                           : curvatures[0] / metric.dot(used[0].gradient_change.cwiseAbs2());
-  rest = size * metric.cwiseProduct(rest);
+  remainder = size * metric.cwiseProduct(remainder);
   for (Index age = length(used) - 1; age >= 0; --age) {
-    rest += (amounts[age] - used[age].gradient_change.dot(rest) / curvatures[age]) * used[age].move;
+    remainder += (amounts[age] - used[age].gradient_change.dot(remainder) / curvatures[age]) *
+                 used[age].move;
   }
   Vector result = Vector::Zero(slope.size());
-  for (Index at = 0; at < length(free); ++at) result[free[at]] = -rest[at];
+  for (Index at = 0; at < length(free); ++at) result[free[at]] = -remainder[at];
   return result;
 }
 

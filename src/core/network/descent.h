@@ -6,7 +6,7 @@
 #include <deque>
 #include <functional>
 
-#include "core/linalg.h"
+#include "core/support/linalg.h"
 
 namespace rbmnet {
 

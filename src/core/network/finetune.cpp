@@ -17,10 +17,10 @@ Index best_of(const std::vector<Run>& runs) {
 }
 
 // A lambda of 1 / N is a prior of unit scale on each weight, whatever the number of samples.
-Vector default_lambdas(const Lesson& lesson) {
+Vector default_lambdas(const Training& task) {
   const Vector multiples =
-      lesson.validates() ? (Vector(5) << 9, 3, 1, 1.0 / 3, 1.0 / 9).finished() : Vector::Ones(1);
-  return multiples / lesson.training.sum();
+      task.validates() ? (Vector(5) << 9, 3, 1, 1.0 / 3, 1.0 / 9).finished() : Vector::Ones(1);
+  return multiples / task.training.sum();
 }
 
 // Goes from the middle lambda towards larger ones, or failing that smaller, while the loss falls.
@@ -41,31 +41,31 @@ std::vector<Run> walk(const Vector& lambdas, bool try_all, const std::function<R
 
 }  // namespace
 
-FinetuneResult finetune(const Network& stack, const Lesson& lesson, const FinetuneOptions& options,
+FinetuneResult finetune(const Network& stack, const Training& task, const FinetuneOptions& options,
                         Workers& workers) {
   const bool is_given = options.lambda.size() > 0;
-  const Vector lambdas = is_given ? options.lambda : default_lambdas(lesson);
+  const Vector lambdas = is_given ? options.lambda : default_lambdas(task);
   double runs_done = 0;
   const auto report = [&](Index iteration) {
     // Most runs stop within a few times the patience.
     const double within =
-        static_cast<double>(iteration) / static_cast<double>(iteration + lesson.patience);
+        static_cast<double>(iteration) / static_cast<double>(iteration + task.patience);
     options.progress((runs_done + within) / static_cast<double>(lambdas.size() + 1));
   };
 
   const std::vector<Run> frozen = walk(lambdas, is_given, [&](double lambda) {
-    return train(stack, lesson, lambda, 0, report, workers);
+    return train(stack, task, lambda, 0, report, workers);
   });
   FinetuneResult result{{}, frozen[best_of(frozen)], {}, -1, false};
-  const Network soft = soften(stack, lesson.data, lesson.random.stream(0), workers);
+  const Network soft = soften(stack, task.data, task.random.stream(0), workers);
   if (options.most_iterations > 0) {
     result.runs = walk(lambdas, is_given, [&](double lambda) {
-      Run run = train(soft, lesson, lambda, options.most_iterations, report, workers);
+      Run run = train(soft, task, lambda, options.most_iterations, report, workers);
       ++runs_done;
       return run;
     });
     const Index best = best_of(result.runs);
-    if (!lesson.validates() || least_loss(result.runs[best]) < least_loss(result.frozen)) {
+    if (!task.validates() || least_loss(result.runs[best]) < least_loss(result.frozen)) {
       result.chosen = best;
     }
   }
@@ -73,15 +73,15 @@ FinetuneResult finetune(const Network& stack, const Lesson& lesson, const Finetu
   const bool is_frozen = result.chosen < 0;
   const Run& chosen = is_frozen ? result.frozen : result.runs[result.chosen];
   result.network = chosen.network;
-  if (options.refit && lesson.validates()) {
-    Lesson whole = lesson;
-    whole.training += lesson.validation;
+  if (options.refit && task.validates()) {
+    Training whole = task;
+    whole.training += task.validation;
     whole.validation.setZero();
     Run again =
         train(is_frozen ? stack : soft, whole, chosen.lambda, chosen.iteration, report, workers);
     // A run that does worse on those samples for having seen them has gone astray.
-    const Matrix links = again.network.forward(lesson.data, workers).values.back();
-    result.is_refit = lesson.response.loss(links, lesson.validation).value <= least_loss(chosen);
+    const Matrix links = again.network.forward(task.data, workers).values.back();
+    result.is_refit = task.response.loss(links, task.validation).value <= least_loss(chosen);
     if (result.is_refit) result.network = std::move(again.network);
   }
   options.progress(1);

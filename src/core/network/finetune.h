@@ -21,7 +21,7 @@ struct FinetuneResult {
   bool is_refit;
 };
 
-FinetuneResult finetune(const Network& stack, const Lesson& lesson, const FinetuneOptions& options,
+FinetuneResult finetune(const Network& stack, const Training& task, const FinetuneOptions& options,
                         Workers& workers);
 
 }  // namespace rbmnet

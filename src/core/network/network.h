@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/data.h"
-#include "core/hidden.h"
+#include "core/data/data.h"
+#include "core/hidden/layer.h"
 
 namespace rbmnet {
 

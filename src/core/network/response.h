@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "core/linalg.h"
+#include "core/support/linalg.h"
 
 namespace rbmnet {
 

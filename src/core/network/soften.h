@@ -3,7 +3,7 @@
 #define RBMNET_CORE_NETWORK_SOFTEN_H
 
 #include "core/network/network.h"
-#include "core/random.h"
+#include "core/support/random.h"
 
 namespace rbmnet {
 

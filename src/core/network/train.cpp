@@ -25,16 +25,16 @@ struct Terms {
   Vector metric;
 };
 
-Terms terms_of(const Network& start, const Lesson& lesson, double lambda) {
+Terms terms_of(const Network& start, const Training& task, double lambda) {
   Network l1 = start;
   Network l2 = start;
   for (Index depth = 0; depth < length(start.layers); ++depth) {
     const Layer& layer = start.layers[depth];
-    const double alpha = layer.hidden ? lesson.alpha[depth] : 0;
+    const double alpha = layer.hidden ? task.alpha[depth] : 0;
     l1.layers[depth].bias.setZero();
     l2.layers[depth].bias.setZero();
     for (Index input = 0; input < layer.weights.cols(); ++input) {
-      const double factor = depth == 0 ? lesson.penalty_factor[input] : 1;
+      const double factor = depth == 0 ? task.penalty_factor[input] : 1;
       const bool is_excluded = std::isinf(factor);
       for (Index unit = 0; unit < layer.weights.rows(); ++unit) {
         const bool is_new = layer.hidden && layer.weights(unit, input) == 0;
@@ -50,18 +50,18 @@ Terms terms_of(const Network& start, const Lesson& lesson, double lambda) {
   return {l1.parameters(), l2.parameters(), metric};
 }
 
-Run descend(Network network, const Lesson& lesson, double lambda, Index most_iterations,
+Run descend(Network network, const Training& task, double lambda, Index most_iterations,
             const std::function<void(Index)>& report, Workers& workers) {
-  const Terms terms = terms_of(network, lesson, lambda);
+  const Terms terms = terms_of(network, task, lambda);
   Matrix links;
   double training_loss = 0;
   const auto smooth = [&](const Vector& parameters, Vector& gradient) {
     network.set_parameters(parameters);
-    const Activations activations = network.forward(lesson.data, workers);
+    const Activations activations = network.forward(task.data, workers);
     links = activations.values.back();
-    const Loss loss = lesson.response.loss(links, lesson.training);
+    const Loss loss = task.response.loss(links, task.training);
     training_loss = loss.value;
-    gradient = network.backward(lesson.data, activations, loss.gradient, workers) +
+    gradient = network.backward(task.data, activations, loss.gradient, workers) +
                terms.l2.cwiseProduct(parameters);
     return loss.value + terms.l2.dot(parameters.cwiseAbs2()) / 2;
   };
@@ -73,33 +73,33 @@ Run descend(Network network, const Lesson& lesson, double lambda, Index most_ite
     report(iteration);
     objective.push_back(descent.value());
     run.training_loss.push_back(training_loss);
-    if (lesson.validates()) {
-      run.validation_loss.push_back(lesson.response.loss(links, lesson.validation).value);
+    if (task.validates()) {
+      run.validation_loss.push_back(task.response.loss(links, task.validation).value);
     }
-    if (!lesson.validates() || run.validation_loss.back() < run.validation_loss[run.iteration]) {
+    if (!task.validates() || run.validation_loss.back() < run.validation_loss[run.iteration]) {
       run.iteration = iteration;
       run.network = network;
     }
     const bool has_converged =
         iteration >= kStretch &&
         objective[iteration - kStretch] - descent.value() < kTolerance * std::abs(descent.value());
-    if (has_converged || iteration - run.iteration >= lesson.patience) return run;
+    if (has_converged || iteration - run.iteration >= task.patience) return run;
     run.is_cut_short = iteration == most_iterations;
     if (run.is_cut_short || !descent.step()) return run;
   }
 }
 
 // A regression on the stack's values, which is a network of one layer.
-Layer fit_output(const Matrix& values, const Lesson& lesson, double lambda, Workers& workers) {
+Layer fit_output(const Matrix& values, const Training& task, double lambda, Workers& workers) {
   const Matrix table = values.transpose();
   const Vector ones = Vector::Ones(values.rows());
   Data data({{FamilyId::kGaussian, {0, values.rows()}, false}},
-            {{table.data(), nullptr, nullptr, {}}}, lesson.training, {});
+            {{table.data(), nullptr, nullptr, {}}}, task.training, {});
   data.standardize(values * data.share(), ones);
-  const Index outputs = lesson.response.targets.rows();
+  const Index outputs = task.response.targets.rows();
   const Layer blank{Matrix::Zero(outputs, values.rows()), Vector::Zero(outputs), data.center(), {}};
-  const Lesson regression{data, lesson.response, {},           ones, lesson.training,
-                          {},   lesson.patience, lesson.random};
+  const Training regression{data, task.response, {},         ones, task.training,
+                            {},   task.patience, task.random};
   return descend(
              {{blank}}, regression, lambda, kOutputIterations, [](Index) {}, workers)
       .network.layers[0];
@@ -116,13 +116,13 @@ void connect_constant_units(const Matrix& values, Random random, Layer& output) 
 
 }  // namespace
 
-Run train(const Network& stack, const Lesson& lesson, double lambda, Index most_iterations,
+Run train(const Network& stack, const Training& task, double lambda, Index most_iterations,
           const std::function<void(Index)>& report, Workers& workers) {
   Network network = stack;
-  const Matrix values = stack.forward(lesson.data, workers).values.back();
-  network.layers.push_back(fit_output(values, lesson, lambda, workers));
-  if (most_iterations > 0) connect_constant_units(values, lesson.random, network.layers.back());
-  return descend(std::move(network), lesson, lambda, most_iterations, report, workers);
+  const Matrix values = stack.forward(task.data, workers).values.back();
+  network.layers.push_back(fit_output(values, task, lambda, workers));
+  if (most_iterations > 0) connect_constant_units(values, task.random, network.layers.back());
+  return descend(std::move(network), task, lambda, most_iterations, report, workers);
 }
 
 }  // namespace rbmnet

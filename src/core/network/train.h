@@ -6,14 +6,14 @@
 
 #include "core/network/network.h"
 #include "core/network/response.h"
-#include "core/random.h"
+#include "core/support/random.h"
 
 namespace rbmnet {
 
 // The objective is the response's loss plus lambda times an elastic net on each hidden layer's
 // weights and a ridge on the output's. The output, and weights that are not zero in the stack, bear
 // a tenth of lambda.
-struct Lesson {
+struct Training {
   const Data& data;
   const Response& response;
   Vector alpha;           // for each hidden layer
@@ -37,7 +37,7 @@ struct Run {
 };
 
 // Fits an output layer on the stack, then trains all layers. `report` is told each iteration.
-Run train(const Network& stack, const Lesson& lesson, double lambda, Index most_iterations,
+Run train(const Network& stack, const Training& task, double lambda, Index most_iterations,
           const std::function<void(Index)>& report, Workers& workers);
 
 }  // namespace rbmnet

@@ -108,7 +108,7 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
   return {scores, loadings};
 }
 
-Matrix nearest_rotation(const Matrix& matrix) {
+Matrix neaothers_rotation(const Matrix& matrix) {
   const Spectrum spectrum = symmetric_spectrum(times_t(matrix, matrix));
   const Vector inverse_root =
       spectrum.values.array().max(1e-14 * spectrum.values[0] + 1e-300).rsqrt();
@@ -130,7 +130,7 @@ Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Worker
     const Matrix turned = times(rotation, second);
     gradient -= times_t(turned, rotation).diagonal().asDiagonal() * turned;
     if (gradient.isZero(0)) break;
-    const Matrix next = nearest_rotation(gradient);
+    const Matrix next = neaothers_rotation(gradient);
     const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < 1e-3;
     rotation = next;
     if (has_settled) break;

@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_PATH_COMPONENTS_H
 #define RBMNET_CORE_PATH_COMPONENTS_H
 
-#include "core/problem.h"
+#include "core/model/problem.h"
 
 namespace rbmnet {
 
@@ -21,7 +21,7 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
 Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Workers& workers);
 
 // The orthogonal matrix nearest to a square one.
-Matrix nearest_rotation(const Matrix& matrix);
+Matrix neaothers_rotation(const Matrix& matrix);
 
 Matrix random_normals(Index rows, Index columns, Random& random);
 

@@ -4,13 +4,13 @@
 #include <limits>
 #include <stdexcept>
 
-#include "core/seed.h"
+#include "core/model/units.h"
 
 namespace rbmnet {
 namespace {
 
 constexpr Index kRoughIterations = 30;
-constexpr Index kGlanceIterations = 8;
+constexpr Index kCoarseIterations = 8;
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
 
@@ -33,7 +33,7 @@ Method choose_method(const Problem& problem, Method asked) {
 
 }  // namespace
 
-Fitter::Fitter(const Problem& problem, const PenaltyFamily& penalties, const PathSettings& settings,
+Fitter::Fitter(const Problem& problem, const PenaltyPath& penalties, const PathSettings& settings,
                Random random, Workers& workers)
     : problem_(problem),
       penalties_(penalties),
@@ -60,18 +60,20 @@ Vector Fitter::activity(const Model& model) const {
   return times(problem_.hidden_means(model, workers_), problem_.data.share());
 }
 
-Outcome Fitter::run(const Penalty& penalty, Finish finish, Model& model, const Matrix* codes) {
+Outcome Fitter::run(const ElasticNet& penalty, Accuracy accuracy, Model& model,
+                    const Matrix* activations) {
   if (cd_) {
-    if (codes != nullptr) seed_dead_units(problem_, penalty, *codes, model, workers_);
+    if (activations != nullptr) seed_dead_units(problem_, penalty, *activations, model, workers_);
     // A fixed number of epochs is spent once at each lambda, and not on its start.
-    if (codes != nullptr && finish != Finish::kFull && settings_.cd.epochs > 0) return {true, 0};
+    if (activations != nullptr && accuracy != Accuracy::kFull && settings_.cd.epochs > 0)
+      return {true, 0};
     return cd_->solve(penalty, model);
   }
-  const bool glances = finish == Finish::kGlance;
+  const bool is_coarse = accuracy == Accuracy::kCoarse;
   const MlEffort rough{std::min(0.03, 0.3 / std::sqrt(problem_.data.total_weight())),
-                       glances ? kGlanceIterations : kRoughIterations, true, !glances};
-  const Outcome outcome =
-      ml_->solve(penalty, codes, finish == Finish::kFull ? settings_.effort : rough, model);
+                       is_coarse ? kCoarseIterations : kRoughIterations, true, !is_coarse};
+  const Outcome outcome = ml_->solve(penalty, activations,
+                                     accuracy == Accuracy::kFull ? settings_.effort : rough, model);
   value_ = ml_->value();
   return outcome;
 }
@@ -89,13 +91,13 @@ bool Fitter::retire_faint_units(Model& model) const {
 
 // A unit can be a local optimum and still cost more than it gains. It gains about half its
 // importance, and costs the information in its states.
-bool Fitter::retire_losing_unit(const Penalty& penalty, Model& model) {
+bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
   if (!enumerates_ || problem_.sparsity.is_on() || model.weights.isZero(0)) return false;
   const auto entropy = [](const Eigen::ArrayXXd& chance) -> Matrix {
     const Eigen::ArrayXXd on = chance.max(1e-12).min(1 - 1e-12);
     return -on * on.log() - (1 - on) * (1 - on).log();
   };
-  const Matrix& means = ml_->codes();
+  const Matrix& means = ml_->activations();
   const Vector on = times(means, problem_.data.share());
   const Vector importance = unit_importance(problem_, model, on);
   const Vector gain = importance / 2 - entropy(on) + times(entropy(means), problem_.data.share());
@@ -109,7 +111,7 @@ bool Fitter::retire_losing_unit(const Penalty& penalty, Model& model) {
   trial.hidden_bias +=
       visible_field({model, visible, 0}, on) - visible_field({trial, visible, 0}, on);
   trial.hidden_bias[unit] = problem_.null_model.hidden_bias[unit];
-  run(penalty, Finish::kGlance, trial, nullptr);
+  run(penalty, Accuracy::kCoarse, trial, nullptr);
   if (value_ < before) {
     model = std::move(trial);
     return true;
@@ -118,16 +120,16 @@ bool Fitter::retire_losing_unit(const Penalty& penalty, Model& model) {
   return false;
 }
 
-Outcome Fitter::fit(double lambda, Finish finish, Model& model, const Matrix* codes) {
-  const bool stays_null = codes == nullptr && model.weights.isZero(0);
+Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix* activations) {
+  const bool stays_null = activations == nullptr && model.weights.isZero(0);
   Outcome outcome{true, 0};
   if (!stays_null) {
-    const Penalty penalty = penalties_.at(lambda);
-    outcome = run(penalty, finish, model, codes);
+    const ElasticNet penalty = penalties_.at(lambda);
+    outcome = run(penalty, accuracy, model, activations);
     bool has_lost_units = ml_ && retire_faint_units(model);
     while (retire_losing_unit(penalty, model)) has_lost_units = true;
     if (has_lost_units) {
-      outcome = outcome.then(run(penalty, finish, model, nullptr));
+      outcome = outcome.then(run(penalty, accuracy, model, nullptr));
     }
   }
   // A local optimum can be worse than no weights at all.
@@ -147,7 +149,7 @@ Model Fitter::reported(Model model) const {
 
 Outcome Fitter::relax(double lambda, Model& model) {
   if (model.weights.isZero(0)) return {true, 0};
-  return run(penalties_.relaxed(lambda, model.weights), Finish::kFull, model, nullptr);
+  return run(penalties_.relaxed(lambda, model.weights), Accuracy::kFull, model, nullptr);
 }
 
 }  // namespace rbmnet

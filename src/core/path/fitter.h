@@ -4,21 +4,21 @@
 
 #include <memory>
 
-#include "core/path/settings.h"
+#include "core/path/penalties.h"
 
 namespace rbmnet {
 
-// A rough solution is only a stepping stone, or a candidate to be compared. A glance is shorter
+// A rough solution is only a stepping stone, or a candidate to be compared. A coarse fit is shorter
 // still, and looks at no feature that is not in use.
-enum class Finish : std::uint8_t { kGlance, kRough, kFull };
+enum class Accuracy : std::uint8_t { kCoarse, kRough, kFull };
 
 class Fitter {
  public:
-  Fitter(const Problem& problem, const PenaltyFamily& penalties, const PathSettings& settings,
+  Fitter(const Problem& problem, const PenaltyPath& penalties, const PathSettings& settings,
          Random random, Workers& workers);
 
   const Problem& problem() const { return problem_; }
-  const PenaltyFamily& penalties() const { return penalties_; }
+  const PenaltyPath& penalties() const { return penalties_; }
   Workers& workers() const { return workers_; }
   Method method() const { return method_; }
   bool enumerates() const { return enumerates_; }
@@ -26,8 +26,8 @@ class Fitter {
   // Whether on and off may swap their meanings.
   bool may_flip() const;
 
-  // Non-null `codes` bring dead units to life.
-  Outcome fit(double lambda, Finish finish, Model& model, const Matrix* codes = nullptr);
+  // Non-null `activations` bring dead units to life.
+  Outcome fit(double lambda, Accuracy accuracy, Model& model, const Matrix* activations = nullptr);
   Outcome relax(double lambda, Model& model);
   // The last fit's model, as a path reports it.
   Model reported(Model model) const;
@@ -38,12 +38,13 @@ class Fitter {
   Vector activity(const Model& model) const;
 
  private:
-  Outcome run(const Penalty& penalty, Finish finish, Model& model, const Matrix* codes);
+  Outcome run(const ElasticNet& penalty, Accuracy accuracy, Model& model,
+              const Matrix* activations);
   bool retire_faint_units(Model& model) const;
-  bool retire_losing_unit(const Penalty& penalty, Model& model);
+  bool retire_losing_unit(const ElasticNet& penalty, Model& model);
 
   const Problem& problem_;
-  const PenaltyFamily& penalties_;
+  const PenaltyPath& penalties_;
   const PathSettings& settings_;
   Workers& workers_;
   Method method_;

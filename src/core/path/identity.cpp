@@ -1,6 +1,6 @@
 #include "core/path/identity.h"
 
-#include "core/seed.h"
+#include "core/model/units.h"
 
 namespace rbmnet {
 
@@ -29,7 +29,8 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
     for (Index unit = 0; flips && unit < units; ++unit) {
       if (commonness[unit] > 1e-9 && !model.weights.row(unit).isZero(0)) model.flip(unit);
     }
-    if (refits) point.outcome = point.outcome.then(fitter.fit(point.lambda, Finish::kFull, model));
+    if (refits)
+      point.outcome = point.outcome.then(fitter.fit(point.lambda, Accuracy::kFull, model));
     const Matrix unordered = model.weights;
     for (Index unit = 0; unit < units; ++unit) model.weights.row(unit) = unordered.row(order[unit]);
     model.hidden_bias = pick(model.hidden_bias, order);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/path/compact_model.h"
+#include "core/model/compact_model.h"
 
 namespace rbmnet {
 namespace {
@@ -23,12 +23,12 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
     double lambda;
   };
   std::vector<Survivor> alive{{CompactModel(anchor.model), anchor.lambda}};
-  const auto survives = [&](double lambda, Finish finish) {
+  const auto survives = [&](double lambda, Accuracy accuracy) {
     Model model = alive.back().model.expand();
-    fitter.fit(lambda, finish, model);
+    fitter.fit(lambda, accuracy, model);
     // Under a sparsity target, a unit takes more steps to die than a rough fit has.
     if (fitter.problem().sparsity.is_on() && fitter.value() > 0) {
-      fitter.fit(lambda, Finish::kFull, model);
+      fitter.fit(lambda, Accuracy::kFull, model);
     }
     if (fitter.penalties().is_null(model)) return false;
     alive.push_back({CompactModel(model), lambda});
@@ -36,17 +36,17 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
   };
   double dead = anchor.lambda * kFirstStride;
   // A ridge needs a far longer walk, so the strides grow.
-  for (int stride = 0; stride < kMostStrides && survives(dead, Finish::kGlance); ++stride)
+  for (int stride = 0; stride < kMostStrides && survives(dead, Accuracy::kCoarse); ++stride)
     dead *= stride < 8 ? kFirstStride : 2;
-  // A glance can take a dying unit for a live one.
+  // A coarse fit can take a dying unit for a live one.
   while (!fitter.is_stochastic() && alive.size() > 1 &&
-         !survives(alive.back().lambda, Finish::kRough)) {
+         !survives(alive.back().lambda, Accuracy::kRough)) {
     dead = alive.back().lambda;
     alive.pop_back();
   }
   for (int bisection = 0; bisection < kBisections; ++bisection) {
     const double middle = std::sqrt(alive.back().lambda * dead);
-    if (!survives(middle, Finish::kRough)) dead = middle;
+    if (!survives(middle, Accuracy::kRough)) dead = middle;
   }
   return dead;
 }

@@ -35,15 +35,15 @@ class Walk {
 
   Outcome go_to(double lambda) {
     const double floor = fitter_.penalties().smallest_lambda();
-    const bool takes_stones = !fitter_.is_stochastic();
-    while (takes_stones && lambda > lambda_ * kLongestStride && lambda_ > 0 &&
+    const bool takes_short_steps = !fitter_.is_stochastic();
+    while (takes_short_steps && lambda > lambda_ * kLongestStride && lambda_ > 0 &&
            !fitter_.penalties().is_null(model_)) {
-      step(lambda_ * kLongestStride, Finish::kRough);
+      step(lambda_ * kLongestStride, Accuracy::kRough);
     }
-    while (takes_stones && std::max(lambda, floor) < lambda_ / kLongestStride) {
-      step(lambda_ / kLongestStride, Finish::kRough);
+    while (takes_short_steps && std::max(lambda, floor) < lambda_ / kLongestStride) {
+      step(lambda_ / kLongestStride, Accuracy::kRough);
     }
-    return step(lambda, Finish::kFull);
+    return step(lambda, Accuracy::kFull);
   }
 
   // The top of a path is the null model, whatever the walk still holds.
@@ -52,22 +52,23 @@ class Walk {
       if (!fitter_.penalties().is_penalized(i)) continue;
       model_.reset_feature(i, fitter_.problem().null_model);
     }
-    return step(lambda, Finish::kFull);
+    return step(lambda, Accuracy::kFull);
   }
 
  private:
-  Outcome step(double lambda, Finish finish) {
-    Matrix codes;
+  Outcome step(double lambda, Accuracy accuracy) {
+    Matrix activations;
     if (revives_ && lambda < lambda_ && !unused_slots_.empty()) {
-      codes = revival_codes(fitter_, lambda, model_, unused_slots_, random_.split());
+      activations = revival_activations(fitter_, lambda, model_, unused_slots_, random_.split());
     }
     lambda_ = lambda;
-    Outcome outcome = fitter_.fit(lambda, finish, model_, codes.size() > 0 ? &codes : nullptr);
+    Outcome outcome =
+        fitter_.fit(lambda, accuracy, model_, activations.size() > 0 ? &activations : nullptr);
     const Vector strength = model_.unit_strength();
     const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
                                             [&](Index unit) { return strength[unit] == 0; });
     if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && !fitter_.is_stochastic()) {
-      outcome = outcome.then(fitter_.fit(lambda, finish, model_));
+      outcome = outcome.then(fitter_.fit(lambda, accuracy, model_));
     }
     unused_slots_.erase(born, unused_slots_.end());
     return outcome;
@@ -94,7 +95,7 @@ WarmStart find_anchor(Fitter& fitter, const PathSettings& settings, Random rando
 }
 
 // The subgradient step gives no zeros, so its lambdas are those of the proximal step.
-std::vector<double> borrowed_lambdas(const Problem& problem, const PenaltyFamily& penalties,
+std::vector<double> borrowed_lambdas(const Problem& problem, const PenaltyPath& penalties,
                                      PathSettings settings, Random random, Workers& workers) {
   settings.cd.proximal = true;
   settings.cd.epochs = 0;
@@ -106,7 +107,7 @@ std::vector<double> borrowed_lambdas(const Problem& problem, const PenaltyFamily
 
 WarmStart paper_start(const Fitter& fitter, double lambda, Random random) {
   Model model = fitter.problem().null_model;
-  const Penalty penalty = fitter.penalties().at(lambda);
+  const ElasticNet penalty = fitter.penalties().at(lambda);
   model.weights = (kPaperStartSd * random_normals(model.units(), model.features(), random))
                       .cwiseMax(penalty.lower.transpose().replicate(model.units(), 1))
                       .cwiseMin(penalty.upper.transpose().replicate(model.units(), 1));
@@ -159,7 +160,7 @@ std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settin
 Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, Workers& workers,
               const Progress& progress) {
   const Problem& problem = prepared.problem;
-  const PenaltyFamily penalties(prepared, settings.penalty);
+  const PenaltyPath penalties(prepared, settings.penalty);
   Fitter fitter(problem, penalties, settings, random.split(), workers);
   if (!fitter.is_stochastic()) prepared.problem.data.make_working_copy(workers);
   std::vector<double> lambdas = settings.lambdas;

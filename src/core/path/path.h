@@ -6,8 +6,8 @@
 
 #include <functional>
 
-#include "core/path/compact_model.h"
-#include "core/path/settings.h"
+#include "core/model/compact_model.h"
+#include "core/path/penalties.h"
 
 namespace rbmnet {
 

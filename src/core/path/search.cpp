@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/kernels/elementwise.h"
-#include "core/ml/objective.h"
-#include "core/path/codes.h"
-#include "core/seed.h"
+#include "core/model/units.h"
+#include "core/path/starts.h"
+#include "core/solvers/ml/objective.h"
 
 namespace rbmnet {
 namespace {
@@ -24,15 +24,16 @@ SearchEffort search_effort(const Problem& problem) {
   return problem.data.features() > kManyFeatures ? SearchEffort{2, 1} : SearchEffort{4, 4};
 }
 
-// Codes for all units from the log odds of the first few; the others keep their null activity.
-Matrix codes_from(const Fitter& fitter, const Matrix& log_odds) {
+// Activations for all units from the log odds of the first few; the others keep their null
+// activity.
+Matrix activations_from(const Fitter& fitter, const Matrix& log_odds) {
   const Problem& problem = fitter.problem();
   Matrix inputs = problem.null_model.hidden_bias.replicate(1, log_odds.cols());
   inputs.topRows(log_odds.rows()) = log_odds;
   return problem.hidden.marginals(inputs, fitter.workers()).means;
 }
 
-CodeMaker code_maker(const Fitter& fitter, Components components) {
+StartMaker start_maker(const Fitter& fitter, Components components) {
   return {fitter.problem(), std::move(components), fitter.penalties().preferred_sign(),
           fitter.workers()};
 }
@@ -45,14 +46,14 @@ Components random_components(const Fitter& fitter, Random& random) {
   return {scores.colwise() - Vector(times(scores, problem.data.share())), loadings};
 }
 
-// What each unit's weights would gain if the codes were its posterior, to second order.
-Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& codes) {
+// What each unit's weights would gain if the activations were its posterior, to second order.
+Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& activations) {
   const Problem& problem = fitter.problem();
-  const Penalty penalty = fitter.penalties().at(lambda);
-  const Matrix scores = entry_scores(problem, codes, {}, fitter.workers());
-  const Eigen::ArrayXd on = times(codes, problem.data.share());
+  const ElasticNet penalty = fitter.penalties().at(lambda);
+  const Matrix scores = entry_scores(problem, activations, {}, fitter.workers());
+  const Eigen::ArrayXd on = times(activations, problem.data.share());
   const Eigen::ArrayXd variance = (on * (1 - on)).max(1e-6);
-  Eigen::ArrayXd gains = Eigen::ArrayXd::Zero(codes.rows());
+  Eigen::ArrayXd gains = Eigen::ArrayXd::Zero(activations.rows());
   for (Index i = 0; i < scores.cols(); ++i) {
     if (penalty.lower[i] == penalty.upper[i]) continue;
     gains += (scores.col(i).array().abs() - penalty.l1[i]).max(0.0).square() /
@@ -66,8 +67,8 @@ struct Candidate {
   double value;
 };
 
-Candidate try_codes(Fitter& fitter, double lambda, Model model, const Matrix& codes) {
-  fitter.fit(lambda, Finish::kRough, model, &codes);
+Candidate try_activations(Fitter& fitter, double lambda, Model model, const Matrix& activations) {
+  fitter.fit(lambda, Accuracy::kRough, model, &activations);
   return {std::move(model), fitter.value()};
 }
 
@@ -85,11 +86,11 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
       const Vector on = times(means, problem.data.share());
       slots = {ranked(unit_importance(problem, model, on))[failures]};
     }
-    const Matrix codes = revival_codes(fitter, lambda, model, slots, random.split());
-    if (codes.size() == 0) return;
+    const Matrix activations = revival_activations(fitter, lambda, model, slots, random.split());
+    if (activations.size() == 0) return;
     for (const Index unit : slots)
       retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
-    Candidate trial = try_codes(fitter, lambda, std::move(model), codes);
+    Candidate trial = try_activations(fitter, lambda, std::move(model), activations);
     if (trial.value < best.value - 1e-3 * std::abs(best.value)) {
       best = std::move(trial);
       failures = 0;
@@ -104,13 +105,13 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
 void replace_noise_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
   constexpr double kStricter = 2.2;
   Model model = best.model;
-  fitter.fit(kStricter * lambda, Finish::kRough, model);
+  fitter.fit(kStricter * lambda, Accuracy::kRough, model);
   if (dead_units(model) == dead_units(best.model)) return;
   for (const double level : {kStricter * lambda, kStricter * lambda, lambda}) {
     const Indices slots = dead_units(model);
-    const Matrix codes =
-        slots.empty() ? Matrix() : revival_codes(fitter, level, model, slots, random.split());
-    fitter.fit(level, Finish::kRough, model, codes.size() > 0 ? &codes : nullptr);
+    const Matrix activations =
+        slots.empty() ? Matrix() : revival_activations(fitter, level, model, slots, random.split());
+    fitter.fit(level, Accuracy::kRough, model, activations.size() > 0 ? &activations : nullptr);
   }
   if (fitter.value() < best.value) best = {std::move(model), fitter.value()};
 }
@@ -130,18 +131,18 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   const Problem& problem = fitter.problem();
   const Model& null_model = problem.null_model;
   if (at_random) {
-    const Matrix codes =
-        codes_from(fitter, code_maker(fitter, random_components(fitter, random)).unrotated());
-    return try_codes(fitter, lambda, null_model, codes).model;
+    const Matrix activations = activations_from(
+        fitter, start_maker(fitter, random_components(fitter, random)).unrotated());
+    return try_activations(fitter, lambda, null_model, activations).model;
   }
-  const CodeMaker maker =
-      code_maker(fitter, leading_components(problem, fitter.penalties().emphasis(),
-                                            Matrix(0, problem.data.samples()), problem.hidden.units,
-                                            random.split(), fitter.workers()));
+  const StartMaker maker = start_maker(
+      fitter,
+      leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
+                         problem.hidden.units, random.split(), fitter.workers()));
   if (maker.count() == 0) return null_model;
   const auto try_guess = [&](Index number) {
-    return try_codes(fitter, lambda, null_model,
-                     codes_from(fitter, maker.guess(number, random.split())));
+    return try_activations(fitter, lambda, null_model,
+                           activations_from(fitter, maker.guess(number, random.split())));
   };
   Candidate best = try_guess(kFirstGuess);
   if (!fitter.enumerates()) return best.model;
@@ -155,13 +156,13 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   return best.model;
 }
 
-Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, const Indices& slots,
-                     Random random) {
+Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,
+                           const Indices& slots, Random random) {
   const Problem& problem = fitter.problem();
-  Matrix codes = problem.hidden_means(model, fitter.workers());
-  const CodeMaker maker =
-      code_maker(fitter, leading_components(problem, fitter.penalties().emphasis(), codes,
-                                            length(slots), random.split(), fitter.workers()));
+  Matrix activations = problem.hidden_means(model, fitter.workers());
+  const StartMaker maker =
+      start_maker(fitter, leading_components(problem, fitter.penalties().emphasis(), activations,
+                                             length(slots), random.split(), fitter.workers()));
   if (maker.count() == 0) return {};
   Matrix guesses = maker.guess(0, random.split());
   sigmoid_in_place(guesses.data(), guesses.size());
@@ -169,10 +170,10 @@ Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, co
   const double least_gain = 2 / problem.data.total_weight();
   if (gains.maxCoeff() < least_gain) return {};
   for (Index at = 0; at < maker.count(); ++at) {
-    if (gains[at] >= least_gain) codes.row(slots[at]) = guesses.row(at);
+    if (gains[at] >= least_gain) activations.row(slots[at]) = guesses.row(at);
   }
-  if (!problem.hidden.is_limited()) return codes;
-  const Eigen::ArrayXXd on = codes.array().max(1e-3).min(1 - 1e-3);
+  if (!problem.hidden.is_limited()) return activations;
+  const Eigen::ArrayXXd on = activations.array().max(1e-3).min(1 - 1e-3);
   return problem.hidden.marginals((on / (1 - on)).log(), fitter.workers()).means;
 }
 

@@ -11,8 +11,8 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
 
 // The model's posterior, with guesses from its residuals for the units in `slots`. Empty if no
 // guess promises a gain at `lambda`.
-Matrix revival_codes(const Fitter& fitter, double lambda, const Model& model, const Indices& slots,
-                     Random random);
+Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,
+                           const Indices& slots, Random random);
 
 // Makes "on" the rarer state of each of the units. Returns whether any was flipped.
 bool orient_units(const Fitter& fitter, const Indices& units, Model& model);

@@ -9,7 +9,7 @@ namespace {
 // Beyond this half of a logit, the factored odds could leave the range of a double.
 constexpr double kLargestHalfLogit = 150;
 constexpr double kLargestLogProduct = 700;
-constexpr Index kFeatureGrain = 512;
+constexpr Index kSumGrain = 512;
 
 Index tile_size(const StateGrid& states) {
   constexpr Index kCachedValues = 8192;
@@ -137,7 +137,7 @@ class LogProduct {
 Matrix binomial_energy(const Machine& machine, const Indices& features, const StateGrid& states,
                        Workers& workers) {
   return workers.sum_ranges(
-      length(features), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
+      length(features), kSumGrain, states.zeros(), [&](Range part, Matrix& energy) {
         LogProduct product(energy);
         double flat = 0;
         const auto on_tile = [&](const Indices& tile, const OddsTile& odds) {
@@ -157,8 +157,8 @@ Matrix binomial_energy(const Machine& machine, const Indices& features, const St
 
 Vector binomial_field(const Machine& machine, const Indices& features, const Vector& activity) {
   Vector field = Vector::Zero(activity.size());
-  for (Index first = 0; first < length(features); first += kFeatureGrain) {
-    const Indices tile = slice(features, first, std::min(kFeatureGrain, length(features) - first));
+  for (Index first = 0; first < length(features); first += kSumGrain) {
+    const Indices tile = slice(features, first, std::min(kSumGrain, length(features) - first));
     Matrix when_on = pick_columns(machine.model.weights, tile);
     Matrix when_off = -(activity.asDiagonal() * when_on);
     for (Index at = 0; at < length(tile); ++at) {
@@ -204,7 +204,7 @@ void add_binomial_statistics(const Machine& machine, const Indices& features,
       total.v[tile[at]] += by_high.col(at).sum();
     }
   };
-  workers.for_ranges(length(features), kFeatureGrain / 4, [&](Range part) {
+  workers.for_ranges(length(features), kSumGrain / 4, [&](Range part) {
     visit_tiles(machine, features, part, states, on_tile, on_flat);
   });
 }

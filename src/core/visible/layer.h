@@ -2,9 +2,9 @@
 #ifndef RBMNET_CORE_VISIBLE_LAYER_H
 #define RBMNET_CORE_VISIBLE_LAYER_H
 
-#include "core/data.h"
-#include "core/model.h"
-#include "core/states.h"
+#include "core/data/data.h"
+#include "core/model/model.h"
+#include "core/support/states.h"
 
 namespace rbmnet {
 

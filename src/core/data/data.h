@@ -1,0 +1,144 @@
+// The samples-by-features table, dense or sparse, seen through a standardisation.
+#ifndef RBMNET_CORE_DATA_DATA_H
+#define RBMNET_CORE_DATA_DATA_H
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/support/linalg.h"
+#include "core/support/parallel.h"
+
+namespace rbmnet {
+
+enum class FamilyId : std::uint8_t { kGaussian, kBinomial };
+
+// Neighbouring features of one family.
+struct Block {
+  FamilyId family;
+  Range features;
+  bool has_offset;
+};
+using Blocks = std::vector<Block>;
+
+// The columns of one block, column-major or in compressed sparse columns. The memory is the
+// caller's unless `owner` holds it.
+struct Columns {
+  const double* values = nullptr;
+  const int* starts = nullptr;  // null when dense
+  const int* rows = nullptr;
+  std::shared_ptr<const void> owner;
+
+  bool is_sparse() const { return starts != nullptr; }
+};
+
+// The stored values of one feature. Those of a sparse feature leave out its zeros.
+struct StoredColumn {
+  const double* values;
+  const int* rows;  // null when dense
+  Index size;
+
+  Index row(Index at) const { return rows == nullptr ? at : rows[at]; }
+  // Zero for a missing cell.
+  double value(Index at) const { return std::isnan(values[at]) ? 0 : values[at]; }
+};
+
+// Single precision is several times faster, where Data holds a copy in it.
+enum class Precision : std::uint8_t { kDouble, kSingle };
+
+// The model sees z = (x - center) / scale. Neither is applied to the stored values, so the input is
+// not copied and stays sparse. A sparse block with missing cells is copied, to store them as 0.
+class Data {
+ public:
+  // NaN marks a missing cell. `offset` has one value a sample, or none.
+  Data(Blocks blocks, std::vector<Columns> columns, const Vector& weights, Vector offset);
+
+  Index samples() const { return share_.size(); }
+  Index features() const { return center_.size(); }
+  const Blocks& blocks() const { return blocks_; }
+  const Block& block_of(Index feature) const { return blocks_[block_index(feature)]; }
+
+  // The sample weights, scaled to sum to one, and their sum before that.
+  const Vector& share() const { return share_; }
+  double total_weight() const { return total_weight_; }
+  const Vector& offset() const { return offset_; }
+  bool has_offset() const { return offset_.size() > 0; }
+  double offset_of(Index sample) const { return has_offset() ? offset_[sample] : 0; }
+
+  bool has_missing() const { return !missing_.empty(); }
+  // The samples that lack a feature, in increasing order.
+  const std::vector<int>& missing_rows(Index feature) const;
+
+  // Zero and one until standardize() is called.
+  const Vector& center() const { return center_; }
+  const Vector& scale() const { return scale_; }
+  void standardize(Vector center, Vector scale);
+
+  // Makes the products fast, by a working copy of the dense blocks: of z in single precision if
+  // they are Gaussian, and in sparse columns if they are binomial and mostly zero.
+  void make_working_copy(Workers& workers);
+  // Whether single precision is faster for some features. Subsets keep that.
+  bool has_singles() const;
+
+  // A view of some features, given in increasing order. Emptied blocks stay in the list.
+  Data subset(const Indices& features, Workers& workers) const;
+
+  // Subtracts the weighted mean from the offset, and returns it.
+  double center_offset();
+
+  // x of one feature.
+  StoredColumn stored(Index feature) const;
+  // z of one feature, with NaN where it is missing.
+  Vector column(Index feature) const;
+
+  // In both products a missing cell counts as z = 0.
+  // weights (k x features) * z', which is k x samples.
+  Matrix project(const Matrix& weights, Workers& workers,
+                 Precision precision = Precision::kDouble) const;
+  // activations (k x samples) * z, which is k x features. A sample whose activations are zero costs
+  // little.
+  Matrix correlate(const Matrix& activations, Workers& workers,
+                   Precision precision = Precision::kDouble) const;
+  void add_correlation(const Matrix& activations, Workers& workers, Precision precision,
+                       Matrix& total) const;
+
+ private:
+  // Neighbouring features of a dense block. `singles` has a packed column for each sample, or is
+  // empty.
+  struct Panel {
+    Range features;
+    Eigen::MatrixXf singles;
+  };
+
+  Data() = default;
+  Index block_index(Index feature) const;
+  void find_missing_cells(Index block);
+  void cut_panels();
+  void compress_if_sparse(Index block);
+  void keep_singles(Workers& workers);
+
+  template <typename T>
+  void pack_panel(Range features, Range rows, T* packed) const;
+  void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
+                     Matrix& total) const;
+  void project_sparse(Range features, const Matrix& weights, Matrix& total) const;
+  void correlate_dense(const Matrix& activations, Workers& workers, Precision precision,
+                       Matrix& total) const;
+  void correlate_sparse(Range features, const Matrix& activations, Matrix& total) const;
+
+  Blocks blocks_;
+  std::vector<Columns> columns_;
+  Indices sources_;  // each feature's place among its block's columns
+  std::vector<Panel> panels_;
+  Vector share_;
+  double total_weight_ = 0;
+  Vector offset_;
+  std::vector<std::vector<int>> missing_;
+  Vector center_;
+  Vector scale_;
+};
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,211 @@
+// The products of Data. A dense block is packed a panel of features at a time.
+#include <cmath>
+#include <type_traits>
+
+#include "core/data/data.h"
+#include "core/kernels/packed.h"
+#include "core/kernels/sparse.h"
+
+namespace rbmnet {
+namespace {
+
+// Panels that are made on the way stay in the cache, this many samples at a time.
+constexpr Index kCachedRows = 48;
+constexpr Index kSampleGrain = 8 * kCachedRows;
+constexpr Index kSparseGrain = 512;
+
+// A sample of almost no weight can have any z.
+constexpr float kLargestSingle = 1e15F;
+// Smaller activations would make subnormal products in single precision, which are slow.
+constexpr double kSmallestActivation = 1e-25;
+
+template <typename T>
+Table<T> packed_weights(const Matrix& weights, Range features) {
+  Table<T> packed = Table<T>::Zero(packed_length(features.size), weights.rows());
+  for (Index unit = 0; unit < weights.rows(); ++unit) {
+    for (Index at = 0; at < features.size; ++at) {
+      packed(at, unit) = static_cast<T>(weights(unit, features.begin + at));
+    }
+  }
+  return packed;
+}
+
+template <typename T>
+void add_unpacked(const Table<T>& packed, Range features, Matrix& total) {
+  for (Index unit = 0; unit < total.rows(); ++unit) {
+    for (Index at = 0; at < features.size; ++at)
+      total(unit, features.begin + at) += packed(at, unit);
+  }
+}
+
+SparseVector as_sparse(const StoredColumn& cells) { return {cells.values, cells.rows, cells.size}; }
+
+SparseVector indicator(const std::vector<int>& rows, const Vector& ones) {
+  return {ones.data(), rows.data(), length(rows)};
+}
+
+}  // namespace
+
+template <typename T>
+void Data::pack_panel(Range features, Range rows, T* packed) const {
+  Eigen::Map<Table<T>> table(packed, packed_length(features.size), rows.size);
+  table.bottomRows(table.rows() - features.size).setZero();
+  const double* block = columns_[block_index(features.begin)].values + rows.begin;
+  for (Index at = 0; at < features.size; ++at) {
+    const Index feature = features.begin + at;
+    const double* values = block + sources_[feature] * samples();
+    // The hardware does not foresee the jump to the next column.
+    const double* ahead = block + sources_[std::min(feature + 4, features.end() - 1)] * samples();
+    for (Index row = 0; row < rows.size; row += 8) __builtin_prefetch(ahead + row);
+    const double center = center_[feature];
+    const double gain = 1 / scale_[feature];
+    const bool is_complete = missing_rows(feature).empty();
+    for (Index row = 0; row < rows.size; ++row) {
+      const double value = is_complete || !std::isnan(values[row]) ? values[row] : center;
+      table(at, row) = static_cast<T>((value - center) * gain);
+    }
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    table = table.cwiseMax(-kLargestSingle).cwiseMin(kLargestSingle);
+  }
+}
+
+void Data::keep_singles(Workers& workers) {
+  workers.run(length(panels_), [&](Index at) {
+    auto& [features, singles] = panels_[at];
+    if (block_of(features.begin).family != FamilyId::kGaussian) return;
+    singles.resize(packed_length(features.size), samples());
+    for (Index row = 0; row < samples(); row += kCachedRows) {
+      pack_panel(features, {row, std::min(kCachedRows, samples() - row)}, &singles(0, row));
+    }
+  });
+}
+
+void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
+                         Matrix& total) const {
+  const Range features = panel.features;
+  if (weights.middleCols(features.begin, features.size).isZero(0)) return;
+  const Index height = packed_length(features.size);
+  if (precision == Precision::kSingle && panel.singles.size() > 0) {
+    const Table<float> left = packed_weights<float>(weights, features);
+    return add_inner_products<float>({left.data(), height, left.cols()},
+                                     {&panel.singles(0, rows.begin), height, rows.size},
+                                     &total(0, rows.begin));
+  }
+  const Matrix left = packed_weights<double>(weights, features);
+  Matrix packed(height, kCachedRows);
+  for (Index row = rows.begin; row < rows.end(); row += kCachedRows) {
+    const Index count = std::min(kCachedRows, rows.end() - row);
+    pack_panel(features, {row, count}, packed.data());
+    add_inner_products<double>({left.data(), height, left.cols()}, {packed.data(), height, count},
+                               &total(0, row));
+  }
+}
+
+void Data::project_sparse(Range features, const Matrix& weights, Matrix& total) const {
+  const Vector ones = Vector::Ones(has_missing() ? samples() : 0);
+  Vector centering = Vector::Zero(weights.rows());
+  Vector scaled(weights.rows());
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    if (weights.col(feature).isZero(0)) continue;
+    scaled = weights.col(feature) * (1 / scale_[feature]);
+    scatter_column(scaled.data(), scaled.size(), as_sparse(stored(feature)), total.data());
+    if (center_[feature] == 0) continue;
+    scaled *= center_[feature];
+    centering += scaled;
+    scatter_column(scaled.data(), scaled.size(), indicator(missing_rows(feature), ones),
+                   total.data());
+  }
+  total.colwise() -= centering;
+}
+
+// A share of the features has a whole result to clear and add, which must not outweigh its product.
+Matrix Data::project(const Matrix& weights, Workers& workers, Precision precision) const {
+  const Matrix zero = Matrix::Zero(weights.rows(), samples());
+  Matrix total = zero;
+  if (samples() > std::max(kSampleGrain, length(panels_) * kPanelWidth / 4)) {
+    workers.for_ranges(samples(), kSampleGrain, [&](Range rows) {
+      for (const Panel& panel : panels_) project_panel(panel, rows, weights, precision, total);
+    });
+  } else {
+    total = workers.sum_ranges(length(panels_), 1, zero, [&](Range part, Matrix& partial) {
+      project_panel(panels_[part.begin], {0, samples()}, weights, precision, partial);
+    });
+  }
+  for (Index block = 0; block < length(blocks_); ++block) {
+    const Range range = blocks_[block].features;
+    if (!columns_[block].is_sparse()) continue;
+    total += workers.sum_ranges(range.size, range.size / 2 + 1, zero, [&](Range part, Matrix& sum) {
+      project_sparse({range.begin + part.begin, part.size}, weights, sum);
+    });
+  }
+  return total;
+}
+
+void Data::correlate_dense(const Matrix& activations, Workers& workers, Precision precision,
+                           Matrix& total) const {
+  Indices chosen;
+  for (Index row = 0; row < samples(); ++row) {
+    if (!activations.col(row).isZero(0)) chosen.push_back(row);
+  }
+  if (chosen.empty()) return;
+  const Matrix picked = pick_columns(activations, chosen);
+  const Table<float> factors =
+      (picked.array().abs() < kSmallestActivation).select(0, picked).cast<float>();
+  const Indices cached_rows = first_indices(kCachedRows);
+  workers.run(length(panels_), [&](Index at) {
+    const auto& [features, singles] = panels_[at];
+    const Index height = packed_length(features.size);
+    if (precision == Precision::kSingle && singles.size() > 0) {
+      Table<float> sums = Table<float>::Zero(height, activations.rows());
+      add_combinations<float>({singles.data(), height, length(chosen)}, chosen.data(),
+                              factors.data(), activations.rows(), sums.data());
+      return add_unpacked(sums, features, total);
+    }
+    Matrix sums = Matrix::Zero(height, activations.rows());
+    Matrix packed(height, kCachedRows);
+    for (Index row = 0; row < samples(); row += kCachedRows) {
+      const Index count = std::min(kCachedRows, samples() - row);
+      pack_panel(features, {row, count}, packed.data());
+      add_combinations<double>({packed.data(), height, count}, cached_rows.data(),
+                               &activations(0, row), activations.rows(), sums.data());
+    }
+    add_unpacked(sums, features, total);
+  });
+}
+
+void Data::correlate_sparse(Range features, const Matrix& activations, Matrix& total) const {
+  const bool is_centered = !center_.segment(features.begin, features.size).isZero(0);
+  const Vector ones = Vector::Ones(is_centered ? samples() : 0);
+  const Vector activation_sums = is_centered ? Vector(times(activations, ones)) : Vector();
+  Vector sums(activations.rows());
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    const double gain = 1 / scale_[feature];
+    gather_columns(activations.data(), activations.rows(), as_sparse(stored(feature)), sums.data());
+    total.col(feature) += gain * sums;
+    if (!is_centered) continue;
+    gather_columns(activations.data(), activations.rows(), indicator(missing_rows(feature), ones),
+                   sums.data());
+    total.col(feature) += center_[feature] * gain * (sums - activation_sums);
+  }
+}
+
+void Data::add_correlation(const Matrix& activations, Workers& workers, Precision precision,
+                           Matrix& total) const {
+  if (!panels_.empty()) correlate_dense(activations, workers, precision, total);
+  for (Index block = 0; block < length(blocks_); ++block) {
+    const Range range = blocks_[block].features;
+    if (!columns_[block].is_sparse()) continue;
+    workers.for_ranges(range.size, kSparseGrain, [&](Range part) {
+      correlate_sparse({range.begin + part.begin, part.size}, activations, total);
+    });
+  }
+}
+
+Matrix Data::correlate(const Matrix& activations, Workers& workers, Precision precision) const {
+  Matrix total = Matrix::Zero(activations.rows(), features());
+  add_correlation(activations, workers, precision, total);
+  return total;
+}
+
+}  // namespace rbmnet

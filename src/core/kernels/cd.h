@@ -1,0 +1,93 @@
+// Single-precision kernels of contrastive divergence. They work on a tile of features, and on
+// column-major arrays whose height is a multiple of kPadding.
+#ifndef RBMNET_CORE_KERNELS_CD_H
+#define RBMNET_CORE_KERNELS_CD_H
+
+#include <cstdint>
+
+#include "core/kernels/isa.h"
+
+namespace rbmnet {
+
+constexpr Index kTileWidth = 64;
+constexpr Index kPadding = 8;
+constexpr Index kWordBits = 64;
+
+constexpr Index padded(Index count) { return (count + kPadding - 1) / kPadding * kPadding; }
+constexpr Index words_for(Index bits) { return (bits + kWordBits - 1) / kWordBits; }
+
+struct Cell {
+  std::uint32_t place;  // row * kTileWidth + feature
+  float value;
+};
+
+// The non-zero cells of a tile, grouped by feature.
+struct Cells {
+  const Cell* begin;
+  const Cell* end;
+};
+
+// A tile of zeros and ones, with `words` words for each feature.
+struct Bitmap {
+  const std::uint64_t* bits;
+  Index features;
+  Index words;
+};
+
+// For each cell, adds value * by_feature[, feature] to by_row[, row], or the other way round.
+void add_to_rows(Cells cells, const float* by_feature, Index height, float* by_row);
+void add_to_rows(Bitmap cells, const float* by_feature, Index height, float* by_row);
+void add_to_features(Cells cells, const float* by_row, Index height, float* by_feature);
+void add_to_features(Bitmap cells, const float* by_row, Index height, float* by_feature);
+
+// Turns on each of `count` bits with probability sigmoid(shift + logit).
+void draw_bits(const float* logits, float shift, Index count, std::uint64_t key,
+               std::uint64_t* words);
+
+// Adds independent normal draws to `count` values, and to their padding.
+void add_normals(float* values, float mean, float sd, Index count, std::uint64_t key);
+
+// One step of a tile's weights. Weight (j, i) moves by unit_step[j] * feature_step[i] times its
+// velocity: the gradient with both layers centred, less the penalty's, summed with momentum.
+struct WeightStep {
+  Index height;
+  Index features;
+  bool proximal;
+  float momentum;
+  // Multiples of the step: the one taken, and the one at which the proximal map is applied.
+  float cooling;
+  float reach;
+
+  const float* gradient;
+  Index gradient_stride;
+  const float* support;  // null when all weights are free
+  float* weights;
+  float* velocity;
+  float* penalty_slope;
+
+  // For each unit. The step of a padding unit is zero.
+  const float* unit_step;
+  const float* unit_center;
+  const float* unit_gradient;
+  float* unit_shift;    // gains the change of weights * feature_center, as both move
+  float* unit_squares;  // gains the change of weights^2 * variance
+
+  // For each feature.
+  const float* feature_step;
+  const float* feature_center;
+  const float* center_move;
+  const float* feature_gradient;
+  const float* old_variance;
+  const float* new_variance;
+  const float* l1;
+  const float* l2;
+  const float* lower;
+  const float* upper;
+  float* feature_shift;  // becomes the change of unit_center' * weights * variance
+};
+
+void step_weights(const WeightStep& step);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,210 @@
+using Ints32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
+constexpr Index kWidth = kLanes<float>;
+
+// A band of a feature's column stays in registers while its cells last.
+template <int Vectors>
+RBMNET_INLINE void hold(const float* column, Floats (&held)[Vectors]) {
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) held[v] = load(column + v * kWidth);
+}
+
+template <bool ToRows, int Vectors>
+RBMNET_INLINE void add_cell(float value, Index row_start, const float* from, float* to,
+                            Floats (&held)[Vectors]) {
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    if constexpr (ToRows) {
+      store(to + row_start + v * kWidth, load(to + row_start + v * kWidth) + value * held[v]);
+    } else {
+      held[v] += value * load(from + row_start + v * kWidth);
+    }
+  }
+}
+
+template <int Vectors>
+RBMNET_INLINE void release(const Floats (&held)[Vectors], float* column) {
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) store(column + v * kWidth, held[v]);
+}
+
+template <bool ToRows, int Vectors>
+RBMNET_KERNEL void add_band(Cells cells, const float* from, Index height, float* to) {
+  for (const Cell* cell = cells.begin; cell != cells.end;) {
+    const Index feature = cell->place % kTileWidth;
+    Floats held[Vectors];
+    hold((ToRows ? from : to) + feature * height, held);
+    do {
+      add_cell<ToRows>(cell->value, cell->place / kTileWidth * height, from, to, held);
+    } while (++cell != cells.end && cell->place % kTileWidth == feature);
+    if constexpr (!ToRows) release(held, to + feature * height);
+  }
+}
+
+template <bool ToRows, int Vectors>
+RBMNET_KERNEL void add_band(Bitmap cells, const float* from, Index height, float* to) {
+  for (Index feature = 0; feature < cells.features; ++feature) {
+    Floats held[Vectors];
+    hold((ToRows ? from : to) + feature * height, held);
+    for (Index word = 0; word < cells.words; ++word) {
+      for (auto bits = cells.bits[feature * cells.words + word]; bits != 0; bits &= bits - 1) {
+        add_cell<ToRows>(1, (word * kWordBits + __builtin_ctzll(bits)) * height, from, to, held);
+      }
+    }
+    if constexpr (!ToRows) release(held, to + feature * height);
+  }
+}
+
+// Covers the height from `done` on with the tallest bands that fit.
+template <bool ToRows, int Vectors = 13, typename Source>
+RBMNET_KERNEL void add_bands(Source cells, const float* from, Index height, float* to, Index done) {
+  for (; done + Vectors * kWidth <= height; done += Vectors * kWidth) {
+    add_band<ToRows, Vectors>(cells, from + done, height, to + done);
+  }
+  if constexpr (Vectors > 1) add_bands<ToRows, Vectors - 1>(cells, from, height, to, done);
+}
+
+template <typename Source>
+RBMNET_KERNEL void spread_over_rows(Source cells, const float* from, Index height, float* to) {
+  add_bands<true>(cells, from, height, to, 0);
+}
+
+template <typename Source>
+RBMNET_KERNEL void gather_from_rows(Source cells, const float* from, Index height, float* to) {
+  add_bands<false>(cells, from, height, to, 0);
+}
+
+RBMNET_INLINE Bits32 lane_numbers() {
+  Bits32 numbers{};
+  RBMNET_UNROLL
+  for (std::uint32_t lane = 0; lane < kWidth; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
+// Uniforms in (0, 1] for the counters from `first` on, by a keyed multiply-xorshift hash.
+RBMNET_INLINE Floats uniforms(std::uint64_t key, Index first) {
+  constexpr std::uint32_t kGolden = 0x9e3779b9U;
+  const auto start = static_cast<std::uint32_t>(key + static_cast<std::uint64_t>(first) * kGolden);
+  Bits32 x = lane_numbers() * kGolden + start;
+  x = (x ^ (x >> 16)) * 0x85ebca6bU + static_cast<std::uint32_t>(key >> 32);
+  x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+  return __builtin_convertvector(reinterpret_cast<Ints32>(x >> 1), Floats) * 0x1p-31F + 0x1p-32F;
+}
+
+// 2^x within 1e-5 of itself, which no sample could tell from the truth, for less than exp() costs.
+RBMNET_INLINE Floats rough_exp2(Floats x) {
+  constexpr float kRounder = 0x3p22F;
+  x = min(max(x, splat(-60.0F)), splat(60.0F));
+  const Floats shifted = x + kRounder;
+  const Floats remainder = x - (shifted - kRounder);
+  const Floats series =
+      (((0.00957010F * remainder + 0.05591786F) * remainder + 0.24024745F) * remainder +
+       0.69312181F) *
+          remainder +
+      1;
+  return reinterpret_cast<Floats>(reinterpret_cast<Bits32>(series) +
+                                  (reinterpret_cast<Bits32>(shifted) << 23));
+}
+
+RBMNET_KERNEL void draw_bit_array(const float* logits, float shift, Index count, std::uint64_t key,
+                                  std::uint64_t* words) {
+  constexpr Index kLaneBits = 32;
+  constexpr float kToBinary = -1.44269504F;
+  const Floats binary_shift = splat(kToBinary * shift);
+  for (Index first = 0; first < count; first += kLaneBits) {
+    const Index size = std::min(kLaneBits, count - first);
+    Bits32 lane_bits = (Bits32{} + 1) << lane_numbers();
+    Bits32 bits{};
+    for (Index at = first; at < first + size; at += kWidth, lane_bits <<= kWidth) {
+      const Floats uniform = uniforms(key, at);
+      const Floats odds_against = rough_exp2(kToBinary * load(logits + at) + binary_shift);
+      bits |= reinterpret_cast<Bits32>(uniform * odds_against + uniform <= 1) & lane_bits;
+    }
+    std::uint32_t drawn = 0;
+    RBMNET_UNROLL
+    for (Index lane = 0; lane < kWidth; ++lane) drawn |= bits[lane];
+    drawn &= ~0U >> (kLaneBits - size);
+    words[first / kWordBits] |= std::uint64_t{drawn} << (first % kWordBits);
+  }
+}
+
+// For positive normal numbers.
+RBMNET_INLINE Floats log(Floats x) {
+  const auto bits = reinterpret_cast<Ints32>(x);
+  const auto mantissa = reinterpret_cast<Floats>((bits & 0x007fffff) | 0x3f800000);
+  return __builtin_convertvector((bits >> 23) - 127, Floats) * 0.69314718F +
+         log1p_unit<float>(mantissa - 1);
+}
+
+// For angles within a quarter turn of zero.
+RBMNET_INLINE Floats sin(Floats angle) {
+  Floats series = splat(1.0F);
+  RBMNET_UNROLL
+  for (int term = 11; term > 1; term -= 2) {
+    series = 1 - series * (angle * angle) * (1.0F / static_cast<float>(term * (term - 1)));
+  }
+  return series * angle;
+}
+
+// The Box-Muller transform. Vector extensions have no square root.
+RBMNET_KERNEL void add_normal_array(float* values, float mean, float sd, Index count,
+                                    std::uint64_t key) {
+  for (Index at = 0; at < count; at += kWidth) {
+    const Floats square = max(-2 * log(uniforms(key, at)), splat(1e-12F));
+    const Floats angle = (uniforms(key, count + at + kPadding) - 0.5F) * 3.14159265F;
+    store(values + at, load(values + at) + mean + sd * exp<float>(0.5F * log(square)) * sin(angle));
+  }
+}
+
+RBMNET_INLINE Floats sign(Floats x) {
+  return (x > 0 ? splat(1.0F) : Floats{}) - (x < 0 ? splat(1.0F) : Floats{});
+}
+
+// The proximal step keeps a slope of the penalty for each weight, and applies the proximal map to
+// weight + reach * slope. Its fixed points are those of proximal gradient ascent, but a zero
+// weight's slope is a running mean of its gradient, so one noisy batch does not free the weight.
+template <bool Proximal>
+RBMNET_KERNEL void step_tile(const WeightStep s) {
+  for (Index i = 0; i < s.features; ++i) {
+    const Floats l1 = splat(s.l1[i]);
+    const Floats l2 = splat(s.l2[i]);
+    const Floats lower = splat(s.lower[i]);
+    const Floats upper = splat(s.upper[i]);
+    const Floats center = splat(s.feature_center[i]);
+    const Floats feature_step = splat(s.feature_step[i]);
+    const Floats feature_gradient = splat(s.feature_gradient[i]);
+    const Floats center_move = splat(s.center_move[i]);
+    const Floats new_variance = splat(s.new_variance[i]);
+    const Floats old_variance = splat(s.old_variance[i]);
+    const float* products = s.gradient + i * s.gradient_stride;
+    Floats shift{};
+    for (Index j = 0; j < s.height; j += kWidth) {
+      const Index at = i * s.height + j;
+      const Floats old = load(s.weights + at);
+      const Floats step = load(s.unit_step + j) * feature_step;
+      const Floats gradient = load(products + j) - center * load(s.unit_gradient + j) -
+                              feature_gradient * load(s.unit_center + j);
+      const Floats slope = Proximal ? load(s.penalty_slope + at) : l1 * sign(old) + l2 * old;
+      const Floats velocity = s.momentum * load(s.velocity + at) + gradient - slope;
+      const Floats reach = s.reach * step;
+      // The divisions come first, so that nothing below waits for them.
+      const Floats shrinkage = 1 / (1 + reach * l2);
+      const Floats inverse_reach = 1 / (reach + 1e-30F);
+      Floats aim = old + s.cooling * step * velocity;
+      if constexpr (Proximal) aim += reach * slope;
+      Floats next = Proximal ? soft_threshold(aim, reach * l1) * shrinkage : aim;
+      // In this order a NaN passes through, for the solver to report.
+      next = min(upper, max(lower, next));
+      if (s.support != nullptr) next *= load(s.support + at);
+      if constexpr (Proximal) store(s.penalty_slope + at, (aim - next) * inverse_reach);
+      store(s.velocity + at, velocity);
+      store(s.weights + at, next);
+
+      store(s.unit_shift + j, load(s.unit_shift + j) + (next - old) * center + next * center_move);
+      const Floats new_effect = new_variance * next;
+      const Floats old_effect = old_variance * old;
+      store(s.unit_squares + j, load(s.unit_squares + j) + (new_effect * next - old_effect * old));
+      shift += (new_effect - old_effect) * load(s.unit_center + j);
+    }
+    s.feature_shift[i] = sum_lanes<float>(shift);
+  }
+}

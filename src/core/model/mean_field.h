@@ -1,0 +1,45 @@
+// A factorised posterior for samples with missing cells, where the states are too many to list.
+#ifndef RBMNET_CORE_MODEL_MEAN_FIELD_H
+#define RBMNET_CORE_MODEL_MEAN_FIELD_H
+
+#include "core/visible/layer.h"
+
+namespace rbmnet {
+
+// Maximises a lower bound of the likelihood. For Gaussian features and independent units the
+// expected A_i is exact; otherwise it is replaced by the smaller A_i at the mean state.
+class MeanField {
+ public:
+  struct Solution {
+    Vector inputs;  // whose marginals are the means
+    Vector link;    // c + W E[v | observed]
+    Vector means;
+    double bound;
+  };
+
+  MeanField(const Machine& machine, const FeatureSet& missing, const HiddenLayer& hidden,
+            Workers& workers);
+
+  Solution solve(const Vector& observed_inputs) const;
+  void add_statistics(const Vector& means, double weight, Statistics& total) const;
+
+ private:
+  // The missing features' sum of w_i E[v_i] at the mean state.
+  Vector missing_inputs(const Vector& means) const;
+  Vector binomial_logits(const Vector& means) const;
+  Vector sweep(const Vector& observed_inputs, const Vector& self_coupling, Vector& means) const;
+
+  Machine machine_;
+  const FeatureSet& missing_;
+  HiddenLayer hidden_;
+  Workers& workers_;
+  Quadratic gaussian_;
+  Vector gaussian_self_;  // the diagonal that gaussian_ has folded into its field
+  Matrix binomial_weights_;
+  Matrix binomial_transposed_;
+  Vector binomial_bias_;
+};
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,55 @@
+#include "core/model/model.h"
+
+namespace rbmnet {
+
+Model Model::subset(const Indices& features) const {
+  return {pick_columns(weights, features), hidden_bias, pick(visible_bias, features),
+          pick(variance, features)};
+}
+
+void Model::assign(const Indices& features, const Model& part) {
+  hidden_bias = part.hidden_bias;
+  for (Index at = 0; at < length(features); ++at) {
+    weights.col(features[at]) = part.weights.col(at);
+    visible_bias[features[at]] = part.visible_bias[at];
+    variance[features[at]] = part.variance[at];
+  }
+}
+
+void Model::copy_features(const Model& source) {
+  weights = source.weights;
+  visible_bias = source.visible_bias;
+  variance = source.variance;
+}
+
+void Model::reset_feature(Index feature, const Model& source) {
+  weights.col(feature) = source.weights.col(feature);
+  visible_bias[feature] = source.visible_bias[feature];
+  variance[feature] = source.variance[feature];
+}
+
+Indices Model::features_in_use() const {
+  Indices used;
+  for (Index feature = 0; feature < features(); ++feature) {
+    if (!weights.col(feature).isZero(0)) used.push_back(feature);
+  }
+  return used;
+}
+
+Vector Model::unit_strength() const {
+  Vector strength = Vector::Zero(units());
+  for (Index feature = 0; feature < features(); ++feature) {
+    strength += variance[feature] * weights.col(feature).cwiseAbs2();
+  }
+  return strength;
+}
+
+// With h = 1 - g, the term h w'v leaves w'v behind for the visible biases. For a Gaussian feature
+// that completes a square, which changes only a constant.
+void Model::flip(Index unit) {
+  visible_bias += variance.cwiseProduct(weights.row(unit).transpose());
+  weights.row(unit) *= -1;
+  hidden_bias[unit] *= -1;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,206 @@
+#include "core/model/posterior.h"
+
+#include <cmath>
+#include <map>
+
+#include "core/model/mean_field.h"
+
+namespace rbmnet {
+namespace {
+
+// One state of one sample costs about as much as this many states of one binomial feature.
+constexpr double kSampleCost = 8;
+constexpr double kLargestGrid = 0x1p20;
+constexpr Index kPosteriorGrain = 64;
+
+// The sum of w_i E[v_i] over missing features, from their statistics, which it clears.
+Vector take_missing_inputs(const Machine& machine, const FeatureSet& missing, Statistics& sums) {
+  Vector inputs = Vector::Zero(machine.model.units());
+  for (const Index feature : missing.gaussian) {
+    sums.v[feature] += machine.offset * machine.visible.offset_gain[feature];
+  }
+  for (const Indices* features : {&missing.gaussian, &missing.binomial}) {
+    for (const Index feature : *features) {
+      inputs += std::exchange(sums.v[feature], 0) * machine.model.weights.col(feature);
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+
+struct Posterior::Task {
+  const Model& model;
+  const Matrix& observed_inputs;
+  const Vector& slope;
+  bool predicts;
+  bool sums_missing;
+  Workers& workers;
+};
+
+Posterior::Posterior(const Data& data, const HiddenLayer& hidden, double budget, const Model& model)
+    : data_(data), hidden_(hidden), visible_(data) {
+  if (!data.has_missing()) return;
+  std::vector<std::pair<Indices, double>> patterns(data.samples());
+  for (Index feature = 0; feature < data.features(); ++feature) {
+    if (model.variance[feature] == 0) continue;
+    for (const int row : data.missing_rows(feature)) {
+      patterns[row].first.push_back(feature);
+      if (visible_.offset_gain[feature] != 0) patterns[row].second = data.offset_of(row);
+    }
+  }
+  std::map<std::pair<Indices, double>, Indices> members;
+  for (Index sample = 0; sample < data.samples(); ++sample) {
+    if (!patterns[sample].first.empty()) members[std::move(patterns[sample])].push_back(sample);
+  }
+  double work = 0;
+  for (const auto& [pattern, samples] : members) {
+    Group group{{}, pattern.second, samples};
+    for (const Index feature : pattern.first) group.missing.add(visible_.family[feature], feature);
+    work += static_cast<double>(group.missing.binomial.size()) +
+            kSampleCost * static_cast<double>(samples.size());
+    groups_.push_back(std::move(group));
+  }
+  if (work > 0 && grid_size(hidden) <= std::min(budget / work, kLargestGrid)) {
+    states_ = StateGrid::all_allowed(hidden);
+  }
+}
+
+Indices Posterior::approximated_samples() const {
+  Indices samples;
+  for (const Group& group : groups_) {
+    if (!states_) samples.insert(samples.end(), group.samples.begin(), group.samples.end());
+  }
+  return samples;
+}
+
+Matrix Posterior::observed_inputs(const Model& model, Workers& workers, Precision precision) const {
+  return data_.project(model.weights, workers, precision).colwise() + model.hidden_bias;
+}
+
+Inference Posterior::predict(const Model& model, const Matrix& observed_inputs,
+                             Workers& workers) const {
+  return run({model, observed_inputs, Vector(), true, false, workers}, nullptr);
+}
+
+Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, const Vector& slope,
+                            Statistics* missing, Workers& workers) const {
+  return run({model, observed_inputs, slope, false, missing != nullptr, workers}, missing);
+}
+
+Inference Posterior::run(const Task& task, Statistics* missing) const {
+  const Matrix& inputs = task.observed_inputs;
+  Marginals marginals = hidden_.marginals(inputs, task.workers);
+  Inference result{inputs, std::move(marginals.means),
+                   task.predicts ? hidden_.mode(inputs) : Matrix(),
+                   std::move(marginals.log_normalizer)};
+  if (task.slope.size() > 0) {
+    result.means -=
+        hidden_.jacobian_product(inputs, task.slope.replicate(1, inputs.cols()), task.workers);
+  }
+  if (groups_.empty()) return result;
+
+  Statistics sums = task.workers.sum_ranges(length(groups_), length(groups_) / 4 + 1,
+                                            Statistics(hidden_.units, data_.features()),
+                                            [&](Range part, Statistics& partial) {
+                                              for (Index at = part.begin; at < part.end(); ++at) {
+                                                if (states_) {
+                                                  enumerate(groups_[at], task, result, partial);
+                                                } else {
+                                                  approximate(groups_[at], task, result, partial);
+                                                }
+                                                task.workers.poll();
+                                              }
+                                            });
+  if (missing != nullptr) *missing = std::move(sums);
+  return result;
+}
+
+void Posterior::enumerate(const Group& group, const Task& task, Inference& result,
+                          Statistics& sums) const {
+  const StateGrid& states = *states_;
+  const Machine machine{task.model, visible_, group.offset};
+  const Matrix shared =
+      visible_energy(machine, group.missing, states, task.workers) + states.log_allowed();
+  const auto add_sample = [&](Index sample, Matrix& pooled) {
+    Matrix chances = shared + states.table(Vector(task.observed_inputs.col(sample)));
+    result.log_normalizer[sample] = normalize_log_weights(chances);
+    if (task.slope.size() > 0) {
+      const Matrix tilt = states.table(task.slope);
+      chances.array() *= 1 + chances.cwiseProduct(tilt).sum() - tilt.array();
+    }
+    result.means.col(sample) = states.first_moment(chances);
+    pooled += data_.share()[sample] * chances;
+    if (!task.predicts) return;
+    Index row = 0;
+    Index column = 0;
+    chances.maxCoeff(&row, &column);
+    result.modes.col(sample) = states.state(row, column);
+    add_visible_statistics(machine, group.missing, states, chances, sums, task.workers);
+    result.inputs.col(sample) += take_missing_inputs(machine, group.missing, sums);
+  };
+  // Predictions share `sums`, so they stay on one thread.
+  const Index count = length(group.samples);
+  const Matrix pooled = task.workers.sum_ranges(count, task.predicts ? count : kPosteriorGrain,
+                                                states.zeros(), [&](Range part, Matrix& partial) {
+                                                  for (Index at = part.begin; at < part.end(); ++at)
+                                                    add_sample(group.samples[at], partial);
+                                                });
+  if (task.sums_missing) {
+    add_visible_statistics(machine, group.missing, states, pooled, sums, task.workers);
+  }
+}
+
+void Posterior::approximate(const Group& group, const Task& task, Inference& result,
+                            Statistics& sums) const {
+  const MeanField field({task.model, visible_, group.offset}, group.missing, hidden_, task.workers);
+  for (const Index sample : group.samples) {
+    const MeanField::Solution solution = field.solve(task.observed_inputs.col(sample));
+    result.inputs.col(sample) = solution.link;
+    result.means.col(sample) = solution.means;
+    result.log_normalizer[sample] = solution.bound;
+    if (task.slope.size() > 0) {
+      result.means.col(sample) -=
+          hidden_.jacobian_product(solution.inputs, task.slope, task.workers);
+    }
+    if (task.predicts) result.modes.col(sample) = hidden_.mode(solution.inputs);
+    if (task.sums_missing) field.add_statistics(solution.means, data_.share()[sample], sums);
+  }
+}
+
+Vector observed_energy(const Model& model, const Data& data, Workers& workers) {
+  const VisibleLayer visible(data);
+  const Vector offsets = data.has_offset() ? data.offset() : Vector::Zero(data.samples());
+  const auto add_feature = [&](Index feature, Vector& total) {
+    const double bias = model.visible_bias[feature];
+    const double gain = visible.offset_gain[feature];
+    if (visible.family[feature] == FamilyId::kBinomial) {
+      const StoredColumn cells = data.stored(feature);
+      for (Index at = 0; at < cells.size; ++at) {
+        total[cells.row(at)] += cells.value(at) * (bias + gain * offsets[cells.row(at)]);
+      }
+      return;
+    }
+    if (model.variance[feature] == 0) return;
+    const StoredColumn cells = data.stored(feature);
+    const double precision = 1 / (2 * model.variance[feature]);
+    const auto add = [&](const auto& z) {
+      const auto loss = (z - gain * offsets.array() - bias).square() * precision;
+      if (data.missing_rows(feature).empty()) {
+        total.array() -= loss;
+      } else {
+        total.array() -= z.isNaN().select(0, loss);
+      }
+    };
+    if (cells.rows != nullptr || cells.size < data.samples())
+      return add(data.column(feature).array());
+    add((Eigen::Map<const Eigen::ArrayXd>(cells.values, cells.size) - data.center()[feature]) *
+        (1 / data.scale()[feature]));
+  };
+  const Vector zero = Vector::Zero(data.samples());
+  return workers.sum_ranges(data.features(), 256, zero, [&](Range part, Vector& total) {
+    for (Index feature = part.begin; feature < part.end(); ++feature) add_feature(feature, total);
+  });
+}
+
+}  // namespace rbmnet

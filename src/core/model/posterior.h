@@ -1,0 +1,69 @@
+// The hidden units given each sample's observed cells.
+#ifndef RBMNET_CORE_MODEL_POSTERIOR_H
+#define RBMNET_CORE_MODEL_POSTERIOR_H
+
+#include <optional>
+
+#include "core/visible/layer.h"
+
+namespace rbmnet {
+
+struct Inference {
+  Matrix inputs;  // c + W E[v | observed] in a prediction; units x samples, as are the next two
+  Matrix means;
+  Matrix modes;  // in a prediction only
+  // log sum_h exp(h'(c + W v_observed) + the missing features' A_i), or a lower bound of it.
+  Vector log_normalizer;
+};
+
+// A missing cell couples the units, so its sample is done by enumeration if the work for all such
+// samples is within `budget` (states times binomial features), and otherwise by mean field.
+class Posterior {
+ public:
+  // Of `model`, only which features it leaves out matters.
+  Posterior(const Data& data, const HiddenLayer& hidden, double budget, const Model& model);
+
+  Indices approximated_samples() const;
+
+  // c + W v, with nothing for the missing cells.
+  Matrix observed_inputs(const Model& model, Workers& workers,
+                         Precision precision = Precision::kDouble) const;
+
+  Inference predict(const Model& model, const Matrix& observed_inputs, Workers& workers) const;
+  Inference predict(const Model& model, Workers& workers,
+                    Precision precision = Precision::kDouble) const {
+    return predict(model, observed_inputs(model, workers, precision), workers);
+  }
+
+  // For fitting. If there are missing cells, sets a non-null `missing` to their statistics.
+  // A non-empty `slope` tilts every expectation E[s] to E[s] - Cov(s, slope'h), which is how a
+  // penalty on the mean activity enters the gradient.
+  Inference expect(const Model& model, const Matrix& observed_inputs, const Vector& slope,
+                   Statistics* missing, Workers& workers) const;
+
+ private:
+  // Samples that lack the same features and have the same offset there.
+  struct Group {
+    FeatureSet missing;
+    double offset;
+    Indices samples;
+  };
+  struct Task;
+
+  Inference run(const Task& task, Statistics* missing) const;
+  void enumerate(const Group& group, const Task& task, Inference& result, Statistics& sums) const;
+  void approximate(const Group& group, const Task& task, Inference& result, Statistics& sums) const;
+
+  const Data& data_;
+  HiddenLayer hidden_;
+  VisibleLayer visible_;
+  std::vector<Group> groups_;
+  std::optional<StateGrid> states_;
+};
+
+// sum_i B_i(v_i) over each sample's observed cells.
+Vector observed_energy(const Model& model, const Data& data, Workers& workers);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,228 @@
+#include "core/model/prepare.h"
+
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+#include "core/kernels/elementwise.h"
+
+namespace rbmnet {
+namespace {
+
+constexpr Index kSummaryGrain = 256;
+constexpr Index kOffsetNodes = 8;
+
+// Copies of a two-valued feature would drive their residual sd to zero.
+constexpr double kOwnSdFloor = 0.2;
+// A feature that is nearly all ties has a tiny sd, and one new value would swamp any score.
+constexpr double kTiedShare = 0.8 - 1e-9;
+constexpr double kMedianSdFloor = 0.25;
+
+struct Summary {
+  double mass = 0;
+  double mean = 0;
+  double sd = 0;
+  double tied_share = 1;
+};
+
+// A weighted majority vote finds the value that most of the mass has, if there is one.
+double share_of_commonest(const Eigen::ArrayXd& values, const Eigen::ArrayXd& share) {
+  double candidate = 0;
+  double lead = 0;
+  for (Index at = 0; at < values.size(); ++at) {
+    lead += values[at] == candidate ? share[at] : -share[at];
+    if (lead < 0) {
+      candidate = values[at];
+      lead = -lead;
+    }
+  }
+  return (values == candidate).select(share, 0.0).sum();
+}
+
+Summary summarize(const Data& data, Index feature) {
+  // The zeros that a sparse column leaves out become one last cell.
+  const StoredColumn cells = data.stored(feature);
+  Eigen::ArrayXd values = Eigen::ArrayXd::Zero(cells.size + 1);
+  Eigen::ArrayXd share = values;
+  for (Index at = 0; at < cells.size; ++at) {
+    values[at] = cells.value(at);
+    share[at] = data.share()[cells.row(at)];
+  }
+  if (cells.size < data.samples()) share[cells.size] = std::max(1 - share.sum(), 1e-300);
+  Index at = 0;
+  for (const int row : data.missing_rows(feature)) {
+    while (cells.row(at) < row) ++at;
+    share[at] = 0;
+  }
+
+  Summary summary;
+  summary.mass = share.sum();
+  if (summary.mass == 0) return summary;
+  share /= summary.mass;
+  Index heaviest = 0;
+  share.maxCoeff(&heaviest);
+  const Eigen::ArrayXd shifted = values - values[heaviest];
+  const double shift = (shifted * share).sum();
+  summary.mean = values[heaviest] + shift;
+  summary.sd = std::sqrt(((shifted - shift).square() * share).sum());
+  // Below this, the differences are rounding errors.
+  if (summary.sd <= 1e-11 * std::abs(summary.mean)) summary.sd = 0;
+  if (!std::isfinite(summary.sd)) {
+    throw std::runtime_error("The variance of feature " + std::to_string(feature + 1) +
+                             " overflows. Rescale it or take logarithms.");
+  }
+  summary.tied_share = share_of_commonest(values, share);
+  return summary;
+}
+
+double median_sd(const std::vector<Summary>& summaries, Range features) {
+  std::vector<double> sds;
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    if (summaries[feature].sd > 0) sds.push_back(summaries[feature].sd);
+  }
+  if (sds.empty()) return 0;
+  std::sort(sds.begin(), sds.end());
+  return (sds[(sds.size() - 1) / 2] + sds[sds.size() / 2]) / 2;
+}
+
+void fit_gaussian_null(Problem& problem, Index feature, double offset_gain, bool varies) {
+  ObservedSums& observed = problem.observed;
+  const double mass = observed.mass[feature];
+  observed.vv[feature] = varies ? mass : 0;
+  if (!varies) return;
+  if (offset_gain != 0) {
+    const Data& data = problem.data;
+    Eigen::ArrayXd residual = data.column(feature) - offset_gain * data.offset();
+    for (const int row : data.missing_rows(feature)) residual[row] = 0;
+    observed.v[feature] = (residual * data.share().array()).sum();
+    observed.vv[feature] = (residual.square() * data.share().array()).sum();
+  }
+  const double bias = observed.v[feature] / mass;
+  const double variance =
+      std::max(observed.vv[feature] / mass - bias * bias, problem.variance_floor[feature]);
+  problem.null_model.visible_bias[feature] = problem.null_mean[feature] = bias;
+  problem.null_model.variance[feature] = problem.null_variance[feature] = variance;
+}
+
+// Newton's method on the bias, where the offset leaves no closed form.
+double binomial_bias_with_offset(const Problem& problem, Index feature, double bias) {
+  const Data& data = problem.data;
+  const double prior = 1 / data.total_weight();
+  for (int iteration = 0; iteration < 100; ++iteration) {
+    double slope = -problem.observed.v[feature] - prior / 2;
+    double curvature = 0;
+    const auto add = [&](double offset, double weight) {
+      const double mean = sigmoid(bias + offset);
+      slope += weight * mean;
+      curvature += weight * mean * (1 - mean);
+    };
+    add(0, prior);
+    for (Index node = 0; node < problem.offsets.nodes.size(); ++node) {
+      add(problem.offsets.nodes[node], problem.offsets.weights[node]);
+    }
+    for (const int row : data.missing_rows(feature)) add(data.offset()[row], -data.share()[row]);
+    const double step = std::clamp(slope / std::max(curvature, 1e-12), -1.0, 1.0);
+    bias -= step;
+    if (std::abs(step) < 1e-10) break;
+  }
+  return bias;
+}
+
+void fit_binomial_null(Problem& problem, Index feature, double mean, bool has_offset) {
+  const double prior = 1 / problem.data.total_weight();
+  const double mass = problem.observed.mass[feature];
+  problem.observed.v[feature] = mass * mean;
+  const double rate = std::clamp((mass * mean + prior / 2) / (mass + prior), 1e-15, 1 - 1e-15);
+  problem.null_mean[feature] = rate;
+  problem.null_variance[feature] = rate * (1 - rate);
+  problem.null_model.visible_bias[feature] =
+      has_offset ? binomial_bias_with_offset(problem, feature, logit(rate)) : logit(rate);
+}
+
+}  // namespace
+
+Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity, Workers& workers) {
+  const Index features = data.features();
+  std::vector<Summary> summaries(features);
+  workers.for_ranges(features, kSummaryGrain, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) summaries[at] = summarize(data, at);
+  });
+
+  const Vector zeros = Vector::Zero(features);
+  const Vector ones = Vector::Ones(features);
+  Vector mean = zeros, sd = zeros, mass = zeros, center = zeros, scale = ones, floor = ones;
+  for (const Block& block : data.blocks()) {
+    const double tied_floor = kMedianSdFloor * median_sd(summaries, block.features);
+    for (Index at = block.features.begin; at < block.features.end(); ++at) {
+      const Summary& summary = summaries[at];
+      mass[at] = summary.mass;
+      mean[at] = summary.mean;
+      sd[at] = summary.sd;
+      if (block.family != FamilyId::kGaussian) continue;
+      center[at] = summary.mean;
+      if (summary.sd == 0) continue;
+      scale[at] = summary.sd;
+      const double by_ties = summary.tied_share >= kTiedShare ? tied_floor / summary.sd : 0;
+      floor[at] = std::pow(std::max(kOwnSdFloor, by_ties), 2);
+    }
+  }
+  data.standardize(center, scale);
+  const double offset_mean = data.center_offset();
+  const Quadrature offsets = summarize_values(data.offset(), data.share(), kOffsetNodes);
+  const double hidden_bias = sparsity.is_on() ? logit(sparsity.target) : 0;
+  const Model null_model{Matrix::Zero(hidden.units, features),
+                         Vector::Constant(hidden.units, hidden_bias), zeros, ones};
+  const VisibleLayer visible(data);
+  Problem problem{std::move(data),      visible, hidden, sparsity, null_model, floor, zeros, ones,
+                  {mass, zeros, zeros}, offsets};
+
+  workers.for_ranges(features, kSummaryGrain, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      if (visible.family[at] == FamilyId::kGaussian) {
+        fit_gaussian_null(problem, at, visible.offset_gain[at], sd[at] > 0);
+      } else {
+        fit_binomial_null(problem, at, mean[at], visible.offset_gain[at] != 0);
+      }
+    }
+  });
+  return {std::move(problem), mean, sd, offset_mean};
+}
+
+bool Prepared::is_left_out(Index feature) const {
+  return sd[feature] == 0 && problem.data.block_of(feature).family == FamilyId::kGaussian;
+}
+
+Model Prepared::to_data_scale(Model model) const {
+  const Data& data = problem.data;
+  model.weights = model.weights * data.scale().cwiseInverse().asDiagonal();
+  model.hidden_bias -= times(model.weights, data.center());
+  model.visible_bias = data.center() + data.scale().cwiseProduct(model.visible_bias);
+  model.variance.array() *= data.scale().array().square();
+  for (Index feature = 0; feature < model.features(); ++feature) {
+    if (is_left_out(feature)) {
+      model.visible_bias[feature] = mean[feature];
+      model.variance[feature] = 0;
+    } else if (data.block_of(feature).has_offset) {
+      model.visible_bias[feature] -= offset_mean;
+    }
+  }
+  return model;
+}
+
+Model Prepared::to_problem_scale(Model model) const {
+  const Data& data = problem.data;
+  for (Index feature = 0; feature < model.features(); ++feature) {
+    if (data.block_of(feature).has_offset) model.visible_bias[feature] += offset_mean;
+  }
+  model.hidden_bias += times(model.weights, data.center());
+  model.weights = model.weights * data.scale().asDiagonal();
+  model.visible_bias = (model.visible_bias - data.center()).cwiseQuotient(data.scale());
+  model.variance =
+      (model.variance.array() / data.scale().array().square()).max(problem.variance_floor.array());
+  for (Index feature = 0; feature < model.features(); ++feature) {
+    if (is_left_out(feature)) model.reset_feature(feature, problem.null_model);
+  }
+  return model;
+}
+
+}  // namespace rbmnet

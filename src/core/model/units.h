@@ -1,0 +1,22 @@
+// The birth, worth and death of units.
+#ifndef RBMNET_CORE_MODEL_UNITS_H
+#define RBMNET_CORE_MODEL_UNITS_H
+
+#include "core/model/problem.h"
+
+namespace rbmnet {
+
+// About twice what each unit adds to the log-likelihood.
+Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
+
+// Regresses the features on each dead unit's row of `activations`, under the penalty, and sets the
+// biases so that the features keep their means and the unit has the activations' activity.
+void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Matrix& activations,
+                     Model& model, Workers& workers);
+
+// Takes a unit's weights away, and leaves their mean effect in the visible biases.
+void retire_unit(const Problem& problem, Index unit, double activity, Model& model);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,78 @@
+#include "core/path/penalties.h"
+
+#include <cmath>
+
+namespace rbmnet {
+namespace {
+
+// Binary data can be separable, so a weight with no L1 term keeps at least this ridge.
+constexpr double kLeastRidge = 1e-5;
+
+ElasticNet with_least_ridge(ElasticNet penalty) {
+  penalty.l2 = (penalty.l1.array() > 0).select(penalty.l2, penalty.l2.cwiseMax(kLeastRidge));
+  return penalty;
+}
+
+double median_or_one(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values.empty() ? 1 : values[values.size() / 2];
+}
+
+}  // namespace
+
+PenaltyPath::PenaltyPath(const Prepared& prepared, const PenaltySettings& settings)
+    : emphasis_(settings.emphasis) {
+  const Problem& problem = prepared.problem;
+  const Vector& scale = problem.data.scale();
+  unit_ = {
+      scale, scale, settings.lower.cwiseProduct(scale), settings.upper.cwiseProduct(scale), {}};
+  std::vector<double> noise_lambdas;
+  std::vector<double> smallest_lambdas;
+  for (Index i = 0; i < scale.size(); ++i) {
+    const double factor = settings.factor[i] / settings.emphasis[i];
+    const double gain = settings.standardize ? 1 : 1 / scale[i];
+    unit_.l1[i] = factor * settings.alpha * gain;
+    unit_.l2[i] = factor * (1 - settings.alpha) * gain * gain;
+    if (!std::isfinite(factor) || prepared.sd[i] == 0) {
+      unit_.l1[i] = unit_.l2[i] = 1;
+      unit_.lower[i] = unit_.upper[i] = 0;
+    }
+    if (unit_.lower[i] == unit_.upper[i]) {
+      emphasis_[i] = 0;
+    } else if (factor > 0) {
+      // A ridge counts as the same when it halves a weight.
+      const double variance = std::min(problem.null_variance[i], 1.0);
+      const double samples = std::max(problem.data.total_weight(), 16.0);
+      const double twice_noise = std::sqrt(variance / samples);
+      const double noise = 1 / (unit_.l1[i] / twice_noise + unit_.l2[i] / (variance / 4));
+      noise_lambdas.push_back(noise);
+      const bool is_gaussian = problem.data.block_of(i).family == FamilyId::kGaussian;
+      smallest_lambdas.push_back(
+          noise * std::min(0.1, (is_gaussian ? 0.4 : 0.7) / std::sqrt(variance * samples)));
+    }
+  }
+  noise_lambda_ = median_or_one(noise_lambdas);
+  smallest_lambda_ = std::min(median_or_one(smallest_lambdas), noise_lambda_ / 5);
+}
+
+ElasticNet PenaltyPath::at(double lambda) const {
+  return with_least_ridge({lambda * unit_.l1, lambda * unit_.l2, unit_.lower, unit_.upper, {}});
+}
+
+ElasticNet PenaltyPath::relaxed(double lambda, const Matrix& weights) const {
+  return with_least_ridge({0 * unit_.l1, lambda * unit_.l2, unit_.lower, unit_.upper,
+                           (weights.array() != 0).cast<double>()});
+}
+
+Vector PenaltyPath::preferred_sign() const {
+  return (unit_.upper.array() > 0).cast<double>() - (unit_.lower.array() < 0).cast<double>();
+}
+
+bool PenaltyPath::is_null(const Model& model) const {
+  for (Index i = 0; i < model.features(); ++i) {
+    if (is_penalized(i) && !model.weights.col(i).isZero(0)) return false;
+  }
+  return true;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,120 @@
+#include "core/path/starts.h"
+
+#include <cmath>
+#include <limits>
+
+namespace rbmnet {
+namespace {
+
+constexpr int kMostQuantisingSteps = 30;
+constexpr double kLogOddsGap = 12;  // between the two levels
+constexpr int kLloydSteps = 4;
+
+double wanted_activity(const Problem& problem) {
+  if (problem.sparsity.is_on()) return problem.sparsity.target;
+  const auto units = static_cast<double>(problem.hidden.units);
+  const double most = static_cast<double>(problem.hidden.most) / units;
+  const double least = static_cast<double>(problem.hidden.least) / units;
+  if (most < 0.5) return most;
+  return least > 0.5 ? std::min(least, 0.99) : std::numeric_limits<double>::quiet_NaN();
+}
+
+// Halfway between the two scores at which a share `above` of the mass is passed.
+double upper_quantile(const Vector& scores, const Vector& share, double above) {
+  const Indices order = ranked(-scores);
+  Index at = 0;
+  for (double mass = share[order[0]]; mass < above - 1e-9 && at + 1 < length(order);)
+    mass += share[order[++at]];
+  Index next = at;
+  while (next + 1 < length(order) && scores[order[at]] - scores[order[next]] < 1e-9) ++next;
+  return (scores[order[at]] + scores[order[next]]) / 2;
+}
+
+}  // namespace
+
+StartMaker::StartMaker(const Problem& problem, Components components, const Vector& preferred_sign,
+                       Workers& workers)
+    : problem_(problem),
+      components_(std::move(components)),
+      sign_evidence_(times(components_.loadings, preferred_sign)),
+      workers_(workers),
+      activity_(wanted_activity(problem)) {}
+
+// At the wanted activity, or else by a few steps of two-means.
+StartMaker::Cut StartMaker::cut(const Vector& scores) const {
+  const Vector& share = problem_.data.share();
+  const double mean = scores.dot(share);
+  const bool is_free = std::isnan(activity_);
+  Cut result{is_free ? mean : upper_quantile(scores, share, activity_), mean, mean};
+  for (int step = 0; step < (is_free ? kLloydSteps : 1); ++step) {
+    if (step > 0) result.threshold = (result.off_level + result.on_level) / 2;
+    const Vector on = (scores.array() > result.threshold).select(share, 0.0);
+    const double mass = on.sum();
+    if (mass < 1e-9 || mass > 1 - 1e-9) break;
+    result.on_level = on.dot(scores) / mass;
+    result.off_level = (mean - mass * result.on_level) / (1 - mass);
+  }
+  return result;
+}
+
+// "On" is the side that the limits favour, or else the long tail.
+Matrix StartMaker::oriented(Matrix rotation) const {
+  const Vector by_limits = times(rotation, sign_evidence_);
+  const Vector skew =
+      times(times(rotation, components_.scores).array().cube(), problem_.data.share());
+  for (Index at = 0; at < count(); ++at) {
+    if ((by_limits[at] != 0 ? by_limits[at] : skew[at]) < 0) rotation.row(at) *= -1;
+  }
+  return rotation;
+}
+
+// Alternates between rounding the scores to two levels and rotating them towards the result.
+Matrix StartMaker::two_valued(Matrix rotation) const {
+  const Matrix weighted = components_.scores * problem_.data.share().asDiagonal();
+  for (int step = 0; step < kMostQuantisingSteps; ++step) {
+    Matrix rounded = times(rotation, components_.scores);
+    workers_.run(count(), [&](Index at) {
+      const Cut levels = cut(rounded.row(at));
+      for (Index sample = 0; sample < rounded.cols(); ++sample) {
+        rounded(at, sample) =
+            rounded(at, sample) > levels.threshold ? levels.on_level : levels.off_level;
+      }
+    });
+    const Matrix next = neaothers_rotation(times_t(rounded, weighted));
+    const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < 1e-3;
+    rotation = next;
+    if (has_settled) break;
+  }
+  return rotation;
+}
+
+Matrix StartMaker::log_odds(const Matrix& rotation) const {
+  Matrix scores = times(oriented(rotation), components_.scores);
+  for (Index at = 0; at < count(); ++at) {
+    const Cut levels = cut(scores.row(at));
+    const double gap = levels.on_level - levels.off_level;
+    scores.row(at) =
+        (scores.row(at).array() - levels.threshold) * (gap > 0 ? kLogOddsGap / gap : 0);
+  }
+  return scores;
+}
+
+Matrix StartMaker::unrotated() const { return log_odds(Matrix::Identity(count(), count())); }
+
+Matrix StartMaker::guess(Index number, Random random) const {
+  if (number > 2) {
+    return log_odds(
+        two_valued(oriented(neaothers_rotation(random_normals(count(), count(), random)))));
+  }
+  if (number == 2) {
+    return log_odds(two_valued(
+        oriented(varimax_rotation(components_.scores, problem_.data.share(), workers_))));
+  }
+  const Index features = components_.loadings.cols();
+  const Matrix sparse =
+      varimax_rotation(components_.loadings,
+                       Vector::Constant(features, 1 / static_cast<double>(features)), workers_);
+  return log_odds(number == 0 ? sparse : two_valued(oriented(sparse)));
+}
+
+}  // namespace rbmnet

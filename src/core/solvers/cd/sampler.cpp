@@ -1,0 +1,315 @@
+#include "core/solvers/cd/sampler.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+namespace rbmnet::cd {
+namespace {
+
+constexpr Index kMostLanes = 16;
+// Collapsing costs units^2 a feature, where drawing costs units * rows.
+constexpr Index kUnitsAlwaysCollapsed = 64;
+
+Index count_lanes(Index tiles) {
+  Index lanes = std::min<Index>(tiles, 2);
+  while (lanes > 0 && lanes < kMostLanes && 6 * lanes <= tiles) lanes *= 2;
+  return std::max<Index>(lanes, 1);
+}
+
+// The means and a row of ones, weighted. Tiny means are dropped, as subnormal floats are slow.
+Matrix weighted_activations(const Matrix& means, const Vector& weights) {
+  Matrix activations = Matrix::Ones(means.rows() + 1, means.cols());
+  activations.topRows(means.rows()) = (means.array().abs() < 1e-12).select(0, means);
+  return activations * weights.asDiagonal();
+}
+
+}  // namespace
+
+struct VisibleSampler::Activations {
+  PaddedMatrix data;
+  PaddedMatrix chain;  // negated
+  Eigen::VectorXf chain_sums;
+  Eigen::VectorXf weights;
+  Eigen::VectorXf center;
+  PaddedMatrix moments;  // chain * design_'
+  PaddedMatrix scatter;  // of the states about the centre
+};
+
+VisibleSampler::VisibleSampler(const Problem& problem, const std::vector<Batch>& batches,
+                               const Parameters& parameters, bool integrates, Workers& workers)
+    : problem_(problem),
+      parameters_(parameters),
+      workers_(workers),
+      integrates_(integrates),
+      tiles_(cut_tiles(problem.data, batches, workers)),
+      lanes_(count_lanes(length(tiles_))),
+      bits_(problem.data.features() * words_for(batches.back().size())),
+      integrated_means_(problem.data.features()) {
+  collapses_ = integrates &&
+               problem.hidden.units <= std::max(kUnitsAlwaysCollapsed, batches.back().size()) &&
+               std::any_of(tiles_.begin(), tiles_.end(), std::mem_fn(&Tile::is_gaussian));
+  for (Index lane = 0; lane < lanes(); ++lane) {
+    const Index begin = lane * length(tiles_) / lanes();
+    lanes_[lane].tiles = {begin, (lane + 1) * length(tiles_) / lanes() - begin};
+  }
+}
+
+void VisibleSampler::each_tile(const Task& task, const std::function<void(Lane&)>& prepare) {
+  workers_.run(lanes(), [&](Index at) {
+    Lane& lane = lanes_[at];
+    if (prepare) prepare(lane);
+    for (Index tile = lane.tiles.begin; tile < lane.tiles.end(); ++tile) task(tiles_[tile], lane);
+  });
+}
+
+// The total, units x cols, of what the task adds to each lane's `part`.
+Matrix VisibleSampler::sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task) {
+  const Index units = problem_.hidden.units;
+  each_tile(task, [&](Lane& lane) { (lane.*part).reset(units, cols); });
+  Singles total = (lanes_[0].*part).all();
+  for (Index lane = 1; lane < lanes(); ++lane) total += (lanes_[lane].*part).all();
+  return total.topRows(units).cast<double>();
+}
+
+SingleArray VisibleSampler::offset_slopes(const Tile& tile) const {
+  const Range features = tile.features();
+  if (!tile.has_offset()) return SingleArray::Zero(features.size);
+  return problem_.data.scale().segment(features.begin, features.size).cwiseInverse().cast<float>();
+}
+
+ConstSingles VisibleSampler::mean_factors(const Tile& tile, Lane& lane) const {
+  const Range features = tile.features();
+  const Index units = problem_.hidden.units;
+  lane.factors.reshape(units + 2, features.size);
+  Singles factors = lane.factors.all();
+  const Index height = parameters_.weights.rows();
+  factors.topRows(height) =
+      parameters_.weights_of(features) *
+      parameters_.variance.segment(features.begin, features.size).matrix().asDiagonal();
+  factors.row(units) = parameters_.visible_bias.segment(features.begin, features.size);
+  factors.row(units + 1) = offset_slopes(tile);
+  return std::as_const(lane.factors).all();
+}
+
+void VisibleSampler::set_batch(const Batch& batch) {
+  batch_ = &batch;
+  offsets_ = batch.offsets.cast<float>();
+}
+
+Matrix VisibleSampler::begin(const Batch& batch) {
+  set_batch(batch);
+  const Index terms = problem_.hidden.units + 2;
+  if (collapses_) {
+    coupling_ = sum_lanes(&Lane::coupling, terms, [&](const Tile& tile, Lane& lane) {
+      const ConstSingles weights = parameters_.weights_of(tile.features());
+      if (!tile.is_gaussian() || weights.isZero(0)) return;
+      add_product(weights, mean_factors(tile, lane).topRows(terms).transpose(), lane.coupling);
+    });
+  }
+  const Matrix inputs = sum_lanes(&Lane::inputs, batch.size(), [&](const Tile& tile, Lane& lane) {
+    const ConstSingles weights = parameters_.weights_of(tile.features());
+    if (weights.isZero(0)) return;
+    if (tile.has_cells()) {
+      add_to_rows(tile.cells(batch), weights.data(), weights.rows(), lane.inputs.col(0));
+    } else {
+      add_product(weights, tile.values(batch, lane.table).transpose(), lane.inputs);
+    }
+  });
+  return inputs.colwise() + parameters_.hidden_bias;
+}
+
+void VisibleSampler::set_states(const Matrix& states, Random random) {
+  states_.assign(states.transpose());
+  random_ = random;
+}
+
+// Rows x features, with padding. The same states give the same draw again.
+ConstSingles VisibleSampler::draw_gaussian(const Tile& tile, Lane& lane) const {
+  const Range features = tile.features();
+  const Index units = problem_.hidden.units;
+  const ConstSingles factors = mean_factors(tile, lane);
+  lane.table.reset(batch_->size(), features.size);
+  if (tile.has_offset()) {
+    lane.table.all().topRows(batch_->size()).noalias() = offsets_ * factors.row(units + 1);
+  }
+  add_product(states_.all(), factors.topRows(units), lane.table);
+  Random random = random_.stream(features.begin);
+  for (Index at = 0; at < features.size; ++at) {
+    add_normals(lane.table.col(at), factors(units, at),
+                std::sqrt(parameters_.variance[features.begin + at]), batch_->size(),
+                random.bits());
+  }
+  return std::as_const(lane.table).all();
+}
+
+// A feature without weights is independent of the chain, so its mean can stand for its draws.
+void VisibleSampler::draw_binomial(const Tile& tile, bool draws_all, Lane& lane) {
+  const Range features = tile.features();
+  const Index words = words_for(batch_->size());
+  std::fill_n(&bits_[features.begin * words], features.size * words, 0);
+  integrated_means_.segment(features.begin, features.size) =
+      (1 + (-parameters_.visible_bias.segment(features.begin, features.size)).exp()).inverse();
+
+  std::array<Index, kTileWidth> drawn{};
+  Index count = 0;
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    const auto weights = parameters_.weights.all().col(feature);
+    if (draws_all || weights[0] != 0 || weights.cwiseAbs().sum() != 0) drawn[count++] = feature;
+  }
+  const Index height = parameters_.weights.rows();
+  const float* factors = parameters_.weights.col(features.begin);
+  if (count < features.size) {
+    lane.factors.reshape(height, count);
+    for (Index at = 0; at < count; ++at) {
+      std::copy_n(parameters_.weights.col(drawn[at]), height, lane.factors.col(at));
+    }
+    factors = lane.factors.col(0);
+  }
+  const ConstSingles weights(factors, height, count);
+  lane.table.reshape(batch_->size(), count);
+  if (tile.has_offset()) {
+    lane.table.all().setZero();
+    lane.table.all().topRows(batch_->size()).colwise() = offsets_;
+    add_product(states_.all(), weights.topRows(states_.cols()), lane.table);
+  } else {
+    set_product(states_.all(), weights.topRows(states_.cols()), lane.table);
+  }
+  for (Index at = 0; at < count; ++at) {
+    const Index feature = drawn[at];
+    // Each feature has a key of its own, so its draws do not depend on which others are drawn.
+    draw_bits(lane.table.col(at), parameters_.visible_bias[feature], batch_->size(),
+              random_.stream(feature).bits(), &bits_[feature * words]);
+    integrated_means_[feature] = 0;
+  }
+}
+
+Bitmap VisibleSampler::drawn_bits(const Tile& tile) const {
+  const Index words = words_for(batch_->size());
+  return {&bits_[tile.features().begin * words], tile.features().size, words};
+}
+
+Matrix VisibleSampler::advance(const Matrix& states, Random random) {
+  set_states(states, random.split());
+  const Index rows = batch_->size();
+  Matrix inputs = sum_lanes(&Lane::inputs, rows, [&](const Tile& tile, Lane& lane) {
+    const ConstSingles weights = parameters_.weights_of(tile.features());
+    if (!tile.is_gaussian()) {
+      draw_binomial(tile, !integrates_ || tile.has_offset(), lane);
+      add_to_rows(drawn_bits(tile), weights.data(), weights.rows(), lane.inputs.col(0));
+    } else if (!collapses_) {
+      add_product(weights, draw_gaussian(tile, lane).topRows(rows).transpose(), lane.inputs);
+    }
+  });
+  if (collapses_) {
+    // With covariance L L' and noise L e, E[v | noise] is the mean of v at h + L'^-1 e.
+    const Index units = states.rows();
+    Matrix covariance = coupling_.leftCols(units);
+    covariance.diagonal() = covariance.diagonal().array() * (1 + 1e-4) + 1e-12;
+    const Eigen::LLT<Matrix> factor(covariance);
+    PaddedMatrix noise(units, rows);
+    for (Index row = 0; row < rows; ++row) add_normals(noise.col(row), 0, 1, units, random.bits());
+    design_.resize(units + 2, rows);
+    design_ << states + factor.matrixU().solve(noise.all().topRows(units).cast<double>()),
+        Eigen::RowVectorXd::Ones(rows), batch_->offsets.transpose();
+    add_times(coupling_, design_, inputs);
+  }
+  return inputs.colwise() + parameters_.hidden_bias;
+}
+
+void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& activations,
+                                       Lane& lane) const {
+  PaddedMatrix& products = lane.contrast.products;
+  const Range features = tile.features();
+  products.all().setZero();
+  const ConstSingles means(&integrated_means_[features.begin], 1, features.size);
+  if (!means.isZero(0)) add_product(activations.chain_sums, means, products);
+  if (tile.has_cells()) {
+    add_to_features(tile.cells(*batch_), activations.data.col(0), products.rows(), products.col(0));
+  } else {
+    add_product(activations.data.all(), tile.values(*batch_, lane.table), products);
+  }
+  add_to_features(drawn_bits(tile), activations.chain.col(0), products.rows(), products.col(0));
+}
+
+void VisibleSampler::contrast_gaussian(const Tile& tile, const Activations& activations,
+                                       Lane& lane) const {
+  const Range features = tile.features();
+  const Index units = problem_.hidden.units;
+  Contrast& contrast = lane.contrast;
+  contrast.products.all().setZero();
+  contrast.squares.setZero(features.size);
+  const ConstSingles factors = mean_factors(tile, lane);
+  contrast.centers =
+      factors.topRows(units).transpose() * activations.center + factors.row(units).transpose();
+  const auto add_sample = [&](const PaddedMatrix& sample_activations, const auto& values,
+                              float sign) {
+    add_product(sample_activations.all(), values, contrast.products);
+    for (Index at = 0; at < features.size; ++at) {
+      const auto distance =
+          values.col(at).array() - contrast.centers[at] - factors(units + 1, at) * offsets_.array();
+      contrast.squares[at] += sign * (distance.square() * activations.weights.array()).sum();
+    }
+  };
+  add_sample(activations.data, tile.values(*batch_, lane.table), 1);
+  if (!collapses_) {
+    return add_sample(activations.chain, draw_gaussian(tile, lane).topRows(batch_->size()), -1);
+  }
+  add_product(activations.moments.all(), factors.topRows(units + 2), contrast.products);
+  lane.product.reshape(units, features.size);
+  set_product(activations.scatter.all(), factors.topRows(units), lane.product);
+  contrast.squares -=
+      lane.product.all()
+          .cwiseProduct(factors.topRows(lane.product.rows()))
+          .colwise()
+          .sum()
+          .transpose()
+          .array() +
+      activations.weights.sum() * parameters_.variance.segment(features.begin, features.size);
+}
+
+void VisibleSampler::contrast(const Matrix& data_means, const Matrix& chain_means,
+                              const Vector& center, const Use& use) {
+  const Vector& weights = batch_->weights;
+  const Matrix negated = weighted_activations(chain_means, -weights);
+  Activations activations;
+  activations.data.assign(weighted_activations(data_means, weights));
+  activations.chain.assign(negated);
+  activations.chain_sums = activations.chain.all().rowwise().sum();
+  activations.weights = weights.cast<float>();
+  activations.center = center.cast<float>();
+  if (collapses_) {
+    const Matrix states = states_.all().topRows(batch_->size()).transpose().cast<double>();
+    const Matrix centered = states.colwise() - center;
+    activations.moments.assign(times_t(negated, design_));
+    activations.scatter.assign(times_t(centered * weights.asDiagonal(), centered));
+  }
+  each_tile([&](const Tile& tile, Lane& lane) {
+    lane.contrast.products.reshape(negated.rows(), tile.features().size);
+    if (tile.is_gaussian()) {
+      contrast_gaussian(tile, activations, lane);
+    } else {
+      contrast_binomial(tile, activations, lane);
+    }
+    use(tile, lane.contrast, &lane - lanes_.data());
+  });
+}
+
+void VisibleSampler::impute(const Batch& batch, const Matrix& states, Random random) {
+  set_batch(batch);
+  set_states(states, random);
+  each_tile([&](Tile& tile, Lane& lane) {
+    if (!tile.has_missing(*batch_)) return;
+    if (tile.is_gaussian()) return tile.impute(*batch_, draw_gaussian(tile, lane));
+    draw_binomial(tile, true, lane);
+    const Bitmap drawn = drawn_bits(tile);
+    tile.impute(*batch_, [&](Index row, Index column) {
+      return static_cast<float>(
+          drawn.bits[column * drawn.words + row / kWordBits] >> (row % kWordBits) & 1U);
+    });
+  });
+}
+
+}  // namespace rbmnet::cd

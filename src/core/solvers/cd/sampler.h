@@ -1,0 +1,107 @@
+// The visible half of the Gibbs chain, and the statistics that it gathers, tile by tile.
+#ifndef RBMNET_CORE_SOLVERS_CD_SAMPLER_H
+#define RBMNET_CORE_SOLVERS_CD_SAMPLER_H
+
+#include <functional>
+#include <vector>
+
+#include "core/model/problem.h"
+#include "core/solvers/cd/tiles.h"
+
+namespace rbmnet::cd {
+
+// A Model whose visible side is in single precision.
+struct Parameters {
+  PaddedMatrix weights;
+  Vector hidden_bias;
+  SingleArray visible_bias;
+  SingleArray variance;
+
+  ConstSingles weights_of(Range features) const {
+    return {weights.col(features.begin), weights.rows(), features.size};
+  }
+};
+
+// A tile's weighted sums over the data, less those over the chain.
+struct Contrast {
+  PaddedMatrix products;  // of h and v, units x features; one more row holds the sums of v
+  // For Gaussian features: the mean at the centre of h, and the squared distances from it.
+  SingleArray centers;
+  SingleArray squares;
+
+  auto sums(Index units) const { return products.all().row(units).transpose().array(); }
+};
+
+class VisibleSampler {
+ public:
+  // With `integrates`, visible units are integrated out wherever that is exact and cheaper than
+  // drawing them. It leaves the mean of the contrast as it is and takes out much of its noise.
+  VisibleSampler(const Problem& problem, const std::vector<Batch>& batches,
+                 const Parameters& parameters, bool integrates, Workers& workers);
+
+  // The hidden inputs of a batch of the data, on which the calls below then work.
+  Matrix begin(const Batch& batch);
+
+  // Draws v given the hidden states, and returns the hidden inputs of that v.
+  Matrix advance(const Matrix& states, Random random);
+
+  // Hands each tile's contrast, against the last advance(), to use(tile, contrast, lane), which may
+  // change that tile's parameters. Calls that share a lane come one after another, in order.
+  using Use = std::function<void(const Tile&, const Contrast&, Index)>;
+  void contrast(const Matrix& data_means, const Matrix& chain_means, const Vector& center,
+                const Use& use);
+
+  // Draws a batch's missing cells anew, given its hidden states.
+  void impute(const Batch& batch, const Matrix& states, Random random);
+
+  Index lanes() const { return length(lanes_); }
+
+ private:
+  // A fixed run of tiles, with its partial sums and its buffers.
+  struct Lane {
+    Range tiles;
+    PaddedMatrix inputs;
+    PaddedMatrix coupling;
+    PaddedMatrix table;
+    PaddedMatrix factors;
+    PaddedMatrix product;
+    Contrast contrast;
+  };
+  struct Activations;
+  using Task = std::function<void(Tile&, Lane&)>;
+
+  void each_tile(const Task& task, const std::function<void(Lane&)>& prepare = {});
+  Matrix sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task);
+  void set_batch(const Batch& batch);
+  void set_states(const Matrix& states, Random random);
+  SingleArray offset_slopes(const Tile& tile) const;
+  ConstSingles mean_factors(const Tile& tile, Lane& lane) const;
+  ConstSingles draw_gaussian(const Tile& tile, Lane& lane) const;
+  void draw_binomial(const Tile& tile, bool draws_all, Lane& lane);
+  Bitmap drawn_bits(const Tile& tile) const;
+  void contrast_binomial(const Tile& tile, const Activations& activations, Lane& lane) const;
+  void contrast_gaussian(const Tile& tile, const Activations& activations, Lane& lane) const;
+
+  const Problem& problem_;
+  const Parameters& parameters_;
+  Workers& workers_;
+  bool integrates_;
+  bool collapses_;
+  std::vector<Tile> tiles_;
+  std::vector<Lane> lanes_;
+
+  const Batch* batch_ = nullptr;
+  Eigen::VectorXf offsets_;
+  Random random_{0};
+  PaddedMatrix states_;              // rows x units
+  std::vector<std::uint64_t> bits_;  // the drawn binomial units, feature by feature
+  SingleArray integrated_means_;     // of the binomial units not drawn; otherwise zero
+  // A collapsed feature's mean is mean_factors()' * (h, 1, offset), so its share of the hidden
+  // inputs is normal with mean coupling_ * (h, 1, offset) and covariance coupling_'s left square.
+  Matrix coupling_;
+  Matrix design_;  // (h, 1, offset), with h moved to account for that normal's draw
+};
+
+}  // namespace rbmnet::cd
+
+#endif

@@ -1,0 +1,161 @@
+#include "core/solvers/ml/centering.h"
+
+#include <cmath>
+#include <limits>
+
+namespace rbmnet {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kLongestStep = 2;
+// A zero weight this close to entering joins the variables.
+constexpr double kNearlyFree = 0.8;
+
+}  // namespace
+
+Centering::Centering(const Objective& objective, const ElasticNet& penalty, const Model& origin,
+                     const Evaluation& at_origin)
+    : objective_(objective),
+      penalty_(penalty),
+      origin_(origin),
+      gaussian_(objective.visible().all.gaussian),
+      activity_(at_origin.model.moments.first) {
+  const Curvature curvature(objective, origin, at_origin.data.statistics,
+                            at_origin.model.statistics, at_origin.model.moments);
+  loadings_ = curvature.loadings;
+  choose_weights(curvature, at_origin);
+  scale_.resize(units_begin() + origin.units());
+  // The variance that the units explain in a feature ties its weights to their couplings.
+  const Vector explained = loadings_.cwiseAbs2().transpose().lazyProduct(curvature.unit_variance);
+  for (Index at = 0; at < length(weights_); ++at) {
+    const Weight& weight = weights_[at];
+    scale_[at] = curvature.weights(weight.unit, weight.feature) + penalty.l2[weight.feature] +
+                 explained[weight.feature] * curvature.unit_variance[weight.unit];
+  }
+  scale_.segment(inputs_begin(), origin.features()) = curvature.input + explained / 2;
+  for (Index at = 0; at < length(gaussian_); ++at) {
+    const Index i = gaussian_[at];
+    scale_[variances_begin() + at] = 0.5 + explained[i] / origin.variance[i];
+  }
+  scale_.tail(origin.units()) = curvature.unit_variance;
+  scale_ = scale_.cwiseSqrt();
+}
+
+Composite Centering::bounds() const {
+  const Index size = scale_.size();
+  Composite function{{},
+                     Vector::Zero(size),
+                     Vector::Constant(size, -kInfinity),
+                     Vector::Constant(size, kInfinity),
+                     kLongestStep * scale_,
+                     {}};
+  for (Index at = 0; at < length(weights_); ++at) {
+    const Index i = weights_[at].feature;
+    function.l1[at] = penalty_.l1[i] / scale_[at];
+    function.lower[at] = penalty_.lower[i] * scale_[at];
+    function.upper[at] = penalty_.upper[i] * scale_[at];
+  }
+  for (Index at = 0; at < length(gaussian_); ++at) {
+    const Index i = gaussian_[at];
+    const Index variable = variances_begin() + at;
+    function.lower[variable] =
+        std::log(objective_.problem().variance_floor[i] / origin_.variance[i]) * scale_[variable];
+  }
+  return function;
+}
+
+CouplingCurvature Centering::coupling_curvature(const HiddenMoments& moments) const {
+  std::vector<CouplingReach> units(origin_.units());
+  for (Index at = 0; at < length(weights_); ++at) units[weights_[at].unit].variables.push_back(at);
+  for (auto& [variables, reach] : units) {
+    reach.resize(origin_.units(), length(variables));
+    for (Index at = 0; at < length(variables); ++at) {
+      reach.col(at) = loadings_.col(weights_[variables[at]].feature) / scale_[variables[at]];
+    }
+  }
+  return {std::move(units), moments};
+}
+
+Vector Centering::origin_position() const {
+  Vector position = Vector::Zero(scale_.size());
+  for (Index at = 0; at < length(weights_); ++at) {
+    position[at] = origin_.weights(weights_[at].unit, weights_[at].feature) * scale_[at];
+  }
+  return position;
+}
+
+Model Centering::model_at(const Vector& position) const {
+  const Vector plain = position.cwiseQuotient(scale_);
+  Model model = origin_;
+  model.hidden_bias += plain.tail(model.units());
+  Vector bias_shift = plain.segment(inputs_begin(), model.features());
+  model.hidden_bias -= times(loadings_, bias_shift);
+  for (Index at = 0; at < length(weights_); ++at) {
+    const auto [unit, i, pivot, drag] = weights_[at];
+    const double value = std::clamp(plain[at], penalty_.lower[i], penalty_.upper[i]);
+    const double change = value - std::exchange(model.weights(unit, i), value);
+    bias_shift[i] -= pivot * change;
+    model.hidden_bias[unit] -= drag * change;
+  }
+  Vector variance_drag = Vector::Zero(model.units());
+  for (Index at = 0; at < length(gaussian_); ++at) {
+    const Index i = gaussian_[at];
+    const double change = plain[variances_begin() + at];
+    model.variance[i] =
+        std::max(model.variance[i] * std::exp(change), objective_.problem().variance_floor[i]);
+    bias_shift[i] -= change * origin_.weights.col(i).dot(activity_);
+    variance_drag += change * loadings_.col(i).cwiseProduct(origin_.weights.col(i));
+  }
+  model.hidden_bias.array() -= variance_drag.array() * (0.5 - activity_.array());
+  model.visible_bias += origin_.variance.cwiseProduct(bias_shift);
+  return model;
+}
+
+double Centering::pull_back(const Model& model, const Evaluation& evaluation,
+                            Vector& gradient) const {
+  const Model& natural = evaluation.gradient;
+  const Vector by_bias = origin_.variance.cwiseProduct(natural.visible_bias);
+  const Vector by_mean = -(loadings_.transpose().lazyProduct(natural.hidden_bias));
+  const Vector by_drag = natural.hidden_bias.array() * (0.5 - activity_.array());
+  double value = evaluation.value;
+  gradient.resize(scale_.size());
+  for (Index at = 0; at < length(weights_); ++at) {
+    const auto [unit, i, pivot, drag] = weights_[at];
+    const double weight = model.weights(unit, i);
+    gradient[at] = natural.weights(unit, i) + penalty_.l2[i] * weight - pivot * by_bias[i] -
+                   drag * natural.hidden_bias[unit];
+    value += penalty_.l2[i] * weight * weight / 2;
+  }
+  gradient.segment(inputs_begin(), model.features()) = by_bias + by_mean;
+  for (Index at = 0; at < length(gaussian_); ++at) {
+    const Index i = gaussian_[at];
+    gradient[variances_begin() + at] =
+        natural.variance[i] - by_bias[i] * origin_.weights.col(i).dot(activity_) -
+        loadings_.col(i).cwiseProduct(origin_.weights.col(i)).dot(by_drag);
+  }
+  gradient.tail(model.units()) = natural.hidden_bias;
+  gradient.array() /= scale_.array();
+  return value;
+}
+
+void Centering::choose_weights(const Curvature& curvature, const Evaluation& at_origin) {
+  const Model& natural = at_origin.gradient;
+  weights_.reserve((origin_.weights.array() != 0).count() * 5 / 4);
+  for (Index i = 0; i < origin_.features(); ++i) {
+    const double mean = at_origin.model.statistics.v[i];
+    const double by_bias = origin_.variance[i] * natural.visible_bias[i];
+    for (Index unit = 0; unit < origin_.units(); ++unit) {
+      const double pivot = curvature.pivots(unit, i);
+      const double drag = mean + loadings_(unit, i) * (1 - activity_[unit] - pivot);
+      const double slope =
+          natural.weights(unit, i) - pivot * by_bias - drag * natural.hidden_bias[unit];
+      const bool may_enter = residual_slope(0, slope, kNearlyFree * penalty_.l1[i],
+                                            penalty_.lower[i], penalty_.upper[i]) != 0;
+      if (origin_.weights(unit, i) != 0 || (may_enter && penalty_.allows(unit, i))) {
+        weights_.push_back({unit, i, pivot, drag});
+      }
+    }
+  }
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,41 @@
+#include "core/solvers/ml/data_statistics.h"
+
+namespace rbmnet {
+
+DataStatistics::DataStatistics(const Problem& problem, double least_change, Workers& workers)
+    : data_(problem.data),
+      workers_(workers),
+      least_change_(least_change),
+      seen_(problem.hidden.units, data_.features()),
+      missing_(problem.hidden.units, data_.has_missing() ? data_.features() : 0),
+      activations_(Matrix::Zero(problem.hidden.units, data_.samples())) {
+  seen_.v = problem.observed.v;
+  seen_.vv = problem.observed.vv;
+}
+
+double DataStatistics::approach(const Matrix& activations, const Statistics& missing, double rate) {
+  Matrix change = activations - activations_;
+  for (Index sample = 0; sample < change.cols(); ++sample) {
+    if (change.col(sample).isZero(least_change_)) change.col(sample).setZero();
+  }
+  const double distance = times(change.cwiseAbs(), data_.share()).maxCoeff();
+  change *= rate;
+  if (rate > 1) change = (activations_ + change).cwiseMax(0).cwiseMin(1) - activations_;
+  activations_ += change;
+  data_.add_correlation(change * data_.share().asDiagonal(), workers_, Precision::kSingle,
+                        seen_.vh);
+  seen_.h = times(activations_, data_.share());
+  if (missing.v.size() == 0) return distance;
+
+  const auto move = [&](auto part) {
+    const auto step = (rate * (missing.*part - missing_.*part)).eval();
+    missing_.*part += step;
+    seen_.*part += step;
+  };
+  move(&Statistics::vh);
+  move(&Statistics::v);
+  move(&Statistics::vv);
+  return distance;
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,34 @@
+// The data's statistics under activations that change from round to round.
+#ifndef RBMNET_CORE_SOLVERS_ML_DATA_STATISTICS_H
+#define RBMNET_CORE_SOLVERS_ML_DATA_STATISTICS_H
+
+#include "core/model/problem.h"
+
+namespace rbmnet {
+
+// Most activations are saturated and stay so, which leaves few samples to count again.
+class DataStatistics {
+ public:
+  // Activations that move by less than `least_change` are left as they were counted.
+  DataStatistics(const Problem& problem, double least_change, Workers& workers);
+
+  // Moves by the share `rate` towards new activations and the missing cells' statistics under them.
+  // Returns the largest mean distance of a unit's activations from the new ones, before the move.
+  // A rate above one, which is not for missing cells, stops each at 0 or 1.
+  double approach(const Matrix& activations, const Statistics& missing, double rate);
+
+  const Statistics& seen() const { return seen_; }
+  const Matrix& activations() const { return activations_; }
+
+ private:
+  const Data& data_;
+  Workers& workers_;
+  double least_change_;
+  Statistics seen_;
+  Statistics missing_;  // the missing cells' part of those
+  Matrix activations_;
+};
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,187 @@
+#include <cmath>
+
+#include "core/solvers/ml/feature_steps.h"
+#include "core/solvers/ml/packing.h"
+#include "core/visible/gaussian.h"
+
+namespace rbmnet {
+namespace {
+
+using Floats = PackedVector<float>;
+using Singles = Table<float>;
+
+// Stops a ridge from shrinking a weight until it is subnormal, which is slow.
+constexpr float kLeastL1 = 1e-12F;
+
+template <typename Dense>
+Packed<float> as_packed(const Dense& table) {
+  return {table.data(), table.rows(), table.cols()};
+}
+
+}  // namespace
+
+// Features are in rows here, padded for the kernels.
+struct GaussianSteps::Tile {
+  Indices features;
+  Singles loadings;
+  Singles data_covariance;
+  Singles l1;
+  Floats data_mean, data_variance, variance, floor, l2, lower, upper;
+  bool has_limits;
+
+  // `anchored` is the covariance of h with `anchoring` added to its diagonal.
+  void step(const Singles& covariance, const Singles& anchored, const Eigen::VectorXf& anchoring,
+            int sweeps);
+  void fit_variances(LassoBatch<float> batch);
+};
+
+void GaussianSteps::Tile::step(const Singles& covariance, const Singles& anchored,
+                               const Eigen::VectorXf& anchoring, int sweeps) {
+  const Floats ridge = l2 / variance;
+  const Floats least = lower * variance;
+  const Floats most = upper * variance;
+  const LassoBatch<float> plain{loadings.rows(),        loadings.cols(),  covariance.data(),
+                                data_covariance.data(), lasso_array(l1),  lasso_array(ridge),
+                                lasso_array(least),     lasso_array(most)};
+  LassoBatch<float> batch = plain;
+  Singles linear;
+  if (!anchoring.isZero(0)) {
+    linear = data_covariance + loadings * anchoring.asDiagonal();
+    batch.gram = anchored.data();
+    batch.linear = linear.data();
+  }
+  descend_coordinates(batch, sweeps, loadings.data());
+  fit_variances(plain);
+}
+
+// The best variance for fixed loadings. Limits bind the weights, so with them it is the best
+// variance for fixed weights, which converges more slowly.
+void GaussianSteps::Tile::fit_variances(LassoBatch<float> batch) {
+  Floats loss(variance.size());
+  Floats squares(variance.size());
+  if (!has_limits) {
+    lasso_losses(batch, loadings.data(), loss.data(), squares.data());
+    loss += data_variance;
+    variance = ((loss + (loss.square() + 8 * l2 * squares + 1e-30F).sqrt()) / 2).max(floor);
+    return;
+  }
+  const Singles zeros = Singles::Zero(loadings.rows(), loadings.cols());
+  batch.linear = zeros.data();
+  batch.l1 = lasso_array(zeros);
+  lasso_losses(batch, loadings.data(), loss.data(), squares.data());
+  const Floats old = variance;
+  const Floats total = data_variance.max(0);
+  variance = (2 * total / (1 + (1 + 4 * (loss / old.square()).max(0) * total).sqrt())).max(floor);
+  loadings.array().colwise() *= variance / old;
+}
+
+GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penalty,
+                             const Model& model, int sweeps)
+    : objective_(objective),
+      penalty_(penalty),
+      sweeps_(sweeps),
+      tiles_((length(objective.visible().all.gaussian) + kPanelWidth - 1) / kPanelWidth) {
+  const Indices& all = objective.visible().all.gaussian;
+  objective.workers().for_ranges(length(all), kPanelWidth, [&](Range part) {
+    Tile& tile = tiles_[part.begin / kPanelWidth];
+    tile.features = slice(all, part.begin, part.size);
+    tile.variance = pack<float>(model.variance, tile.features, 1);
+    tile.loadings =
+        pack_rows<float>(model.weights, tile.features, 0).array().colwise() * tile.variance;
+    tile.data_covariance.setZero(tile.loadings.rows(), model.units());
+    tile.l1 = packed_l1(penalty, tile.features, kLeastL1);
+    tile.l2 = pack<float>(penalty.l2, tile.features, 0);
+    tile.floor = pack<float>(objective.problem().variance_floor, tile.features, 1);
+    tile.lower = pack<float>(penalty.lower, tile.features, 0);
+    tile.upper = pack<float>(penalty.upper, tile.features, 0);
+    const auto is_finite_limit = [](const Floats& limit) {
+      return (limit != 0 && limit.abs() < static_cast<float>(kBeyondReach)).any();
+    };
+    tile.has_limits = is_finite_limit(tile.lower) || is_finite_limit(tile.upper);
+  });
+}
+
+GaussianSteps::~GaussianSteps() = default;
+
+void GaussianSteps::set_data(const Statistics& seen) {
+  objective_.workers().run(length(tiles_), [&](Index number) {
+    Tile& tile = tiles_[number];
+    // Only missing cells can change these.
+    if (tile.data_mean.size() == 0 || objective_.problem().data.has_missing()) {
+      tile.data_mean = pack<float>(seen.v, tile.features, 0);
+      tile.data_variance = pack<float>(seen.vv, tile.features, 1) - tile.data_mean.square();
+    }
+    const Index units = seen.h.size();
+    const Index height = tile.data_covariance.rows();
+    for (Index at = 0; at < length(tile.features); ++at) {
+      const double* products = &seen.vh(0, tile.features[at]);
+      const double mean = seen.v[tile.features[at]];
+      float* covariances = &tile.data_covariance(at, 0);
+      for (Index unit = 0; unit < units; ++unit) {
+        covariances[unit * height] = static_cast<float>(products[unit] - mean * seen.h[unit]);
+      }
+    }
+  });
+}
+
+StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) {
+  const Index units = assumed.mean.size();
+  const Singles covariance = assumed.covariance.cast<float>();
+  const Eigen::VectorXf anchoring = static_cast<float>(assumed.anchoring) * covariance.diagonal();
+  const Singles anchored = covariance + Singles(anchoring.asDiagonal());
+  const auto step_tile = [&](Tile& tile, StepReport& report) {
+    Singles scratch = is_detailed ? tile.loadings : Singles();
+    tile.step(covariance, anchored, anchoring, sweeps_);
+    const Floats precision = tile.variance.inverse();
+    Singles weights = tile.loadings.array().colwise() * precision;
+    add_inner_products(as_packed(weights), as_packed(tile.loadings), report.energy.coupling.data());
+    add_inner_products(as_packed(weights), as_packed(tile.data_mean), report.energy.field.data());
+    if (!is_detailed) return;
+    Floats squares(precision.size());
+    for (Index unit = 0; unit < units; ++unit) {
+      squares = (tile.loadings.col(unit) - scratch.col(unit)).array().square() * precision *
+                covariance(unit, unit);
+      report.largest_change =
+          std::max<double>(report.largest_change, std::sqrt(squares.maxCoeff()));
+      report.squared_change += squares.sum();
+    }
+    // One where a loading is not zero, without a branch.
+    scratch = (tile.loadings.array().abs() * static_cast<float>(kBeyondReach)).min(1);
+    weights.array() *= tile.loadings.array();
+    add_inner_products(as_packed(weights), as_packed(scratch), report.stiffness.data());
+  };
+  StepReport report = objective_.workers().sum_ranges(
+      length(tiles_), 1, StepReport(units),
+      [&](Range part, StepReport& partial) { step_tile(tiles_[part.begin], partial); });
+  Matrix& coupling = report.energy.coupling;
+  coupling = (coupling + coupling.transpose()).eval() / 2;
+  report.energy.field -= times(coupling, assumed.mean);
+  fold_diagonal(report.energy);
+  return report;
+}
+
+void GaussianSteps::save(const Vector& mean, Model& model) const {
+  const Vector& floor = objective_.problem().variance_floor;
+  objective_.workers().run(length(tiles_), [&](Index number) {
+    const Tile& tile = tiles_[number];
+    for (Index at = 0; at < length(tile.features); ++at) {
+      const Index i = tile.features[at];
+      const double precision = 1 / static_cast<double>(tile.variance[at]);
+      double bias = tile.data_mean[at];
+      for (Index unit = 0; unit < mean.size(); ++unit) {
+        const double loading = tile.loadings(at, unit);
+        model.weights(unit, i) = precision * loading;
+        bias -= loading * mean[unit];
+      }
+      model.visible_bias[i] = bias;
+      model.variance[i] = std::max<double>(tile.variance[at], floor[i]);
+      if (!tile.has_limits) continue;
+      // Rounding must not move a weight off its limit.
+      auto weights = model.weights.col(i).array();
+      weights = (weights > penalty_.upper[i] * (1 - 1e-6)).select(penalty_.upper[i], weights);
+      weights = (weights < penalty_.lower[i] * (1 - 1e-6)).select(penalty_.lower[i], weights);
+    }
+  });
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,245 @@
+#include "core/solvers/ml/ising.h"
+
+#include <cmath>
+
+namespace rbmnet {
+namespace {
+
+constexpr double kLeastCellCount = 8;
+constexpr double kNegligibleChance = 1e-11;
+constexpr double kFactorisingBudget = 6e7;
+constexpr int kManyConjugateSteps = 50;
+// Newton's method converges quadratically from a step this short.
+constexpr double kShortStep = 0.1;
+constexpr int kMostBacktracks = 25;
+
+// Parameters and moments are held as symmetric matrices: the diagonal belongs to the centred units,
+// and the rest to their products in pairs.
+double inner(const Matrix& a, const Matrix& b) {
+  return (a.cwiseProduct(b).sum() + a.diagonal().dot(b.diagonal())) / 2;
+}
+
+Matrix off_diagonal(Matrix matrix) {
+  matrix.diagonal().setZero();
+  return matrix;
+}
+
+Vector packed(const Matrix& symmetric) {
+  const Index units = symmetric.rows();
+  Vector entries(units * (units + 1) / 2);
+  for (Index k = 0; k < units; ++k)
+    entries.segment(k * (k + 1) / 2, k + 1) = symmetric.col(k).head(k + 1);
+  return entries;
+}
+
+// The covariance of the packed statistics, state by state.
+Matrix listed_information(const StateGrid& states, const Matrix& chances, const Vector& center,
+                          const Vector& means) {
+  Matrix statistics(means.size(), (chances.array() > kNegligibleChance).count());
+  for (Index at = 0, filled = 0; at < chances.size(); ++at) {
+    if (chances(at) <= kNegligibleChance) continue;
+    const Vector state = states.state(at % chances.rows(), at / chances.rows()) - center;
+    auto column = statistics.col(filled++);
+    for (Index k = 0, row = 0; k < center.size(); ++k) {
+      for (Index j = 0; j < k; ++j) column[row++] = state[j] * state[k];
+      column[row++] = state[k];
+    }
+    column = (column - means) * std::sqrt(chances(at));
+  }
+  return times_t(statistics, statistics);
+}
+
+// The same for a complete grid. One butterfly for each unit turns the chances into the means of the
+// products of every set of centred units, and (h - c)^2 = (1 - 2c)(h - c) + c(1 - c) does the rest.
+Matrix complete_information(Matrix products, const Vector& center, const Vector& means) {
+  Indices sets;
+  for (Index k = 0; k < center.size(); ++k) {
+    const Index bit = Index{1} << k;
+    for (Index first = 0; first < products.size(); first += 2 * bit) {
+      for (Index at = first; at < first + bit; ++at) {
+        const double off = products(at);
+        const double on = products(at + bit);
+        products(at) = off + on;
+        products(at + bit) = (1 - center[k]) * on - center[k] * off;
+      }
+    }
+    for (Index j = 0; j <= k; ++j) sets.push_back(bit | Index{1} << j);
+  }
+  const auto mean_of = [&](const auto& self, Index once, Index twice) -> double {
+    if (twice == 0) return products(once);
+    const Index bit = twice & -twice;
+    const double c = center[__builtin_ctzll(bit)];
+    return (1 - 2 * c) * self(self, once | bit, twice ^ bit) +
+           c * (1 - c) * self(self, once, twice ^ bit);
+  };
+  Matrix information(means.size(), means.size());
+  for (Index a = 0; a < means.size(); ++a) {
+    for (Index b = 0; b <= a; ++b) {
+      information(a, b) = information(b, a) =
+          mean_of(mean_of, sets[a] ^ sets[b], sets[a] & sets[b]) - means[a] * means[b];
+    }
+  }
+  return information;
+}
+
+class IsingNewton {
+ public:
+  IsingNewton(const StateGrid& states, const Matrix& log_weights, const IsingTarget& target,
+              double damping)
+      : states_(states),
+        log_weights_(log_weights),
+        center_(target.mean),
+        pull_(off_diagonal(target.stiffness.cwiseInverse())),
+        wanted_(off_diagonal(target.covariance - target.slack.cwiseProduct(pull_))) {
+    const Vector variance = center_.array() * (1 - center_.array());
+    independent_ = times_t(variance, variance);
+    independent_.diagonal() = variance;
+    pull_ += 1e-9 * independent_;
+    if (damping > 0) pull_ += damping * pair_information(target.covariance);
+  }
+
+  Quadratic quadratic(const Matrix& change) const {
+    return centered_quadratic(change.diagonal(), off_diagonal(change), center_);
+  }
+
+  // The convex objective at a change, and the probabilities there.
+  double value(const Matrix& change, Matrix& chances) const {
+    chances = log_weights_ + states_.table(quadratic(change));
+    return normalize_log_weights(chances) + inner(change, pull_.cwiseProduct(change) / 2 - wanted_);
+  }
+
+  Matrix gradient(const Matrix& change, const Matrix& chances) const {
+    return centered_moments(chances) - wanted_ + pull_.cwiseProduct(change);
+  }
+
+  // Stiff weights leave the Hessian nearly singular, so it is factorised where that is affordable.
+  Matrix direction(const Matrix& gradient, const Matrix& chances, int conjugate_steps) const {
+    const auto likely = static_cast<double>(
+        states_.is_complete() ? 0 : (chances.array() > kNegligibleChance).count());
+    const auto size = static_cast<double>(gradient.size() + gradient.rows()) / 2;
+    return conjugate_steps == 0 && (likely + size) * size * size < kFactorisingBudget
+               ? factorised_direction(gradient, chances)
+               : conjugate_direction(gradient, chances,
+                                     conjugate_steps == 0 ? kManyConjugateSteps : conjugate_steps);
+  }
+
+ private:
+  Matrix factorised_direction(const Matrix& gradient, const Matrix& chances) const {
+    const Index units = gradient.rows();
+    const Vector means = packed(centered_moments(chances));
+    Matrix hessian = states_.is_complete() ? complete_information(chances, center_, means)
+                                           : listed_information(states_, chances, center_, means);
+    hessian.diagonal() += packed(pull_);
+    const Vector step = -solve_symmetric(hessian, packed(gradient));
+    Matrix upper = Matrix::Zero(units, units);
+    for (Index k = 0; k < units; ++k)
+      upper.col(k).head(k + 1) = step.segment(k * (k + 1) / 2, k + 1);
+    return upper + off_diagonal(upper.transpose());
+  }
+
+  // Conjugate gradients, with the information of independent units as the preconditioner.
+  Matrix conjugate_direction(const Matrix& gradient, const Matrix& chances, int most_steps) const {
+    const Matrix preconditioner = (independent_ + pull_).cwiseInverse();
+    Matrix solution = Matrix::Zero(gradient.rows(), gradient.cols());
+    Matrix residual = -gradient;
+    Matrix search = residual.cwiseProduct(preconditioner);
+    double size = inner(residual, search);
+    const double enough = 1e-2 * size;
+    for (int step = 0; step < most_steps && size > enough; ++step) {
+      const Matrix bent = hessian_times(search, chances);
+      const double length = size / inner(search, bent);
+      solution += length * search;
+      residual -= length * bent;
+      const Matrix scaled = residual.cwiseProduct(preconditioner);
+      const double previous = std::exchange(size, inner(residual, scaled));
+      search = scaled + (size / previous) * search;
+    }
+    return solution;
+  }
+
+  // A pair that is seldom seen in some combination may change its coupling freely, so the damping
+  // follows the information in each pair's two-by-two table, now or as wanted.
+  Matrix pair_information(const Matrix& wanted_covariance) const {
+    Matrix chances = log_weights_;
+    normalize_log_weights(chances);
+    const double least_cell = kLeastCellCount / static_cast<double>(states_.size());
+    const auto of_tables = [&](const Vector& mean, const Matrix& both) -> Eigen::ArrayXXd {
+      const Matrix only_row = mean.replicate(1, mean.size()) - both;
+      const auto inverse = [&](const Eigen::ArrayXXd& cell) -> Eigen::ArrayXXd {
+        return cell.max(least_cell).inverse();
+      };
+      return (inverse(both) + inverse(only_row) + inverse(only_row.transpose()) +
+              inverse(1 - (both + only_row + only_row.transpose()).array()))
+          .inverse();
+    };
+    const HiddenMoments now = states_.moments(chances);
+    Matrix information =
+        of_tables(now.first, now.second)
+            .max(of_tables(center_, wanted_covariance + times_t(center_, center_)));
+    information.diagonal() = independent_.diagonal().array().max(least_cell);
+    return information;
+  }
+
+  Matrix centered_moments(const Matrix& weights) const {
+    const HiddenMoments moments = states_.moments(weights);
+    const Vector first = moments.first - moments.mass * center_;
+    Matrix centered = moments.second - times_t(moments.first, center_) - times_t(center_, first);
+    centered.diagonal() = first;
+    return centered;
+  }
+
+  Matrix hessian_times(const Matrix& change, const Matrix& chances) const {
+    Matrix weighted = states_.table(quadratic(change)).cwiseProduct(chances);
+    weighted -= weighted.sum() * chances;
+    return centered_moments(weighted) + pull_.cwiseProduct(change);
+  }
+
+  const StateGrid& states_;
+  const Matrix& log_weights_;
+  const Vector& center_;
+  Matrix pull_;
+  Matrix wanted_;
+  Matrix independent_;
+};
+
+}  // namespace
+
+Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const Vector& center) {
+  Quadratic quadratic(field.size());
+  const Vector shift = times(coupling, center);
+  quadratic.coupling = coupling;
+  quadratic.field = field - shift;
+  quadratic.constant = center.dot(shift / 2 - field);
+  return quadratic;
+}
+
+Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
+                       const IsingTarget& target, const IsingEffort& effort) {
+  const IsingNewton newton(states, log_weights, target, effort.damping);
+  Matrix chances;
+  Matrix change = Matrix::Zero(states.units(), states.units());
+  double value = newton.value(change, chances);
+  for (int step = 0; step < effort.newton_steps; ++step) {
+    const Matrix gradient = newton.gradient(change, chances);
+    Matrix direction = newton.direction(gradient, chances, effort.conjugate_steps);
+    direction *= 1 / std::max(1.0, direction.cwiseAbs().maxCoeff() / 1000);
+    const bool is_last =
+        direction.cwiseAbs().maxCoeff() < kShortStep || -inner(gradient, direction) < 1e-12;
+    bool has_moved = false;
+    for (int backtrack = 0; backtrack < kMostBacktracks && !has_moved; ++backtrack) {
+      Matrix trial_chances;
+      const double trial = newton.value(change + direction, trial_chances);
+      has_moved = trial <= value + 0.1 * inner(gradient, direction) + 1e-13 * std::abs(value);
+      if (has_moved) {
+        change += direction;
+        chances = std::move(trial_chances);
+        value = trial;
+      }
+      direction *= 0.4;
+    }
+    if (!has_moved || is_last) break;
+  }
+  return newton.quadratic(change);
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,34 @@
+// The hidden half of the splitting: an Ising model that is drawn to the couplings of the weights.
+#ifndef RBMNET_CORE_SOLVERS_ML_ISING_H
+#define RBMNET_CORE_SOLVERS_ML_ISING_H
+
+#include "core/support/states.h"
+
+namespace rbmnet {
+
+// Asks for a change of the fields and couplings after which h has the given mean, and a covariance
+// that differs from the given one by -slack / stiffness, where the change is added to the slack.
+struct IsingTarget {
+  const Vector& mean;
+  const Matrix& covariance;
+  const Matrix& slack;
+  const Matrix& stiffness;
+};
+
+struct IsingEffort {
+  int newton_steps;
+  int conjugate_steps;  // zero to solve each step accurately
+  // Holds the change back, in units of the Fisher information; for states that are only a sample.
+  double damping;
+};
+
+// `log_weights` are those of the states now.
+Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
+                       const IsingTarget& target, const IsingEffort& effort);
+
+// h'coupling h / 2 and field'h, with h measured from `center`.
+Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const Vector& center);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,48 @@
+// The multiplier of the splitting, which is the covariance of h that the features assume.
+#ifndef RBMNET_CORE_SOLVERS_ML_MULTIPLIER_H
+#define RBMNET_CORE_SOLVERS_ML_MULTIPLIER_H
+
+#include "core/support/linalg.h"
+
+namespace rbmnet {
+
+// A slack is the Ising model's couplings less those of the weights.
+class Multiplier {
+ public:
+  // `deficit` is how far from definite its correlations may go.
+  Multiplier(Matrix excess_correlation, double deficit);
+
+  const Matrix& covariance() const { return covariance_; }
+  // Its correlations less those of the data.
+  Matrix excess_correlation() const;
+  // About how many nats a slack would cost if it were ignored.
+  double loss_of(const Matrix& slack) const;
+
+  // Takes the data's part from new activations, whose mean is given, and keeps the excess.
+  void follow(const Matrix& activations, const Vector& share, const Vector& mean);
+
+  // How fast each coupling of the weights falls as the covariance grows. Empty until it is noted.
+  const Matrix& stiffness() const { return stiffness_; }
+  void note_stiffness(const Matrix& fresh);
+
+  // The covariance after a step that would take up the slack.
+  Matrix stepped(const Matrix& slack) const;
+  void step(const Matrix& slack) { covariance_ = stepped(slack); }
+
+ private:
+  double deficit_;
+  Matrix covariance_;
+  Matrix data_correlation_;
+  Matrix stiffness_;
+};
+
+// A multiple of its diagonal that makes a covariance definite with room to spare.
+double needed_anchoring(const Matrix& covariance);
+
+// The stiffness of each coupling, from that of a StepReport and the covariance that it assumed.
+// `ridge` is a multiple of that covariance's diagonal, added where it is inverted.
+Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double ridge);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,208 @@
+#include "core/solvers/ml/objective.h"
+
+#include "core/kernels/elementwise.h"
+#include "core/solvers/ml/balance.h"
+
+namespace rbmnet {
+namespace {
+
+// The weight of each node in the polynomial through the nodes, at each sample's offset.
+Matrix node_weights(const Problem& problem) {
+  const Vector& nodes = problem.offsets.nodes;
+  Matrix weights = Matrix::Ones(problem.data.samples(), nodes.size());
+  for (Index node = 0; node < nodes.size(); ++node) {
+    for (Index other = 0; other < nodes.size(); ++other) {
+      if (other == node) continue;
+      weights.col(node).array() *=
+          (problem.data.offset().array() - nodes[other]) / (nodes[node] - nodes[other]);
+    }
+  }
+  return weights;
+}
+
+}  // namespace
+
+Objective::Objective(const Problem& problem, Workers& workers)
+    : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
+
+Statistics Objective::null_missing(const Matrix& activations) const {
+  const Data& data = problem_.data;
+  if (!data.has_missing()) return {};
+  Statistics total(activations.rows(), data.features());
+  for (Index feature = 0; feature < data.features(); ++feature) {
+    const double mean = problem_.null_mean[feature];
+    for (const int row : data.missing_rows(feature)) {
+      const double share = data.share()[row];
+      total.vh.col(feature) += share * mean * activations.col(row);
+      total.v[feature] += share * mean;
+      total.vv[feature] += share * (mean * mean + problem_.null_variance[feature]);
+    }
+  }
+  return total;
+}
+
+DataProducts Objective::products(const Model& model, const Matrix& activations) const {
+  const Data& data = problem_.data;
+  const Matrix weighted = activations * data.share().asDiagonal();
+  return {model.weights, data.project(model.weights, workers_), weighted,
+          data.correlate(weighted, workers_)};
+}
+
+DataSide Objective::data_side(const Model& model, const Matrix& inputs,
+                              const DataProducts* near) const {
+  const Data& data = problem_.data;
+  const Vector& share = data.share();
+  DataSide side{{}, {}, 0};
+  Vector slope;
+  if (problem_.sparsity.is_on()) {
+    const Vector activity =
+        times(posterior_.expect(model, inputs, slope, nullptr, workers_).means, share);
+    side.value = problem_.sparsity.value(activity);
+    slope = problem_.sparsity.slope(activity);
+  }
+  Inference inference = posterior_.expect(model, inputs, slope, &side.statistics, workers_);
+  side.value -= inference.log_normalizer.dot(share);
+  side.activations = std::move(inference.means);
+  Statistics& total = side.statistics;
+  if (total.v.size() == 0) total = Statistics(model.units(), model.features());
+  const Matrix weighted = side.activations * share.asDiagonal();
+  if (near == nullptr) {
+    data.add_correlation(weighted, workers_, Precision::kDouble, total.vh);
+  } else {
+    total.vh += near->correlations;
+    data.add_correlation(weighted - near->activations, workers_, Precision::kSingle, total.vh);
+  }
+  total.v += problem_.observed.v;
+  total.vv += problem_.observed.vv;
+  total.h = weighted.rowwise().sum();
+  return side;
+}
+
+std::vector<Matrix> Objective::energies(const Model& model, const StateGrid& states) const {
+  const Vector& nodes = problem_.offsets.nodes;
+  std::vector<Matrix> result(nodes.size());
+  for (Index node = 0; node < nodes.size(); ++node) {
+    result[node] = hidden_energy({model, visible(), nodes[node]}, states, workers_);
+  }
+  return result;
+}
+
+ModelSide Objective::model_side(const Model& model, const StateGrid& states,
+                                std::vector<Matrix> energies) const {
+  const Quadrature& offsets = problem_.offsets;
+  Statistics statistics(model.units(), model.features());
+  Matrix node_sums(model.units(), offsets.nodes.size());
+  Matrix pooled = states.zeros();
+  double log_partition = 0;
+  for (Index node = 0; node < offsets.nodes.size(); ++node) {
+    const Machine machine{model, visible(), offsets.nodes[node]};
+    Matrix& chances = energies[node];
+    log_partition += offsets.weights[node] * normalize_log_weights(chances);
+    chances *= offsets.weights[node];
+    add_visible_statistics(machine, visible().all, states, chances, statistics, workers_);
+    node_sums.col(node) = states.first_moment(chances);
+    pooled += chances;
+  }
+  statistics.h = node_sums.rowwise().sum();
+  return {std::move(statistics), states.moments(pooled), node_sums, log_partition};
+}
+
+// Minus the mean of sum_i B_i over the observed cells, and the binomial biases' prior.
+double Objective::visible_loss(const Model& model) const {
+  const ObservedSums& observed = problem_.observed;
+  double loss = 0;
+  for (const Index i : visible().all.gaussian) {
+    const double bias = model.visible_bias[i];
+    const double squares = observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i]);
+    loss += squares / (2 * model.variance[i]);
+  }
+  const Vector biases = pick(model.visible_bias, visible().all.binomial);
+  Vector log_terms = biases;
+  softplus_in_place(log_terms.data(), log_terms.size());
+  return loss + (log_terms - biases / 2).sum() / problem_.data.total_weight() -
+         biases.dot(pick(observed.v, visible().all.binomial));
+}
+
+double Objective::value(const Model& model, const StateGrid& states) const {
+  const Vector& share = problem_.data.share();
+  const Matrix inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
+  const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
+  double total = visible_loss(model) - inference.log_normalizer.dot(share);
+  if (problem_.sparsity.is_on()) total += problem_.sparsity.value(times(inference.means, share));
+  std::vector<Matrix> tables = energies(model, states);
+  for (Index node = 0; node < length(tables); ++node) {
+    total += problem_.offsets.weights[node] * normalize_log_weights(tables[node]);
+  }
+  return total;
+}
+
+Evaluation Objective::evaluate(Model& model, const StateGrid& states,
+                               const DataProducts* near) const {
+  const Data& data = problem_.data;
+  Matrix inputs = near == nullptr ? data.project(model.weights, workers_)
+                                  : near->inputs + data.project(model.weights - near->weights,
+                                                                workers_, Precision::kSingle);
+  inputs.colwise() += model.hidden_bias;
+  std::vector<Matrix> tables = energies(model, states);
+  if (problem_.sparsity.is_on() && !data.has_missing()) {
+    const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
+    model.hidden_bias += shift;
+    inputs.colwise() += shift;
+    for (Matrix& table : tables) table += states.table(shift);
+  }
+  Evaluation result{
+      0, {}, data_side(model, inputs, near), model_side(model, states, std::move(tables))};
+  const Statistics& seen = result.data.statistics;
+  const Statistics& expected = result.model.statistics;
+  Model& gradient = result.gradient;
+  gradient = {expected.vh - seen.vh, expected.h - seen.h,
+              (expected.v - seen.v).cwiseQuotient(model.variance), Vector::Zero(model.features())};
+  result.value = result.data.value + result.model.log_partition + visible_loss(model);
+
+  for (const Index i : visible().all.gaussian) {
+    gradient.variance[i] = (expected.vv[i] - seen.vv[i]) / (2 * model.variance[i]) -
+                           model.visible_bias[i] * gradient.visible_bias[i];
+  }
+  Vector chances = pick(model.visible_bias, visible().all.binomial);
+  sigmoid_in_place(chances.data(), chances.size());
+  for (Index at = 0; at < chances.size(); ++at) {
+    gradient.visible_bias[visible().all.binomial[at]] +=
+        (chances[at] - 0.5) / problem_.data.total_weight();
+  }
+  return result;
+}
+
+Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
+                    Workers& workers) {
+  const Data& data = problem.data;
+  const VisibleLayer& visible = problem.visible;
+  const Matrix weighted = activations * data.share().asDiagonal();
+  if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
+  Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
+  workers.for_ranges(data.features(), 1024, [&](Range part) {
+    for (Index feature = part.begin; feature < part.end(); ++feature) {
+      const auto null_mean = [&](double offset) {
+        return Machine{problem.null_model, visible, offset}.mean(feature, 0);
+      };
+      for (Index node = 0; node < node_sums.cols(); ++node) {
+        scores.col(feature) -= null_mean(problem.offsets.nodes[node]) * node_sums.col(node);
+      }
+      for (const int row : data.missing_rows(feature)) {
+        scores.col(feature) += null_mean(data.offset_of(row)) * weighted.col(row);
+      }
+    }
+  });
+  return scores;
+}
+
+Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty) {
+  Vector strongest = Vector::Zero(scores.cols());
+  for (Index feature = 0; feature < scores.cols(); ++feature) {
+    const double upward = penalty.upper[feature] > 0 ? scores.col(feature).maxCoeff() : 0;
+    const double downward = penalty.lower[feature] < 0 ? -scores.col(feature).minCoeff() : 0;
+    strongest[feature] = std::max({upward, downward, 0.0});
+  }
+  return strongest;
+}
+
+}  // namespace rbmnet

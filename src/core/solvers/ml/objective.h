@@ -1,0 +1,86 @@
+// The smooth part of the objective, as the data's statistics against the model's.
+#ifndef RBMNET_CORE_SOLVERS_ML_OBJECTIVE_H
+#define RBMNET_CORE_SOLVERS_ML_OBJECTIVE_H
+
+#include "core/model/problem.h"
+
+namespace rbmnet {
+
+// Single precision reaches no finer threshold.
+constexpr double kFinestInSingle = 1e-4;
+
+// The two products with the data, and their other factors.
+struct DataProducts {
+  Matrix weights;
+  Matrix inputs;       // less the hidden biases
+  Matrix activations;  // times the samples' shares
+  Matrix correlations;
+};
+
+struct DataSide {
+  Statistics statistics;
+  Matrix activations;  // what stands for h in each sample's statistics
+  double value;
+};
+
+struct ModelSide {
+  Statistics statistics;
+  HiddenMoments moments;
+  Matrix node_sums;  // the weighted mean of h at each node of the offsets
+  double log_partition;
+};
+
+struct Evaluation {
+  double value;
+  Model gradient;  // `variance` holds the derivative in the log variance
+  DataSide data;
+  ModelSide model;
+};
+
+class Objective {
+ public:
+  Objective(const Problem& problem, Workers& workers);
+
+  const Problem& problem() const { return problem_; }
+  const Posterior& posterior() const { return posterior_; }
+  const VisibleLayer& visible() const { return problem_.visible; }
+  Workers& workers() const { return workers_; }
+
+  // The statistics of the missing cells under some activations, with the null model standing in for
+  // them.
+  Statistics null_missing(const Matrix& activations) const;
+
+  // Without the gradient, and with the data in single precision.
+  double value(const Model& model, const StateGrid& states) const;
+  // Under a sparsity target, it first moves the model's hidden biases to their best values.
+  // With `near`, the products at a model nearby, only the differences from them are multiplied.
+  // Single precision is ample for those.
+  Evaluation evaluate(Model& model, const StateGrid& states,
+                      const DataProducts* near = nullptr) const;
+  // At a model whose activations are known.
+  DataProducts products(const Model& model, const Matrix& activations) const;
+
+ private:
+  DataSide data_side(const Model& model, const Matrix& inputs, const DataProducts* near) const;
+  double visible_loss(const Model& model) const;
+  // log p(h) + log Z for each state, at each node of the offsets.
+  std::vector<Matrix> energies(const Model& model, const StateGrid& states) const;
+  ModelSide model_side(const Model& model, const StateGrid& states,
+                       std::vector<Matrix> energies) const;
+
+  const Problem& problem_;
+  Posterior posterior_;
+  Workers& workers_;
+};
+
+// The downhill gradient in the weights of features that have none, units x features. `node_sums` is
+// as in ModelSide; where it is empty, the model's h is taken to follow the activations.
+Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
+                    Workers& workers);
+
+// The largest score that each feature's limits allow it to follow.
+Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty);
+
+}  // namespace rbmnet
+
+#endif

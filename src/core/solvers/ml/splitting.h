@@ -1,0 +1,41 @@
+// Expectation-maximisation whose maximisation is split between the layers.
+//
+// p(h) depends on the weights through couplings that are differences of huge sums, which makes the
+// likelihood very stiff. So p(h) is given couplings of its own, and a multiplier draws them and
+// those of the weights together. The multiplier is the covariance of h. Given it, the features
+// separate; given the weights, what is left is a small Ising model.
+#ifndef RBMNET_CORE_SOLVERS_ML_SPLITTING_H
+#define RBMNET_CORE_SOLVERS_ML_SPLITTING_H
+
+#include "core/solvers/ml/objective.h"
+
+namespace rbmnet {
+
+struct SplittingTask {
+  const Objective& objective;
+  const ElasticNet& penalty;
+  const StateGrid* states;    // null to sample them, which needs all features Gaussian
+  const Matrix* activations;  // to begin from, in place of the model's posterior; or null
+  double threshold;
+  Index most_rounds;
+  Random random;
+};
+
+struct Split {
+  Outcome outcome;
+  Matrix activations;
+  bool is_consistent;  // whether the weights' couplings are those of the Ising model
+};
+
+// What one solution hands on to the next.
+struct Multipliers {
+  Matrix correlation;  // of h: the model's less the data's
+  // The mean of h: the data's less the model's, which only a sparsity target allows.
+  Vector surplus;
+};
+
+Split split(const SplittingTask& task, Multipliers& multipliers, Model& model);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,73 @@
+#include "core/support/linalg.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+
+#include "core/kernels/product.h"
+
+namespace rbmnet {
+namespace {
+
+void multiply_into(const MatrixView& left, const MatrixView& right, bool transpose, bool accumulate,
+                   MatrixSlot& out) {
+  const Index stride = right.outerStride();
+  multiply(Product<double>{out.rows(), out.cols(), left.cols(), left.data(), left.outerStride(),
+                           right.data(), transpose ? stride : 1, transpose ? 1 : stride, out.data(),
+                           out.outerStride(), accumulate});
+}
+
+}  // namespace
+
+Matrix times(const MatrixView& left, const MatrixView& right) {
+  Matrix out(left.rows(), right.cols());
+  MatrixSlot slot(out);
+  multiply_into(left, right, false, false, slot);
+  return out;
+}
+
+Matrix times_t(const MatrixView& left, const MatrixView& right) {
+  Matrix out(left.rows(), right.rows());
+  MatrixSlot slot(out);
+  multiply_into(left, right, true, false, slot);
+  return out;
+}
+
+void add_times(const MatrixView& left, const MatrixView& right, MatrixSlot total) {
+  multiply_into(left, right, false, true, total);
+}
+
+void add_times_t(const MatrixView& left, const MatrixView& right, MatrixSlot total) {
+  multiply_into(left, right, true, true, total);
+}
+
+Indices ranked(const Vector& values) {
+  Indices order = first_indices(values.size());
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return values[a] < values[b]; });
+  return order;
+}
+
+Matrix pick_columns(const MatrixView& matrix, const Indices& columns) {
+  Matrix picked(matrix.rows(), length(columns));
+  for (Index at = 0; at < length(columns); ++at) picked.col(at) = matrix.col(columns[at]);
+  return picked;
+}
+
+Vector pick(const Vector& values, const Indices& positions) {
+  Vector picked(length(positions));
+  for (Index at = 0; at < length(positions); ++at) picked[at] = values[positions[at]];
+  return picked;
+}
+
+Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides) {
+  return matrix.ldlt().solve(right_sides);
+}
+
+bool is_positive_definite(const Matrix& matrix) { return matrix.llt().info() == Eigen::Success; }
+
+Spectrum symmetric_spectrum(const Matrix& matrix) {
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix);
+  return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};
+}
+
+}  // namespace rbmnet

@@ -1,0 +1,71 @@
+// What R may call. Rcpp reads only this folder; the definitions are in glue/.
+#ifndef RBMNET_EXPORTS_H
+#define RBMNET_EXPORTS_H
+
+#include <Rcpp/Lightest>
+#include <string>
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix core_hidden_marginals(const Rcpp::NumericMatrix& inputs,
+                                          const Rcpp::IntegerVector& cardinality, int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix core_hidden_sample(const Rcpp::NumericMatrix& inputs,
+                                       const Rcpp::IntegerVector& cardinality,
+                                       const Rcpp::NumericVector& key, int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix core_hidden_jvp(const Rcpp::NumericMatrix& inputs,
+                                    const Rcpp::NumericMatrix& directions,
+                                    const Rcpp::IntegerVector& cardinality, bool exact,
+                                    int threads);
+
+// One pass and no copy, where R's own tests would take as long as the recursion.
+// [[Rcpp::export(rng = false)]]
+bool core_all_below(const Rcpp::NumericVector& values, double size);
+
+// Returns whether the AVX2 kernels are in use.
+// [[Rcpp::export(rng = false)]]
+bool core_use_portable_kernels(bool force);
+
+// `progress` is told the share of the work that is done.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
+                    const Rcpp::Function& progress);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
+                      const Rcpp::IntegerVector& cardinality, int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks,
+                              const Rcpp::NumericVector& offsets,
+                              const Rcpp::IntegerVector& cardinality, const std::string& likelihood,
+                              const Rcpp::NumericVector& key, int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
+                         const Rcpp::NumericVector& offsets, const Rcpp::IntegerVector& cardinality,
+                         const Rcpp::NumericVector& clamp, const Rcpp::NumericVector& key,
+                         int threads);
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List& blocks,
+                                      double offset);
+
+// The last layer's link and values.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads);
+
+// The loss, and its gradient in the shape of the layers.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_network_loss(const Rcpp::List& layers, const Rcpp::List& data,
+                             const Rcpp::List& response, bool exact_jacobian, int threads);
+
+// `layers` is the stack without an output. `progress` is a function of the share that is done.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_finetune(const Rcpp::List& layers, const Rcpp::List& data,
+                         const Rcpp::List& response, const Rcpp::List& options,
+                         const Rcpp::Function& progress);
+
+#endif

@@ -1,0 +1,13 @@
+// One translation unit for contrastive divergence and the deep network.
+#include "core/network/network.cpp"
+#include "core/network/descent.cpp"
+#include "core/network/finetune.cpp"
+#include "core/network/response.cpp"
+#include "core/network/soften.cpp"
+#include "core/network/train.cpp"
+#include "core/solvers/cd/ascent.cpp"
+#include "core/solvers/cd/sampler.cpp"
+#include "core/solvers/cd/solver.cpp"
+#include "core/solvers/cd/step_sizes.cpp"
+#include "core/solvers/cd/stopping.cpp"
+#include "core/solvers/cd/tiles.cpp"
