@@ -53,3 +53,19 @@ core_finetune <- function(layers, data, response, options, progress) {
     .Call(`_rbmnet_core_finetune`, layers, data, response, options, progress)
 }
 
+core_families <- function() {
+    .Call(`_rbmnet_core_families`)
+}
+
+core_check_models <- function(models, blocks, features, units, cardinality) {
+    invisible(.Call(`_rbmnet_core_check_models`, models, blocks, features, units, cardinality))
+}
+
+core_visible_means <- function(model, blocks, hidden, offsets) {
+    .Call(`_rbmnet_core_visible_means`, model, blocks, hidden, offsets)
+}
+
+core_entry_losses <- function(model, blocks, hidden, offsets, columns, truth, sd) {
+    .Call(`_rbmnet_core_entry_losses`, model, blocks, hidden, offsets, columns, truth, sd)
+}
+

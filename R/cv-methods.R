@@ -100,6 +100,7 @@ update.cv.rbmnet <- function(object, ...) {
 
 #' @rawNamespace S3method(select_path, cv.rbmnet, select_tuned_path)
 select_tuned_path <- function(object, s, ..., alpha = NULL, nhidden = NULL, gamma = NULL, known) {
+  check_cv(object)
   curve <- best_curve(object$grid, alpha, nhidden, gamma)
   fit <- object$other.fits[[setting_position(object$grid, curve)]]
   if (is.null(s)) s <- "lambda.1se"
@@ -116,6 +117,7 @@ select_tuned_path <- function(object, s, ..., alpha = NULL, nhidden = NULL, gamm
 #' @export
 print.cv.rbmnet <- function(x, digits = 4, ...) {
   digits <- check_count(digits, "digits", max = 22L)
+  check_cv(x)
   cat("Call: ", paste(deparse(x$call), collapse = "\n"), "\n\n", sep = "")
   cat("Measure: ", x$name, " (", x$nfolds, " folds; null model ",
       format(x$cvm.null, digits = digits, nsmall = 1L), ")\n", sep = "")

@@ -115,7 +115,7 @@ core_response <- function(response, rows, weights) {
 user_layers <- function(layers, stack, data, response) {
   first <- layers[[1L]]
   first$weights <- first$weights / data$scale
-  first$bias <- first$bias - drop(data$center %*% first$weights)
+  first$bias <- first$bias - mean_input(first$weights, data)
   output <- layers[[length(layers)]]
   layers[[1L]] <- first
   layers[[length(layers)]] <- list(weights = output$weights * response$scale,

@@ -78,10 +78,7 @@ select_path.dbnet <- function(object, s, ..., known) { # nolint: object_name_lin
 
 # The first layer's fit, with the network's own weights.
 first_machine <- function(net) {
-  if (!identical(net$format.version, 1L)) {
-    abort("This network is in a format that this version of rbmnet does not read. Update the ",
-          "package, or fit again.")
-  }
+  check_network(net)
   fit <- net$pretrained[[1L]]
   fit$models[[1L]][c("weights", "hidden.bias")] <- net$layers[[1L]][c("weights", "bias")]
   fit
@@ -122,9 +119,14 @@ network_data <- function(input, fit, scale = rep(1, length(fit$center))) {
   c(as_core_data(input), list(center = replace(fit$center, is.na(fit$center), 0), scale = scale))
 }
 
+# Not a matrix product, whose last bit would depend on R's BLAS.
+mean_input <- function(weights, data) {
+  colSums(weights * data$center)
+}
+
 core_layers <- function(layers, data) {
   for (depth in seq_along(layers)) layers[[depth]]$weights <- as.matrix(layers[[depth]]$weights)
-  layers[[1L]]$bias <- layers[[1L]]$bias + drop(data$center %*% layers[[1L]]$weights)
+  layers[[1L]]$bias <- layers[[1L]]$bias + mean_input(layers[[1L]]$weights, data)
   layers[[1L]]$weights <- layers[[1L]]$weights * data$scale
   layers
 }

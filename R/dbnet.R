@@ -163,7 +163,7 @@ one_by_layer <- function(value, name, count) {
 # Fine-tuning gains nothing from thousands of passes over a large data set.
 limit_pretraining <- function(given, nsamples) {
   usual <- formals(rbmnet.control)$maxit
-  if (given$control$method != "ml" && given$control$maxit == usual) {
+  if (given$control$method != "ml" && is.null(attr(given$control, "has.maxit"))) {
     given$control$maxit <- min(usual, max(10, ceiling(150000 / nsamples)))
   }
   given

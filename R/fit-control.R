@@ -85,7 +85,7 @@ rbmnet.control <- function(method = c("auto", "ml", "cd", "pcd"), cd.steps = 1,
   if (control$l1 == "subgradient" && !control$method %in% c("cd", "pcd")) {
     abort('`l1 = "subgradient"` is a step of contrastive divergence. Add `method = "cd"`.')
   }
-  structure(control, class = "rbmnet.control")
+  structure(control, class = "rbmnet.control", has.maxit = if (!missing(maxit)) TRUE)
 }
 
 # Also takes a plain list of settings, and checks an edited one again.
@@ -93,5 +93,10 @@ check_control <- function(control) {
   if (!is.list(control) || (length(control) > 0L && !has_distinct_names(control))) {
     abort("`control` must come from rbmnet.control(), not be ", describe_value(control), ".")
   }
-  do.call(rbmnet.control, unclass(control), quote = TRUE)
+  checked <- do.call(rbmnet.control, unclass(control), quote = TRUE)
+  # Every result of rbmnet.control() holds a `maxit`, but the user may not have chosen it.
+  is_usual <- inherits(control, "rbmnet.control") && is.null(attr(control, "has.maxit")) &&
+    checked$maxit == formals(rbmnet.control)$maxit
+  if (is_usual) attr(checked, "has.maxit") <- NULL
+  checked
 }

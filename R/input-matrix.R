@@ -100,15 +100,15 @@ check_block_values <- function(x, name, family = NULL) {
           describe_cells(x, function(v) abs(v) > largest),
           ". If these come from log(0), use log2(x + 1); if they are unknown, set them to NA.")
   }
-  is_in_unit <- limits[1L] >= 0 && limits[2L] <= 1
   if (is.null(family)) {
-    is_binary <- is_in_unit && all_values(x, function(v) v == 0 | v == 1)
+    is_binary <- limits[1L] >= 0 && limits[2L] <= 1 && all_values(x, function(v) v == 0 | v == 1)
     return(if (is_binary) "binomial" else "gaussian")
   }
-  family <- check_choice(family, "family", c("gaussian", "binomial"))
-  if (family == "binomial" && !is_in_unit) {
-    abort(name, " must lie between 0 and 1 for the binomial family, but has ",
-          describe_cells(x, function(v) v < 0 | v > 1),
+  family <- check_choice(family, "family", names(core_families()))
+  ends <- core_families()[[family]]
+  if (limits[1L] < ends[1L] || limits[2L] > ends[2L]) {
+    abort(name, " must lie between ", ends[1L], " and ", ends[2L], " for the ", family,
+          " family, but has ", describe_cells(x, function(v) v < ends[1L] | v > ends[2L]),
           '. For continuous values, fit with `family = "gaussian"`.')
   }
   family

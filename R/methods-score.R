@@ -4,24 +4,9 @@ infer_hidden <- function(fit, model, input) {
   in_core(core_infer(model, as_core_data(input), fit$settings$cardinality, default_threads()))
 }
 
-# The natural parameter of the features at `columns` given the hidden means: the mean of a Gaussian
-# feature, the log odds of a binomial one.
-visible_link <- function(fit, model, hidden, offset, columns = seq_len(nrow(fit$features))) {
-  sd <- model$sd[columns]
-  effects <- model$weights[columns, , drop = FALSE] * ifelse(is.na(sd), 1, sd^2)
-  link <- as.matrix(Matrix::tcrossprod(hidden, effects)) +
-    rep(model$visible.bias[columns], each = nrow(hidden))
-  if (is.null(offset)) {
-    return(link)
-  }
-  link + outer(offset, (feature_field(fit$layout, "has.offset") & is_scored(fit))[columns])
-}
-
+# The mean of every feature, given the hidden means.
 reconstruct_visible <- function(fit, model, hidden, offset) {
-  means <- visible_link(fit, model, hidden, offset)
-  is_binomial <- is.na(model$sd)
-  means[, is_binomial] <- stats::plogis(means[, is_binomial])
-  means
+  in_core(core_visible_means(model, core_layout(fit), hidden, offset))
 }
 
 # list(loglik = samples x models, se = the Monte Carlo error of each model, is.bound = for each
@@ -74,8 +59,9 @@ score_hidden_entries <- function(fit, models, input) {
     masked <- hide_columns(part, columns[is_used[columns]])
     for (k in seq_along(models)) {
       hidden <- infer_hidden(fit, models[[k]], masked)$response
-      link <- visible_link(fit, models[[k]], hidden, part$offset, columns)
-      loss <- entry_losses(truth, link, fit$null$sd[columns])
+      # The null model's sd has a floor, which keeps a gene seen in one tumour from swamping others.
+      loss <- in_core(core_entry_losses(models[[k]], core_layout(fit), hidden, part$offset, columns,
+                                        truth, fit$null$sd[columns]))
       deviance[rows, k] <- loss$deviance / nhidden * nobserved
       mse[rows, k] <- loss$squares / nhidden
     }
@@ -105,20 +91,4 @@ hide_columns <- function(input, columns) {
     take_columns(x, replace(seq_len(ncol(x)), j, NA))
   })
   input
-}
-
-# Sums over each row's observed entries. `sd` is the null model's, whose floor keeps a gene seen
-# in one tumour from swamping the rest; it is NA for binomial features.
-entry_losses <- function(truth, link, sd) {
-  is_binomial <- is.na(sd)
-  ones <- truth[, is_binomial, drop = FALSE]
-  odds <- link[, is_binomial, drop = FALSE]
-  divergence <- function(v, odds) {
-    v * (log(v + (v == 0)) - as.vector(stats::plogis(odds, log.p = TRUE)))
-  }
-  squares <- (truth - link)^2
-  deviance <- squares / rep(sd^2, each = nrow(truth))
-  squares[, is_binomial] <- (ones - as.vector(stats::plogis(odds)))^2
-  deviance[, is_binomial] <- 2 * (divergence(ones, odds) + divergence(1 - ones, -odds))
-  list(deviance = rowSums(deviance, na.rm = TRUE), squares = rowSums(squares, na.rm = TRUE))
 }

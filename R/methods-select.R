@@ -15,10 +15,7 @@ select_path.default <- function(object, s, ..., known) {
 #' @export
 select_path.rbmnet <- function(object, s, ..., gamma = NULL, known) {
   check_dots_empty(..., known = known)
-  if (!identical(object$format.version, 1L)) {
-    abort("This fit is in a format that this version of rbmnet does not read. Update the package, ",
-          "or fit again.")
-  }
+  check_fit(object)
   if (is.character(s)) {
     abort("`s` must be numeric for a path. Only cv.rbmnet() chooses a lambda such as ",
           describe_value(s), ".")

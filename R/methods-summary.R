@@ -95,11 +95,14 @@ block_contribution <- function(fit, model) {
   feature <- entries$feature
   activity <- model$activity[entries$unit]
   offset <- if (!is.null(fit$training$offset)) mean_offset(fit)
-  usual <- visible_link(fit, model, t(model$activity), offset)[feature]
-  change <- ifelse(is.na(model$sd[feature]),
-                   stats::plogis(usual + entries$weight * (1 - activity)) -
-                     stats::plogis(usual - entries$weight * activity),
-                   entries$weight * model$sd[feature]^2)
+  live <- which(is_live(model))
+  means_at <- function(state) {
+    hidden <- outer(rep(1, length(live)), model$activity)
+    hidden[cbind(seq_along(live), live)] <- state
+    means <- reconstruct_visible(fit, model, hidden, rep(offset, length(live)))
+    means[cbind(match(entries$unit, live), feature)]
+  }
+  change <- means_at(1) - means_at(0)
   scale <- feature_scale(fit)
   variance <- ifelse(is_linear_unit(model)[entries$unit], 1, activity * (1 - activity))
   share <- ifelse(scale[feature] > 0, variance * (change / scale[feature])^2, 0)
@@ -171,6 +174,7 @@ print_percentages <- function(shares, units, title) {
 #' @export
 print.rbmnet <- function(x, digits = 4, ...) {
   digits <- check_count(digits, "digits", max = 22L)
+  check_fit(x)
   if (!is.null(x$call)) cat("Call: ", paste(deparse(x$call), collapse = "\n"), "\n\n", sep = "")
   cat(strwrap(describe_fit(x)), "", sep = "\n")
   percent <- function(share) sprintf("%.2f", round(100 * share, 2L) + 0)

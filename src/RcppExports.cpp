@@ -181,6 +181,57 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_families
+Rcpp::List core_families();
+RcppExport SEXP _rbmnet_core_families() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(core_families());
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_check_models
+void core_check_models(const Rcpp::List& models, const Rcpp::List& blocks, int features, int units, const Rcpp::IntegerVector& cardinality);
+RcppExport SEXP _rbmnet_core_check_models(SEXP modelsSEXP, SEXP blocksSEXP, SEXP featuresSEXP, SEXP unitsSEXP, SEXP cardinalitySEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type models(modelsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< int >::type features(featuresSEXP);
+    Rcpp::traits::input_parameter< int >::type units(unitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    core_check_models(models, blocks, features, units, cardinality);
+    return R_NilValue;
+END_RCPP
+}
+// core_visible_means
+Rcpp::NumericMatrix core_visible_means(const Rcpp::List& model, const Rcpp::List& blocks, const Rcpp::NumericMatrix& hidden, SEXP offsets);
+RcppExport SEXP _rbmnet_core_visible_means(SEXP modelSEXP, SEXP blocksSEXP, SEXP hiddenSEXP, SEXP offsetsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type hidden(hiddenSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type offsets(offsetsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_visible_means(model, blocks, hidden, offsets));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_entry_losses
+Rcpp::List core_entry_losses(const Rcpp::List& model, const Rcpp::List& blocks, const Rcpp::NumericMatrix& hidden, SEXP offsets, const Rcpp::IntegerVector& columns, const Rcpp::NumericMatrix& truth, const Rcpp::NumericVector& sd);
+RcppExport SEXP _rbmnet_core_entry_losses(SEXP modelSEXP, SEXP blocksSEXP, SEXP hiddenSEXP, SEXP offsetsSEXP, SEXP columnsSEXP, SEXP truthSEXP, SEXP sdSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type hidden(hiddenSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type truth(truthSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type sd(sdSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_entry_losses(model, blocks, hidden, offsets, columns, truth, sd));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_hidden_marginals", (DL_FUNC) &_rbmnet_core_hidden_marginals, 3},
@@ -196,6 +247,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_network_forward", (DL_FUNC) &_rbmnet_core_network_forward, 3},
     {"_rbmnet_core_network_loss", (DL_FUNC) &_rbmnet_core_network_loss, 5},
     {"_rbmnet_core_finetune", (DL_FUNC) &_rbmnet_core_finetune, 5},
+    {"_rbmnet_core_families", (DL_FUNC) &_rbmnet_core_families, 0},
+    {"_rbmnet_core_check_models", (DL_FUNC) &_rbmnet_core_check_models, 5},
+    {"_rbmnet_core_visible_means", (DL_FUNC) &_rbmnet_core_visible_means, 4},
+    {"_rbmnet_core_entry_losses", (DL_FUNC) &_rbmnet_core_entry_losses, 7},
     {NULL, NULL, 0}
 };
 

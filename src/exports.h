@@ -68,4 +68,26 @@ Rcpp::List core_finetune(const Rcpp::List& layers, const Rcpp::List& data,
                          const Rcpp::List& response, const Rcpp::List& options,
                          const Rcpp::Function& progress);
 
+// The lowest and highest value of each family, by name.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_families();
+
+// Throws unless each of the models is whole, and has this shape.
+// [[Rcpp::export(rng = false)]]
+void core_check_models(const Rcpp::List& models, const Rcpp::List& blocks, int features, int units,
+                       const Rcpp::IntegerVector& cardinality);
+
+// The mean of every feature, given a row of hidden means and perhaps an offset for each sample.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix core_visible_means(const Rcpp::List& model, const Rcpp::List& blocks,
+                                       const Rcpp::NumericMatrix& hidden, SEXP offsets);
+
+// Each sample's deviance and squared error over the observed entries of `truth`, which holds the
+// features at `columns`. A Gaussian deviance is over the square of its entry of `sd`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_entry_losses(const Rcpp::List& model, const Rcpp::List& blocks,
+                             const Rcpp::NumericMatrix& hidden, SEXP offsets,
+                             const Rcpp::IntegerVector& columns, const Rcpp::NumericMatrix& truth,
+                             const Rcpp::NumericVector& sd);
+
 #endif

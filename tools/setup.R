@@ -55,6 +55,11 @@ install_missing <- function(wanted) {
   missing_packages(wanted)
 }
 
+# The core's object files, which its unit tests link to. R takes no notice of this folder.
+objects_folder <- function() {
+  file.path(writable_library(), ".rbmnet-objects")
+}
+
 # Compiles a copy, so that the checkout stays clean, and not at all if nothing has changed.
 install_rbmnet <- function() {
   files <- c("DESCRIPTION", "NAMESPACE",
@@ -62,7 +67,8 @@ install_rbmnet <- function() {
   files <- files[!grepl("[.](o|so|dll)$", files)]
   sources <- c(R.version.string, paste(tools::md5sum(files), files))
   record <- file.path(writable_library(), "rbmnet", "sources.md5")
-  if (file.exists(record) && setequal(readLines(record), sources)) {
+  if (file.exists(record) && dir.exists(objects_folder()) &&
+        setequal(readLines(record), sources)) {
     return(invisible())
   }
   copy <- file.path(tempfile(), "rbmnet", files)
@@ -75,6 +81,11 @@ install_rbmnet <- function() {
     writeLines(readLines(log), stderr())
     stop("rbmnet did not install: see above. It needs make and a C++17 compiler.", call. = FALSE)
   }
+  objects <- list.files(file.path(dirname(copy[1L]), "src", c("core", "unity")), "[.]o$",
+                        recursive = TRUE, full.names = TRUE)
+  unlink(objects_folder(), recursive = TRUE)
+  dir.create(objects_folder())
+  file.copy(objects[basename(objects) != "glue.o"], objects_folder())
   writeLines(sources, record)
 }
 

@@ -36,7 +36,7 @@ Rcpp::NumericMatrix core_hidden_marginals(const Rcpp::NumericMatrix& inputs,
   const auto layer = rbmnet::glue::as_hidden_layer(inputs.ncol(), cardinality);
   rbmnet::Vector log_normalizer(inputs.nrow());
   auto means = map_rows(inputs, threads, [&](const Matrix& part, Range rows, Workers& workers) {
-    rbmnet::Marginals marginals = layer.marginals(part, workers);
+    rbmnet::Marginals marginals = layer->marginals(part, workers);
     log_normalizer.segment(rows.begin, rows.size) = marginals.log_normalizer;
     return std::move(marginals.means);
   });
@@ -50,7 +50,7 @@ Rcpp::NumericMatrix core_hidden_sample(const Rcpp::NumericMatrix& inputs,
   const auto layer = rbmnet::glue::as_hidden_layer(inputs.ncol(), cardinality);
   const rbmnet::Random random = rbmnet::glue::as_random(key);
   return map_rows(inputs, threads, [&](const Matrix& part, Range rows, Workers& workers) {
-    return layer.sample(part, random.stream(rows.begin), workers);
+    return layer->sample(part, random.stream(rows.begin), workers);
   });
 }
 
@@ -59,10 +59,12 @@ Rcpp::NumericMatrix core_hidden_jvp(const Rcpp::NumericMatrix& inputs,
                                     const Rcpp::IntegerVector& cardinality, bool exact,
                                     int threads) {
   const auto layer = rbmnet::glue::as_hidden_layer(inputs.ncol(), cardinality);
+  rbmnet::glue::require(directions.nrow() == inputs.nrow() && directions.ncol() == inputs.ncol(),
+                        "each input needs a direction");
   return map_rows(inputs, threads, [&](const Matrix& part, Range rows, Workers& workers) {
-    const Matrix along = samples_of(directions, layer.units, rows);
-    return exact ? layer.jacobian_product(part, along, workers)
-                 : layer.difference_product(part, along, workers);
+    const Matrix along = samples_of(directions, layer->units, rows);
+    return exact ? layer->jacobian_product(part, along, workers)
+                 : layer->difference_product(part, along, workers);
   });
 }
 

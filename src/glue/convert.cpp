@@ -3,14 +3,22 @@
 #include <string>
 
 namespace rbmnet::glue {
-namespace {
 
-SEXP slot(SEXP object, const char* name) { return R_do_slot(object, Rf_install(name)); }
+void require(bool holds, const std::string& rule) {
+  if (!holds)
+    throw std::runtime_error("This object was altered or damaged: " + rule + ". Make it again.");
+}
 
-}  // namespace
+Vector as_vector(SEXP numbers, Index size, const std::string& name) {
+  require((Rf_isNumeric(numbers) || Rf_isNull(numbers)) && Rf_xlength(numbers) == size,
+          "`" + name + "` must hold " + std::to_string(size) + " numbers");
+  return size == 0 ? Vector() : as_vector(numbers);
+}
 
-FamilyId as_family(const std::string& name) {
-  return name == "binomial" ? FamilyId::kBinomial : FamilyId::kGaussian;
+Vector as_finite(SEXP numbers, Index size, const std::string& name) {
+  Vector values = as_vector(numbers, size, name);
+  require(values.allFinite(), "`" + name + "` must be finite");
+  return values;
 }
 
 Vector as_vector(SEXP numbers) {
@@ -34,38 +42,85 @@ Rcpp::NumericMatrix wrap_transposed(const Matrix& matrix) {
   return result;
 }
 
-Data as_data(const Rcpp::List& data) {
-  Blocks blocks;
-  std::vector<Columns> columns;
-  Index features = 0;
-  for (const Rcpp::List block : Rcpp::as<Rcpp::List>(data["blocks"])) {
-    SEXP x = block["x"];
-    const bool is_sparse = Rf_isS4(x);
-    const Index count = is_sparse ? INTEGER(slot(x, "Dim"))[1] : Rf_ncols(x);
-    blocks.push_back({as_family(block["family"]), {features, count}, block["has.offset"]});
-    features += count;
-    if (is_sparse) {
-      columns.push_back({REAL_RO(slot(x, "x")), INTEGER(slot(x, "p")), INTEGER(slot(x, "i")), {}});
-    } else {
-      columns.push_back({REAL_RO(x), nullptr, nullptr, {}});
-    }
+SparseMatrix as_sparse(SEXP matrix, const std::string& name) {
+  const std::string rule = "`" + name + "` must be a valid dgCMatrix";
+  const auto slot = [&](const char* part, int type) {
+    SEXP value = Rf_getAttrib(matrix, Rf_install(part));
+    require(TYPEOF(value) == type, rule);
+    return value;
+  };
+  const Rcpp::IntegerVector shape = slot("Dim", INTSXP);
+  const Rcpp::IntegerVector starts = slot("p", INTSXP);
+  const Rcpp::IntegerVector rows = slot("i", INTSXP);
+  SEXP values = slot("x", REALSXP);
+  require(shape.size() == 2 && shape[0] >= 0 && shape[1] >= 0 &&
+              starts.size() == Index{shape[1]} + 1 && starts[0] == 0 &&
+              std::is_sorted(starts.begin(), starts.end()) &&
+              starts[shape[1]] <= std::min(rows.size(), Rf_xlength(values)),
+          rule);
+  const int* const row = rows.begin();
+  for (int column = 0; column < shape[1]; ++column) {
+    const int* first = row + starts[column];
+    const int* last = row + starts[column + 1];
+    require(first == last || (*first >= 0 && *(last - 1) < shape[0] &&
+                              std::adjacent_find(first, last, std::greater_equal<>()) == last),
+            rule);
   }
-  return {blocks, columns, as_vector(data["weights"]), as_vector(data["offset"])};
+  return {shape[0], shape[1], {REAL_RO(values), starts.begin(), row, {}}};
 }
 
-HiddenLayer as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality) {
-  return {units, cardinality[0], cardinality[1]};
+Samples as_samples(const Rcpp::List& data) {
+  const Vector weights = as_vector(data["weights"]);
+  require(weights.allFinite() && (weights.array() >= 0).all(), "`weights` must be at least 0");
+  Blocks blocks;
+  std::vector<Columns> columns;
+  std::vector<const Family*> families;
+  for (const Rcpp::List block : Rcpp::as<Rcpp::List>(data["blocks"])) {
+    SEXP x = block["x"];
+    require(Rf_isS4(x) || (Rf_isMatrix(x) && Rf_isReal(x)), "`x` must be a matrix of numbers");
+    const SparseMatrix own =
+        Rf_isS4(x) ? as_sparse(x, "x")
+                   : SparseMatrix{Rf_nrows(x), Rf_ncols(x), {REAL_RO(x), nullptr, nullptr, {}}};
+    require(own.rows == weights.size(), "`x` must have a row for each weight");
+    blocks.push_back(
+        {{blocks.empty() ? 0 : blocks.back().features.end(), own.cols}, block["has.offset"]});
+    columns.push_back(own.columns);
+    families.push_back(&family_named(block["family"]));
+  }
+  require(!blocks.empty(), "the data must have a block");
+  const Index offsets = Rf_xlength(data["offset"]) > 0 ? weights.size() : 0;
+  return {{blocks, columns, weights, as_finite(data["offset"], offsets, "offset")}, families};
+}
+
+Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality) {
+  require(cardinality.size() == 2 && 0 <= cardinality[0] && cardinality[0] <= cardinality[1] &&
+              1 <= cardinality[1] && cardinality[1] <= units,
+          "`cardinality` must be a range within the number of units");
+  return make_hidden_layer(units, cardinality[0], cardinality[1]);
 }
 
 Random as_random(const Rcpp::NumericVector& key) {
+  require(key.size() == 2, "a random key has two parts");
   return Random((static_cast<std::uint64_t>(key[0]) << 32) | static_cast<std::uint64_t>(key[1]));
 }
 
-Workers make_workers(int threads) { return Workers(threads, Rcpp::checkUserInterrupt); }
+Workers make_workers(int threads) {
+  require(threads >= 1, "`threads` must be at least 1");
+  return Workers(threads, Rcpp::checkUserInterrupt);
+}
 
 }  // namespace rbmnet::glue
 
 bool core_use_portable_kernels(bool force) {
   rbmnet::force_portable_kernels(force);
   return rbmnet::avx2_in_use();
+}
+
+Rcpp::List core_families() {
+  Rcpp::List ranges;
+  for (const rbmnet::Family* family : rbmnet::all_families()) {
+    ranges.push_back(Rcpp::NumericVector{family->lowest_value(), family->highest_value()},
+                     family->name());
+  }
+  return ranges;
 }

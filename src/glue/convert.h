@@ -6,27 +6,49 @@
 #include "core/hidden/layer.h"
 #include "core/support/parallel.h"
 #include "core/support/random.h"
+#include "core/visible/layer.h"
 
 // After Eigen, which R's macros would break.
 #include "exports.h"
 
 namespace rbmnet::glue {
 
-FamilyId as_family(const std::string& name);
+// Every shape that enters the core is checked with this. R has checked what the user typed, so a
+// failure means an object that was edited or damaged.
+void require(bool holds, const std::string& rule);
+
+// Of finite numbers, with a given size.
+Vector as_finite(SEXP numbers, Index size, const std::string& name);
 
 Vector as_vector(SEXP numbers);
+Vector as_vector(SEXP numbers, Index size, const std::string& name);
 Rcpp::NumericVector wrap_vector(const Vector& values);
 
 // R holds samples or features in rows, and the core holds them in columns.
 Matrix as_transposed(const Rcpp::NumericMatrix& matrix);
 Rcpp::NumericMatrix wrap_transposed(const Matrix& matrix);
 
+// A dgCMatrix whose slots agree. It refers to R's memory.
+struct SparseMatrix {
+  Index rows;
+  Index cols;
+  Columns columns;
+};
+SparseMatrix as_sparse(SEXP matrix, const std::string& name);
+
+struct Samples {
+  Data data;
+  std::vector<const Family*> families;  // of each block
+
+  VisibleLayer visible() const { return {data.blocks(), families, data.scale()}; }
+};
+
 // From list(blocks = list(list(x, family, has.offset), ...), weights, offset). Each x is a double
 // matrix or a dgCMatrix, and must outlive the result.
-Data as_data(const Rcpp::List& data);
+Samples as_samples(const Rcpp::List& data);
 
 // From c(min, max).
-HiddenLayer as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality);
+Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality);
 
 // From draw_key().
 Random as_random(const Rcpp::NumericVector& key);

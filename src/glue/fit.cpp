@@ -1,10 +1,13 @@
 #include <atomic>
+#include <climits>
 #include <cmath>
 #include <map>
 #include <string>
 
 #include "glue/model.h"
 #include "glue/path.h"
+
+#include "core/inference/expectation.h"
 
 namespace rbmnet::glue {
 namespace {
@@ -29,44 +32,77 @@ class Options {
   }
   double number(const char* name) const { return Rf_asReal(raw(name)); }
   Index count(const char* name) const {
-    return std::isnan(number(name)) ? 0 : static_cast<Index>(number(name));
+    if (std::isnan(number(name))) return 0;
+    require(0 <= number(name) && number(name) <= INT_MAX,
+            std::string("`") + name + "` must be a count");
+    return static_cast<Index>(number(name));
   }
   bool flag(const char* name) const { return number(name) != 0; }
   std::string text(const char* name) const { return Rcpp::as<std::string>(raw(name)); }
-  Vector numbers(const char* name) const { return as_vector(raw(name)); }
 
  private:
   const Rcpp::List& options_;
 };
 
-Sparsity as_sparsity(const Options& options, Index features) {
+double sparsity_weight(const Options& options, Index features) {
   const double target = options.number("sparsity");
-  if (std::isnan(target)) return {};
+  if (std::isnan(target)) return 0;
+  require(0 < target && target < 1, "`sparsity` must be between 0 and 1");
   const double weight = options.number("sparsity.weight");
-  return {target, std::isnan(weight) ? default_sparsity_weight(features) : weight};
+  return std::isnan(weight) ? default_sparsity_weight(features) : weight;
+}
+
+SolverSettings as_solver_settings(const Options& options) {
+  const auto method = methods().find(options.text("method"));
+  require(method != methods().end(), "`method` must name a solver");
+  SolverSettings solver;
+  solver.method = method->second;
+  solver.threshold = options.number("thresh");
+  solver.most_iterations = options.count("maxit");
+  solver.epochs = options.count("epochs");
+  solver.proximal = options.text("l1") == "proximal";
+  solver.gibbs_steps = options.count("cd.steps");
+  solver.batch_size = options.count("batch.size");
+  solver.learning_rate = options.number("learning.rate");
+  solver.momentum = options.number("momentum");
+  require(solver.threshold > 0 && solver.most_iterations > 0 && !(solver.momentum >= 1),
+          "the solver's settings must come from rbmnet.control()");
+  return solver;
+}
+
+PenaltySettings as_penalty_settings(const Options& options, Index features) {
+  const auto numbers = [&](const char* name) {
+    return as_vector(options.raw(name), features, name);
+  };
+  PenaltySettings penalty{options.number("alpha"),   options.flag("standardize"),
+                          numbers("penalty.factor"), numbers("emphasis"),
+                          numbers("lower.limits"),   numbers("upper.limits")};
+  require(0 <= penalty.alpha && penalty.alpha <= 1 && (penalty.factor.array() >= 0).all() &&
+              (penalty.emphasis.array() > 0).all() && (penalty.lower.array() <= 0).all() &&
+              (penalty.upper.array() >= 0).all(),
+          "the penalty and the limits must be as rbmnet() takes them");
+  return penalty;
 }
 
 PathSettings as_path_settings(const Options& options, const Prepared& prepared) {
-  PathSettings settings{
-      {options.number("alpha"), options.flag("standardize"), options.numbers("penalty.factor"),
-       options.numbers("emphasis"), options.numbers("lower.limits"),
-       options.numbers("upper.limits")},
-      Rcpp::as<std::vector<double>>(options.raw("lambda")),
-      options.count("nlambda"),
-      options.number("lambda.min.ratio"),
-      options.number("dfmax"),
-      options.flag("relax"),
-      methods().at(options.text("method")),
-      options.text("init") == "random",
-      {options.number("thresh"), options.count(options.count("epochs") > 0 ? "epochs" : "maxit"),
-       false},
-      {false, options.text("l1") == "proximal", options.count("cd.steps"), options.count("epochs"),
-       options.count("batch.size"), options.number("learning.rate"), options.number("momentum"),
-       options.number("thresh"), options.count("maxit")},
-      {}};
+  PathSettings settings;
+  settings.penalty = as_penalty_settings(options, prepared.problem.data.features());
+  settings.solver = as_solver_settings(options);
+  settings.lambdas = Rcpp::as<std::vector<double>>(options.raw("lambda"));
+  settings.count = options.count("nlambda");
+  settings.smallest_ratio = options.number("lambda.min.ratio");
+  settings.most_features = options.number("dfmax");
+  settings.relaxes = options.flag("relax");
+  settings.starts_at_random = options.text("init") == "random";
+  const auto is_lambda = [](double lambda) { return std::isfinite(lambda) && lambda >= 0; };
+  require(settings.count > 0 &&
+              std::all_of(settings.lambdas.begin(), settings.lambdas.end(), is_lambda),
+          "`lambda` must be at least 0");
   if (options.raw("start") != R_NilValue) {
-    settings.start = {prepared.to_problem_scale(as_model(options.raw("start"))),
-                      options.number("start.lambda")};
+    const Model start = as_model(options.raw("start"), prepared.problem.visible);
+    require(start.units() == prepared.problem.hidden->units,
+            "`weights` must have `nhidden` columns");
+    settings.start = {prepared.to_problem_scale(start), options.number("start.lambda")};
   }
   return settings;
 }
@@ -88,11 +124,12 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
     Rcpp::checkUserInterrupt();
     show();
   });
-  Data samples = glue::as_data(data);
-  const Sparsity sparsity = glue::as_sparsity(given, samples.features());
-  const HiddenLayer hidden =
-      glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"));
-  Prepared prepared = prepare(std::move(samples), hidden, sparsity, workers);
+  glue::Samples samples = glue::as_samples(data);
+  const double weight = glue::sparsity_weight(given, samples.data.features());
+  Prepared prepared =
+      prepare(std::move(samples.data), samples.families,
+              glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality")),
+              make_sparsity(given.number("sparsity"), weight), workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   Path path = fit_path(prepared, settings, glue::as_random(given.raw("key")), workers,
                        [&](double share) { done = share; });
@@ -100,5 +137,9 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
   const Method method = path.method;
   Rcpp::List result = glue::wrap_path(std::move(path), prepared, settings.relaxes, workers);
   result.push_back(glue::name_of(method), "method");
+  result.push_back(
+      method == Method::kMl && expectation_for_fit(*prepared.problem.hidden).is_exact(),
+      "enumerated");
+  result.push_back(weight, "sparsity.weight");
   return result;
 }

@@ -9,9 +9,6 @@
 namespace rbmnet::glue {
 namespace {
 
-// States times binomial features, over all samples with missing cells.
-constexpr double kMissingBudget = 5e8;
-
 Rcpp::S4 wrap_weights(const Matrix& weights) {
   Rcpp::IntegerVector starts(weights.rows() + 1);
   const Eigen::VectorXi counts = (weights.array() != 0).cast<int>().rowwise().sum();
@@ -37,52 +34,107 @@ Rcpp::S4 wrap_weights(const Matrix& weights) {
   return matrix;
 }
 
+// From list(list(family, nfeatures, has.offset), ...).
+VisibleLayer as_visible_layer(const Rcpp::List& layout, Index features) {
+  Blocks blocks;
+  std::vector<const Family*> families;
+  Index total = 0;
+  for (const Rcpp::List block : layout) {
+    const int count = block["nfeatures"];
+    require(count >= 0, "a block must have features");
+    blocks.push_back({{total, count}, block["has.offset"]});
+    families.push_back(&family_named(block["family"]));
+    total += count;
+  }
+  require(total == features, "the blocks must have a feature for each visible bias");
+  return {blocks, families, Vector::Ones(features)};
+}
+
+// A model whose parts agree, with its weights still sparse.
+struct StoredModel {
+  StoredModel(const Rcpp::List& model, const VisibleLayer& visible)
+      : weights(as_sparse(model["weights"], "weights")),
+        hidden_bias(as_finite(model["hidden.bias"], weights.cols, "hidden.bias")),
+        visible_bias(as_finite(model["visible.bias"], length(visible.families), "visible.bias")),
+        sd(as_vector(model["sd"], visible_bias.size(), "sd")) {
+    require(weights.rows == visible_bias.size(), "`weights` must have a row for each feature");
+    const Index count = weights.columns.starts[weights.cols];
+    require(Eigen::Map<const Vector>(weights.columns.values, count).allFinite(),
+            "`weights` must be finite");
+    bool is_valid = true;
+    for (Index i = 0; i < sd.size(); ++i) {
+      is_valid = is_valid && (visible.family(i).is_gaussian() ? std::isfinite(sd[i]) && sd[i] >= 0
+                                                              : std::isnan(sd[i]));
+    }
+    for (Index at = 0; at < count; ++at) {
+      is_valid = is_valid && (sd[weights.columns.rows[at]] != 0 || weights.columns.values[at] == 0);
+    }
+    require(is_valid,
+            "`sd` must be positive for a Gaussian feature that varies, and otherwise 0 or NA");
+  }
+
+  SparseMatrix weights;
+  Vector hidden_bias;
+  Vector visible_bias;
+  Eigen::ArrayXd sd;
+};
+
 Fitted as_fitted(const Rcpp::List& model, const Rcpp::List& blocks,
                  const Rcpp::IntegerVector& cardinality) {
-  Blocks layout;
-  Index features = 0;
-  for (const Rcpp::List block : blocks) {
-    const int count = block["nfeatures"];
-    layout.push_back({as_family(block["family"]), {features, count}, block["has.offset"]});
-    features += count;
-  }
-  Fitted fitted{
-      as_model(model), {layout, Vector::Ones(features)}, {}, as_vector(model["activity"])};
-  fitted.hidden = as_hidden_layer(fitted.model.units(), cardinality);
+  Fitted fitted;
+  fitted.visible = as_visible_layer(blocks, Rf_xlength(model["visible.bias"]));
+  fitted.model = as_model(model, fitted.visible);
   fitted.visible.leave_out_constants(fitted.model);
+  fitted.hidden = as_hidden_layer(fitted.model.units(), cardinality);
+  fitted.activity = as_finite(model["activity"], fitted.model.units(), "activity");
   return fitted;
+}
+
+// For the work in which a cardinality limit plays no part.
+Fitted as_fitted(const Rcpp::List& model, const Rcpp::List& blocks) {
+  return as_fitted(model, blocks, Rcpp::IntegerVector::create(0, 1));
+}
+
+// Samples x columns: the natural parameters of some features, given the samples' hidden means.
+Matrix thetas_of(const Fitted& fitted, const Rcpp::NumericMatrix& hidden, SEXP offsets,
+                 const Indices& columns) {
+  require(hidden.ncol() == fitted.model.units(), "each unit needs a hidden mean");
+  const Machine machine{fitted.model, fitted.visible, 0};
+  Matrix thetas = times(Eigen::Map<const Matrix>(hidden.begin(), hidden.nrow(), hidden.ncol()),
+                        pick_columns(fitted.model.weights, columns) *
+                            pick(fitted.model.variance, columns).asDiagonal());
+  thetas.rowwise() += machine.biases(columns).transpose();
+  if (Rf_xlength(offsets) > 0)
+    add_times_t(as_finite(offsets, hidden.nrow(), "offset"),
+                pick(fitted.visible.offset_gain, columns), thetas);
+  return thetas;
 }
 
 }  // namespace
 
-Model as_model(const Rcpp::List& model) {
-  const Rcpp::S4 sparse = model["weights"];
-  const Rcpp::IntegerVector shape = sparse.slot("Dim");
-  const Rcpp::IntegerVector starts = sparse.slot("p");
-  const Rcpp::IntegerVector rows = sparse.slot("i");
-  const Rcpp::NumericVector values = sparse.slot("x");
-  const Eigen::ArrayXd sd = as_vector(model["sd"]);
-  Model result{Matrix::Zero(shape[1], shape[0]), as_vector(model["hidden.bias"]),
-               as_vector(model["visible.bias"]), sd.isNaN().select(1.0, sd.square())};
-  if (result.hidden_bias.size() != shape[1] || result.visible_bias.size() != shape[0] ||
-      sd.size() != shape[0]) {
-    throw std::runtime_error("The parts of this fit differ in size. It was altered; fit it again.");
-  }
-  for (int unit = 0; unit < shape[1]; ++unit) {
-    for (int at = starts[unit]; at < starts[unit + 1]; ++at)
-      result.weights(unit, rows[at]) = values[at];
+Model as_model(const Rcpp::List& model, const VisibleLayer& visible) {
+  const StoredModel stored(model, visible);
+  const auto& [features, units, columns] = stored.weights;
+  Model result{{Matrix::Zero(units, features), stored.visible_bias,
+                stored.sd.isNaN().select(1.0, stored.sd.square())},
+               stored.hidden_bias};
+  for (Index unit = 0; unit < units; ++unit) {
+    for (int at = columns.starts[unit]; at < columns.starts[unit + 1]; ++at)
+      result.weights(unit, columns.rows[at]) = columns.values[at];
   }
   return result;
 }
 
-Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible, const Vector& activity) {
+Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
+                      const Description& description) {
   Rcpp::NumericVector sd = wrap_vector(model.variance.cwiseSqrt());
-  for (const Index feature : visible.all.binomial) sd[feature] = NA_REAL;
+  for (const Index feature : visible.all.non_gaussian) sd[feature] = NA_REAL;
   return Rcpp::List::create(Rcpp::Named("weights") = wrap_weights(model.weights),
                             Rcpp::Named("hidden.bias") = wrap_vector(model.hidden_bias),
                             Rcpp::Named("visible.bias") = wrap_vector(model.visible_bias),
                             Rcpp::Named("sd") = sd,
-                            Rcpp::Named("activity") = wrap_vector(activity));
+                            Rcpp::Named("activity") = wrap_vector(description.activity),
+                            Rcpp::Named("correlation") = wrap_transposed(description.correlation));
 }
 
 }  // namespace rbmnet::glue
@@ -93,14 +145,17 @@ using namespace rbmnet::glue;
 Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
                       const Rcpp::IntegerVector& cardinality, int threads) {
   Workers workers = make_workers(threads);
-  const Model machine = as_model(model);
-  const Data samples = as_data(data);
-  const Posterior posterior(samples, as_hidden_layer(machine.units(), cardinality), kMissingBudget,
-                            machine);
+  const Samples given = as_samples(data);
+  const Data& samples = given.data;
+  const VisibleLayer visible = given.visible();
+  const Model machine = as_model(model, visible);
+  const Hidden hidden = as_hidden_layer(machine.units(), cardinality);
+  const Posterior posterior(samples, visible, *hidden, Posterior::Purpose::kPrediction, machine);
   const Inference inference = posterior.predict(machine, workers);
   Rcpp::LogicalVector is_bound(samples.samples());
   for (const Index sample : posterior.approximated_samples()) is_bound[sample] = TRUE;
-  const Vector free_energy = -inference.log_normalizer - observed_energy(machine, samples, workers);
+  const Vector free_energy =
+      -inference.log_normalizer - observed_energy(machine, samples, visible, workers);
   return Rcpp::List::create(Rcpp::Named("link") = wrap_transposed(inference.inputs),
                             Rcpp::Named("response") = wrap_transposed(inference.means),
                             Rcpp::Named("state") = wrap_transposed(inference.modes),
@@ -116,11 +171,15 @@ Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks,
   Likelihood kind = Likelihood::kAuto;
   if (likelihood == "exact") kind = Likelihood::kExact;
   if (likelihood == "ais") kind = Likelihood::kAnnealed;
-  const LogPartition result = log_partition(as_fitted(model, blocks, cardinality),
-                                            as_vector(offsets), kind, as_random(key), workers);
+  const LogPartitions result =
+      log_partition(as_fitted(model, blocks, cardinality),
+                    as_finite(offsets, offsets.size(), "offset"), kind, as_random(key), workers);
+  const double size = result.worst.effective_size;
   return Rcpp::List::create(Rcpp::Named("log.z") = wrap_vector(result.values),
-                            Rcpp::Named("se") = result.standard_error,
-                            Rcpp::Named("exact") = result.is_enumerated);
+                            Rcpp::Named("se") = result.worst.standard_error,
+                            Rcpp::Named("ess") = std::isnan(size) ? NA_REAL : size,
+                            Rcpp::Named("is.reliable") = result.worst.is_reliable,
+                            Rcpp::Named("exact") = std::isnan(size));
 }
 
 Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
@@ -131,7 +190,8 @@ Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
   const Fitted fitted = as_fitted(model, blocks, cardinality);
   Random random = as_random(key);
   const Matrix hidden =
-      draw_hidden(fitted, as_vector(offsets), as_vector(clamp), random.split(), workers);
+      draw_hidden(fitted, as_finite(offsets, offsets.size(), "offset"),
+                  as_vector(clamp, fitted.model.units(), "hidden"), random.split(), workers);
   const Matrix visible = draw_visible(fitted, as_vector(offsets), hidden, random, workers);
   return Rcpp::List::create(Rcpp::Named("visible") = wrap_transposed(visible),
                             Rcpp::Named("hidden") = wrap_transposed(hidden));
@@ -139,6 +199,55 @@ Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
 
 Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List& blocks,
                                       double offset) {
-  const Fitted fitted = as_fitted(model, blocks, {0, 0});
+  const Fitted fitted = as_fitted(model, blocks);
   return wrap_vector(visible_field({fitted.model, fitted.visible, offset}, fitted.activity));
+}
+
+void core_check_models(const Rcpp::List& models, const Rcpp::List& blocks, int features, int units,
+                       const Rcpp::IntegerVector& cardinality) {
+  const VisibleLayer visible = as_visible_layer(blocks, features);
+  as_hidden_layer(units, cardinality);
+  for (const Rcpp::List model : models) {
+    require(StoredModel(model, visible).weights.cols == units,
+            "`weights` must have a column for each unit");
+    as_finite(model["activity"], units, "activity");
+  }
+}
+
+Rcpp::NumericMatrix core_visible_means(const Rcpp::List& model, const Rcpp::List& blocks,
+                                       const Rcpp::NumericMatrix& hidden, SEXP offsets) {
+  const Fitted fitted = as_fitted(model, blocks);
+  const Indices all = first_indices(fitted.model.features());
+  const Matrix means = fitted.visible.means(all, thetas_of(fitted, hidden, offsets, all));
+  return {hidden.nrow(), static_cast<int>(means.cols()), means.data()};
+}
+
+Rcpp::List core_entry_losses(const Rcpp::List& model, const Rcpp::List& blocks,
+                             const Rcpp::NumericMatrix& hidden, SEXP offsets,
+                             const Rcpp::IntegerVector& columns, const Rcpp::NumericMatrix& truth,
+                             const Rcpp::NumericVector& sd) {
+  const Fitted fitted = as_fitted(model, blocks);
+  require(truth.nrow() == hidden.nrow() && truth.ncol() == columns.size() &&
+              sd.size() == columns.size(),
+          "each entry needs a sample and a feature");
+  Indices features;
+  for (const int column : columns) features.push_back(Index{column} - 1);
+  require(std::all_of(features.begin(), features.end(),
+                      [&](Index i) { return 0 <= i && i < fitted.model.features(); }),
+          "a column must be a feature");
+  const Matrix thetas = thetas_of(fitted, hidden, offsets, features);
+  const Eigen::Map<const Matrix> values(truth.begin(), thetas.rows(), thetas.cols());
+  Vector deviance = Vector::Zero(thetas.rows());
+  Vector squares = deviance;
+  for (Index at = 0; at < thetas.cols(); ++at) {
+    const Family& family = fitted.visible.family(features[at]);
+    const double dispersion = family.is_gaussian() ? sd[at] * sd[at] : 1;
+    for (Index row = 0; row < thetas.rows(); ++row) {
+      if (std::isnan(values(row, at))) continue;
+      deviance[row] += family.deviance(values(row, at), thetas(row, at)) / dispersion;
+      squares[row] += std::pow(values(row, at) - family.mean(thetas(row, at)), 2);
+    }
+  }
+  return Rcpp::List::create(Rcpp::Named("deviance") = wrap_vector(deviance),
+                            Rcpp::Named("squares") = wrap_vector(squares));
 }

@@ -1,16 +1,17 @@
-// A model as R holds it: list(weights, hidden.bias, visible.bias, sd, activity), on the scale of
-// the data. The weights are a features x units dgCMatrix. The sd is NA for a binomial feature, and
-// zero for a constant Gaussian one.
+// A model as R holds it: list(weights, hidden.bias, visible.bias, sd, activity, correlation), on
+// the scale of the data. The weights are a features x units dgCMatrix. The sd is NA for a feature
+// that is not Gaussian, and zero for a constant Gaussian one.
 #ifndef RBMNET_GLUE_MODEL_H
 #define RBMNET_GLUE_MODEL_H
 
-#include "core/visible/layer.h"
+#include "core/model/description.h"
 #include "glue/convert.h"
 
 namespace rbmnet::glue {
 
-Model as_model(const Rcpp::List& model);
-Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible, const Vector& activity);
+Model as_model(const Rcpp::List& model, const VisibleLayer& visible);
+Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
+                      const Description& description);
 
 }  // namespace rbmnet::glue
 

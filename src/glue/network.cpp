@@ -10,18 +10,23 @@ namespace {
 using namespace rbmnet;
 using namespace rbmnet::glue;
 
-// From as_data()'s list, with `center` and `scale` added.
+// From as_samples()'s list, with `center` and `scale` added.
 Data as_standardized_data(const Rcpp::List& data) {
-  Data result = as_data(data);
-  result.standardize(as_vector(data["center"]), as_vector(data["scale"]));
+  Data result = as_samples(data).data;
+  result.standardize(as_finite(data["center"], result.features(), "center"),
+                     as_finite(data["scale"], result.features(), "scale"));
   return result;
 }
 
-Network as_network(const Rcpp::List& layers) {
+Network as_network(const Rcpp::List& layers, Index inputs) {
+  require(layers.size() > 0, "a network must have a layer");
   Network network;
   for (const Rcpp::List given : layers) {
-    Layer layer{as_transposed(given["weights"]), as_vector(given["bias"]), {}, {}};
-    layer.center = Vector::Zero(layer.weights.cols());
+    Layer layer{as_transposed(given["weights"]), {}, Vector::Zero(inputs), {}};
+    require(layer.weights.cols() == inputs && layer.weights.size() > 0 && layer.weights.allFinite(),
+            "a layer must have finite weights from each unit below");
+    inputs = layer.weights.rows();
+    layer.bias = as_finite(given["bias"], inputs, "bias");
     if (!Rf_isNull(given["cardinality"])) {
       layer.hidden = as_hidden_layer(layer.weights.rows(), given["cardinality"]);
     }
@@ -41,13 +46,16 @@ Rcpp::List wrap_network(Network network) {
 }
 
 // From list(family, targets = <samples x outputs>, times).
-Response as_response(const Rcpp::List& response) {
+Response as_response(const Rcpp::List& response, Index samples) {
   const std::string name = response["family"];
   const ResponseFamily family = name == "gaussian"      ? ResponseFamily::kGaussian
                                 : name == "binomial"    ? ResponseFamily::kBinomial
                                 : name == "multinomial" ? ResponseFamily::kMultinomial
                                                         : ResponseFamily::kCox;
-  return {family, as_transposed(response["targets"]), as_vector(response["times"])};
+  Response result{family, as_transposed(response["targets"]), {}};
+  require(result.targets.cols() == samples, "each sample needs a label");
+  if (family == ResponseFamily::kCox) result.times = as_finite(response["times"], samples, "times");
+  return result;
 }
 
 Rcpp::List wrap_run(const Run& run) {
@@ -62,7 +70,8 @@ Rcpp::List wrap_run(const Run& run) {
 
 Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads) {
   Workers workers = make_workers(threads);
-  const Activations result = as_network(layers).forward(as_standardized_data(data), workers);
+  const Data samples = as_standardized_data(data);
+  const Activations result = as_network(layers, samples.features()).forward(samples, workers);
   return Rcpp::List::create(Rcpp::Named("link") = wrap_transposed(result.links.back()),
                             Rcpp::Named("values") = wrap_transposed(result.values.back()));
 }
@@ -71,11 +80,11 @@ Rcpp::List core_network_loss(const Rcpp::List& layers, const Rcpp::List& data,
                              const Rcpp::List& response, bool exact_jacobian, int threads) {
   Workers workers = make_workers(threads);
   const Data samples = as_standardized_data(data);
-  Network network = as_network(layers);
+  Network network = as_network(layers, samples.features());
   network.exact_jacobian = exact_jacobian;
   const Activations activations = network.forward(samples, workers);
-  const Loss loss =
-      as_response(response).loss(activations.values.back(), as_vector(data["weights"]));
+  const Loss loss = as_response(response, samples.samples())
+                        .loss(activations.values.back(), as_vector(data["weights"]));
   network.set_parameters(network.backward(samples, activations, loss.gradient, workers));
   return Rcpp::List::create(Rcpp::Named("value") = loss.value,
                             Rcpp::Named("gradient") = wrap_network(network));
@@ -86,15 +95,15 @@ Rcpp::List core_finetune(const Rcpp::List& layers, const Rcpp::List& data,
                          const Rcpp::Function& progress) {
   Workers workers = make_workers(options["threads"]);
   const Data samples = as_standardized_data(data);
-  const Response labels = as_response(response);
-  Network stack = as_network(layers);
+  const Response labels = as_response(response, samples.samples());
+  Network stack = as_network(layers, samples.features());
   stack.exact_jacobian = options["exact.jacobian"];
   const Training task{samples,
                       labels,
-                      as_vector(options["alpha"]),
-                      as_vector(options["penalty.factor"]),
-                      as_vector(options["training"]),
-                      as_vector(options["validation"]),
+                      as_finite(options["alpha"], layers.size(), "alpha"),
+                      as_vector(options["penalty.factor"], samples.features(), "penalty.factor"),
+                      as_finite(options["training"], samples.samples(), "training"),
+                      as_finite(options["validation"], samples.samples(), "validation"),
                       Rcpp::as<int>(options["patience"]),
                       as_random(options["key"])};
   const FinetuneOptions settings{as_vector(options["lambda"]), Rcpp::as<int>(options["maxit"]),

@@ -16,7 +16,7 @@ struct Report {
         features(length(compact)),
         units(length(compact)),
         deviance(length(compact), length(prepared.problem.data.blocks())),
-        units_on(length(compact), prepared.problem.hidden.units + 1),
+        units_on(length(compact), prepared.problem.hidden->units + 1),
         dead_examples(length(compact)) {
     for (Index first = 0; first < length(compact); first += kModelsAtOnce) {
       std::vector<Model> batch(std::min(kModelsAtOnce, length(compact) - first));
@@ -34,7 +34,7 @@ struct Report {
 
   void set(Index at, const Model& model, const VisibleLayer& visible,
            const Description& description) {
-    models[at] = wrap_model(model, visible, description.activity);
+    models[at] = wrap_model(model, visible, description);
     features[at] = static_cast<int>(description.features);
     units[at] = static_cast<int>(description.units);
     deviance.row(at) = description.deviance;
@@ -81,8 +81,7 @@ Rcpp::List wrap_path(Path path, const Prepared& prepared, bool is_relaxed, Worke
       Named("nunits") = penalized.units, Named("deviance") = wrap_transposed(penalized.deviance),
       Named("relaxed.deviance") = R_NilValue,
       Named("null.deviance") = wrap_vector(null.deviance.transpose()),
-      Named("enumerated") = path.enumerated,
-      Named("sparsity.weight") = prepared.problem.sparsity.weight,
+
       Named("dead.examples") = wrap_vector(penalized.dead_examples),
       Named("units.on") = wrap_transposed(penalized.units_on));
   if (is_relaxed) {

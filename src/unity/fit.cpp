@@ -1,5 +1,6 @@
 // One translation unit for inference, maximum likelihood and the path.
-#include "core/inference/annealed.cpp"
+#include "core/inference/expectation.cpp"
+#include "core/inference/factorised.cpp"
 #include "core/inference/gibbs.cpp"
 #include "core/inference/partition.cpp"
 #include "core/inference/simulation.cpp"
@@ -20,8 +21,10 @@
 #include "core/solvers/ml/descent.cpp"
 #include "core/solvers/ml/gaussian_steps.cpp"
 #include "core/solvers/ml/ising.cpp"
+#include "core/solvers/ml/minimize.cpp"
 #include "core/solvers/ml/multiplier.cpp"
 #include "core/solvers/ml/newton_step.cpp"
 #include "core/solvers/ml/objective.cpp"
 #include "core/solvers/ml/solver.cpp"
 #include "core/solvers/ml/splitting.cpp"
+#include "core/solvers/solver.cpp"

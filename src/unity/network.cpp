@@ -1,6 +1,5 @@
 // One translation unit for contrastive divergence and the deep network.
 #include "core/network/network.cpp"
-#include "core/network/descent.cpp"
 #include "core/network/finetune.cpp"
 #include "core/network/response.cpp"
 #include "core/network/soften.cpp"

@@ -9,9 +9,6 @@
 namespace rbmnet {
 namespace {
 
-// Beyond this share of non-zeros, dense products are the faster.
-constexpr double kMostCompressedDensity = 0.4;
-
 struct SparseColumns {
   std::vector<double> values;
   std::vector<int> starts{0};
@@ -69,14 +66,23 @@ void Data::find_missing_cells(Index block) {
   columns.owner = values;
 }
 
-void Data::compress_if_sparse(Index block) {
+bool Data::is_mostly_zero(Index block) const {
+  const Range range = blocks_[block].features;
+  Index cells = 0;
+  for (Index feature = range.begin; feature < range.end(); ++feature) {
+    const StoredColumn column = stored(feature);
+    cells += (Eigen::Map<const Eigen::ArrayXd>(column.values, column.size) != 0).count();
+    if (columns_[block].is_sparse()) cells += length(missing_rows(feature));
+  }
+  return static_cast<double>(cells) <=
+             kMostSparseDensity * static_cast<double>(range.size * samples()) &&
+         cells <= std::numeric_limits<int>::max();
+}
+
+void Data::compress(Index block) {
   const Index count = blocks_[block].features.size;
   const Eigen::Map<const Matrix> dense(columns_[block].values, samples(), count);
   const Index cells = (dense.array() != 0).count();
-  if (static_cast<double>(cells) > kMostCompressedDensity * static_cast<double>(dense.size()) ||
-      cells > std::numeric_limits<int>::max()) {
-    return;
-  }
   const auto sparse = std::make_shared<SparseColumns>();
   sparse->values.reserve(cells + 1);
   sparse->rows.reserve(cells + 1);
@@ -92,24 +98,24 @@ void Data::compress_if_sparse(Index block) {
   columns_[block] = {sparse->values.data(), sparse->starts.data(), sparse->rows.data(), sparse};
 }
 
-void Data::make_working_copy(Workers& workers) {
+void Data::make_working_copy(bool compresses, Workers& workers) {
   for (Index block = 0; block < length(blocks_); ++block) {
-    if (blocks_[block].family == FamilyId::kBinomial && !columns_[block].is_sparse())
-      compress_if_sparse(block);
+    columns_[block].has_singles = !is_mostly_zero(block);
+    if (compresses && !columns_[block].has_singles && !columns_[block].is_sparse()) compress(block);
   }
   cut_panels();
   keep_singles(workers);
 }
 
 bool Data::has_singles() const {
-  const auto has_them = [](const Panel& panel) { return panel.singles.size() > 0; };
+  const auto has_them = [](const Panel& panel) { return panel.singles != nullptr; };
   return std::any_of(panels_.begin(), panels_.end(), has_them);
 }
 
 void Data::cut_panels() {
   panels_.clear();
   for (Index block = 0; block < length(blocks_); ++block) {
-    if (columns_[block].is_sparse()) continue;
+    if (!columns_[block].has_panels()) continue;
     const Range range = blocks_[block].features;
     for (Index first = range.begin; first < range.end(); first += kPanelWidth) {
       panels_.push_back({{first, std::min(kPanelWidth, range.end() - first)}, {}});
@@ -141,7 +147,7 @@ Data Data::subset(const Indices& features, Workers& workers) const {
     for (const Index feature : features) part.missing_.push_back(missing_[feature]);
   }
   part.cut_panels();
-  if (has_singles()) part.keep_singles(workers);
+  part.keep_singles(workers);
   return part;
 }
 
@@ -172,7 +178,7 @@ Vector Data::column(Index feature) const {
   for (Index at = 0; at < cells.size; ++at) values[cells.row(at)] = cells.values[at];
   values = (values.array() - center_[feature]) / scale_[feature];
   for (const int row : missing_rows(feature)) {
-    values[row] = std::numeric_limits<double>::quiet_NaN();
+    values[row] = kNotANumber;
   }
   return values;
 }

@@ -12,11 +12,8 @@
 
 namespace rbmnet {
 
-enum class FamilyId : std::uint8_t { kGaussian, kBinomial };
-
-// Neighbouring features of one family.
+// Neighbouring features that are stored together.
 struct Block {
-  FamilyId family;
   Range features;
   bool has_offset;
 };
@@ -29,8 +26,10 @@ struct Columns {
   const int* starts = nullptr;  // null when dense
   const int* rows = nullptr;
   std::shared_ptr<const void> owner;
+  bool has_singles = false;
 
   bool is_sparse() const { return starts != nullptr; }
+  bool has_panels() const { return has_singles || !is_sparse(); }
 };
 
 // The stored values of one feature. Those of a sparse feature leave out its zeros.
@@ -43,6 +42,9 @@ struct StoredColumn {
   // Zero for a missing cell.
   double value(Index at) const { return std::isnan(values[at]) ? 0 : values[at]; }
 };
+
+// Beyond this share of non-zeros, dense products are the faster and take no more memory.
+constexpr double kMostSparseDensity = 0.4;
 
 // Single precision is several times faster, where Data holds a copy in it.
 enum class Precision : std::uint8_t { kDouble, kSingle };
@@ -75,9 +77,12 @@ class Data {
   const Vector& scale() const { return scale_; }
   void standardize(Vector center, Vector scale);
 
-  // Makes the products fast, by a working copy of the dense blocks: of z in single precision if
-  // they are Gaussian, and in sparse columns if they are binomial and mostly zero.
-  void make_working_copy(Workers& workers);
+  // Makes the products fast, by one working copy of each block, chosen by its values alone: of z in
+  // single precision or, if `compresses`, in sparse columns where x is mostly zero.
+  void make_working_copy(bool compresses, Workers& workers);
+  bool has_singles(Index feature) const { return columns_[block_index(feature)].has_singles; }
+  // z of some features of a block that has_singles(), as features x rows.
+  void copy_singles(Range features, const Indices& rows, float* table) const;
   // Whether single precision is faster for some features. Subsets keep that.
   bool has_singles() const;
 
@@ -105,17 +110,18 @@ class Data {
 
  private:
   // Neighbouring features of a dense block. `singles` has a packed column for each sample, or is
-  // empty.
+  // null.
   struct Panel {
     Range features;
-    Eigen::MatrixXf singles;
+    std::shared_ptr<const Eigen::MatrixXf> singles;
   };
 
   Data() = default;
   Index block_index(Index feature) const;
   void find_missing_cells(Index block);
   void cut_panels();
-  void compress_if_sparse(Index block);
+  bool is_mostly_zero(Index block) const;
+  void compress(Index block);
   void keep_singles(Workers& workers);
 
   template <typename T>

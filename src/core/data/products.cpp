@@ -13,6 +13,9 @@ namespace {
 constexpr Index kCachedRows = 48;
 constexpr Index kSampleGrain = 8 * kCachedRows;
 constexpr Index kSparseGrain = 512;
+// How far ahead packing prefetches, and the doubles in a cache line.
+constexpr Index kColumnsAhead = 4;
+constexpr Index kLineDoubles = 8;
 
 // A sample of almost no weight can have any z.
 constexpr float kLargestSingle = 1e15F;
@@ -50,15 +53,31 @@ template <typename T>
 void Data::pack_panel(Range features, Range rows, T* packed) const {
   Eigen::Map<Table<T>> table(packed, packed_length(features.size), rows.size);
   table.bottomRows(table.rows() - features.size).setZero();
-  const double* block = columns_[block_index(features.begin)].values + rows.begin;
+  const Columns& columns = columns_[block_index(features.begin)];
   for (Index at = 0; at < features.size; ++at) {
     const Index feature = features.begin + at;
-    const double* values = block + sources_[feature] * samples();
-    // The hardware does not foresee the jump to the next column.
-    const double* ahead = block + sources_[std::min(feature + 4, features.end() - 1)] * samples();
-    for (Index row = 0; row < rows.size; row += 8) __builtin_prefetch(ahead + row);
     const double center = center_[feature];
     const double gain = 1 / scale_[feature];
+    if (columns.is_sparse()) {
+      const StoredColumn cells = stored(feature);
+      const std::vector<int>& missing = missing_rows(feature);
+      table.row(at).setConstant(static_cast<T>(-center * gain));
+      const int* end = cells.rows + cells.size;
+      for (const int* row = std::lower_bound(cells.rows, end, rows.begin);
+           row != end && *row < rows.end(); ++row) {
+        const bool is_missing = std::binary_search(missing.begin(), missing.end(), *row);
+        table(at, *row - rows.begin) =
+            is_missing ? 0 : static_cast<T>((cells.values[row - cells.rows] - center) * gain);
+      }
+      continue;
+    }
+    const auto start = [&](Index of) {
+      return columns.values + sources_[of] * samples() + rows.begin;
+    };
+    // The hardware does not foresee the jump to the next column.
+    const double* ahead = start(std::min(feature + kColumnsAhead, features.end() - 1));
+    for (Index row = 0; row < rows.size; row += kLineDoubles) __builtin_prefetch(ahead + row);
+    const double* values = start(feature);
     const bool is_complete = missing_rows(feature).empty();
     for (Index row = 0; row < rows.size; ++row) {
       const double value = is_complete || !std::isnan(values[row]) ? values[row] : center;
@@ -72,13 +91,27 @@ void Data::pack_panel(Range features, Range rows, T* packed) const {
 
 void Data::keep_singles(Workers& workers) {
   workers.run(length(panels_), [&](Index at) {
-    auto& [features, singles] = panels_[at];
-    if (block_of(features.begin).family != FamilyId::kGaussian) return;
-    singles.resize(packed_length(features.size), samples());
+    const Range features = panels_[at].features;
+    if (!has_singles(features.begin)) return;
+    const auto singles = std::make_shared<Eigen::MatrixXf>(packed_length(features.size), samples());
     for (Index row = 0; row < samples(); row += kCachedRows) {
-      pack_panel(features, {row, std::min(kCachedRows, samples() - row)}, &singles(0, row));
+      pack_panel(features, {row, std::min(kCachedRows, samples() - row)}, &(*singles)(0, row));
     }
+    panels_[at].singles = singles;
   });
+}
+
+void Data::copy_singles(Range features, const Indices& rows, float* table) const {
+  const auto is_before = [&](const Panel& panel) { return panel.features.end() <= features.begin; };
+  for (auto panel = std::partition_point(panels_.begin(), panels_.end(), is_before);
+       panel != panels_.end() && panel->features.begin < features.end(); ++panel) {
+    const Index first = std::max(features.begin, panel->features.begin);
+    const Index count = std::min(features.end(), panel->features.end()) - first;
+    for (Index at = 0; at < length(rows); ++at) {
+      std::copy_n(&(*panel->singles)(first - panel->features.begin, rows[at]), count,
+                  table + at * features.size + first - features.begin);
+    }
+  }
 }
 
 void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
@@ -86,10 +119,10 @@ void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, 
   const Range features = panel.features;
   if (weights.middleCols(features.begin, features.size).isZero(0)) return;
   const Index height = packed_length(features.size);
-  if (precision == Precision::kSingle && panel.singles.size() > 0) {
+  if (precision == Precision::kSingle && panel.singles) {
     const Table<float> left = packed_weights<float>(weights, features);
     return add_inner_products<float>({left.data(), height, left.cols()},
-                                     {&panel.singles(0, rows.begin), height, rows.size},
+                                     {&(*panel.singles)(0, rows.begin), height, rows.size},
                                      &total(0, rows.begin));
   }
   const Matrix left = packed_weights<double>(weights, features);
@@ -134,7 +167,7 @@ Matrix Data::project(const Matrix& weights, Workers& workers, Precision precisio
   }
   for (Index block = 0; block < length(blocks_); ++block) {
     const Range range = blocks_[block].features;
-    if (!columns_[block].is_sparse()) continue;
+    if (columns_[block].has_panels()) continue;
     total += workers.sum_ranges(range.size, range.size / 2 + 1, zero, [&](Range part, Matrix& sum) {
       project_sparse({range.begin + part.begin, part.size}, weights, sum);
     });
@@ -156,9 +189,9 @@ void Data::correlate_dense(const Matrix& activations, Workers& workers, Precisio
   workers.run(length(panels_), [&](Index at) {
     const auto& [features, singles] = panels_[at];
     const Index height = packed_length(features.size);
-    if (precision == Precision::kSingle && singles.size() > 0) {
+    if (precision == Precision::kSingle && singles) {
       Table<float> sums = Table<float>::Zero(height, activations.rows());
-      add_combinations<float>({singles.data(), height, length(chosen)}, chosen.data(),
+      add_combinations<float>({singles->data(), height, length(chosen)}, chosen.data(),
                               factors.data(), activations.rows(), sums.data());
       return add_unpacked(sums, features, total);
     }
@@ -195,7 +228,7 @@ void Data::add_correlation(const Matrix& activations, Workers& workers, Precisio
   if (!panels_.empty()) correlate_dense(activations, workers, precision, total);
   for (Index block = 0; block < length(blocks_); ++block) {
     const Range range = blocks_[block].features;
-    if (!columns_[block].is_sparse()) continue;
+    if (columns_[block].has_panels()) continue;
     workers.for_ranges(range.size, kSparseGrain, [&](Range part) {
       correlate_sparse({range.begin + part.begin, part.size}, activations, total);
     });

@@ -1,64 +1,61 @@
 #include "core/hidden/layer.h"
 
-#include <algorithm>
-#include <numeric>
-
-#include "core/kernels/elementwise.h"
-#include "core/kernels/forward_backward.h"
+#include "core/hidden/cardinality.h"
+#include "core/hidden/independent.h"
 
 namespace rbmnet {
-namespace {
+
+Hidden make_hidden_layer(Index units, Index least, Index most) {
+  if (least > 0 || most < units) return std::make_shared<CardinalityLayer>(units, least, most);
+  return std::make_shared<IndependentLayer>(units);
+}
 
 // Enough samples to be worth a thread's while, in whole vectors.
-Index sample_grain(const HiddenLayer& layer) {
+void HiddenLayer::share_out(Index samples, Workers& workers,
+                            const std::function<void(Range)>& task) const {
   constexpr Index kCellsPerTask = 16384;
   constexpr Index kWholeVectors = 8;
-  const Index cells = layer.units * (layer.is_limited() ? layer.most + 2 : 2);
-  return (kCellsPerTask / std::max<Index>(cells * kWholeVectors, 1) + 1) * kWholeVectors;
+  const Index vectors = kCellsPerTask / std::max<Index>(units * unit_cost() * kWholeVectors, 1) + 1;
+  workers.for_ranges(samples, vectors * kWholeVectors, task);
 }
-
-void ask_chain(const HiddenLayer& layer, CountQuery query, const Matrix& inputs, Range part,
-               Matrix& values, double* log_normalizer = nullptr) {
-  forward_backward(query,
-                   {layer.units, layer.least, layer.most, part.size, inputs.col(part.begin).data(),
-                    values.col(part.begin).data(), log_normalizer});
-}
-
-Matrix sigmoid_of(Matrix inputs) {
-  sigmoid_in_place(inputs.data(), inputs.size());
-  return inputs;
-}
-
-}  // namespace
 
 Marginals HiddenLayer::marginals(const Matrix& inputs, Workers& workers) const {
   Marginals result{Matrix(units, inputs.cols()), Vector(inputs.cols())};
-  workers.for_ranges(inputs.cols(), sample_grain(*this), [&](Range part) {
-    if (is_limited()) {
-      return ask_chain(*this, CountQuery::kMarginals, inputs, part, result.means,
-                       &result.log_normalizer[part.begin]);
-    }
-    auto means = result.means.middleCols(part.begin, part.size);
-    means = inputs.middleCols(part.begin, part.size);
-    softplus_in_place(means.data(), means.size());
-    result.log_normalizer.segment(part.begin, part.size) = means.colwise().sum();
-    means = inputs.middleCols(part.begin, part.size);
-    sigmoid_in_place(means.data(), means.size());
+  share_out(inputs.cols(), workers, [&](Range part) {
+    set_marginals(inputs.middleCols(part.begin, part.size),
+                  result.means.middleCols(part.begin, part.size),
+                  &result.log_normalizer[part.begin]);
   });
   return result;
 }
 
+// Iterative scaling of the odds. Under a limit, the units' common level is slow to follow, so it
+// takes a Newton step of its own.
+Vector HiddenLayer::inputs_for(const Vector& means, Workers& workers) const {
+  constexpr int kMostSteps = 50;
+  constexpr double kMargin = 1e-12;
+  constexpr double kTolerance = 1e-6;
+  const Vector wanted = clipped_logit(means, kMargin);
+  Vector inputs = wanted;
+  for (int step = 0; step < kMostSteps && is_limited(); ++step) {
+    const double spread = jacobian_product(inputs, Vector::Ones(units), workers).sum();
+    const double excess = marginals(inputs, workers).means.sum() - means.sum();
+    inputs.array() -= std::clamp(excess / (spread + kTolerance), -1.0, 1.0);
+    const Vector gap = wanted - clipped_logit(marginals(inputs, workers).means, kMargin);
+    inputs += gap / 2;
+    if (gap.cwiseAbs().maxCoeff() < kTolerance) break;
+  }
+  return inputs;
+}
+
 Matrix HiddenLayer::sample(const Matrix& inputs, const Random& random, Workers& workers) const {
   Matrix states(units, inputs.cols());
-  workers.for_ranges(inputs.cols(), sample_grain(*this), [&](Range part) {
+  share_out(inputs.cols(), workers, [&](Range part) {
     for (Index sample = part.begin; sample < part.end(); ++sample) {
       Random stream = random.stream(sample);
       for (Index unit = 0; unit < units; ++unit) states(unit, sample) = stream.uniform();
     }
-    if (is_limited()) return ask_chain(*this, CountQuery::kSample, inputs, part, states);
-    const Matrix means = sigmoid_of(inputs.middleCols(part.begin, part.size));
-    auto uniforms = states.middleCols(part.begin, part.size).array();
-    uniforms = (uniforms < means.array()).cast<double>();
+    draw(inputs.middleCols(part.begin, part.size), states.middleCols(part.begin, part.size));
   });
   return states;
 }
@@ -66,11 +63,9 @@ Matrix HiddenLayer::sample(const Matrix& inputs, const Random& random, Workers& 
 Matrix HiddenLayer::jacobian_product(const Matrix& inputs, const Matrix& directions,
                                      Workers& workers) const {
   Matrix products = directions;
-  workers.for_ranges(inputs.cols(), sample_grain(*this), [&](Range part) {
-    if (is_limited()) return ask_chain(*this, CountQuery::kJacobianProduct, inputs, part, products);
-    // The rarer state's probability is the one that is known to full precision.
-    const Matrix rarer = sigmoid_of(-inputs.middleCols(part.begin, part.size).cwiseAbs());
-    products.middleCols(part.begin, part.size).array() *= rarer.array() * (1 - rarer.array());
+  share_out(inputs.cols(), workers, [&](Range part) {
+    multiply_by_jacobian(inputs.middleCols(part.begin, part.size),
+                         products.middleCols(part.begin, part.size));
   });
   return products;
 }
@@ -79,27 +74,10 @@ Matrix HiddenLayer::difference_product(const Matrix& inputs, const Matrix& direc
                                        Workers& workers) const {
   // No input moves by more than this, which balances the errors of truncation and of rounding.
   constexpr double kLargestMove = 1e-5;
-  const Vector sizes = directions.cwiseAbs().colwise().maxCoeff().cwiseMax(1e-300);
+  const Vector sizes = directions.cwiseAbs().colwise().maxCoeff().cwiseMax(kTiny);
   const Matrix moves = directions * (kLargestMove / sizes.array()).matrix().asDiagonal();
   return (marginals(inputs + moves, workers).means - marginals(inputs - moves, workers).means) *
          (sizes / (2 * kLargestMove)).asDiagonal();
-}
-
-Matrix HiddenLayer::mode(const Matrix& inputs) const {
-  Matrix states = (inputs.array() > 0).cast<double>();
-  Indices order(units);
-  for (Index sample = 0; sample < inputs.cols(); ++sample) {
-    const auto positive = static_cast<Index>(states.col(sample).sum());
-    if (allows(positive)) continue;
-    const auto input = inputs.col(sample);
-    const Index count = std::clamp(positive, least, most);
-    std::iota(order.begin(), order.end(), 0);
-    std::nth_element(order.begin(), order.begin() + count, order.end(), [&](Index a, Index b) {
-      return input[a] > input[b] || (input[a] == input[b] && a < b);
-    });
-    for (Index rank = 0; rank < units; ++rank) states(order[rank], sample) = rank < count ? 1 : 0;
-  }
-  return states;
 }
 
 }  // namespace rbmnet

@@ -1,10 +1,13 @@
-// The hidden layer: binary units, of which between `least` and `most` are on at once.
+// The hidden units given their inputs a: p(h | a) is proportional to exp(a'h) over the allowed
+// states. Inputs are units x samples, finite and of any size.
 #ifndef RBMNET_CORE_HIDDEN_LAYER_H
 #define RBMNET_CORE_HIDDEN_LAYER_H
 
-#include "core/support/linalg.h"
+#include <memory>
+
 #include "core/support/parallel.h"
 #include "core/support/random.h"
+#include "core/support/states.h"
 
 namespace rbmnet {
 
@@ -13,15 +16,25 @@ struct Marginals {
   Vector log_normalizer;  // for each sample
 };
 
-// Inference in p(h | a), which is proportional to exp(a'h) over the allowed states. Inputs are
-// units x samples, finite and of any size.
-struct HiddenLayer {
-  Index units;
-  Index least;
-  Index most;
+class HiddenLayer {
+ public:
+  HiddenLayer(Index units, Index least, Index most) : units(units), least(least), most(most) {}
+  virtual ~HiddenLayer() = default;
+
+  // Between `least` and `most` of the units are on at once.
+  const Index units;
+  const Index least;
+  const Index most;
 
   bool is_limited() const { return least > 0 || most < units; }
   bool allows(Index units_on) const { return least <= units_on && units_on <= most; }
+  StateGrid all_states() const { return StateGrid::all(units, least, most); }
+  double state_count() const { return count_states(units, least, most); }
+  double enumeration_cost() const { return grid_cost(units, least, most); }
+  // Halfway between the limits, so that some distribution has it as every unit's mean.
+  double even_activity() const {
+    return static_cast<double>(least + most) / static_cast<double>(2 * units);
+  }
 
   Marginals marginals(const Matrix& inputs, Workers& workers) const;
   // Exact draws; sample n uses random.stream(n).
@@ -30,9 +43,27 @@ struct HiddenLayer {
   Matrix jacobian_product(const Matrix& inputs, const Matrix& directions, Workers& workers) const;
   // The same by a central difference of the means.
   Matrix difference_product(const Matrix& inputs, const Matrix& directions, Workers& workers) const;
+  // The inputs that give these means, which must be attainable.
+  Vector inputs_for(const Vector& means, Workers& workers) const;
   // The most probable allowed state.
-  Matrix mode(const Matrix& inputs) const;
+  virtual Matrix mode(const Matrix& inputs) const = 0;
+
+ private:
+  // A kind of layer answers for one thread's share of the samples, in contiguous columns.
+  virtual void set_marginals(const MatrixView& inputs, MatrixSlot means,
+                             double* log_normalizer) const = 0;
+  // `values` holds a uniform number for each unit, or the directions, and receives the answer.
+  virtual void draw(const MatrixView& inputs, MatrixSlot values) const = 0;
+  virtual void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values) const = 0;
+  // The work for each unit of a sample.
+  virtual Index unit_cost() const = 0;
+
+  void share_out(Index samples, Workers& workers, const std::function<void(Range)>& task) const;
 };
+
+using Hidden = std::shared_ptr<const HiddenLayer>;
+
+Hidden make_hidden_layer(Index units, Index least, Index most);
 
 }  // namespace rbmnet
 

@@ -1,18 +1,11 @@
 #include "core/inference/gibbs.h"
 
 #include <cmath>
-
-#include "core/kernels/elementwise.h"
-#include "core/visible/gaussian.h"
+#include <string>
+#include <unordered_set>
 
 namespace rbmnet {
 namespace {
-
-Quadratic all_but_binomial(const Machine& machine, Workers& workers) {
-  Quadratic quadratic = gaussian_energy(machine, machine.visible.all.gaussian, workers);
-  quadratic.field += machine.model.hidden_bias;
-  return quadratic;
-}
 
 // Barker's rule, which for one unit is Gibbs sampling.
 bool accepts(double log_ratio, Random& random) {
@@ -20,103 +13,122 @@ bool accepts(double log_ratio, Random& random) {
   return log_ratio > kHopeless && random.uniform() * (1 + std::exp(-log_ratio)) < 1;
 }
 
+// A climb ignores smaller gains, which single precision could fake.
+constexpr double kLeastClimb = 1e-3;
+
 }  // namespace
 
-HiddenEnergy::HiddenEnergy(const Machine& machine, Workers& workers)
-    : HiddenEnergy(machine, all_but_binomial(machine, workers)) {}
-
-HiddenEnergy::HiddenEnergy(const Machine& machine, Quadratic quadratic_part)
-    : quadratic(std::move(quadratic_part)), links(machine.model.units()) {
-  std::vector<double> biases;
-  for (const Index feature : machine.visible.all.binomial) {
+LocalEnergy::LocalEnergy(const Marginal& marginal)
+    : hidden(marginal.hidden),
+      visible(marginal.machine.visible),
+      quadratic(marginal.quadratic),
+      links(hidden.units) {
+  const Machine& machine = marginal.machine;
+  for (const Index feature : visible.all.non_gaussian) {
+    const Family& family = visible.family(feature);
     const auto weights = machine.model.weights.col(feature);
     if (weights.isZero(0)) {
-      quadratic.constant += softplus(machine.bias(feature));
+      quadratic.constant += family.cumulant(machine.bias(feature));
       continue;
     }
     for (Index unit = 0; unit < weights.size(); ++unit) {
       if (weights[unit] == 0) continue;
-      const double factor = std::exp(weights[unit]);
-      links[unit].push_back({length(biases), weights[unit], {factor, 1 / factor}});
+      if (links[unit].empty() || links[unit].back().family != &family)
+        links[unit].push_back({&family, {}, {}});
+      links[unit].back().features.push_back(static_cast<int>(linked.size()));
+      links[unit].back().weights.push_back(static_cast<float>(weights[unit]));
     }
-    biases.push_back(machine.bias(feature));
+    linked.push_back(feature);
   }
-  binomial_bias = Eigen::Map<const Vector>(biases.data(), length(biases));
+  bias = machine.biases(linked);
 }
 
-double HiddenEnergy::sweep_cost() const {
-  Index cost = length(links) * (20 + length(links) / 8);
-  for (const std::vector<Link>& unit_links : links) cost += 2 * length(unit_links);
+double LocalEnergy::sweep_cost() const {
+  constexpr Index kDrawCost = 20;
+  constexpr Index kCouplingsPerOperation = 8;
+  Index cost = hidden.units * (kDrawCost + hidden.units / kCouplingsPerOperation);
+  for (const std::vector<Links>& of_unit : links) {
+    for (const Links& own : of_unit) cost += 2 * length(own.features);
+  }
   return static_cast<double>(cost);
 }
 
-GibbsChain::GibbsChain(const HiddenEnergy& energy, const HiddenLayer& hidden, const Vector& state)
+GibbsChain::GibbsChain(const LocalEnergy& energy, const Vector& state)
     : energy_(energy),
-      hidden_(hidden),
       state_(state),
-      local_field_(energy.quadratic.field),
-      odds_(energy.binomial_bias),
+      local_field_(energy.quadratic.field + times(energy.quadratic.coupling, state)),
+      thetas_(energy.bias.cast<float>()),
+      trial_(energy.linked.size()),
       units_on_(static_cast<Index>(state.sum())) {
-  for (Index unit = 0; unit < state.size(); ++unit) {
-    if (state[unit] == 0) continue;
-    local_field_ += energy.quadratic.coupling.col(unit);
-    for (const HiddenEnergy::Link& link : energy.links[unit]) odds_[link.feature] += link.weight;
-  }
-  Vector terms = odds_;
-  softplus_in_place(terms.data(), terms.size());
-  exp_in_place(odds_.data(), odds_.size());
-  value_ = energy.quadratic.constant + state.dot(energy.quadratic.field + local_field_) / 2 +
-           terms.sum();
-}
-
-double GibbsChain::flip_gain(Index unit) const {
-  constexpr double kLargestProduct = 1e100;
-  const bool is_on = state_[unit] != 0;
-  double gain = is_on ? -local_field_[unit] : local_field_[unit];
-  if (energy_.links[unit].empty()) return gain;
-  double before = 1;
-  double after = 1;
-  for (const HiddenEnergy::Link& link : energy_.links[unit]) {
-    const double odds = odds_[link.feature];
-    before *= 1 + odds;
-    after *= 1 + odds * link.odds_factor[is_on ? 1 : 0];
-    if (before + after > kLargestProduct) {
-      gain += std::log(after / before);
-      before = after = 1;
+  for (const Index unit : which(state.array() != 0)) {
+    for (const LocalEnergy::Links& own : energy.links[unit]) {
+      for (Index at = 0; at < length(own.features); ++at)
+        thetas_[own.features[at]] += own.weights[at];
     }
   }
-  return gain + std::log(after / before);
+  cumulants_ = thetas_;
+  energy.visible.by_family(energy.linked, [&](const Family& family, Range run) {
+    family.to_cumulants(&cumulants_[run.begin], run.size);
+  });
+  value_ = energy.quadratic.constant + state.dot(energy.quadratic.field + local_field_) / 2 +
+           cumulants_.cast<double>().sum();
+}
+
+double GibbsChain::flip_gain(Index unit) {
+  const float sign = state_[unit] != 0 ? -1 : 1;
+  double gain = sign * local_field_[unit];
+  float* trial = trial_.data();
+  for (const LocalEnergy::Links& own : energy_.links[unit]) {
+    const Index count = length(own.features);
+    for (Index at = 0; at < count; ++at)
+      trial[at] = thetas_[own.features[at]] + sign * own.weights[at];
+    own.family->to_cumulants(trial, count);
+    // Two sums, so that one addition need not wait for the last.
+    float sums[2] = {0, 0};
+    for (Index at = 0; at + 1 < count; at += 2) {
+      sums[0] += trial[at] - cumulants_[own.features[at]];
+      sums[1] += trial[at + 1] - cumulants_[own.features[at + 1]];
+    }
+    if (count % 2 == 1) sums[0] += trial[count - 1] - cumulants_[own.features[count - 1]];
+    gain += sums[0] + sums[1];
+    trial += count;
+  }
+  tried_ = unit;
+  return gain;
 }
 
 void GibbsChain::flip(Index unit, double gain) {
-  const bool was_on = state_[unit] != 0;
-  state_[unit] = was_on ? 0 : 1;
-  units_on_ += was_on ? -1 : 1;
+  if (tried_ != unit) flip_gain(unit);
+  tried_ = -1;
+  const float sign = state_[unit] != 0 ? -1 : 1;
+  state_[unit] += sign;
+  units_on_ += static_cast<Index>(sign);
   value_ += gain;
-  local_field_ += (was_on ? -1.0 : 1.0) * energy_.quadratic.coupling.col(unit);
-  for (const HiddenEnergy::Link& link : energy_.links[unit]) {
-    odds_[link.feature] *= link.odds_factor[was_on ? 1 : 0];
+  local_field_ += static_cast<double>(sign) * energy_.quadratic.coupling.col(unit);
+  const float* trial = trial_.data();
+  for (const LocalEnergy::Links& own : energy_.links[unit]) {
+    for (Index at = 0; at < length(own.features); ++at) {
+      thetas_[own.features[at]] += sign * own.weights[at];
+      cumulants_[own.features[at]] = *trial++;
+    }
   }
 }
 
-void GibbsChain::sweep(double beta, const Vector& base, const Indices& free, Random& random) {
-  for (const Index unit : free) {
+void GibbsChain::sweep(double beta, const Vector& base, Random& random) {
+  for (Index unit = 0; unit < state_.size(); ++unit) {
     const Index step = state_[unit] != 0 ? -1 : 1;
-    if (!hidden_.allows(units_on_ + step)) continue;
+    if (!energy_.hidden.allows(units_on_ + step)) continue;
     const double gain = flip_gain(unit);
-    if (accepts(beta * gain + (1 - beta) * static_cast<double>(step) * base[unit], random)) {
+    if (accepts(beta * gain + (1 - beta) * static_cast<double>(step) * base[unit], random))
       flip(unit, gain);
-    }
   }
-  if (hidden_.is_limited()) propose_swaps(beta, base, free, random);
+  if (energy_.hidden.is_limited()) propose_swaps(beta, base, random);
 }
 
 // Lifts a unit that is on and lets it hop between the free places, each hop a Barker move.
-void GibbsChain::propose_swaps(double beta, const Vector& base, const Indices& free,
-                               Random& random) {
-  Indices on;
-  Indices off;
-  for (const Index unit : free) (state_[unit] != 0 ? on : off).push_back(unit);
+void GibbsChain::propose_swaps(double beta, const Vector& base, Random& random) {
+  Indices on = which(state_.array() != 0);
+  Indices off = which(state_.array() == 0);
   if (on.empty() || off.empty()) return;
   const Index hops = length(off) / length(on) + 1;
   for (Index lift = 0; lift < length(on); ++lift) {
@@ -135,32 +147,69 @@ void GibbsChain::propose_swaps(double beta, const Vector& base, const Indices& f
   }
 }
 
-void sweep_states(const HiddenEnergy& energy, const HiddenLayer& hidden, int sweeps,
-                  const Random& random, Workers& workers, Matrix& states) {
-  const Vector no_base = Vector::Zero(hidden.units);
-  const Indices all_units = first_indices(hidden.units);
-  workers.for_ranges(states.cols(), 16, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      Random stream = random.stream(at);
-      GibbsChain chain(energy, hidden, states.col(at));
-      for (int sweep = 0; sweep < sweeps; ++sweep) chain.sweep(1, no_base, all_units, stream);
-      states.col(at) = chain.state();
-    }
-  });
+bool GibbsChain::climb_by_swap(Index unit) {
+  double best_gain = -flip_gain(unit);
+  flip(unit, -best_gain);
+  Index best = unit;
+  for (const Index place : which(state_.array() == 0)) {
+    const double gain = flip_gain(place);
+    if (gain > best_gain + kLeastClimb) std::tie(best, best_gain) = std::pair(place, gain);
+  }
+  flip(best, best_gain);
+  return best != unit;
 }
 
-Matrix states_near_activations(const HiddenLayer& hidden, const Matrix& activations,
-                               const Vector& share, Index count, const Random& random,
-                               Workers& workers) {
-  Eigen::ArrayXXd on(hidden.units, count);
-  Index sample = 0;
-  double covered = share[0];
-  for (Index at = 0; at < count; ++at) {
-    const double position = (static_cast<double>(at) + 0.5) / static_cast<double>(count);
-    while (covered < position && sample + 1 < share.size()) covered += share[++sample];
-    on.col(at) = activations.col(sample).array().max(1e-4).min(1 - 1e-4);
+void GibbsChain::climb() {
+  // Far more than a climb takes. It bounds one that rounding has sent round in a circle.
+  constexpr int kMostSweeps = 100;
+  const HiddenLayer& hidden = energy_.hidden;
+  bool has_moved = true;
+  for (int sweep = 0; sweep < kMostSweeps && has_moved; ++sweep) {
+    has_moved = false;
+    for (Index unit = 0; unit < state_.size(); ++unit) {
+      const bool is_on = state_[unit] != 0;
+      const double gain = hidden.allows(units_on_ + (is_on ? -1 : 1)) ? flip_gain(unit) : 0;
+      if (gain > kLeastClimb) {
+        flip(unit, gain);
+        has_moved = true;
+      } else if (is_on && hidden.is_limited() &&
+                 (units_on_ == hidden.most || units_on_ == hidden.least)) {
+        has_moved = climb_by_swap(unit) || has_moved;
+      }
+    }
   }
-  return hidden.sample((on / (1 - on)).log(), random, workers);
+}
+
+Matrix find_modes(const LocalEnergy& energy, const Matrix& starts, Random random,
+                  Workers& workers) {
+  constexpr Index kScouts = 32;
+  // The log odds of the scouts' starts run from all off to all on.
+  constexpr double kWidestLogOdds = 4;
+  const Vector levels = Vector::LinSpaced(kScouts, -kWidestLogOdds, kWidestLogOdds);
+  Matrix inputs = levels.transpose().replicate(energy.hidden.units, 1);
+  inputs.col(0) *= kScouts;
+  inputs.col(kScouts - 1) *= kScouts;
+  Matrix states(energy.hidden.units, kScouts + starts.cols());
+  states.leftCols(kScouts) = energy.hidden.sample(inputs, random, workers);
+  if (starts.cols() > 0) states.rightCols(starts.cols()) = starts;
+  workers.run(states.cols(), [&](Index at) {
+    GibbsChain chain(energy, states.col(at));
+    chain.climb();
+    states.col(at) = chain.state();
+  });
+  return pick_columns(states, distinct_states(states));
+}
+
+Indices distinct_states(const Matrix& states) {
+  std::unordered_set<std::string> seen;
+  Indices distinct;
+  std::string key(states.rows(), '0');
+  for (Index at = 0; at < states.cols(); ++at) {
+    for (Index unit = 0; unit < states.rows(); ++unit)
+      key[unit] = states(unit, at) != 0 ? '1' : '0';
+    if (seen.insert(key).second) distinct.push_back(at);
+  }
+  return distinct;
 }
 
 }  // namespace rbmnet

@@ -3,64 +3,70 @@
 #ifndef RBMNET_CORE_INFERENCE_GIBBS_H
 #define RBMNET_CORE_INFERENCE_GIBBS_H
 
-#include "core/support/random.h"
-#include "core/visible/layer.h"
+#include "core/model/marginal.h"
 
 namespace rbmnet {
 
-// log p(h) + log Z: a quadratic, plus a softplus for each binomial feature that has weights.
-struct HiddenEnergy {
-  struct Link {
-    Index feature;  // among those that have weights
-    double weight;
-    double odds_factor[2];  // when the unit turns on, and when it turns off
+// A marginal's energy, arranged by unit so that one unit is cheap to flip.
+struct LocalEnergy {
+  // The features of one family to which a unit has weights, among those that are not Gaussian.
+  struct Links {
+    const Family* family;
+    std::vector<int> features;  // positions in `bias`
+    std::vector<float> weights;
   };
 
-  // `quadratic` holds everything but the machine's binomial features.
-  HiddenEnergy(const Machine& machine, Quadratic quadratic);
-  HiddenEnergy(const Machine& machine, Workers& workers);
-
+  explicit LocalEnergy(const Marginal& marginal);
   // The operations of one sweep, roughly.
   double sweep_cost() const;
 
+  const HiddenLayer& hidden;
+  const VisibleLayer& visible;
   Quadratic quadratic;
-  Vector binomial_bias;
-  std::vector<std::vector<Link>> links;  // for each unit
+  Indices linked;  // the features that some unit has a link to
+  Vector bias;
+  std::vector<std::vector<Links>> links;  // for each unit
 };
 
 class GibbsChain {
  public:
-  GibbsChain(const HiddenEnergy& energy, const HiddenLayer& hidden, const Vector& state);
+  GibbsChain(const LocalEnergy& energy, const Vector& state);
 
   const Vector& state() const { return state_; }
   double energy() const { return value_; }
 
-  // Keeps exp(beta * energy + (1 - beta) * base'h) invariant, and visits only the `free` units.
-  // Under a cardinality limit it also proposes swaps, since single flips can be stuck.
-  void sweep(double beta, const Vector& base, const Indices& free, Random& random);
+  // Keeps exp(beta * energy + (1 - beta) * base'h) invariant. Under a cardinality limit it also
+  // proposes swaps, since single flips can be stuck.
+  void sweep(double beta, const Vector& base, Random& random);
+  // Takes flips and swaps that raise the energy, until none does.
+  void climb();
 
  private:
-  double flip_gain(Index unit) const;
+  double flip_gain(Index unit);
+  // `gain` is from the last flip_gain() of the unit.
   void flip(Index unit, double gain);
-  void propose_swaps(double beta, const Vector& base, const Indices& free, Random& random);
+  void propose_swaps(double beta, const Vector& base, Random& random);
+  bool climb_by_swap(Index unit);
 
-  const HiddenEnergy& energy_;
-  HiddenLayer hidden_;
+  const LocalEnergy& energy_;
   Vector state_;
   Vector local_field_;
-  Vector odds_;
+  // Of the linked features: as they are, and as the last flip_gain() would leave its own.
+  Eigen::VectorXf thetas_;
+  Eigen::VectorXf cumulants_;
+  std::vector<float> trial_;
+  Index tried_ = -1;
   Index units_on_;
   double value_;
 };
 
-// `count` states drawn from the activations, for each sample in proportion to its share.
-Matrix states_near_activations(const HiddenLayer& hidden, const Matrix& activations,
-                               const Vector& share, Index count, const Random& random,
-                               Workers& workers);
+// The local maxima of the energy that ascent reaches from the columns of `starts`, and from states
+// far from any data: all units on, all off, and some at random. A sum over states that misses such
+// a mode can be wrong by thousands of nats.
+Matrix find_modes(const LocalEnergy& energy, const Matrix& starts, Random random, Workers& workers);
 
-// Moves each column of `states` by sweeps that keep p(h) invariant.
-void sweep_states(const HiddenEnergy& energy, const HiddenLayer& hidden, int sweeps,
-                  const Random& random, Workers& workers, Matrix& states);
+// The distinct columns of a matrix of zeros and ones, in order of first appearance.
+Indices distinct_states(const Matrix& states);
 
 }  // namespace rbmnet
 

@@ -4,36 +4,20 @@
 #include <set>
 #include <stdexcept>
 
-#include "core/inference/annealed.h"
-
 namespace rbmnet {
 namespace {
 
-constexpr double kCheapGrid = 0x1p20;
-constexpr double kLargestGrid = 0x1p26;
+// In states times features: about a second.
 constexpr double kCheapCost = 2e9;
-constexpr Index kChains = 128;
-constexpr double kAnnealingBudget = 2e9;
+// Even when asked for, a larger sum would take too long.
+constexpr double kMostStates = 0x1p26;
+// Setting up a sum costs this much for each feature.
+constexpr double kFeatureCost = 100;
+// Enough for an error far below any other, over the usual range of a log burden.
 constexpr double kFewestNodes = 17;
 
-struct Estimate {
-  double value;
-  double standard_error;
-};
-
-Estimate annealed_estimate(const Fitted& fitted, double offset, double budget, const Random& random,
-                           Workers& workers) {
-  const HiddenEnergy energy({fitted.model, fitted.visible, offset}, workers);
-  Matrix weights = anneal(energy, fitted.hidden,
-                          plan_annealing(energy, fitted.activity, kChains, budget), random, workers)
-                       .log_weights;
-  const double count = kChains;
-  const double value = normalize_log_weights(weights) - std::log(count);
-  return {value, std::sqrt(std::max(count * weights.squaredNorm() - 1, 0.0) / (count - 1))};
-}
-
 Vector chebyshev_nodes(double low, double high, Index count) {
-  const Vector angles = Vector::LinSpaced(count, 0, 3.141592653589793);
+  const Vector angles = Vector::LinSpaced(count, 0, kTwoPi / 2);
   return (low + high) / 2 - (high - low) / 2 * angles.array().cos();
 }
 
@@ -51,61 +35,66 @@ double interpolate(const Vector& nodes, const Vector& values, double at) {
   return numerator / denominator;
 }
 
-}  // namespace
-
-double Fitted::enumeration_cost() const {
-  constexpr double kStateCost = 20;
-  const auto has_weights = [&](Index feature) { return !model.weights.col(feature).isZero(0); };
-  const auto binomials =
-      std::count_if(visible.all.binomial.begin(), visible.all.binomial.end(), has_weights);
-  return grid_size(hidden) * (static_cast<double>(binomials) + kStateCost);
-}
-
-bool Fitted::is_cheap_to_enumerate() const {
-  return grid_size(hidden) <= kCheapGrid && enumeration_cost() <= kCheapCost;
-}
-
-LogPartition log_partition(const Fitted& fitted, const Vector& offsets, Likelihood likelihood,
-                           Random random, Workers& workers) {
-  const bool has_weights = !fitted.model.weights.isZero(0);
-  if (likelihood == Likelihood::kExact && has_weights && grid_size(fitted.hidden) > kLargestGrid) {
-    throw std::runtime_error(
-        "The exact likelihood sums over all hidden states, and this model has too many. Use "
-        "likelihood = \"ais\".");
-  }
-  const bool enumerates = !has_weights || likelihood == Likelihood::kExact ||
-                          (likelihood == Likelihood::kAuto && fitted.is_cheap_to_enumerate());
-  const double cost = has_weights ? fitted.enumeration_cost() : 0;
-  const double affordable =
-      enumerates ? kCheapCost / (cost + 100 * static_cast<double>(fitted.model.features())) : 0;
-  const auto most_nodes = static_cast<Index>(std::max(affordable, kFewestNodes));
+Vector choose_nodes(const Vector& offsets, double affordable) {
   const std::set<double> distinct(offsets.data(), offsets.data() + offsets.size());
+  const auto most = static_cast<Index>(std::max(affordable, kFewestNodes));
+  if (length(distinct) > most) return chebyshev_nodes(offsets.minCoeff(), offsets.maxCoeff(), most);
   Vector nodes(length(distinct));
   std::copy(distinct.begin(), distinct.end(), nodes.data());
-  if (nodes.size() > most_nodes)
-    nodes = chebyshev_nodes(offsets.minCoeff(), offsets.maxCoeff(), most_nodes);
+  return nodes;
+}
 
-  // Without weights the layers are independent, so one state stands for all.
-  const StateGrid states = has_weights && enumerates
-                               ? StateGrid::all_allowed(fitted.hidden)
-                               : StateGrid::listing(Vector::Zero(fitted.hidden.units));
-  const double hidden_part =
-      has_weights ? 0
-                  : fitted.hidden.marginals(fitted.model.hidden_bias, workers).log_normalizer[0];
-  LogPartition result{Vector(offsets.size()), 0, enumerates};
+bool sums_exactly(const Fitted& factor, Likelihood likelihood) {
+  if (likelihood != Likelihood::kExact)
+    return likelihood == Likelihood::kAuto && factor.enumeration_cost() <= kCheapCost;
+  if (factor.hidden->state_count() <= kMostStates) return true;
+  throw std::runtime_error(
+      "The exact likelihood sums over all hidden states, and this model has too many. Use "
+      "likelihood = \"ais\".");
+}
+
+// Of two independent factors.
+LogPartition combined(const LogPartition& a, const LogPartition& b) {
+  return {a.value + b.value, std::hypot(a.standard_error, b.standard_error),
+          std::fmin(a.effective_size, b.effective_size), a.is_reliable && b.is_reliable};
+}
+
+}  // namespace
+
+LogPartitions log_partition(const Fitted& fitted, const Vector& offsets, Likelihood likelihood,
+                            Random random, Workers& workers) {
+  if (fitted.model.weights.isZero(0)) likelihood = Likelihood::kExact;
+  std::vector<Fitted> factors =
+      likelihood == Likelihood::kAnnealed ? std::vector{fitted} : factorise(fitted);
+  const auto is_exact = [&](const Fitted& factor) { return sums_exactly(factor, likelihood); };
+  const bool all_exact = std::all_of(factors.begin(), factors.end(), is_exact);
+  if (!all_exact && fitted.hidden->is_limited()) factors = {fitted};
+  double cost = kFeatureCost * static_cast<double>(fitted.model.features());
+  for (const Fitted& factor : factors) cost += factor.enumeration_cost();
+  const Vector nodes = choose_nodes(offsets, all_exact ? kCheapCost / cost : 0);
+
+  const auto at_offset = [&](double offset) -> LogPartition {
+    if (factors.size() > 1 && fitted.hidden->is_limited())
+      return {log_partition_of_factors(factors, *fitted.hidden, offset, workers)};
+    LogPartition total;
+    for (const Fitted& factor : factors) {
+      const Expectation& expectation =
+          expectation_by(is_exact(factor) ? Summation::kEnumerated : Summation::kAnnealed);
+      // The same random numbers at every node keep the interpolation smooth.
+      total = combined(
+          total, expectation.log_partition(factor.marginal(offset, workers), factor.landmarks(),
+                                           random.stream(&factor - factors.data()), workers));
+    }
+    return total;
+  };
+  LogPartitions result{Vector(offsets.size()), {}};
   Vector at_nodes(nodes.size());
   for (Index node = 0; node < nodes.size(); ++node) {
-    if (enumerates) {
-      Matrix energy = hidden_energy({fitted.model, fitted.visible, nodes[node]}, states, workers);
-      at_nodes[node] = hidden_part + normalize_log_weights(energy);
-    } else {
-      const Estimate estimate =
-          annealed_estimate(fitted, nodes[node],
-                            kAnnealingBudget / static_cast<double>(nodes.size()), random, workers);
-      at_nodes[node] = estimate.value;
-      result.standard_error += estimate.standard_error / static_cast<double>(nodes.size());
-    }
-    workers.poll();
+    const LogPartition own = at_offset(nodes[node]);
+    at_nodes[node] = own.value;
+    const double error = std::max(result.worst.standard_error, own.standard_error);
+    result.worst = combined(result.worst, own);
+    result.worst.standard_error = error;
   }
   for (Index at = 0; at < offsets.size(); ++at)
     result.values[at] = interpolate(nodes, at_nodes, offsets[at]);

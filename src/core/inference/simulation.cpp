@@ -1,17 +1,18 @@
 #include "core/inference/simulation.h"
 
 #include <cmath>
-#include <limits>
 #include <map>
 #include <stdexcept>
 
-#include "core/inference/annealed.h"
+#include "core/inference/gibbs.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr double kDecisiveLogOdds = 1000;
-constexpr double kDrawingBudget = 4e9;
+// The largest grid of states that is held at once, and the work of filling it.
+constexpr double kLargestDrawnGrid = 0x1p20;
+constexpr double kDrawingBudget = 2e9;
+// Copies of one annealed chain part ways in this many sweeps.
 constexpr int kSettlingSweeps = 50;
 
 // Independent draws of positions in a table.
@@ -26,43 +27,26 @@ Indices draw_positions(Matrix log_weights, Index count, Random& random) {
   return positions;
 }
 
-Matrix draw_enumerated(const Machine& machine, const StateGrid& states, const Vector& clamp,
-                       Index count, Random& random, Workers& workers) {
-  // An agreeing state scores one for each unit clamped on; any other scores less.
-  const Vector agreement = clamp.array().isNaN().select(0.0, 2 * clamp.array() - 1);
-  const double perfect = agreement.cwiseMax(0.0).sum();
-  const Matrix energy = (states.table(agreement).array() == perfect)
-                            .select(hidden_energy(machine, states, workers),
-                                    -std::numeric_limits<double>::infinity());
-  const Indices positions = draw_positions(energy, count, random);
+Matrix draw_states(const Fitted& fitted, double offset, Index count, Random& random,
+                   Workers& workers) {
+  const bool is_cheap = fitted.hidden->enumeration_cost() <= kLargestDrawnGrid &&
+                        fitted.enumeration_cost() <= kDrawingBudget;
+  const Expectation& expectation =
+      expectation_by(is_cheap ? Summation::kEnumerated : Summation::kAnnealed);
+  const Marginal marginal = fitted.marginal(offset, workers);
+  const Random streams = random.stream(0);
+  const StateGrid states =
+      expectation.states(marginal, fitted.landmarks(), random.stream(1), workers);
+  const Indices positions = draw_positions(marginal.energy(states, workers), count, random);
   Matrix draws(states.units(), count);
-  for (Index at = 0; at < count; ++at)
-    draws.col(at) = states.state(positions[at] % energy.rows(), positions[at] / energy.rows());
-  return draws;
-}
-
-// Resamples annealed chains by their weights, then runs on so that copies part ways.
-Matrix draw_annealed(const Fitted& fitted, const Machine& machine, const Vector& clamp, Index count,
-                     Random& random, Workers& workers) {
-  const HiddenEnergy energy(machine, workers);
-  AnnealingPlan plan = plan_annealing(energy, fitted.activity,
-                                      std::clamp<Index>(4 * count, 32, 2048), kDrawingBudget);
-  plan.free.clear();
-  for (Index unit = 0; unit < clamp.size(); ++unit) {
-    if (std::isnan(clamp[unit])) {
-      plan.free.push_back(unit);
-    } else {
-      plan.base[unit] = (2 * clamp[unit] - 1) * kDecisiveLogOdds;
-    }
-  }
-  const Annealed annealed = anneal(energy, fitted.hidden, plan, random.split(), workers);
-  Matrix draws = pick_columns(annealed.states, draw_positions(annealed.log_weights, count, random));
-  const Random streams = random.split();
+  for (Index at = 0; at < count; ++at) draws.col(at) = states.state(positions[at]);
+  if (expectation.is_exact()) return draws;
+  const LocalEnergy energy(marginal);
+  const Vector no_base = Vector::Zero(states.units());
   workers.run(count, [&](Index at) {
     Random stream = streams.stream(at);
-    GibbsChain chain(energy, fitted.hidden, draws.col(at));
-    for (int sweep = 0; sweep < kSettlingSweeps; ++sweep)
-      chain.sweep(1, plan.base, plan.free, stream);
+    GibbsChain chain(energy, draws.col(at));
+    for (int sweep = 0; sweep < kSettlingSweeps; ++sweep) chain.sweep(1, no_base, stream);
     draws.col(at) = chain.state();
   });
   return draws;
@@ -72,24 +56,26 @@ Matrix draw_annealed(const Fitted& fitted, const Machine& machine, const Vector&
 
 Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& clamp, Random random,
                    Workers& workers) {
-  const HiddenLayer& hidden = fitted.hidden;
-  if ((clamp.array() == 1).count() > hidden.most ||
-      hidden.units - (clamp.array() == 0).count() < hidden.least) {
+  const Indices free = which(clamp.array().isNaN());
+  const Vector held = clamp.array().isNaN().select(0, clamp);
+  const auto held_on = static_cast<Index>(held.sum());
+  const Index least = std::max<Index>(fitted.hidden->least - held_on, 0);
+  const Index most = std::min(fitted.hidden->most - held_on, length(free));
+  if (least > most) {
     throw std::runtime_error(
         "No state within the cardinality limits has the units clamped that way. Clamp fewer "
         "units.");
   }
+  Matrix draws = held.replicate(1, offsets.size());
+  if (most == 0) return draws;
+  const Fitted given{fitted.model.given(free, held), fitted.visible,
+                     make_hidden_layer(length(free), least, most), pick(fitted.activity, free)};
   std::map<double, Indices> by_offset;
   for (Index at = 0; at < offsets.size(); ++at) by_offset[offsets[at]].push_back(at);
-  const bool enumerates = fitted.is_cheap_to_enumerate();
-  const StateGrid states = enumerates ? StateGrid::all_allowed(hidden) : StateGrid::listing(clamp);
-  Matrix draws(hidden.units, offsets.size());
   for (const auto& [offset, members] : by_offset) {
-    const Machine machine{fitted.model, fitted.visible, offset};
-    const Matrix part =
-        enumerates ? draw_enumerated(machine, states, clamp, length(members), random, workers)
-                   : draw_annealed(fitted, machine, clamp, length(members), random, workers);
-    for (Index at = 0; at < length(members); ++at) draws.col(members[at]) = part.col(at);
+    const Matrix part = draw_states(given, offset, length(members), random, workers);
+    for (Index at = 0; at < length(members); ++at)
+      put_rows(part.col(at), free, draws.col(members[at]));
     workers.poll();
   }
   return draws;
@@ -100,17 +86,16 @@ Matrix draw_visible(const Fitted& fitted, const Vector& offsets, const Matrix& h
   const Model& model = fitted.model;
   const Matrix by_feature = model.weights.transpose();
   Matrix draws = Matrix::Zero(model.features(), hidden.cols());
-  workers.for_ranges(hidden.cols(), 8, [&](Range part) {
+  constexpr Index kGrain = 8;
+  workers.for_ranges(hidden.cols(), kGrain, [&](Range part) {
     add_times(by_feature, hidden.middleCols(part.begin, part.size),
               draws.middleCols(part.begin, part.size));
     for (Index at = part.begin; at < part.end(); ++at) {
       const Machine machine{model, fitted.visible, offsets[at]};
       Random stream = random.stream(at);
       for (Index i = 0; i < model.features(); ++i) {
-        const double mean = machine.mean(i, draws(i, at));
-        draws(i, at) = fitted.visible.family[i] == FamilyId::kBinomial
-                           ? static_cast<double>(stream.uniform() < mean)
-                           : mean + std::sqrt(model.variance[i]) * stream.normal();
+        draws(i, at) =
+            fitted.visible.family(i).draw(machine.mean(i, draws(i, at)), model.variance[i], stream);
       }
     }
   });

@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_INFERENCE_SIMULATION_H
 #define RBMNET_CORE_INFERENCE_SIMULATION_H
 
-#include "core/inference/partition.h"
+#include "core/inference/factorised.h"
 
 namespace rbmnet {
 

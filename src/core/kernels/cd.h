@@ -65,24 +65,28 @@ struct WeightStep {
   float* velocity;
   float* penalty_slope;
 
-  // For each unit. The step of a padding unit is zero.
-  const float* unit_step;
-  const float* unit_center;
-  const float* unit_gradient;
-  float* unit_shift;    // gains the change of weights * feature_center, as both move
-  float* unit_squares;  // gains the change of weights^2 * variance
+  // A column of `height` values for each of these. The step of a padding unit is zero.
+  enum UnitColumn : std::uint8_t { kUnitStep, kUnitCenter, kUnitGradient, kUnitColumns };
+  const float* by_unit;
+  // Two such columns. They gain the change of weights * feature center, as both move, and that of
+  // weights^2 * variance.
+  float* unit_shifts;
 
-  // For each feature.
-  const float* feature_step;
-  const float* feature_center;
-  const float* center_move;
-  const float* feature_gradient;
-  const float* old_variance;
-  const float* new_variance;
-  const float* l1;
-  const float* l2;
-  const float* lower;
-  const float* upper;
+  // A column of kTileWidth values for each of these.
+  enum FeatureColumn : std::uint8_t {
+    kFeatureStep,
+    kFeatureCenter,
+    kCenterMove,
+    kFeatureGradient,
+    kOldVariance,
+    kNewVariance,
+    kL1,
+    kL2,
+    kLower,
+    kUpper,
+    kFeatureColumns
+  };
+  const float* by_feature;
   float* feature_shift;  // becomes the change of unit_center' * weights * variance
 };
 

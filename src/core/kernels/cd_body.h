@@ -1,5 +1,6 @@
 using Ints32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
 constexpr Index kWidth = kLanes<float>;
+constexpr float kTinyFloat = 1e-30F;
 
 // A band of a feature's column stays in registers while its cells last.
 template <int Vectors>
@@ -149,7 +150,7 @@ RBMNET_INLINE Floats sin(Floats angle) {
 RBMNET_KERNEL void add_normal_array(float* values, float mean, float sd, Index count,
                                     std::uint64_t key) {
   for (Index at = 0; at < count; at += kWidth) {
-    const Floats square = max(-2 * log(uniforms(key, at)), splat(1e-12F));
+    const Floats square = max(-2 * log(uniforms(key, at)), splat(kTinyFloat));
     const Floats angle = (uniforms(key, count + at + kPadding) - 0.5F) * 3.14159265F;
     store(values + at, load(values + at) + mean + sd * exp<float>(0.5F * log(square)) * sin(angle));
   }
@@ -165,30 +166,33 @@ RBMNET_INLINE Floats sign(Floats x) {
 template <bool Proximal>
 RBMNET_KERNEL void step_tile(const WeightStep s) {
   for (Index i = 0; i < s.features; ++i) {
-    const Floats l1 = splat(s.l1[i]);
-    const Floats l2 = splat(s.l2[i]);
-    const Floats lower = splat(s.lower[i]);
-    const Floats upper = splat(s.upper[i]);
-    const Floats center = splat(s.feature_center[i]);
-    const Floats feature_step = splat(s.feature_step[i]);
-    const Floats feature_gradient = splat(s.feature_gradient[i]);
-    const Floats center_move = splat(s.center_move[i]);
-    const Floats new_variance = splat(s.new_variance[i]);
-    const Floats old_variance = splat(s.old_variance[i]);
+    const float* own = s.by_feature + i;
+    const Floats l1 = splat(own[WeightStep::kL1 * kTileWidth]);
+    const Floats l2 = splat(own[WeightStep::kL2 * kTileWidth]);
+    const Floats lower = splat(own[WeightStep::kLower * kTileWidth]);
+    const Floats upper = splat(own[WeightStep::kUpper * kTileWidth]);
+    const Floats center = splat(own[WeightStep::kFeatureCenter * kTileWidth]);
+    const Floats feature_step = splat(own[WeightStep::kFeatureStep * kTileWidth]);
+    const Floats feature_gradient = splat(own[WeightStep::kFeatureGradient * kTileWidth]);
+    const Floats center_move = splat(own[WeightStep::kCenterMove * kTileWidth]);
+    const Floats new_variance = splat(own[WeightStep::kNewVariance * kTileWidth]);
+    const Floats old_variance = splat(own[WeightStep::kOldVariance * kTileWidth]);
     const float* products = s.gradient + i * s.gradient_stride;
     Floats shift{};
     for (Index j = 0; j < s.height; j += kWidth) {
       const Index at = i * s.height + j;
       const Floats old = load(s.weights + at);
-      const Floats step = load(s.unit_step + j) * feature_step;
-      const Floats gradient = load(products + j) - center * load(s.unit_gradient + j) -
-                              feature_gradient * load(s.unit_center + j);
+      const Floats step = load(s.by_unit + WeightStep::kUnitStep * s.height + j) * feature_step;
+      const Floats gradient =
+          load(products + j) - center * load(s.by_unit + WeightStep::kUnitGradient * s.height + j) -
+          feature_gradient * load(s.by_unit + WeightStep::kUnitCenter * s.height + j);
+
       const Floats slope = Proximal ? load(s.penalty_slope + at) : l1 * sign(old) + l2 * old;
       const Floats velocity = s.momentum * load(s.velocity + at) + gradient - slope;
       const Floats reach = s.reach * step;
       // The divisions come first, so that nothing below waits for them.
       const Floats shrinkage = 1 / (1 + reach * l2);
-      const Floats inverse_reach = 1 / (reach + 1e-30F);
+      const Floats inverse_reach = 1 / (reach + kTinyFloat);
       Floats aim = old + s.cooling * step * velocity;
       if constexpr (Proximal) aim += reach * slope;
       Floats next = Proximal ? soft_threshold(aim, reach * l1) * shrinkage : aim;
@@ -199,11 +203,13 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
       store(s.velocity + at, velocity);
       store(s.weights + at, next);
 
-      store(s.unit_shift + j, load(s.unit_shift + j) + (next - old) * center + next * center_move);
+      store(s.unit_shifts + j,
+            load(s.unit_shifts + j) + (next - old) * center + next * center_move);
       const Floats new_effect = new_variance * next;
       const Floats old_effect = old_variance * old;
-      store(s.unit_squares + j, load(s.unit_squares + j) + (new_effect * next - old_effect * old));
-      shift += (new_effect - old_effect) * load(s.unit_center + j);
+      store(s.unit_shifts + s.height + j,
+            load(s.unit_shifts + s.height + j) + (new_effect * next - old_effect * old));
+      shift += (new_effect - old_effect) * load(s.by_unit + WeightStep::kUnitCenter * s.height + j);
     }
     s.feature_shift[i] = sum_lanes<float>(shift);
   }

@@ -12,7 +12,7 @@ class CompactModel {
  public:
   CompactModel() = default;
   explicit CompactModel(const Model& model)
-      : others_{{}, model.hidden_bias, model.visible_bias, model.variance},
+      : others_{{{}, model.visible_bias, model.variance}, model.hidden_bias},
         is_nonzero_(model.weights.size()) {
     // The spare value lets both loops go without a branch.
     values_.resize((model.weights.array() != 0).count() + 1);

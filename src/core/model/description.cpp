@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/kernels/elementwise.h"
 #include "core/kernels/product.h"
 
 namespace rbmnet {
@@ -12,36 +11,47 @@ constexpr Index kDevianceGrain = 240;
 constexpr Index kCachedSamples = 96;
 // With fewer cells, double precision costs no time that anyone would notice.
 constexpr Index kManyCells = 1000000;
+// Smaller hidden means would make subnormal products, which are slow.
+constexpr double kNegligibleMean = 1e-15;
 
-// Twice the log loss of predicting each value by itself, which is zero for 0 and 1.
-double saturated_deviance(const Data& data, Index feature) {
-  const StoredColumn cells = data.stored(feature);
+// Twice the log-likelihood of predicting each value by itself.
+double saturated_deviance(const Problem& problem, Index feature) {
+  const StoredColumn cells = problem.data.stored(feature);
   double total = 0;
   for (Index at = 0; at < cells.size; ++at) {
-    const double value = cells.value(at);
-    if (value <= 0 || value >= 1) continue;
-    total -= 2 * data.share()[cells.row(at)] *
-             (value * std::log(value) + (1 - value) * std::log1p(-value));
+    if (cells.value(at) == 0) continue;
+    total += 2 * problem.data.share()[cells.row(at)] *
+             problem.visible.family(feature).saturated(cells.value(at));
   }
   return total;
 }
 
-// For each column f of `factors`, the weighted sum over samples of softplus(f'design).
+Matrix correlation_of(Matrix inputs, const Vector& share) {
+  // A constant input is then exactly zero.
+  inputs.colwise() -= Vector(inputs.col(0));
+  inputs.colwise() -= Vector(times(inputs, share));
+  const Matrix covariance = times_t(inputs * share.asDiagonal(), inputs);
+  const Vector scale = (covariance.diagonal().array() + kTiny).rsqrt();
+  return scale.asDiagonal() * covariance * scale.asDiagonal();
+}
+
+// For each column f of `factors`, the weighted sum over samples of cumulant(f'design).
 template <typename T>
-Vector softplus_sums(const Matrix& factors, const Matrix& design, const Vector& share) {
+Vector cumulant_sums(const Family& family, const Matrix& factors, const Matrix& design,
+                     const Vector& share) {
   const Table<T> left = factors.transpose().cast<T>();
   const Index count = left.rows();
   Vector sums = Vector::Zero(count);
-  Table<T> logits(count, kCachedSamples);
+  Table<T> thetas(count, kCachedSamples);
   Table<T> partial(count, 1);
   for (Index first = 0; first < share.size(); first += kCachedSamples) {
     const Index rows = std::min(kCachedSamples, share.size() - first);
     const Table<T> right = design.middleCols(first, rows).cast<T>();
     const Table<T> weights = share.segment(first, rows).cast<T>();
     multiply(Product<T>{count, rows, left.cols(), left.data(), count, right.data(), 1, right.rows(),
-                        logits.data(), count, false});
-    softplus_in_place(logits.data(), count * rows);
-    multiply(Product<T>{count, 1, rows, logits.data(), count, weights.data(), 1, rows,
+                        thetas.data(), count, false});
+    family.to_cumulants(thetas.data(), count * rows);
+    multiply(Product<T>{count, 1, rows, thetas.data(), count, weights.data(), 1, rows,
                         partial.data(), count, false});
     sums += partial.template cast<double>();
   }
@@ -63,28 +73,28 @@ Describer::Describer(const Problem& problem, Workers& workers)
   for (const Index i : problem_.visible.all.gaussian) {
     fixed_deviances_[i] = problem.observed.vv[i] > 0 ? problem.observed.mass[i] : 0;
   }
-  for (const Index i : problem_.visible.all.binomial) {
-    fixed_deviances_[i] = -saturated_deviance(data, i);
+  for (const Index i : problem_.visible.all.non_gaussian) {
+    fixed_deviances_[i] = saturated_deviance(problem, i);
   }
-  set_deviances(problem.null_model, Matrix::Zero(problem.hidden.units, data.samples()),
+  set_deviances(problem.null_model, Matrix::Zero(problem.hidden->units, data.samples()),
                 first_indices(data.features()), null_deviances_);
 }
 
 // A feature's natural parameter t is linear in (means, 1, offset). Its deviance is then
-// t^2 - 2zt or 2 softplus(t) - 2zt, and the second terms are one product with the data.
+// 2 cumulant(t) - 2zt, and the second terms are one product with the data.
 void Describer::set_deviances(const Model& model, const Matrix& means, const Indices& features,
                               Vector& deviances) const {
   const Data& data = problem_.data;
   const VisibleLayer& visible = problem_.visible;
   const Index units = model.units();
   Matrix design = Matrix::Ones(units + (data.has_offset() ? 2 : 1), data.samples());
-  design.topRows(units) = (means.array() < 1e-15).select(0, means);
+  design.topRows(units) = (means.array() < kNegligibleMean).select(0, means);
   if (data.has_offset()) design.row(units + 1) = data.offset();
   const Matrix weighted = design * data.share().asDiagonal();
   const Matrix second = times_t(weighted, design);
   const Matrix agreement = data.correlate(weighted, workers_, precision_);
 
-  const auto fill = [&](const Indices& tile, bool is_gaussian) {
+  const auto fill = [&](const Indices& tile, const Family& family) {
     Matrix factors(design.rows(), length(tile));
     for (Index at = 0; at < length(tile); ++at) {
       const Index i = tile[at];
@@ -92,25 +102,25 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
       factors(units, at) = model.visible_bias[i];
       if (data.has_offset()) factors(units + 1, at) = visible.offset_gain[i];
     }
-    const auto sum_softplus =
-        precision_ == Precision::kSingle ? softplus_sums<float> : softplus_sums<double>;
-    const Vector sums = is_gaussian
+    const auto sum_cumulants =
+        precision_ == Precision::kSingle ? cumulant_sums<float> : cumulant_sums<double>;
+    const Vector sums = family.is_gaussian()
                             ? Vector(times(second, factors).cwiseProduct(factors).colwise().sum())
-                            : Vector(2 * sum_softplus(factors, design, data.share()));
+                            : Vector(2 * sum_cumulants(family, factors, design, data.share()));
     for (Index at = 0; at < length(tile); ++at) {
       const Index i = tile[at];
       deviances[i] = sums[at] - 2 * factors.col(at).dot(agreement.col(i));
       for (const int row : data.missing_rows(i)) {
         const double link = factors.col(at).dot(design.col(row));
-        deviances[i] -= data.share()[row] * (is_gaussian ? link * link : 2 * softplus(link));
+        deviances[i] -= data.share()[row] * 2 * family.cumulant(link);
       }
     }
   };
   workers_.for_ranges(length(features), kDevianceGrain, [&](Range part) {
-    FeatureSet tile;
-    for (const Index i : slice(features, part.begin, part.size)) tile.add(visible.family[i], i);
-    if (!tile.gaussian.empty()) fill(tile.gaussian, true);
-    if (!tile.binomial.empty()) fill(tile.binomial, false);
+    const Indices tile = slice(features, part.begin, part.size);
+    visible.by_family(tile, [&](const Family& family, Range run) {
+      fill(slice(tile, run.begin, run.size), family);
+    });
   });
 }
 
@@ -119,9 +129,13 @@ Description Describer::describe(const Model& model) const {
   const Inference inference = posterior_.predict(model, workers_, precision_);
   const Indices in_use = model.features_in_use();
   const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
-  Description description{times(inference.means, data.share()), length(in_use),
-                          static_cast<Index>(is_live.sum()),    Vector(length(data.blocks())),
-                          Vector::Zero(model.units() + 1),      0};
+  Description description{times(inference.means, data.share()),
+                          correlation_of(inference.inputs, data.share()),
+                          length(in_use),
+                          static_cast<Index>(is_live.sum()),
+                          Vector(length(data.blocks())),
+                          Vector::Zero(model.units() + 1),
+                          0};
 
   Vector by_feature = null_deviances_;
   set_deviances(model, inference.means, in_use, by_feature);

@@ -8,10 +8,11 @@ namespace rbmnet {
 
 struct Description {
   Vector activity;
-  Index features;   // that have weights
-  Index units;      // the same
-  Vector deviance;  // of the reconstruction: for each block, the mean over samples
-  Vector units_on;  // how many samples have 0, 1, ... live units on in their most probable state
+  Matrix correlation;  // of the units' inputs; zero where one is constant
+  Index features;      // that have weights
+  Index units;         // the same
+  Vector deviance;     // of the reconstruction: for each block, the mean over samples
+  Vector units_on;     // how many samples have 0, 1, ... live units on in their most probable state
   double dead_examples;  // the weighted share of those with none
 };
 

@@ -1,7 +1,6 @@
 #include "core/model/mean_field.h"
 
 #include "core/kernels/elementwise.h"
-#include "core/visible/gaussian.h"
 
 namespace rbmnet {
 namespace {
@@ -19,23 +18,23 @@ MeanField::MeanField(const Machine& machine, const FeatureSet& missing, const Hi
       hidden_(hidden),
       workers_(workers),
       gaussian_(gaussian_energy(machine, missing.gaussian, workers)),
-      gaussian_self_(machine.model.subset(missing.gaussian).unit_strength()),
-      binomial_weights_(pick_columns(machine.model.weights, missing.binomial)),
-      binomial_transposed_(binomial_weights_.transpose()),
-      binomial_bias_(length(missing.binomial)) {
-  for (Index at = 0; at < binomial_bias_.size(); ++at) {
-    binomial_bias_[at] = machine.bias(missing.binomial[at]);
-  }
+      gaussian_self_(times(pick_columns(machine.model.weights, missing.gaussian).cwiseAbs2(),
+                           pick(machine.model.variance, missing.gaussian))),
+      other_weights_(pick_columns(machine.model.weights, missing.non_gaussian)),
+      other_transposed_(other_weights_.transpose()),
+      other_bias_(machine.biases(missing.non_gaussian)) {}
+
+Vector MeanField::thetas(const Vector& means) const {
+  return other_bias_ + times(other_transposed_, means);
 }
 
-Vector MeanField::binomial_logits(const Vector& means) const {
-  return binomial_bias_ + times(binomial_transposed_, means);
+Vector MeanField::feature_means(const Vector& means) const {
+  return machine_.visible.means(missing_.non_gaussian, thetas(means));
 }
 
 Vector MeanField::missing_inputs(const Vector& means) const {
-  Vector chances = binomial_logits(means);
-  sigmoid_in_place(chances.data(), chances.size());
-  return gaussian_.field + times(gaussian_.coupling, means) + times(binomial_weights_, chances) +
+  const Vector expected = feature_means(means);
+  return gaussian_.field + times(gaussian_.coupling, means) + times(other_weights_, expected) +
          (gaussian_self_.array() * (means.array() - 0.5)).matrix();
 }
 
@@ -60,13 +59,14 @@ Vector MeanField::sweep(const Vector& observed_inputs, const Vector& self_coupli
 }
 
 MeanField::Solution MeanField::solve(const Vector& observed_inputs) const {
-  Vector means = Vector::Constant(hidden_.units, even_activity(hidden_));
+  Vector means = Vector::Constant(hidden_.units, hidden_.even_activity());
 
   // A unit that pulls on itself would keep any first guess, so the opening sweeps forbid that.
-  Vector chances = binomial_logits(means);
-  sigmoid_in_place(chances.data(), chances.size());
-  const Vector spread = chances.array() * (1 - chances.array());
-  const Vector whole_self = gaussian_self_ + times(binomial_weights_.cwiseAbs2(), spread);
+  const Vector expected = feature_means(means);
+  Vector spread(expected.size());
+  for (Index at = 0; at < spread.size(); ++at)
+    spread[at] = machine_.visible.family(missing_.non_gaussian[at]).variance(expected[at]);
+  const Vector whole_self = gaussian_self_ + times(other_weights_.cwiseAbs2(), spread);
   for (int done = 0; done < kOpeningSweeps; ++done) sweep(observed_inputs, whole_self, means);
 
   const Vector self = hidden_.is_limited() ? Vector::Zero(hidden_.units) : gaussian_self_;
@@ -77,10 +77,9 @@ MeanField::Solution MeanField::solve(const Vector& observed_inputs) const {
     if ((means - before).cwiseAbs().maxCoeff() < kTolerance) break;
   }
 
-  Vector binomial_terms = binomial_logits(means);
-  softplus_in_place(binomial_terms.data(), binomial_terms.size());
   const Vector unit_variance = means.array() * (1 - means.array());
-  const double energy = binomial_terms.sum() + gaussian_.constant +
+  const double energy = machine_.visible.cumulants(missing_.non_gaussian, thetas(means)).sum() +
+                        gaussian_.constant +
                         means.dot(gaussian_.field + times(gaussian_.coupling, means) / 2) +
                         (self - gaussian_self_).dot(unit_variance) / 2;
   const double bound = hidden_.marginals(inputs, workers_).log_normalizer[0] +
@@ -93,11 +92,10 @@ void MeanField::add_statistics(const Vector& means, double weight, Statistics& t
   if (!hidden_.is_limited()) moments.second.diagonal() = moments.first;
   add_gaussian_statistics(machine_, missing_.gaussian, moments, total, workers_);
 
-  Vector chances = binomial_logits(means);
-  sigmoid_in_place(chances.data(), chances.size());
-  for (Index at = 0; at < chances.size(); ++at) {
-    total.vh.col(missing_.binomial[at]) += chances[at] * moments.first;
-    total.v[missing_.binomial[at]] += chances[at] * weight;
+  const Vector expected = feature_means(means);
+  for (Index at = 0; at < expected.size(); ++at) {
+    total.vh.col(missing_.non_gaussian[at]) += expected[at] * moments.first;
+    total.v[missing_.non_gaussian[at]] += expected[at] * weight;
   }
 }
 

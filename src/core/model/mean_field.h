@@ -2,7 +2,8 @@
 #ifndef RBMNET_CORE_MODEL_MEAN_FIELD_H
 #define RBMNET_CORE_MODEL_MEAN_FIELD_H
 
-#include "core/visible/layer.h"
+#include "core/hidden/layer.h"
+#include "core/visible/sums.h"
 
 namespace rbmnet {
 
@@ -26,18 +27,20 @@ class MeanField {
  private:
   // The missing features' sum of w_i E[v_i] at the mean state.
   Vector missing_inputs(const Vector& means) const;
-  Vector binomial_logits(const Vector& means) const;
+  // Of the features that are not Gaussian, at the mean state.
+  Vector thetas(const Vector& means) const;
+  Vector feature_means(const Vector& means) const;
   Vector sweep(const Vector& observed_inputs, const Vector& self_coupling, Vector& means) const;
 
   Machine machine_;
   const FeatureSet& missing_;
-  HiddenLayer hidden_;
+  const HiddenLayer& hidden_;
   Workers& workers_;
   Quadratic gaussian_;
   Vector gaussian_self_;  // the diagonal that gaussian_ has folded into its field
-  Matrix binomial_weights_;
-  Matrix binomial_transposed_;
-  Vector binomial_bias_;
+  Matrix other_weights_;
+  Matrix other_transposed_;
+  Vector other_bias_;
 };
 
 }  // namespace rbmnet

@@ -3,23 +3,26 @@
 namespace rbmnet {
 
 Model Model::subset(const Indices& features) const {
-  return {pick_columns(weights, features), hidden_bias, pick(visible_bias, features),
-          pick(variance, features)};
+  return {{pick_columns(weights, features), pick(visible_bias, features), pick(variance, features)},
+          hidden_bias};
 }
 
-void Model::assign(const Indices& features, const Model& part) {
-  hidden_bias = part.hidden_bias;
+Model Model::given(const Indices& units, const Vector& state) const {
+  Matrix held = state.transpose();
+  for (const Index unit : units) held(unit) = 0;
+  const Vector inputs = times(held, weights).transpose();
+  return {{pick_rows(weights, units), visible_bias + variance.cwiseProduct(inputs), variance},
+          pick(hidden_bias, units)};
+}
+
+void Model::assign(const Indices& units, const Indices& features, const Model& part) {
+  put_rows(part.hidden_bias, units, hidden_bias);
   for (Index at = 0; at < length(features); ++at) {
-    weights.col(features[at]) = part.weights.col(at);
+    for (Index row = 0; row < length(units); ++row)
+      weights(units[row], features[at]) = part.weights(row, at);
     visible_bias[features[at]] = part.visible_bias[at];
     variance[features[at]] = part.variance[at];
   }
-}
-
-void Model::copy_features(const Model& source) {
-  weights = source.weights;
-  visible_bias = source.visible_bias;
-  variance = source.variance;
 }
 
 void Model::reset_feature(Index feature, const Model& source) {
@@ -43,6 +46,9 @@ Vector Model::unit_strength() const {
   }
   return strength;
 }
+
+Indices Model::live_units() const { return which(unit_strength().array() > 0); }
+Indices Model::dead_units() const { return which(unit_strength().array() == 0); }
 
 // With h = 1 - g, the term h w'v leaves w'v behind for the visible biases. For a Gaussian feature
 // that completes a square, which changes only a constant.

@@ -2,31 +2,28 @@
 #ifndef RBMNET_CORE_MODEL_MODEL_H
 #define RBMNET_CORE_MODEL_MODEL_H
 
-#include "core/support/linalg.h"
+#include "core/visible/layer.h"
 
 namespace rbmnet {
 
-// p(v, h) is proportional to exp(hidden_bias'h + h'weights v + sum_i B_i(v_i)), where v is the
-// standardised z of a Data. B_i is b v for a binomial feature and -(v - b)^2 / (2 variance) for a
-// Gaussian one. An offset o adds o / scale_i to b.
-struct Model {
-  Matrix weights;  // units x features
+// p(v, h) is proportional to exp(hidden_bias'h + h'weights v + sum_i B_i(v_i)), where B_i is
+// -(v - b)^2 / (2 variance) for a Gaussian feature, and otherwise b v + log base(v).
+struct Model : VisibleParameters {
   Vector hidden_bias;
-  Vector visible_bias;
-  Vector variance;  // one for binomial features
-
-  Index units() const { return weights.rows(); }
-  Index features() const { return weights.cols(); }
 
   Model subset(const Indices& features) const;
-  // The inverse of subset().
-  void assign(const Indices& features, const Model& part);
-  void copy_features(const Model& source);
+  // The inverse of subset() and given().
+  void assign(const Indices& units, const Indices& features, const Model& part);
+  // The model of some of the units, with the others held in their entries of `state`.
+  Model given(const Indices& units, const Vector& state) const;
+
   void reset_feature(Index feature, const Model& source);
 
   Indices features_in_use() const;
   // The squared size of each unit's weights, which is zero for a dead unit.
   Vector unit_strength() const;
+  Indices live_units() const;
+  Indices dead_units() const;
   // Swaps the meanings of on and off, leaving p(v) as it is.
   void flip(Index unit);
 };

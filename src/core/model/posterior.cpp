@@ -8,10 +8,16 @@
 namespace rbmnet {
 namespace {
 
-// One state of one sample costs about as much as this many states of one binomial feature.
+// One state of one sample costs about as much as this many states of one non-Gaussian feature, and
+// the budgets are in those.
 constexpr double kSampleCost = 8;
-constexpr double kLargestGrid = 0x1p20;
+constexpr double kFitBudget = 4e7;
+constexpr double kSampleBudget = 0x1p25;
+// Beyond this grid, a path takes minutes to score, and mean field milliseconds.
+constexpr double kLargestGrid = 0x1p16;
 constexpr Index kPosteriorGrain = 64;
+constexpr Index kGroupShares = 4;  // few, since each holds a copy of the statistics
+constexpr Index kEnergyGrain = 256;
 
 // The sum of w_i E[v_i] over missing features, from their statistics, which it clears.
 Vector take_missing_inputs(const Machine& machine, const FeatureSet& missing, Statistics& sums) {
@@ -19,7 +25,7 @@ Vector take_missing_inputs(const Machine& machine, const FeatureSet& missing, St
   for (const Index feature : missing.gaussian) {
     sums.v[feature] += machine.offset * machine.visible.offset_gain[feature];
   }
-  for (const Indices* features : {&missing.gaussian, &missing.binomial}) {
+  for (const Indices* features : {&missing.gaussian, &missing.non_gaussian}) {
     for (const Index feature : *features) {
       inputs += std::exchange(sums.v[feature], 0) * machine.model.weights.col(feature);
     }
@@ -38,8 +44,9 @@ struct Posterior::Task {
   Workers& workers;
 };
 
-Posterior::Posterior(const Data& data, const HiddenLayer& hidden, double budget, const Model& model)
-    : data_(data), hidden_(hidden), visible_(data) {
+Posterior::Posterior(const Data& data, const VisibleLayer& visible, const HiddenLayer& hidden,
+                     Purpose purpose, const Model& model)
+    : data_(data), hidden_(hidden), visible_(visible) {
   if (!data.has_missing()) return;
   std::vector<std::pair<Indices, double>> patterns(data.samples());
   for (Index feature = 0; feature < data.features(); ++feature) {
@@ -55,21 +62,25 @@ Posterior::Posterior(const Data& data, const HiddenLayer& hidden, double budget,
   }
   double work = 0;
   for (const auto& [pattern, samples] : members) {
-    Group group{{}, pattern.second, samples};
-    for (const Index feature : pattern.first) group.missing.add(visible_.family[feature], feature);
-    work += static_cast<double>(group.missing.binomial.size()) +
+    Group group{{}, pattern.second, samples, false};
+    for (const Index feature : pattern.first) group.missing.add(visible_.family(feature), feature);
+    work += static_cast<double>(group.missing.non_gaussian.size()) +
             kSampleCost * static_cast<double>(samples.size());
     groups_.push_back(std::move(group));
   }
-  if (work > 0 && grid_size(hidden) <= std::min(budget / work, kLargestGrid)) {
-    states_ = StateGrid::all_allowed(hidden);
+  for (Group& group : groups_) {
+    const double own = static_cast<double>(group.missing.non_gaussian.size()) + kSampleCost;
+    const double affordable = purpose == Purpose::kFit ? kFitBudget / work : kSampleBudget / own;
+    group.is_enumerated = hidden.enumeration_cost() <= std::min(affordable, kLargestGrid);
+    if (group.is_enumerated && !states_) states_ = hidden.all_states();
   }
 }
 
 Indices Posterior::approximated_samples() const {
   Indices samples;
   for (const Group& group : groups_) {
-    if (!states_) samples.insert(samples.end(), group.samples.begin(), group.samples.end());
+    if (!group.is_enumerated)
+      samples.insert(samples.end(), group.samples.begin(), group.samples.end());
   }
   return samples;
 }
@@ -100,18 +111,16 @@ Inference Posterior::run(const Task& task, Statistics* missing) const {
   }
   if (groups_.empty()) return result;
 
-  Statistics sums = task.workers.sum_ranges(length(groups_), length(groups_) / 4 + 1,
-                                            Statistics(hidden_.units, data_.features()),
-                                            [&](Range part, Statistics& partial) {
-                                              for (Index at = part.begin; at < part.end(); ++at) {
-                                                if (states_) {
-                                                  enumerate(groups_[at], task, result, partial);
-                                                } else {
-                                                  approximate(groups_[at], task, result, partial);
-                                                }
-                                                task.workers.poll();
-                                              }
-                                            });
+  const auto add_groups = [&](Range part, Statistics& partial) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      const Group& group = groups_[at];
+      group.is_enumerated ? enumerate(group, task, result, partial)
+                          : approximate(group, task, result, partial);
+    }
+  };
+  Statistics sums =
+      task.workers.sum_ranges(length(groups_), length(groups_) / kGroupShares + 1,
+                              Statistics(hidden_.units, data_.features()), add_groups);
   if (missing != nullptr) *missing = std::move(sums);
   return result;
 }
@@ -121,10 +130,11 @@ void Posterior::enumerate(const Group& group, const Task& task, Inference& resul
   const StateGrid& states = *states_;
   const Machine machine{task.model, visible_, group.offset};
   const Matrix shared =
-      visible_energy(machine, group.missing, states, task.workers) + states.log_allowed();
+      visible_energy(machine, group.missing, states, task.workers) + states.log_weights();
   const auto add_sample = [&](Index sample, Matrix& pooled) {
     Matrix chances = shared + states.table(Vector(task.observed_inputs.col(sample)));
     result.log_normalizer[sample] = normalize_log_weights(chances);
+    task.workers.poll();
     if (task.slope.size() > 0) {
       const Matrix tilt = states.table(task.slope);
       chances.array() *= 1 + chances.cwiseProduct(tilt).sum() - tilt.array();
@@ -135,17 +145,17 @@ void Posterior::enumerate(const Group& group, const Task& task, Inference& resul
     Index row = 0;
     Index column = 0;
     chances.maxCoeff(&row, &column);
-    result.modes.col(sample) = states.state(row, column);
+    result.modes.col(sample) = states.state(row + column * chances.rows());
     add_visible_statistics(machine, group.missing, states, chances, sums, task.workers);
     result.inputs.col(sample) += take_missing_inputs(machine, group.missing, sums);
   };
   // Predictions share `sums`, so they stay on one thread.
   const Index count = length(group.samples);
+  const auto add_samples = [&](Range part, Matrix& partial) {
+    for (Index at = part.begin; at < part.end(); ++at) add_sample(group.samples[at], partial);
+  };
   const Matrix pooled = task.workers.sum_ranges(count, task.predicts ? count : kPosteriorGrain,
-                                                states.zeros(), [&](Range part, Matrix& partial) {
-                                                  for (Index at = part.begin; at < part.end(); ++at)
-                                                    add_sample(group.samples[at], partial);
-                                                });
+                                                states.zeros(), add_samples);
   if (task.sums_missing) {
     add_visible_statistics(machine, group.missing, states, pooled, sums, task.workers);
   }
@@ -158,6 +168,7 @@ void Posterior::approximate(const Group& group, const Task& task, Inference& res
     const MeanField::Solution solution = field.solve(task.observed_inputs.col(sample));
     result.inputs.col(sample) = solution.link;
     result.means.col(sample) = solution.means;
+    task.workers.poll();
     result.log_normalizer[sample] = solution.bound;
     if (task.slope.size() > 0) {
       result.means.col(sample) -=
@@ -168,16 +179,17 @@ void Posterior::approximate(const Group& group, const Task& task, Inference& res
   }
 }
 
-Vector observed_energy(const Model& model, const Data& data, Workers& workers) {
-  const VisibleLayer visible(data);
+Vector observed_energy(const Model& model, const Data& data, const VisibleLayer& visible,
+                       Workers& workers) {
   const Vector offsets = data.has_offset() ? data.offset() : Vector::Zero(data.samples());
   const auto add_feature = [&](Index feature, Vector& total) {
     const double bias = model.visible_bias[feature];
     const double gain = visible.offset_gain[feature];
-    if (visible.family[feature] == FamilyId::kBinomial) {
+    if (!visible.family(feature).is_gaussian()) {
       const StoredColumn cells = data.stored(feature);
       for (Index at = 0; at < cells.size; ++at) {
-        total[cells.row(at)] += cells.value(at) * (bias + gain * offsets[cells.row(at)]);
+        total[cells.row(at)] += cells.value(at) * (bias + gain * offsets[cells.row(at)]) +
+                                visible.family(feature).log_base(cells.value(at));
       }
       return;
     }
@@ -198,7 +210,7 @@ Vector observed_energy(const Model& model, const Data& data, Workers& workers) {
         (1 / data.scale()[feature]));
   };
   const Vector zero = Vector::Zero(data.samples());
-  return workers.sum_ranges(data.features(), 256, zero, [&](Range part, Vector& total) {
+  return workers.sum_ranges(data.features(), kEnergyGrain, zero, [&](Range part, Vector& total) {
     for (Index feature = part.begin; feature < part.end(); ++feature) add_feature(feature, total);
   });
 }

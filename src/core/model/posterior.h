@@ -4,7 +4,9 @@
 
 #include <optional>
 
-#include "core/visible/layer.h"
+#include "core/hidden/layer.h"
+#include "core/model/model.h"
+#include "core/visible/sums.h"
 
 namespace rbmnet {
 
@@ -16,12 +18,17 @@ struct Inference {
   Vector log_normalizer;
 };
 
-// A missing cell couples the units, so its sample is done by enumeration if the work for all such
-// samples is within `budget` (states times binomial features), and otherwise by mean field.
+// A missing cell couples the units, so its sample is done by enumeration where that is affordable,
+// and otherwise by mean field.
 class Posterior {
  public:
+  // A fit has one budget for all samples. A prediction has one for each, so that no sample's result
+  // depends on the others.
+  enum class Purpose : std::uint8_t { kFit, kPrediction };
+
   // Of `model`, only which features it leaves out matters.
-  Posterior(const Data& data, const HiddenLayer& hidden, double budget, const Model& model);
+  Posterior(const Data& data, const VisibleLayer& visible, const HiddenLayer& hidden,
+            Purpose purpose, const Model& model);
 
   Indices approximated_samples() const;
 
@@ -47,6 +54,7 @@ class Posterior {
     FeatureSet missing;
     double offset;
     Indices samples;
+    bool is_enumerated;
   };
   struct Task;
 
@@ -55,14 +63,15 @@ class Posterior {
   void approximate(const Group& group, const Task& task, Inference& result, Statistics& sums) const;
 
   const Data& data_;
-  HiddenLayer hidden_;
-  VisibleLayer visible_;
+  const HiddenLayer& hidden_;
+  const VisibleLayer& visible_;
   std::vector<Group> groups_;
   std::optional<StateGrid> states_;
 };
 
 // sum_i B_i(v_i) over each sample's observed cells.
-Vector observed_energy(const Model& model, const Data& data, Workers& workers);
+Vector observed_energy(const Model& model, const Data& data, const VisibleLayer& visible,
+                       Workers& workers);
 
 }  // namespace rbmnet
 

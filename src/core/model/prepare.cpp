@@ -18,6 +18,9 @@ constexpr double kOwnSdFloor = 0.2;
 constexpr double kTiedShare = 0.8 - 1e-9;
 constexpr double kMedianSdFloor = 0.25;
 
+// An sd below this share of the mean is made of rounding errors.
+constexpr double kRoundingShare = 1e-11;
+
 struct Summary {
   double mass = 0;
   double mean = 0;
@@ -48,7 +51,7 @@ Summary summarize(const Data& data, Index feature) {
     values[at] = cells.value(at);
     share[at] = data.share()[cells.row(at)];
   }
-  if (cells.size < data.samples()) share[cells.size] = std::max(1 - share.sum(), 1e-300);
+  if (cells.size < data.samples()) share[cells.size] = std::max(1 - share.sum(), kTiny);
   Index at = 0;
   for (const int row : data.missing_rows(feature)) {
     while (cells.row(at) < row) ++at;
@@ -65,8 +68,8 @@ Summary summarize(const Data& data, Index feature) {
   const double shift = (shifted * share).sum();
   summary.mean = values[heaviest] + shift;
   summary.sd = std::sqrt(((shifted - shift).square() * share).sum());
-  // Below this, the differences are rounding errors.
-  if (summary.sd <= 1e-11 * std::abs(summary.mean)) summary.sd = 0;
+
+  if (summary.sd <= kRoundingShare * std::abs(summary.mean)) summary.sd = 0;
   if (!std::isfinite(summary.sd)) {
     throw std::runtime_error("The variance of feature " + std::to_string(feature + 1) +
                              " overflows. Rescale it or take logarithms.");
@@ -105,43 +108,51 @@ void fit_gaussian_null(Problem& problem, Index feature, double offset_gain, bool
 }
 
 // Newton's method on the bias, where the offset leaves no closed form.
-double binomial_bias_with_offset(const Problem& problem, Index feature, double bias) {
+double null_bias_with_offset(const Problem& problem, Index feature, double bias) {
+  constexpr int kMostSteps = 100;
+  constexpr double kTolerance = 1e-10;
   const Data& data = problem.data;
+  const Family& family = problem.visible.family(feature);
   const double prior = 1 / data.total_weight();
-  for (int iteration = 0; iteration < 100; ++iteration) {
-    double slope = -problem.observed.v[feature] - prior / 2;
+  for (int iteration = 0; iteration < kMostSteps; ++iteration) {
+    double slope = -problem.observed.v[feature] - prior * family.prior_value();
     double curvature = 0;
     const auto add = [&](double offset, double weight) {
-      const double mean = sigmoid(bias + offset);
+      const double mean = family.mean(bias + offset);
       slope += weight * mean;
-      curvature += weight * mean * (1 - mean);
+      curvature += weight * family.variance(mean);
     };
     add(0, prior);
     for (Index node = 0; node < problem.offsets.nodes.size(); ++node) {
       add(problem.offsets.nodes[node], problem.offsets.weights[node]);
     }
     for (const int row : data.missing_rows(feature)) add(data.offset()[row], -data.share()[row]);
-    const double step = std::clamp(slope / std::max(curvature, 1e-12), -1.0, 1.0);
+    const double step = std::clamp(slope / std::max(curvature, kTiny), -1.0, 1.0);
     bias -= step;
-    if (std::abs(step) < 1e-10) break;
+    if (std::abs(step) < kTolerance) break;
   }
   return bias;
 }
 
-void fit_binomial_null(Problem& problem, Index feature, double mean, bool has_offset) {
+void fit_non_gaussian_null(Problem& problem, Index feature, double mean, bool has_offset) {
+  // Under huge sample weights, the prior alone would round away.
+  constexpr double kMargin = 1e-15;
+  const Family& family = problem.visible.family(feature);
   const double prior = 1 / problem.data.total_weight();
   const double mass = problem.observed.mass[feature];
   problem.observed.v[feature] = mass * mean;
-  const double rate = std::clamp((mass * mean + prior / 2) / (mass + prior), 1e-15, 1 - 1e-15);
+  const double rate = std::clamp((mass * mean + prior * family.prior_value()) / (mass + prior),
+                                 family.lowest_value() + kMargin, family.highest_value() - kMargin);
   problem.null_mean[feature] = rate;
-  problem.null_variance[feature] = rate * (1 - rate);
+  problem.null_variance[feature] = family.variance(rate);
   problem.null_model.visible_bias[feature] =
-      has_offset ? binomial_bias_with_offset(problem, feature, logit(rate)) : logit(rate);
+      has_offset ? null_bias_with_offset(problem, feature, family.link(rate)) : family.link(rate);
 }
 
 }  // namespace
 
-Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity, Workers& workers) {
+Prepared prepare(Data data, const std::vector<const Family*>& families, const Hidden& hidden,
+                 const Sparsity& sparsity, Workers& workers) {
   const Index features = data.features();
   std::vector<Summary> summaries(features);
   workers.for_ranges(features, kSummaryGrain, [&](Range part) {
@@ -151,14 +162,15 @@ Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity,
   const Vector zeros = Vector::Zero(features);
   const Vector ones = Vector::Ones(features);
   Vector mean = zeros, sd = zeros, mass = zeros, center = zeros, scale = ones, floor = ones;
-  for (const Block& block : data.blocks()) {
+  for (Index number = 0; number < length(families); ++number) {
+    const Block& block = data.blocks()[number];
     const double tied_floor = kMedianSdFloor * median_sd(summaries, block.features);
     for (Index at = block.features.begin; at < block.features.end(); ++at) {
       const Summary& summary = summaries[at];
       mass[at] = summary.mass;
       mean[at] = summary.mean;
       sd[at] = summary.sd;
-      if (block.family != FamilyId::kGaussian) continue;
+      if (!families[number]->is_gaussian()) continue;
       center[at] = summary.mean;
       if (summary.sd == 0) continue;
       scale[at] = summary.sd;
@@ -169,19 +181,19 @@ Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity,
   data.standardize(center, scale);
   const double offset_mean = data.center_offset();
   const Quadrature offsets = summarize_values(data.offset(), data.share(), kOffsetNodes);
-  const double hidden_bias = sparsity.is_on() ? logit(sparsity.target) : 0;
-  const Model null_model{Matrix::Zero(hidden.units, features),
-                         Vector::Constant(hidden.units, hidden_bias), zeros, ones};
-  const VisibleLayer visible(data);
+  const double hidden_bias = sparsity ? logit(sparsity->target()) : 0;
+  const Model null_model{{Matrix::Zero(hidden->units, features), zeros, ones},
+                         Vector::Constant(hidden->units, hidden_bias)};
+  const VisibleLayer visible(data.blocks(), families, scale);
   Problem problem{std::move(data),      visible, hidden, sparsity, null_model, floor, zeros, ones,
                   {mass, zeros, zeros}, offsets};
 
   workers.for_ranges(features, kSummaryGrain, [&](Range part) {
     for (Index at = part.begin; at < part.end(); ++at) {
-      if (visible.family[at] == FamilyId::kGaussian) {
+      if (visible.family(at).is_gaussian()) {
         fit_gaussian_null(problem, at, visible.offset_gain[at], sd[at] > 0);
       } else {
-        fit_binomial_null(problem, at, mean[at], visible.offset_gain[at] != 0);
+        fit_non_gaussian_null(problem, at, mean[at], visible.offset_gain[at] != 0);
       }
     }
   });
@@ -189,7 +201,7 @@ Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity,
 }
 
 bool Prepared::is_left_out(Index feature) const {
-  return sd[feature] == 0 && problem.data.block_of(feature).family == FamilyId::kGaussian;
+  return sd[feature] == 0 && problem.visible.family(feature).is_gaussian();
 }
 
 Model Prepared::to_data_scale(Model model) const {

@@ -21,7 +21,8 @@ struct Prepared {
   Model to_problem_scale(Model model) const;
 };
 
-Prepared prepare(Data data, const HiddenLayer& hidden, const Sparsity& sparsity, Workers& workers);
+Prepared prepare(Data data, const std::vector<const Family*>& families, const Hidden& hidden,
+                 const Sparsity& sparsity, Workers& workers);
 
 }  // namespace rbmnet
 

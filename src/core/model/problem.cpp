@@ -1,61 +1,41 @@
 #include "core/model/problem.h"
 
 namespace rbmnet {
-namespace {
 
-// States times binomial features, for the samples with missing cells.
-constexpr double kMissingBudget = 4e7;
-// Keeps the divergence finite for a unit that is always off or always on.
-constexpr double kActivityMargin = 1e-12;
-
-Eigen::ArrayXd off_the_edges(const Vector& activity) {
-  return kActivityMargin + (1 - 2 * kActivityMargin) * activity.array().max(0.0).min(1.0);
+Problem Problem::subset(const Indices& units, const Indices& features, Workers& workers) const {
+  return {
+      length(features) == data.features() ? data : data.subset(features, workers),
+      visible.subset(features),
+      length(units) == hidden->units ? hidden : make_hidden_layer(length(units), 0, length(units)),
+      sparsity,
+      null_model.subset(features).given(units, Vector::Zero(hidden->units)),
+      pick(variance_floor, features),
+      pick(null_mean, features),
+      pick(null_variance, features),
+      {pick(observed.mass, features), pick(observed.v, features), pick(observed.vv, features)},
+      offsets};
 }
 
-}  // namespace
-
-double Sparsity::value(const Vector& activity) const {
-  const Eigen::ArrayXd on = off_the_edges(activity);
-  return weight *
-         (target * (target / on).log() + (1 - target) * ((1 - target) / (1 - on)).log()).sum();
+double Problem::prior_loss(const Model& model) const {
+  const Indices& features = visible.all.non_gaussian;
+  double loss = visible.cumulants(features, pick(model.visible_bias, features)).sum();
+  for (const Index i : features) loss -= visible.family(i).prior_value() * model.visible_bias[i];
+  return loss / data.total_weight();
 }
 
-Vector Sparsity::slope(const Vector& activity) const {
-  const Eigen::ArrayXd on = off_the_edges(activity);
-  return weight * (on - target) / (on * (1 - on));
+Vector Problem::prior_slopes(const Model& model) const {
+  const Indices& features = visible.all.non_gaussian;
+  const Matrix means = visible.means(features, pick(model.visible_bias, features));
+  Vector slopes = Vector::Zero(model.features());
+  for (Index at = 0; at < length(features); ++at) {
+    slopes[features[at]] = means(at) - visible.family(features[at]).prior_value();
+  }
+  return slopes / data.total_weight();
 }
 
-Vector Sparsity::curvature(const Vector& activity) const {
-  const Eigen::ArrayXd on = off_the_edges(activity);
-  return weight * (target / on.square() + (1 - target) / (1 - on).square());
+Posterior Problem::posterior() const {
+  return {data, visible, *hidden, Posterior::Purpose::kFit, null_model};
 }
-
-double ElasticNet::value(const Matrix& weights) const {
-  return weights.cwiseAbs().colwise().sum().dot(l1.transpose()) +
-         weights.colwise().squaredNorm().dot(l2.transpose()) / 2;
-}
-
-ElasticNet ElasticNet::subset(const Indices& features) const {
-  return {pick(l1, features), pick(l2, features), pick(lower, features), pick(upper, features),
-          support.size() == 0 ? Matrix() : pick_columns(support, features)};
-}
-
-Problem Problem::subset(const Indices& features, Workers& workers) const {
-  Data part = data.subset(features, workers);
-  VisibleLayer layer(part);
-  return {std::move(part),
-          std::move(layer),
-          hidden,
-          sparsity,
-          null_model.subset(features),
-          pick(variance_floor, features),
-          pick(null_mean, features),
-          pick(null_variance, features),
-          {pick(observed.mass, features), pick(observed.v, features), pick(observed.vv, features)},
-          offsets};
-}
-
-Posterior Problem::posterior() const { return {data, hidden, kMissingBudget, null_model}; }
 
 Matrix Problem::hidden_means(const Model& model, Workers& workers) const {
   const Posterior given = posterior();

@@ -1,20 +1,65 @@
 #include "core/model/units.h"
 
 #include "core/kernels/elementwise.h"
-#include "core/solvers/ml/objective.h"
 
 namespace rbmnet {
+namespace {
+
+constexpr Index kScoreGrain = 1024;
+// A seed that is always off or always on would have no curvature, and a live unit no importance.
+constexpr double kSeedMargin = 1e-3;
+constexpr double kLeastUnitVariance = 1e-12;
+
+// The weight of each node in the polynomial through the nodes, at each sample's offset.
+Matrix node_weights(const Problem& problem) {
+  const Vector& nodes = problem.offsets.nodes;
+  Matrix weights = Matrix::Ones(problem.data.samples(), nodes.size());
+  for (Index node = 0; node < nodes.size(); ++node) {
+    for (Index other = 0; other < nodes.size(); ++other) {
+      if (other == node) continue;
+      weights.col(node).array() *=
+          (problem.data.offset().array() - nodes[other]) / (nodes[node] - nodes[other]);
+    }
+  }
+  return weights;
+}
+
+}  // namespace
+
+Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
+                    Workers& workers) {
+  const Data& data = problem.data;
+  const VisibleLayer& visible = problem.visible;
+  const Matrix weighted = activations * data.share().asDiagonal();
+  if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
+  Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
+  workers.for_ranges(data.features(), kScoreGrain, [&](Range part) {
+    for (Index feature = part.begin; feature < part.end(); ++feature) {
+      const auto null_mean = [&](double offset) {
+        return Machine{problem.null_model, visible, offset}.mean(feature, 0);
+      };
+      for (Index node = 0; node < node_sums.cols(); ++node) {
+        scores.col(feature) -= null_mean(problem.offsets.nodes[node]) * node_sums.col(node);
+      }
+      for (const int row : data.missing_rows(feature)) {
+        scores.col(feature) += null_mean(data.offset_of(row)) * weighted.col(row);
+      }
+    }
+  });
+  return scores;
+}
 
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
   const Vector variance = model.variance.cwiseMin(problem.null_variance);
   return times(model.weights.cwiseAbs2(), variance).array() *
-         (activity.array() * (1 - activity.array())).max(1e-12);
+         (activity.array() * (1 - activity.array())).max(kLeastUnitVariance);
 }
 
 void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Matrix& activations,
                      Model& model, Workers& workers) {
   const VisibleLayer& visible = problem.visible;
-  const Vector activity = times(activations, problem.data.share()).array().max(1e-3).min(1 - 1e-3);
+  const Vector activity =
+      times(activations, problem.data.share()).array().max(kSeedMargin).min(1 - kSeedMargin);
   const Vector strength = model.unit_strength();
   const Matrix scores = entry_scores(problem, activations, {}, workers);
   for (Index i = 0; i < model.features(); ++i) {
@@ -23,8 +68,8 @@ void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Ma
       if (strength[unit] > 0 || excess <= 0 || !penalty.allows(unit, i)) continue;
       const double curvature = problem.null_variance[i] * activity[unit] * (1 - activity[unit]);
       double size = excess / (curvature + penalty.l2[i]);
-      // A Newton step overshoots a logit that starts far out.
-      if (visible.family[i] == FamilyId::kBinomial) size = std::log1p(size);
+      // A Newton step overshoots a natural parameter that starts far out.
+      if (!visible.family(i).is_gaussian()) size = std::log1p(size);
       const double weight =
           std::clamp(std::copysign(size, scores(unit, i)), penalty.lower[i], penalty.upper[i]);
       model.weights(unit, i) = weight;

@@ -6,6 +6,12 @@
 
 namespace rbmnet {
 
+// The downhill gradient in the weights of features that have none, units x features. `node_sums` is
+// the weighted mean of h at each node of the offsets; where it is empty, the model's h is taken to
+// follow the activations.
+Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
+                    Workers& workers);
+
 // About twice what each unit adds to the log-likelihood.
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
 

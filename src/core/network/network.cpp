@@ -4,7 +4,11 @@ namespace rbmnet {
 namespace {
 
 // Enough samples that a product with the layer's weights is worth a thread's while.
-Index sample_grain(const Layer& layer) { return 16 + (Index{1} << 18) / layer.weights.size(); }
+Index sample_grain(const Layer& layer) {
+  constexpr Index kLeastSamples = 16;
+  constexpr Index kProductsPerTask = 262144;
+  return kLeastSamples + kProductsPerTask / layer.weights.size();
+}
 
 Matrix times_samples(const Matrix& weights, const Matrix& values, Index grain, Workers& workers) {
   Matrix product = Matrix::Zero(weights.rows(), values.cols());
@@ -21,7 +25,7 @@ Matrix weight_gradient(const Layer& layer, const Matrix& link_gradient, const Ma
   return workers.sum_ranges(inputs.cols(), sample_grain(layer), zero, [&](Range part, Matrix& sum) {
     add_times_t(link_gradient.middleCols(part.begin, part.size),
                 inputs.middleCols(part.begin, part.size), sum);
-  }) - link_gradient.rowwise().sum() * layer.center.transpose();
+  }) - times_t(link_gradient.rowwise().sum(), layer.center);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 #ifndef RBMNET_CORE_NETWORK_NETWORK_H
 #define RBMNET_CORE_NETWORK_NETWORK_H
 
-#include <optional>
 #include <vector>
 
 #include "core/data/data.h"
@@ -17,7 +16,7 @@ struct Layer {
   Vector bias;
   Vector center;
   // Its means are the layer's values. The output layer has none, and its values are its link.
-  std::optional<HiddenLayer> hidden;
+  Hidden hidden;
 
   Matrix link(const Matrix& inputs, Workers& workers) const;
   Matrix link(const Data& data, Workers& workers) const;

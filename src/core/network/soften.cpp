@@ -23,8 +23,8 @@ void connect_idle_units(Layer& layer, Random& random) {
 }
 
 void unsaturate(Layer& layer, const Matrix& link, const Vector& share) {
-  Eigen::ArrayXd mean = link * share;
-  Eigen::ArrayXd spread = ((link.colwise() - mean.matrix()).cwiseAbs2() * share).cwiseSqrt();
+  Eigen::ArrayXd mean = times(link, share);
+  Eigen::ArrayXd spread = times((link.colwise() - mean.matrix()).cwiseAbs2(), share).cwiseSqrt();
   // Units under a cardinality limit compete, so one factor must serve them all.
   const bool is_limited = layer.hidden->is_limited();
   if (is_limited) spread.setConstant(std::sqrt(spread.square().mean()));
@@ -45,7 +45,7 @@ Network soften(Network stack, const Data& data, Random random, Workers& workers)
   for (Layer& layer : stack.layers) {
     const bool is_first = values.size() == 0;
     if (!is_first) {
-      layer.recenter(values * data.share());
+      layer.recenter(times(values, data.share()));
       connect_idle_units(layer, random);
     }
     const auto link = [&] {

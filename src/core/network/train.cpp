@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/network/descent.h"
+#include "core/support/quasi_newton.h"
 
 namespace rbmnet {
 namespace {
@@ -17,6 +17,11 @@ constexpr Index kStretch = 10;
 constexpr double kRelief = 0.1;
 // Standardised features vary about ten times as much as hidden means, so their weights are stiffer.
 constexpr double kFeatureMetric = 0.1;
+
+// No parameter moves further in a step, over which a sigmoid has changed its slope.
+constexpr double kLongestWeightStep = 1;
+// A unit whose values span less is constant.
+constexpr double kLeastSpan = 1e-9;
 
 // For each parameter, in the order of Network::parameters().
 struct Terms {
@@ -65,7 +70,20 @@ Run descend(Network network, const Training& task, double lambda, Index most_ite
                terms.l2.cwiseProduct(parameters);
     return loss.value + terms.l2.dot(parameters.cwiseAbs2()) / 2;
   };
-  OrthantDescent descent(smooth, network.parameters(), terms.l1, terms.metric);
+  const Vector infinite = Vector::Constant(network.size(), kInfinity);
+  const auto precondition = [&](const Eigen::VectorXf&, Eigen::MatrixXf& columns) {
+    columns.array().colwise() *= terms.metric.cast<float>().array();
+  };
+  const Composite function{smooth,
+                           terms.l1,
+                           -infinite,
+                           infinite,
+                           Vector::Constant(network.size(), kLongestWeightStep),
+                           precondition,
+                           true};
+  Point start{network.parameters(), {}, 0};
+  start.smooth_value = smooth(start.position, start.gradient);
+  QuasiNewton descent(function, std::move(start), workers);
 
   Run run{lambda, network, 0, {}, {}, false};
   std::vector<double> objective;
@@ -93,9 +111,9 @@ Run descend(Network network, const Training& task, double lambda, Index most_ite
 Layer fit_output(const Matrix& values, const Training& task, double lambda, Workers& workers) {
   const Matrix table = values.transpose();
   const Vector ones = Vector::Ones(values.rows());
-  Data data({{FamilyId::kGaussian, {0, values.rows()}, false}},
-            {{table.data(), nullptr, nullptr, {}}}, task.training, {});
-  data.standardize(values * data.share(), ones);
+  Data data({{{0, values.rows()}, false}}, {{table.data(), nullptr, nullptr, {}}}, task.training,
+            {});
+  data.standardize(times(values, data.share()), ones);
   const Index outputs = task.response.targets.rows();
   const Layer blank{Matrix::Zero(outputs, values.rows()), Vector::Zero(outputs), data.center(), {}};
   const Training regression{data, task.response, {},         ones, task.training,
@@ -109,7 +127,7 @@ Layer fit_output(const Matrix& values, const Training& task, double lambda, Work
 // inputs are centred, the new weights change no prediction.
 void connect_constant_units(const Matrix& values, Random random, Layer& output) {
   for (Index unit = 0; unit < values.rows(); ++unit) {
-    if (values.row(unit).maxCoeff() - values.row(unit).minCoeff() > 1e-9) continue;
+    if (values.row(unit).maxCoeff() - values.row(unit).minCoeff() > kLeastSpan) continue;
     for (Index at = 0; at < output.weights.rows(); ++at) output.weights(at, unit) = random.normal();
   }
 }

@@ -5,16 +5,23 @@
 namespace rbmnet {
 namespace {
 
+// Randomised subspace iteration (Halko et al., 2011), with its usual oversampling.
 constexpr Index kSpareComponents = 6;
 constexpr int kPowerIterations = 6;
 constexpr int kMostVarimaxSteps = 40;
+constexpr Index kVarimaxGrain = 512;
+// Squared lengths below these, relative and absolute, are rounding errors.
+constexpr double kRankTolerance = 1e-13;
+constexpr double kRoundingNoise = 1e-14;
+// No sample's weight in the components differs from the usual by more than e to this power.
+constexpr double kLargestLogBurden = 5;
 
 // An orthonormal basis of the rows, the largest directions first, without those below `noise`.
 Matrix orthonormal_rows(const Matrix& rows, double noise = 0) {
   if (rows.rows() == 0) return rows;
   const Spectrum spectrum = symmetric_spectrum(times_t(rows, rows));
   const Index rank =
-      (spectrum.values.array() > std::max(noise, 1e-13 * spectrum.values[0])).count();
+      (spectrum.values.array() > std::max(noise, kRankTolerance * spectrum.values[0])).count();
   const Vector inverse_norm = spectrum.values.head(rank).cwiseSqrt().cwiseInverse();
   return times(inverse_norm.asDiagonal() * spectrum.vectors.leftCols(rank).transpose(), rows);
 }
@@ -31,7 +38,7 @@ class Residuals {
     column_scale_ = (emphasis.array() / problem.null_variance.array()).sqrt();
     // A block without the offset may have structure that happens to follow it.
     const bool all_follow_offset = (visible.offset_gain.array() != 0).all();
-    for (const Index i : visible.all.binomial) {
+    for (const Index i : visible.all.non_gaussian) {
       column_scale_[i] *= std::pow(4 * problem.null_variance[i], 0.25);
     }
     Matrix covariates = Matrix::Zero(known.rows() + 3, data.samples());
@@ -39,7 +46,8 @@ class Residuals {
     covariates.row(0).setOnes();
     if (all_follow_offset) covariates.row(1) = data.offset();
     if (all_follow_offset && visible.all.gaussian.empty()) {
-      const Vector burden = data.offset().array().max(-5.0).min(5.0).exp();
+      const Vector burden =
+          data.offset().array().max(-kLargestLogBurden).min(kLargestLogBurden).exp();
       covariates.row(2) = burden;
       row_scale_.array() /= burden.array().sqrt();
     }
@@ -85,7 +93,6 @@ Matrix random_normals(Index rows, Index columns, Random& random) {
 
 Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
                               Index count, Random random, Workers& workers) {
-  constexpr double kRoundingNoise = 1e-14;
   const Data& data = problem.data;
   const Residuals residuals(problem, emphasis, known, workers);
   Matrix loadings(std::min(count + kSpareComponents, data.features()), data.features());
@@ -111,7 +118,7 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
 Matrix neaothers_rotation(const Matrix& matrix) {
   const Spectrum spectrum = symmetric_spectrum(times_t(matrix, matrix));
   const Vector inverse_root =
-      spectrum.values.array().max(1e-14 * spectrum.values[0] + 1e-300).rsqrt();
+      spectrum.values.array().max(kRoundingNoise * spectrum.values[0] + kTiny).rsqrt();
   return times(times_t(spectrum.vectors * inverse_root.asDiagonal(), spectrum.vectors), matrix);
 }
 
@@ -121,7 +128,8 @@ Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Worker
   Matrix rotation = Matrix::Identity(count, count);
   for (int step = 0; step < kMostVarimaxSteps && count > 1; ++step) {
     Matrix gradient = workers.sum_ranges(
-        rows.cols(), 512, Matrix(Matrix::Zero(count, count)), [&](Range part, Matrix& sum) {
+        rows.cols(), kVarimaxGrain, Matrix(Matrix::Zero(count, count)),
+        [&](Range part, Matrix& sum) {
           const auto tile = rows.middleCols(part.begin, part.size);
           const Matrix cubes = times(rotation, tile).array().cube();
           add_times_t(cubes * column_weights.segment(part.begin, part.size).asDiagonal(), tile,
@@ -131,7 +139,7 @@ Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Worker
     gradient -= times_t(turned, rotation).diagonal().asDiagonal() * turned;
     if (gradient.isZero(0)) break;
     const Matrix next = neaothers_rotation(gradient);
-    const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < 1e-3;
+    const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < kSettledRotation;
     rotation = next;
     if (has_settled) break;
   }

@@ -17,6 +17,9 @@ struct Components {
 Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
                               Index count, Random random, Workers& workers);
 
+// An iteration on a rotation stops when no entry moves further.
+constexpr double kSettledRotation = 1e-3;
+
 // The rotation R for which R * rows has the most uneven squares, with the columns weighted.
 Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Workers& workers);
 

@@ -1,28 +1,44 @@
-// Moves a model to one lambda, by whichever solver the path uses.
+// Moves a model to one lambda, and retires the units that do not pay their way there.
 #ifndef RBMNET_CORE_PATH_FITTER_H
 #define RBMNET_CORE_PATH_FITTER_H
 
-#include <memory>
+#include <optional>
 
 #include "core/path/penalties.h"
+#include "core/solvers/solver.h"
 
 namespace rbmnet {
 
-// A rough solution is only a stepping stone, or a candidate to be compared. A coarse fit is shorter
-// still, and looks at no feature that is not in use.
-enum class Accuracy : std::uint8_t { kCoarse, kRough, kFull };
+struct WarmStart {
+  Model model;
+  double lambda;
+};
+
+struct PathSettings {
+  PenaltySettings penalty;
+  SolverSettings solver;
+  std::vector<double> lambdas;  // decreasing; empty to find them
+  Index count = 1;
+  double smallest_ratio = kNotANumber;  // NaN to find it
+  double most_features = kInfinity;
+  bool relaxes = false;
+  bool starts_at_random = false;
+  std::optional<WarmStart> start;
+};
 
 class Fitter {
  public:
-  Fitter(const Problem& problem, const PenaltyPath& penalties, const PathSettings& settings,
-         Random random, Workers& workers);
+  Fitter(const Problem& problem, const PenaltyPath& penalties, const SolverSettings& settings,
+         Random random, Workers& workers)
+      : problem_(problem),
+        penalties_(penalties),
+        workers_(workers),
+        solver_(make_solver(problem, settings, random, workers)) {}
 
   const Problem& problem() const { return problem_; }
   const PenaltyPath& penalties() const { return penalties_; }
   Workers& workers() const { return workers_; }
-  Method method() const { return method_; }
-  bool enumerates() const { return enumerates_; }
-  bool is_stochastic() const { return cd_ != nullptr; }
+  bool has_objective() const { return solver_->has_objective(); }
   // Whether on and off may swap their meanings.
   bool may_flip() const;
 
@@ -32,26 +48,20 @@ class Fitter {
   // The last fit's model, as a path reports it.
   Model reported(Model model) const;
 
-  // The last fit's objective less the null model's; NaN where that is out of reach.
-  double value() const { return value_; }
+  // The last fit's objective less the null model's; NaN if the solver has none.
+  double value() const { return last_.objective; }
 
   Vector activity(const Model& model) const;
 
  private:
-  Outcome run(const ElasticNet& penalty, Accuracy accuracy, Model& model,
-              const Matrix* activations);
   bool retire_faint_units(Model& model) const;
   bool retire_losing_unit(const ElasticNet& penalty, Model& model);
 
   const Problem& problem_;
   const PenaltyPath& penalties_;
-  const PathSettings& settings_;
   Workers& workers_;
-  Method method_;
-  bool enumerates_;
-  std::unique_ptr<MlSolver> ml_;
-  std::unique_ptr<CdSolver> cd_;
-  double value_;
+  std::unique_ptr<Solver> solver_;
+  Solution last_;
 };
 
 }  // namespace rbmnet

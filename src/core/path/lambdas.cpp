@@ -9,9 +9,11 @@ namespace {
 
 // Of the noise lambda. Higher, the search sees too few features; lower, it fits noise.
 constexpr double kAnchorShare = 0.55;
+// The walk up multiplies lambda by this at first, and then by two.
 constexpr double kFirstStride = 1.5;
+constexpr int kShortStrides = 8;
 constexpr int kMostStrides = 25;
-constexpr int kBisections = 3;
+constexpr int kBisections = 3;  // finds the top within 5%
 // Above one, the lambdas crowd towards the top, where signatures are short and change fastest.
 constexpr double kCrowding = 1.35;
 
@@ -27,7 +29,7 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
     Model model = alive.back().model.expand();
     fitter.fit(lambda, accuracy, model);
     // Under a sparsity target, a unit takes more steps to die than a rough fit has.
-    if (fitter.problem().sparsity.is_on() && fitter.value() > 0) {
+    if (fitter.problem().sparsity && fitter.value() > 0) {
       fitter.fit(lambda, Accuracy::kFull, model);
     }
     if (fitter.penalties().is_null(model)) return false;
@@ -37,9 +39,9 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
   double dead = anchor.lambda * kFirstStride;
   // A ridge needs a far longer walk, so the strides grow.
   for (int stride = 0; stride < kMostStrides && survives(dead, Accuracy::kCoarse); ++stride)
-    dead *= stride < 8 ? kFirstStride : 2;
+    dead *= stride < kShortStrides ? kFirstStride : 2;
   // A coarse fit can take a dying unit for a live one.
-  while (!fitter.is_stochastic() && alive.size() > 1 &&
+  while (fitter.has_objective() && alive.size() > 1 &&
          !survives(alive.back().lambda, Accuracy::kRough)) {
     dead = alive.back().lambda;
     alive.pop_back();
@@ -55,7 +57,7 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
 
 double anchor_lambda(const Fitter& fitter, const PathSettings& settings) {
   const double usual = kAnchorShare * fitter.penalties().noise_lambda();
-  if (!fitter.is_stochastic() || settings.lambdas.empty()) return usual;
+  if (fitter.has_objective() || settings.lambdas.empty()) return usual;
   // Contrastive divergence spends no passes outside the lambdas asked for.
   return std::clamp(usual, settings.lambdas.back(), settings.lambdas.front());
 }

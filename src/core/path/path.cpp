@@ -14,28 +14,28 @@ namespace {
 
 // Longer steps would lose units that shorter ones keep.
 constexpr double kLongestStride = 1.6;
-constexpr double kPaperStartSd = 0.01;
+constexpr double kPaperStartSd = 0.01;  // the usual start of an RBM
 
 bool is_subgradient(const Fitter& fitter, const PathSettings& settings) {
-  return fitter.is_stochastic() && !settings.cd.proximal;
+  return !fitter.has_objective() && !settings.solver.proximal;
 }
 
 class Walk {
  public:
   Walk(Fitter& fitter, const PathSettings& settings, WarmStart anchor, Random random)
       : fitter_(fitter),
-        revives_(!settings.start && settings.cd.proximal),
+        revives_(!settings.start && settings.solver.proximal),
         model_(std::move(anchor.model)),
         lambda_(anchor.lambda),
         random_(random),
-        unused_slots_(dead_units(model_)) {}
+        unused_slots_(model_.dead_units()) {}
 
   const Model& model() const { return model_; }
   Model reported() const { return fitter_.reported(model_); }
 
   Outcome go_to(double lambda) {
     const double floor = fitter_.penalties().smallest_lambda();
-    const bool takes_short_steps = !fitter_.is_stochastic();
+    const bool takes_short_steps = fitter_.has_objective();
     while (takes_short_steps && lambda > lambda_ * kLongestStride && lambda_ > 0 &&
            !fitter_.penalties().is_null(model_)) {
       step(lambda_ * kLongestStride, Accuracy::kRough);
@@ -67,7 +67,7 @@ class Walk {
     const Vector strength = model_.unit_strength();
     const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
                                             [&](Index unit) { return strength[unit] == 0; });
-    if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && !fitter_.is_stochastic()) {
+    if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && fitter_.has_objective()) {
       outcome = outcome.then(fitter_.fit(lambda, accuracy, model_));
     }
     unused_slots_.erase(born, unused_slots_.end());
@@ -97,11 +97,11 @@ WarmStart find_anchor(Fitter& fitter, const PathSettings& settings, Random rando
 // The subgradient step gives no zeros, so its lambdas are those of the proximal step.
 std::vector<double> borrowed_lambdas(const Problem& problem, const PenaltyPath& penalties,
                                      PathSettings settings, Random random, Workers& workers) {
-  settings.cd.proximal = true;
-  settings.cd.epochs = 0;
-  settings.cd.learning_rate = settings.cd.momentum = std::nan("");
+  settings.solver.proximal = true;
+  settings.solver.epochs = 0;
+  settings.solver.learning_rate = settings.solver.momentum = kNotANumber;
   settings.starts_at_random = false;
-  Fitter fitter(problem, penalties, settings, random.split(), workers);
+  Fitter fitter(problem, penalties, settings.solver, random.split(), workers);
   return find_lambdas(fitter, settings, find_anchor(fitter, settings, random.split()));
 }
 
@@ -142,12 +142,12 @@ std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settin
     Walk walk(own, settings, anchor, random.stream(3));
     while (end_below < end_above && visit(walk, end_below)) ++end_below;
   };
-  // A second stochastic solver would need a second copy of the data.
-  if (fitter.is_stochastic()) {
+  // Contrastive divergence keeps all threads busy, and a second solver would index the data again.
+  if (!fitter.has_objective()) {
     walk_up();
     walk_down(fitter);
   } else {
-    Fitter second(fitter.problem(), fitter.penalties(), settings, random.stream(4),
+    Fitter second(fitter.problem(), fitter.penalties(), settings.solver, random.stream(4),
                   fitter.workers());
     fitter.workers().run(2, [&](Index side) { side == 0 ? walk_up() : walk_down(second); });
   }
@@ -161,8 +161,9 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
               const Progress& progress) {
   const Problem& problem = prepared.problem;
   const PenaltyPath penalties(prepared, settings.penalty);
-  Fitter fitter(problem, penalties, settings, random.split(), workers);
-  if (!fitter.is_stochastic()) prepared.problem.data.make_working_copy(workers);
+  const Method method = choose_method(problem, settings.solver.method);
+  prepare_data(method, prepared.problem, workers);
+  Fitter fitter(problem, penalties, settings.solver, random.split(), workers);
   std::vector<double> lambdas = settings.lambdas;
 
   if (lambdas.empty() && is_subgradient(fitter, settings)) {
@@ -180,8 +181,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
     const std::lock_guard<std::mutex> lock(counting);
     progress(++done / static_cast<double>(length(lambdas) * (settings.relaxes ? 2 : 1)));
   };
-  Path path{walk_both_ways(fitter, settings, anchor, lambdas, random, step), fitter.method(),
-            fitter.enumerates()};
+  Path path{walk_both_ways(fitter, settings, anchor, lambdas, random, step), method};
   if (!settings.start) fix_identities(fitter, path.points);
   for (PathPoint& point : path.points) {
     if (!settings.relaxes) break;

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "core/model/compact_model.h"
-#include "core/path/penalties.h"
+#include "core/path/fitter.h"
 
 namespace rbmnet {
 
@@ -21,7 +21,6 @@ struct PathPoint {
 struct Path {
   std::vector<PathPoint> points;
   Method method;
-  bool enumerated;
 };
 
 // Is told the share of the work that is done, by one thread at a time.

@@ -7,6 +7,14 @@ namespace {
 
 // Binary data can be separable, so a weight with no L1 term keeps at least this ridge.
 constexpr double kLeastRidge = 1e-5;
+// With fewer samples, the noise would exceed any gradient.
+constexpr double kFewestSamples = 16;
+// The path ends at these multiples of one over the number of samples, which are past the best
+// held-out fit, and at most at these shares of the noise lambda.
+constexpr double kGaussianEnd = 0.4;
+constexpr double kNonGaussianEnd = 0.7;
+constexpr double kHighestEnd = 0.1;
+constexpr double kHighestMedianEnd = 0.2;
 
 ElasticNet with_least_ridge(ElasticNet penalty) {
   penalty.l2 = (penalty.l1.array() > 0).select(penalty.l2, penalty.l2.cwiseMax(kLeastRidge));
@@ -42,17 +50,18 @@ PenaltyPath::PenaltyPath(const Prepared& prepared, const PenaltySettings& settin
     } else if (factor > 0) {
       // A ridge counts as the same when it halves a weight.
       const double variance = std::min(problem.null_variance[i], 1.0);
-      const double samples = std::max(problem.data.total_weight(), 16.0);
+      const double samples = std::max(problem.data.total_weight(), kFewestSamples);
       const double twice_noise = std::sqrt(variance / samples);
       const double noise = 1 / (unit_.l1[i] / twice_noise + unit_.l2[i] / (variance / 4));
       noise_lambdas.push_back(noise);
-      const bool is_gaussian = problem.data.block_of(i).family == FamilyId::kGaussian;
+      const bool is_gaussian = problem.visible.family(i).is_gaussian();
       smallest_lambdas.push_back(
-          noise * std::min(0.1, (is_gaussian ? 0.4 : 0.7) / std::sqrt(variance * samples)));
+          noise * std::min(kHighestEnd, (is_gaussian ? kGaussianEnd : kNonGaussianEnd) /
+                                            std::sqrt(variance * samples)));
     }
   }
   noise_lambda_ = median_or_one(noise_lambdas);
-  smallest_lambda_ = std::min(median_or_one(smallest_lambdas), noise_lambda_ / 5);
+  smallest_lambda_ = std::min(median_or_one(smallest_lambdas), noise_lambda_ * kHighestMedianEnd);
 }
 
 ElasticNet PenaltyPath::at(double lambda) const {

@@ -1,17 +1,10 @@
-// What the user asks of a path, and the penalties that follow from it.
+// The penalty at each lambda, and the range of lambdas that the data suggest.
 #ifndef RBMNET_CORE_PATH_PENALTIES_H
 #define RBMNET_CORE_PATH_PENALTIES_H
 
-#include <cstdint>
-#include <optional>
-
 #include "core/model/prepare.h"
-#include "core/solvers/cd/solver.h"
-#include "core/solvers/ml/solver.h"
 
 namespace rbmnet {
-
-enum class Method : std::uint8_t { kAuto, kMl, kCd, kPcd };
 
 struct PenaltySettings {
   double alpha;
@@ -20,25 +13,6 @@ struct PenaltySettings {
   Vector emphasis;  // divides the factor, and weights the feature in the search for a start
   Vector lower;     // on the scale of the data
   Vector upper;
-};
-
-struct WarmStart {
-  Model model;
-  double lambda;
-};
-
-struct PathSettings {
-  PenaltySettings penalty;
-  std::vector<double> lambdas;  // decreasing; empty to find them
-  Index count;
-  double smallest_ratio;  // NaN to find it
-  double most_features;
-  bool relaxes;
-  Method method;
-  bool starts_at_random;
-  MlEffort effort;
-  CdSettings cd;
-  std::optional<WarmStart> start;
 };
 
 // The penalty at any lambda, on the problem's scale.

@@ -5,13 +5,17 @@
 #include "core/kernels/elementwise.h"
 #include "core/model/units.h"
 #include "core/path/starts.h"
-#include "core/solvers/ml/objective.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr Index kFirstGuess = 1;  // the only one, where objectives cannot be compared
-constexpr Index kMostFailures = 2;
+constexpr Index kFirstGuess = 1;    // the only one, where objectives cannot be compared
+constexpr Index kMostFailures = 2;  // in a row, before exchanges stop
+// A candidate must win by this share of the objective, which is the accuracy of a rough fit.
+constexpr double kLeastImprovement = 1e-3;
+// A guess keeps this chance of each state, so that competing units can change it.
+constexpr double kGuessMargin = 1e-3;
+constexpr double kLeastGuessVariance = 1e-6;
 
 struct SearchEffort {
   Index guesses;
@@ -30,7 +34,7 @@ Matrix activations_from(const Fitter& fitter, const Matrix& log_odds) {
   const Problem& problem = fitter.problem();
   Matrix inputs = problem.null_model.hidden_bias.replicate(1, log_odds.cols());
   inputs.topRows(log_odds.rows()) = log_odds;
-  return problem.hidden.marginals(inputs, fitter.workers()).means;
+  return problem.hidden->marginals(inputs, fitter.workers()).means;
 }
 
 StartMaker start_maker(const Fitter& fitter, Components components) {
@@ -40,7 +44,7 @@ StartMaker start_maker(const Fitter& fitter, Components components) {
 
 Components random_components(const Fitter& fitter, Random& random) {
   const Problem& problem = fitter.problem();
-  const Matrix loadings = random_normals(problem.hidden.units, problem.data.features(), random) *
+  const Matrix loadings = random_normals(problem.hidden->units, problem.data.features(), random) *
                           fitter.penalties().emphasis().cwiseSqrt().asDiagonal();
   const Matrix scores = problem.data.project(loadings, fitter.workers());
   return {scores.colwise() - Vector(times(scores, problem.data.share())), loadings};
@@ -52,7 +56,7 @@ Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& activat
   const ElasticNet penalty = fitter.penalties().at(lambda);
   const Matrix scores = entry_scores(problem, activations, {}, fitter.workers());
   const Eigen::ArrayXd on = times(activations, problem.data.share());
-  const Eigen::ArrayXd variance = (on * (1 - on)).max(1e-6);
+  const Eigen::ArrayXd variance = (on * (1 - on)).max(kLeastGuessVariance);
   Eigen::ArrayXd gains = Eigen::ArrayXd::Zero(activations.rows());
   for (Index i = 0; i < scores.cols(); ++i) {
     if (penalty.lower[i] == penalty.upper[i]) continue;
@@ -79,7 +83,7 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
   for (Index attempt = 0; attempt < search_effort(problem).exchanges && failures < kMostFailures;
        ++attempt) {
     Model model = best.model;
-    Indices slots = dead_units(model);
+    Indices slots = model.dead_units();
     const Matrix means = problem.hidden_means(model, fitter.workers());
     if (slots.empty()) {
       if (failures >= model.units()) return;
@@ -91,7 +95,7 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
     for (const Index unit : slots)
       retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
     Candidate trial = try_activations(fitter, lambda, std::move(model), activations);
-    if (trial.value < best.value - 1e-3 * std::abs(best.value)) {
+    if (trial.value < best.value - kLeastImprovement * std::abs(best.value)) {
       best = std::move(trial);
       failures = 0;
     } else {
@@ -106,9 +110,9 @@ void replace_noise_units(Fitter& fitter, double lambda, Candidate& best, Random&
   constexpr double kStricter = 2.2;
   Model model = best.model;
   fitter.fit(kStricter * lambda, Accuracy::kRough, model);
-  if (dead_units(model) == dead_units(best.model)) return;
+  if (model.dead_units() == best.model.dead_units()) return;
   for (const double level : {kStricter * lambda, kStricter * lambda, lambda}) {
-    const Indices slots = dead_units(model);
+    const Indices slots = model.dead_units();
     const Matrix activations =
         slots.empty() ? Matrix() : revival_activations(fitter, level, model, slots, random.split());
     fitter.fit(level, Accuracy::kRough, model, activations.size() > 0 ? &activations : nullptr);
@@ -117,15 +121,6 @@ void replace_noise_units(Fitter& fitter, double lambda, Candidate& best, Random&
 }
 
 }  // namespace
-
-Indices dead_units(const Model& model) {
-  const Vector strength = model.unit_strength();
-  Indices dead;
-  for (Index unit = 0; unit < model.units(); ++unit) {
-    if (strength[unit] == 0) dead.push_back(unit);
-  }
-  return dead;
-}
 
 Model search_start(Fitter& fitter, double lambda, bool at_random, Random random) {
   const Problem& problem = fitter.problem();
@@ -138,18 +133,19 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   const StartMaker maker = start_maker(
       fitter,
       leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
-                         problem.hidden.units, random.split(), fitter.workers()));
+                         problem.hidden->units, random.split(), fitter.workers()));
   if (maker.count() == 0) return null_model;
   const auto try_guess = [&](Index number) {
     return try_activations(fitter, lambda, null_model,
                            activations_from(fitter, maker.guess(number, random.split())));
   };
   Candidate best = try_guess(kFirstGuess);
-  if (!fitter.enumerates()) return best.model;
+  if (!fitter.has_objective()) return best.model;
   for (Index number = 0; number < search_effort(problem).guesses && maker.count() > 1; ++number) {
     if (number == kFirstGuess) continue;
     Candidate trial = try_guess(number);
-    if (trial.value < best.value - 1e-3 * std::abs(best.value)) best = std::move(trial);
+    if (trial.value < best.value - kLeastImprovement * std::abs(best.value))
+      best = std::move(trial);
   }
   exchange_units(fitter, lambda, best, random);
   replace_noise_units(fitter, lambda, best, random);
@@ -172,9 +168,10 @@ Matrix revival_activations(const Fitter& fitter, double lambda, const Model& mod
   for (Index at = 0; at < maker.count(); ++at) {
     if (gains[at] >= least_gain) activations.row(slots[at]) = guesses.row(at);
   }
-  if (!problem.hidden.is_limited()) return activations;
-  const Eigen::ArrayXXd on = activations.array().max(1e-3).min(1 - 1e-3);
-  return problem.hidden.marginals((on / (1 - on)).log(), fitter.workers()).means;
+  if (!problem.hidden->is_limited()) return activations;
+
+  return problem.hidden->marginals(clipped_logit(activations, kGuessMargin), fitter.workers())
+      .means;
 }
 
 bool orient_units(const Fitter& fitter, const Indices& units, Model& model) {
@@ -182,7 +179,7 @@ bool orient_units(const Fitter& fitter, const Indices& units, Model& model) {
   const Vector on = fitter.activity(model);
   bool has_flipped = false;
   for (const Index unit : units) {
-    if (on[unit] <= 0.5 + 1e-9 || model.weights.row(unit).isZero(0)) continue;
+    if (on[unit] <= 0.5 + kTieMargin || model.weights.row(unit).isZero(0)) continue;
     model.flip(unit);
     has_flipped = true;
   }

@@ -6,6 +6,9 @@
 
 namespace rbmnet {
 
+// A unit that is on in half of the samples, give or take this rounding, is not flipped.
+constexpr double kTieMargin = 1e-9;
+
 // A good rough solution at `lambda`, from rotations of the principal components or at random.
 Model search_start(Fitter& fitter, double lambda, bool at_random, Random random);
 
@@ -16,8 +19,6 @@ Matrix revival_activations(const Fitter& fitter, double lambda, const Model& mod
 
 // Makes "on" the rarer state of each of the units. Returns whether any was flipped.
 bool orient_units(const Fitter& fitter, const Indices& units, Model& model);
-
-Indices dead_units(const Model& model);
 
 }  // namespace rbmnet
 

@@ -1,7 +1,6 @@
 #include "core/path/starts.h"
 
 #include <cmath>
-#include <limits>
 
 namespace rbmnet {
 namespace {
@@ -9,24 +8,27 @@ namespace {
 constexpr int kMostQuantisingSteps = 30;
 constexpr double kLogOddsGap = 12;  // between the two levels
 constexpr int kLloydSteps = 4;
+constexpr double kMostActivity = 0.99;  // a cut needs samples on both sides
+constexpr double kMassRounding = 1e-9;
 
 double wanted_activity(const Problem& problem) {
-  if (problem.sparsity.is_on()) return problem.sparsity.target;
-  const auto units = static_cast<double>(problem.hidden.units);
-  const double most = static_cast<double>(problem.hidden.most) / units;
-  const double least = static_cast<double>(problem.hidden.least) / units;
+  if (problem.sparsity) return problem.sparsity->target();
+  const auto units = static_cast<double>(problem.hidden->units);
+  const double most = static_cast<double>(problem.hidden->most) / units;
+  const double least = static_cast<double>(problem.hidden->least) / units;
   if (most < 0.5) return most;
-  return least > 0.5 ? std::min(least, 0.99) : std::numeric_limits<double>::quiet_NaN();
+  return least > 0.5 ? std::min(least, kMostActivity) : kNotANumber;
 }
 
 // Halfway between the two scores at which a share `above` of the mass is passed.
 double upper_quantile(const Vector& scores, const Vector& share, double above) {
   const Indices order = ranked(-scores);
   Index at = 0;
-  for (double mass = share[order[0]]; mass < above - 1e-9 && at + 1 < length(order);)
+  for (double mass = share[order[0]]; mass < above - kMassRounding && at + 1 < length(order);)
     mass += share[order[++at]];
   Index next = at;
-  while (next + 1 < length(order) && scores[order[at]] - scores[order[next]] < 1e-9) ++next;
+  while (next + 1 < length(order) && scores[order[at]] - scores[order[next]] < kMassRounding)
+    ++next;
   return (scores[order[at]] + scores[order[next]]) / 2;
 }
 
@@ -50,7 +52,7 @@ StartMaker::Cut StartMaker::cut(const Vector& scores) const {
     if (step > 0) result.threshold = (result.off_level + result.on_level) / 2;
     const Vector on = (scores.array() > result.threshold).select(share, 0.0);
     const double mass = on.sum();
-    if (mass < 1e-9 || mass > 1 - 1e-9) break;
+    if (mass < kMassRounding || mass > 1 - kMassRounding) break;
     result.on_level = on.dot(scores) / mass;
     result.off_level = (mean - mass * result.on_level) / (1 - mass);
   }
@@ -81,7 +83,7 @@ Matrix StartMaker::two_valued(Matrix rotation) const {
       }
     });
     const Matrix next = neaothers_rotation(times_t(rounded, weighted));
-    const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < 1e-3;
+    const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < kSettledRotation;
     rotation = next;
     if (has_settled) break;
   }

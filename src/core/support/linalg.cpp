@@ -5,6 +5,8 @@
 
 #include "core/kernels/product.h"
 
+#include "core/kernels/elementwise.h"
+
 namespace rbmnet {
 namespace {
 
@@ -57,6 +59,34 @@ Vector pick(const Vector& values, const Indices& positions) {
   Vector picked(length(positions));
   for (Index at = 0; at < length(positions); ++at) picked[at] = values[positions[at]];
   return picked;
+}
+
+Matrix pick_rows(const MatrixView& matrix, const Indices& rows) {
+  Matrix picked(length(rows), matrix.cols());
+  for (Index at = 0; at < length(rows); ++at) picked.row(at) = matrix.row(rows[at]);
+  return picked;
+}
+
+void put_rows(const MatrixView& part, const Indices& rows, MatrixSlot whole) {
+  for (Index at = 0; at < length(rows); ++at) whole.row(rows[at]) = part.row(at);
+}
+
+Matrix clipped_logit(const MatrixView& probabilities, double margin) {
+  const Eigen::ArrayXXd on = probabilities.array().max(margin).min(1 - margin);
+  return (on / (1 - on)).log();
+}
+
+double normalize_log_weights(Matrix& table) {
+  const double largest = table.maxCoeff();
+  table.array() -= largest;
+  exp_in_place(table.data(), table.size());
+  const double total = table.sum();
+  table *= 1 / total;
+  return largest + std::log(total);
+}
+
+Matrix solve_cholesky_factor(const Matrix& matrix, const Matrix& right_sides) {
+  return matrix.llt().matrixU().solve(right_sides);
 }
 
 Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides) {

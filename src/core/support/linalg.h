@@ -5,9 +5,12 @@
 #ifndef RBMNET_CORE_SUPPORT_LINALG_H
 #define RBMNET_CORE_SUPPORT_LINALG_H
 
+#include <limits>
 #include <numeric>
 #include <vector>
 
+#include <algorithm>
+#include <cmath>
 #include "core/kernels/isa.h"
 #include "core/support/eigen.h"
 
@@ -21,6 +24,11 @@ using MatrixView = Eigen::Ref<const Matrix>;
 using MatrixSlot = Eigen::Ref<Matrix>;
 using Indices = std::vector<Index>;
 
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
+// Added to a divisor that may be zero.
+constexpr double kTiny = 1e-300;
+
 template <typename Container>
 Index length(const Container& items) {
   return static_cast<Index>(items.size());
@@ -30,6 +38,15 @@ inline Indices first_indices(Index count) {
   Indices indices(count);
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
+}
+
+template <typename Flags>
+Indices which(const Flags& flags) {
+  Indices found;
+  for (Index at = 0; at < flags.size(); ++at) {
+    if (flags(at)) found.push_back(at);
+  }
+  return found;
 }
 
 inline Indices slice(const Indices& items, Index begin, Index count) {
@@ -47,11 +64,27 @@ void add_times_t(const MatrixView& left, const MatrixView& right, MatrixSlot tot
 Indices ranked(const Vector& values);
 
 Matrix pick_columns(const MatrixView& matrix, const Indices& columns);
+Matrix pick_rows(const MatrixView& matrix, const Indices& rows);
 Vector pick(const Vector& values, const Indices& positions);
+// The inverse of pick_rows().
+void put_rows(const MatrixView& part, const Indices& rows, MatrixSlot whole);
+
+// The log odds of probabilities that are first kept `margin` away from 0 and 1.
+Matrix clipped_logit(const MatrixView& probabilities, double margin);
+
+// Turns log weights into probabilities, and returns the log of their former sum.
+double normalize_log_weights(Matrix& table);
+inline double log_add_exp(double a, double b) {
+  return std::min(a, b) == -kInfinity ? std::max(a, b)
+                                      : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+inline double log_sum_exp(Matrix table) { return normalize_log_weights(table); }
 
 // Solves a symmetric positive semi-definite system.
 Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides);
 bool is_positive_definite(const Matrix& matrix);
+// U^-1 * right_sides, where U'U is the Cholesky factorisation of the matrix.
+Matrix solve_cholesky_factor(const Matrix& matrix, const Matrix& right_sides);
 
 struct Spectrum {
   Vector values;   // decreasing

@@ -1,166 +1,156 @@
 #include "core/support/quasi_newton.h"
 
 #include <cmath>
-#include <deque>
-#include <limits>
-#include <optional>
 
 namespace rbmnet {
 namespace {
 
 constexpr Index kMemory = 12;
-constexpr int kMostBacktracks = 30;
 constexpr Index kGrain = 8192;
-constexpr Index kStallSteps = 15;
-// A step's gain, as a share of what it would gain if every slope were at the threshold.
-constexpr double kStalledGain = 0.05;
-// With fewer variables steps are cheap, and worth more patience.
-constexpr double kManyVariables = 1e5;
-// Rough fits are compared by their objectives, so they must not stall sooner than full ones.
-constexpr double kCoarsestStall = 1e-3;
+// The zeros that a sparse step admits: a few, and more as the non-zeros grow.
+constexpr Index kLeastAdmitted = 32;
+constexpr Index kNonzeroPerAdmitted = 50;
+// A secant with less curvature is noise, and one with little must not stretch the step too far.
+constexpr double kLeastCurvature = 1e-6;
+constexpr float kLongestScaling = 100;
+// The line search asks for this share of the promised decrease, and cuts the step within bounds.
+constexpr double kSufficientDecrease = 1e-4;
+constexpr double kSharpestCut = 0.1;
+constexpr int kMostCuts = 30;
+// A value is a difference of sums at least this large, and rounds like them.
+constexpr double kLeastMagnitude = 100;
+constexpr double kRelativeRounding = 1e-13;
 
-// Single precision is ample for curvature, and halves the traffic.
-using Compact = Eigen::VectorXf;
+}  // namespace
 
-struct Pair {
-  Compact step;
-  Compact change;  // of the gradient
-  float curvature;
-};
-
-class InverseHessian {
- public:
-  bool is_empty() const { return pairs_.empty(); }
-  void clear() { pairs_.clear(); }
-
-  void learn(const Vector& step, const Vector& change) {
-    const double size = step.norm();
-    if (!(step.dot(change) > 1e-6 * size * size)) return;
-    if (length(pairs_) == kMemory) pairs_.pop_front();
-    pairs_.push_back({(step / size).cast<float>(), (change / size).cast<float>(),
-                      static_cast<float>(step.dot(change) / (size * size))});
-  }
-
-  // `free` is one for the variables that may move, otherwise zero.
-  Vector times(const Composite& function, const Vector& slope, const Compact& free) const {
-    Compact result = slope.cast<float>();
-    std::vector<float> shares(pairs_.size());
-    for (Index at = length(pairs_) - 1; at >= 0; --at) {
-      shares[at] = pairs_[at].step.dot(result) / pairs_[at].curvature;
-      result -= shares[at] * pairs_[at].change;
-    }
-    Eigen::MatrixXf columns(result.size(), is_empty() ? 1 : 2);
-    columns.col(0) = result.cwiseProduct(free);
-    if (!is_empty()) columns.col(1) = pairs_.back().change.cwiseProduct(free);
-    function.precondition(free, columns);
-    result = columns.col(0);
-    if (!is_empty()) {
-      const float spread = std::max(pairs_.back().change.dot(columns.col(1)), 1e-12F);
-      result *= std::min(pairs_.back().curvature / spread, 100.0F);
-    }
-    for (Index at = 0; at < length(pairs_); ++at) {
-      const Pair& pair = pairs_[at];
-      result += (shares[at] - pair.change.dot(result) / pair.curvature) * pair.step;
-    }
-    return result.cwiseProduct(free).cast<double>();
-  }
-
- private:
-  std::deque<Pair> pairs_;
-};
-
-// Moves against `direction`, but stops each variable at its limits and at zero.
-Vector step_within_orthant(const Composite& function, const Vector& from, const Vector& slope,
-                           const Vector& direction, double length, Workers& workers) {
-  Vector to(from.size());
-  workers.for_ranges(from.size(), kGrain, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      const double side = from[at] != 0 ? from[at] : -slope[at];
-      const double moved = from[at] - length * direction[at];
-      const bool crosses = function.l1[at] > 0 && moved * side < 0;
-      to[at] = crosses ? 0 : std::clamp(moved, function.lower[at], function.upper[at]);
-    }
-  });
-  return to;
+QuasiNewton::QuasiNewton(const Composite& function, Point start, Workers& workers)
+    : function_(function),
+      workers_(workers),
+      point_(std::move(start)),
+      slopes_(point_.position.size()),
+      has_moved_(slopes_.size()) {
+  find_slopes();
 }
 
-std::optional<Point> search_line(const Composite& function, const Point& from, const Vector& slope,
-                                 const Vector& direction, Workers& workers) {
-  const double rounding = 1e-13 * (std::abs(from.smooth_value) + 100);
-  const double reach = direction.cwiseAbs().cwiseQuotient(function.longest_step).maxCoeff();
-  double length = 1 / std::max(reach, 1.0);
-  for (int backtrack = 0; backtrack < kMostBacktracks; ++backtrack) {
-    Point to{
-        step_within_orthant(function, from.position, slope, direction, length, workers), {}, 0};
-    const Vector step = to.position - from.position;
-    const double promised = step.dot(slope);
+void QuasiNewton::find_slopes() {
+  const Vector& position = point_.position;
+  workers_.for_ranges(slopes_.size(), kGrain, [&](Range part) {
+    for (Index at = part.begin; at < part.end(); ++at) {
+      slopes_[at] = residual_slope(position[at], point_.gradient[at], function_.l1[at],
+                                   function_.lower[at], function_.upper[at]);
+    }
+  });
+  if (function_.stays_sparse) {
+    const auto is_penalized = function_.l1.array() > 0;
+    Indices entering = which(is_penalized && position.array() == 0 && slopes_.array() != 0);
+    const Index nonzero = (is_penalized && position.array() != 0).count();
+    const auto refused = entering.begin() +
+                         std::min(length(entering), kLeastAdmitted + nonzero / kNonzeroPerAdmitted);
+    std::nth_element(entering.begin(), refused, entering.end(),
+                     [&](Index a, Index b) { return std::abs(slopes_[a]) > std::abs(slopes_[b]); });
+    std::for_each(refused, entering.end(), [&](Index at) { slopes_[at] = 0; });
+  }
+  for (Index at = 0; at < slopes_.size(); ++at) {
+    if (slopes_[at] == 0 || has_moved_[at]) continue;
+    has_moved_[at] = true;
+    moving_.push_back(at);
+  }
+}
+
+// The two-loop recursion.
+Vector QuasiNewton::direction() const {
+  Eigen::VectorXf result = pick(slopes_, moving_).cast<float>();
+  std::vector<float> shares(secants_.size());
+  for (Index age = length(secants_) - 1; age >= 0; --age) {
+    const auto& [step, change, curvature] = secants_[age];
+    shares[age] = step.dot(result.head(step.size())) / curvature;
+    result.head(step.size()) -= shares[age] * change;
+  }
+  // The first guess at the inverse Hessian is scaled to agree with the newest secant.
+  const Eigen::VectorXf free = (slopes_.array() != 0).cast<float>();
+  const Secant newest = secants_.empty() ? Secant{{}, {}, 0} : secants_.back();
+  Eigen::MatrixXf columns = Eigen::MatrixXf::Zero(free.size(), 2);
+  for (Index at = 0; at < result.size(); ++at)
+    columns(moving_[at], 0) = result[at] * free[moving_[at]];
+  for (Index at = 0; at < newest.change.size(); ++at)
+    columns(moving_[at], 1) = newest.change[at] * free[moving_[at]];
+  function_.precondition(free, columns);
+  float spread = 0;
+  for (Index at = 0; at < newest.change.size(); ++at)
+    spread += newest.change[at] * columns(moving_[at], 1);
+  const float scaling =
+      secants_.empty() ? 1
+                       : newest.curvature / std::max(spread, newest.curvature / kLongestScaling);
+  for (Index at = 0; at < result.size(); ++at) result[at] = scaling * columns(moving_[at], 0);
+
+  for (Index age = 0; age < length(secants_); ++age) {
+    const auto& [step, change, curvature] = secants_[age];
+    result.head(step.size()) +=
+        (shares[age] - change.dot(result.head(step.size())) / curvature) * step;
+  }
+  Vector whole = Vector::Zero(free.size());
+  for (Index at = 0; at < result.size(); ++at) whole[moving_[at]] = result[at] * free[moving_[at]];
+  return whole;
+}
+
+// Moves against `direction`, but stops each variable at its limits and at zero.
+std::optional<Point> QuasiNewton::search_line(const Vector& direction) const {
+  const Vector& from = point_.position;
+  const double rounding = kRelativeRounding * (std::abs(point_.smooth_value) + kLeastMagnitude);
+  double size =
+      1 / std::max(direction.cwiseAbs().cwiseQuotient(function_.longest_step).maxCoeff(), 1.0);
+  for (int cut = 0; cut < kMostCuts; ++cut) {
+    Point to{Vector(from.size()), {}, 0};
+    workers_.for_ranges(from.size(), kGrain, [&](Range part) {
+      for (Index at = part.begin; at < part.end(); ++at) {
+        const double side = from[at] != 0 ? from[at] : -slopes_[at];
+        const double moved = from[at] - size * direction[at];
+        const bool crosses = function_.l1[at] > 0 && moved * side < 0;
+        to.position[at] = crosses ? 0 : std::clamp(moved, function_.lower[at], function_.upper[at]);
+      }
+    });
+    const Vector step = to.position - from;
+    const double promised = step.dot(slopes_);
     if (!(promised < 0)) {
-      length /= 2;
+      size /= 2;
       continue;
     }
-    to.smooth_value = function.smooth(to.position, to.gradient);
-    double change = to.smooth_value - from.smooth_value +
-                    function.l1.dot(to.position.cwiseAbs() - from.position.cwiseAbs());
+    to.smooth_value = function_.smooth(to.position, to.gradient);
+    double change = to.smooth_value - point_.smooth_value +
+                    function_.l1.dot(to.position.cwiseAbs() - from.cwiseAbs());
     // Where rounding hides the change, the gradients at both ends still show it.
-    if (std::abs(change) < rounding) change = promised + step.dot(to.gradient - from.gradient) / 2;
-    if (change <= 1e-4 * promised) return to;
-    length *=
-        std::isfinite(change) ? std::clamp(promised / (2 * (promised - change)), 0.1, 0.5) : 0.1;
+    if (std::abs(change) < rounding)
+      change = promised + step.dot(to.gradient - point_.gradient) / 2;
+    if (change <= kSufficientDecrease * promised) return to;
+    size *= std::isfinite(change)
+                ? std::clamp(promised / (2 * (promised - change)), kSharpestCut, 0.5)
+                : kSharpestCut;
   }
   return std::nullopt;
 }
 
-Vector residual_slopes(const Composite& function, const Point& point, Workers& workers) {
-  Vector slopes(point.position.size());
-  workers.for_ranges(slopes.size(), kGrain, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      slopes[at] = residual_slope(point.position[at], point.gradient[at], function.l1[at],
-                                  function.lower[at], function.upper[at]);
-    }
-  });
-  return slopes;
+void QuasiNewton::learn(const Point& next) {
+  const Vector step = pick(next.position - point_.position, moving_);
+  const Vector change = pick(next.gradient - point_.gradient, moving_);
+  const double size = step.norm();
+  const double curvature = step.dot(change) / (size * size);
+  if (!(curvature > kLeastCurvature)) return;
+  if (length(secants_) == kMemory) secants_.pop_front();
+  secants_.push_back(
+      {(step / size).cast<float>(), (change / size).cast<float>(), static_cast<float>(curvature)});
 }
 
-Residual sizes_of(const Vector& slopes) {
-  return {slopes.cwiseAbs().maxCoeff(), std::sqrt(slopes.cwiseAbs2().mean())};
-}
-
-}  // namespace
-
-Residual residual_of(const Composite& function, const Point& point, Workers& workers) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (!point.gradient.allFinite()) return {kInfinity, kInfinity};
-  return sizes_of(residual_slopes(function, point, workers));
-}
-
-Leg minimize(const Composite& function, Point& point, double threshold, Index most_steps,
-             Workers& workers) {
-  InverseHessian inverse;
-  const auto size = static_cast<double>(point.position.size());
-  const double least_gain = kStalledGain * std::min(1.0, std::sqrt(size / kManyVariables)) *
-                            kStallSteps * size * std::pow(std::min(threshold, kCoarsestStall), 2) /
-                            2;
-  std::vector<double> values;
-  Index steps = 0;
-  while (steps < most_steps) {
-    const Vector slope = residual_slopes(function, point, workers);
-    const Compact free = (slope.array() != 0).cast<float>();
-    values.resize(steps + 1, point.smooth_value + function.l1.dot(point.position.cwiseAbs()));
-    const bool has_stalled =
-        steps >= kStallSteps && values[steps - kStallSteps] - values[steps] < least_gain;
-    if (sizes_of(slope).is_within(threshold, has_stalled)) return {steps, has_stalled};
-    std::optional<Point> next =
-        search_line(function, point, slope, inverse.times(function, slope, free), workers);
-    if (!next) {
-      if (inverse.is_empty()) break;
-      inverse.clear();
-      continue;
-    }
-    inverse.learn(next->position - point.position, next->gradient - point.gradient);
-    point = std::move(*next);
-    ++steps;
+bool QuasiNewton::step() {
+  std::optional<Point> next = search_line(direction());
+  if (!next && !secants_.empty()) {
+    secants_.clear();
+    next = search_line(direction());
   }
-  return {steps, false};
+  if (!next) return false;
+  learn(*next);
+  point_ = std::move(*next);
+  find_slopes();
+  return true;
 }
 
 }  // namespace rbmnet

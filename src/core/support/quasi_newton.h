@@ -2,8 +2,9 @@
 #ifndef RBMNET_CORE_SUPPORT_QUASI_NEWTON_H
 #define RBMNET_CORE_SUPPORT_QUASI_NEWTON_H
 
-#include <algorithm>
+#include <deque>
 #include <functional>
+#include <optional>
 
 #include "core/support/linalg.h"
 #include "core/support/parallel.h"
@@ -30,6 +31,9 @@ struct Composite {
   Vector longest_step;
   // Applies a first guess at the inverse Hessian of the variables for which `free` is one.
   std::function<void(const Eigen::VectorXf& free, Eigen::MatrixXf& columns)> precondition;
+  // Lets only the steepest few zeros move at a step, so that every position is sparse, and not just
+  // the minimum. It is for training that stops early.
+  bool stays_sparse = false;
 };
 
 struct Point {
@@ -38,27 +42,43 @@ struct Point {
   double smooth_value;
 };
 
-struct Residual {
-  double largest;
-  double root_mean_square;
+// A step stays within one orthant, and a variable that would leave it stops at exactly zero.
+class QuasiNewton {
+ public:
+  // `start` holds the smooth part's value and gradient.
+  QuasiNewton(const Composite& function, Point start, Workers& workers);
 
-  // Among very many variables a few slopes stay large long after the objective has settled.
-  bool is_within(double threshold, bool has_stalled) const {
-    return (has_stalled ? root_mean_square : largest) <= threshold;
+  // False if nothing lower was found. Otherwise `smooth` was last called at the new position.
+  bool step();
+
+  const Point& point() const { return point_; }
+  double value() const {
+    return point_.smooth_value + function_.l1.dot(point_.position.cwiseAbs());
   }
+  // Each variable's residual_slope().
+  const Vector& slopes() const { return slopes_; }
+
+ private:
+  // Over the variables that had moved by its time. Single precision is ample for curvature.
+  struct Secant {
+    Eigen::VectorXf step;
+    Eigen::VectorXf change;  // of the gradient
+    float curvature;
+  };
+
+  void find_slopes();
+  Vector direction() const;
+  std::optional<Point> search_line(const Vector& direction) const;
+  void learn(const Point& next);
+
+  const Composite& function_;
+  Workers& workers_;
+  Point point_;
+  Vector slopes_;
+  Indices moving_;  // the variables that have ever been free, in that order
+  std::vector<bool> has_moved_;
+  std::deque<Secant> secants_;
 };
-
-Residual residual_of(const Composite& function, const Point& point, Workers& workers);
-
-struct Leg {
-  Index steps;
-  bool has_stalled;
-};
-
-// Takes steps until the residual is within `threshold`. It stops early at `most_steps`, or when no
-// step goes down.
-Leg minimize(const Composite& function, Point& point, double threshold, Index most_steps,
-             Workers& workers);
 
 }  // namespace rbmnet
 

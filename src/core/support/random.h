@@ -5,9 +5,12 @@
 #include <cmath>
 #include <cstdint>
 
+#include <utility>
 #include "core/kernels/isa.h"
 
 namespace rbmnet {
+
+constexpr double kTwoPi = 6.283185307179586;
 
 class Random {
  public:
@@ -28,7 +31,14 @@ class Random {
 
   double normal() {
     const double radius = std::sqrt(-2 * std::log(uniform()));
-    return radius * std::cos(6.283185307179586 * uniform());
+    return radius * std::cos(kTwoPi * uniform());
+  }
+
+  template <typename Items>
+  void shuffle(Items& items) {
+    for (auto left = static_cast<Index>(items.size()); left > 1; --left) {
+      std::swap(items[left - 1], items[below(left)]);
+    }
   }
 
  private:

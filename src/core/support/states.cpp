@@ -1,50 +1,36 @@
 #include "core/support/states.h"
 
 #include <cmath>
-#include <limits>
-
-#include "core/kernels/elementwise.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr double kForbidden = -std::numeric_limits<double>::infinity();
-
-double allowed_count(const HiddenLayer& hidden) {
-  double total = 0;
-  double ways = 1;
-  for (Index on = 0; on <= hidden.most; ++on) {
-    if (on >= hidden.least) total += ways;
-    ways *= static_cast<double>(hidden.units - on) / static_cast<double>(on + 1);
-  }
-  return std::round(total);
-}
-
-// A listed state costs about as much as `units` states of a full grid.
-bool listing_is_cheaper(const HiddenLayer& hidden) {
-  const auto units = static_cast<double>(hidden.units);
-  return allowed_count(hidden) * units < std::exp2(units);
-}
+// for_each_grid() makes tables of at most these sides, which stay in the cache.
+constexpr Index kMostRows = 256;
+constexpr Index kMostColumns = 128;
 
 Matrix all_patterns(Index units) {
   Matrix patterns(units, Index{1} << units);
-  for (Index code = 0; code < patterns.cols(); ++code) {
-    for (Index unit = 0; unit < units; ++unit) patterns(unit, code) = ((code >> unit) & 1) ? 1 : 0;
+  for (Index bits = 0; bits < patterns.cols(); ++bits) {
+    for (Index unit = 0; unit < units; ++unit) patterns(unit, bits) = ((bits >> unit) & 1) ? 1 : 0;
   }
   return patterns;
 }
 
-Matrix allowed_patterns(const HiddenLayer& hidden) {
-  Matrix patterns(hidden.units, static_cast<Index>(allowed_count(hidden)));
-  Index filled = 0;
-  for (Index on = hidden.least; on <= hidden.most; ++on) {
-    Vector state = Vector::Zero(hidden.units);
-    state.head(on).setOnes();
-    do {
-      patterns.col(filled++) = state;
-    } while (std::prev_permutation(state.data(), state.data() + state.size()));
+// Visits the patterns with `on` of the units on, as the columns of matrices, `most` at a time.
+void for_each_pattern(Index units, Index on, Index most,
+                      const std::function<void(const Matrix&)>& visit) {
+  Vector pattern = Vector::Zero(units);
+  pattern.head(on).setOnes();
+  Matrix patterns(units, most);
+  for (bool has_more = true; has_more;) {
+    Index filled = 0;
+    for (; filled < most && has_more; ++filled) {
+      patterns.col(filled) = pattern;
+      has_more = std::prev_permutation(pattern.data(), pattern.data() + units);
+    }
+    visit(patterns.leftCols(filled));
   }
-  return patterns;
 }
 
 // field'h + h'coupling h / 2 for each row h of `patterns`.
@@ -63,42 +49,84 @@ Quadratic& Quadratic::operator+=(const Quadratic& other) {
   return *this;
 }
 
+void Quadratic::fold_diagonal() {
+  field += coupling.diagonal() / 2;
+  coupling.diagonal().setZero();
+}
+
 StateGrid::StateGrid(const Matrix& low, Matrix high) : high_(std::move(high)) {
   const Index rows = (low.cols() + kRowMultiple - 1) / kRowMultiple * kRowMultiple;
   low_ = Matrix::Zero(low.rows(), rows);
   low_.leftCols(low.cols()) = low;
   low_transposed_ = low_.transpose();
   high_transposed_ = high_.transpose();
-  log_allowed_ = zeros();
-  log_allowed_.bottomRows(rows - low.cols()).setConstant(kForbidden);
+  log_weights_ = zeros();
+  log_weights_.bottomRows(rows - low.cols()).setConstant(-kInfinity);
 }
 
-StateGrid StateGrid::listing(const Matrix& states) { return {states, Matrix(0, 1)}; }
+StateGrid StateGrid::listing(const Matrix& states, const Vector& log_weights) {
+  StateGrid grid(states, Matrix(0, 1));
+  grid.log_weights_.topRows(states.cols()) = log_weights;
+  return grid;
+}
 
-StateGrid StateGrid::all_allowed(const HiddenLayer& hidden) {
-  if (listing_is_cheaper(hidden)) return listing(allowed_patterns(hidden));
-  const Index high_units = hidden.units / 2;
-  StateGrid grid(all_patterns(hidden.units - high_units), all_patterns(high_units));
-  const Matrix units_on = grid.table(Vector::Ones(hidden.units));
+StateGrid StateGrid::all(Index units, Index least, Index most) {
+  if (grid_cost(units, least, most) < std::exp2(units)) {
+    Matrix states(units, static_cast<Index>(count_states(units, least, most)));
+    for (Index on = least, filled = 0; on <= most; ++on) {
+      for_each_pattern(units, on, kMostRows, [&](const Matrix& patterns) {
+        states.middleCols(filled, patterns.cols()) = patterns;
+        filled += patterns.cols();
+      });
+    }
+    return {states, Matrix(0, 1)};
+  }
+  StateGrid grid(all_patterns(units - units / 2), all_patterns(units / 2));
+  grid.is_complete_ = (Index{1} << grid.low_.rows()) >= kRowMultiple;
+  const Matrix units_on = grid.table(Vector::Ones(units));
   for (Index at = 0; at < grid.size(); ++at) {
-    if (!hidden.allows(static_cast<Index>(units_on(at)))) grid.log_allowed_(at) = kForbidden;
+    const auto on = static_cast<Index>(units_on(at));
+    if (on < least || on > most) grid.log_weights_(at) = -kInfinity;
   }
   return grid;
 }
 
-double even_activity(const HiddenLayer& hidden) {
-  return static_cast<double>(hidden.least + hidden.most) / static_cast<double>(2 * hidden.units);
+double count_states(Index units, Index least, Index most) {
+  double total = 0;
+  double ways = 1;
+  for (Index on = 0; on <= most; ++on) {
+    if (on >= least) total += ways;
+    ways *= static_cast<double>(units - on) / static_cast<double>(on + 1);
+  }
+  return std::round(total);
 }
 
-double grid_size(const HiddenLayer& hidden) {
-  const auto units = static_cast<double>(hidden.units);
-  return std::min(allowed_count(hidden) * units, std::exp2(units));
+// A listed state costs about as much as `units` states of a complete grid.
+double grid_cost(Index units, Index least, Index most) {
+  return std::min(count_states(units, least, most) * static_cast<double>(units), std::exp2(units));
 }
 
-Vector StateGrid::state(Index row, Index column) const {
+void for_each_grid(Index units, Index least, Index most,
+                   const std::function<void(const StateGrid&)>& visit) {
+  if (grid_cost(units, least, most) <= kMostRows * kMostColumns) {
+    return visit(StateGrid::all(units, least, most));
+  }
+  const Index highs = units / 2;
+  for (Index low_on = 0; low_on <= std::min(most, units - highs); ++low_on) {
+    for_each_pattern(units - highs, low_on, kMostRows, [&](const Matrix& low) {
+      for (Index on = std::max(least, low_on); on <= std::min(most, low_on + highs); ++on) {
+        for_each_pattern(highs, on - low_on, kMostColumns, [&](const Matrix& high) {
+          visit({low, high});
+        });
+      }
+    });
+  }
+}
+
+Vector StateGrid::state(Index entry) const {
   Vector whole(units());
-  whole.head(low_.rows()) = low_.col(row);
-  whole.tail(high_.rows()) = high_.col(column);
+  whole.head(low_.rows()) = low_.col(entry % low_.cols());
+  whole.tail(high_.rows()) = high_.col(entry / low_.cols());
   return whole;
 }
 
@@ -149,15 +177,6 @@ HiddenMoments StateGrid::moments(const Matrix& weights) const {
   second.topRightCorner(lows, highs) = across;
   second.bottomLeftCorner(highs, lows) = across.transpose();
   return {high_mass.sum(), second.diagonal(), second};
-}
-
-double normalize_log_weights(Matrix& table) {
-  const double largest = table.maxCoeff();
-  table.array() -= largest;
-  exp_in_place(table.data(), table.size());
-  const double total = table.sum();
-  table *= 1 / total;
-  return largest + std::log(total);
 }
 
 }  // namespace rbmnet

@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_SUPPORT_STATES_H
 #define RBMNET_CORE_SUPPORT_STATES_H
 
-#include "core/hidden/layer.h"
+#include <functional>
 #include "core/support/linalg.h"
 
 namespace rbmnet {
@@ -12,6 +12,8 @@ struct Quadratic {
   explicit Quadratic(Index units)
       : field(Vector::Zero(units)), coupling(Matrix::Zero(units, units)) {}
   Quadratic& operator+=(const Quadratic& other);
+  // Moves a diagonal from the coupling into the field, since h * h = h.
+  void fold_diagonal();
 
   double constant = 0;
   Vector field;
@@ -24,7 +26,7 @@ struct HiddenMoments {
   Vector first;
   Matrix second;
 
-  Matrix covariance() const { return second - first * first.transpose(); }
+  Matrix covariance() const { return second - times_t(first, first); }
 };
 
 // Every pairing of a pattern of the first (low) units with a pattern of the other (high) units.
@@ -35,17 +37,21 @@ class StateGrid {
   // The rows are padded to a multiple of this with states that are not allowed.
   static constexpr Index kRowMultiple = 4;
 
-  static StateGrid all_allowed(const HiddenLayer& hidden);
-  static StateGrid listing(const Matrix& states);
+  StateGrid(const Matrix& low, Matrix high);
+  // The states with `least` to `most` units on: a complete grid, or a list if that is cheaper.
+  static StateGrid all(Index units, Index least, Index most);
+  // Each column of `states` stands for exp(log_weight) of them.
+  static StateGrid listing(const Matrix& states, const Vector& log_weights);
 
   const Matrix& low() const { return low_; }
   const Matrix& high() const { return high_; }
-  // Zero for an allowed state, otherwise minus infinity.
-  const Matrix& log_allowed() const { return log_allowed_; }
+  // Minus infinity for a state that is not allowed.
+  const Matrix& log_weights() const { return log_weights_; }
   Matrix zeros() const { return Matrix::Zero(low_.cols(), high_.cols()); }
   Index units() const { return low_.rows() + high_.rows(); }
-  Index size() const { return log_allowed_.size(); }
-  Vector state(Index row, Index column) const;
+  Index size() const { return log_weights_.size(); }
+  // The state at an entry of a table.
+  Vector state(Index entry) const;
 
   // Each pattern's product with its part of each column of `weights`.
   Matrix low_inputs(const Matrix& weights) const;
@@ -57,26 +63,26 @@ class StateGrid {
   HiddenMoments moments(const Matrix& weights) const;
 
   // Whether entry n of a table is the state whose units are the bits of n.
-  bool is_complete() const { return high_.rows() > 0 && low_.cols() == Index{1} << low_.rows(); }
+  bool is_complete() const { return is_complete_; }
 
  private:
-  StateGrid(const Matrix& low, Matrix high);
-
   Matrix low_;
   Matrix high_;
   Matrix low_transposed_;
   Matrix high_transposed_;
-  Matrix log_allowed_;
+  Matrix log_weights_;
+  bool is_complete_ = false;
 };
 
-// Halfway between the limits, so that some distribution has it as every unit's mean.
-double even_activity(const HiddenLayer& hidden);
+// The number of states with `least` to `most` units on.
+double count_states(Index units, Index least, Index most);
 
-// The size that StateGrid::all_allowed() would have.
-double grid_size(const HiddenLayer& hidden);
+// The work of a sum over StateGrid::all(), in states of a complete grid.
+double grid_cost(Index units, Index least, Index most);
 
-// Turns log weights into probabilities, and returns the log of their former sum.
-double normalize_log_weights(Matrix& table);
+// Covers those states with grids of a bounded size, however many they are.
+void for_each_grid(Index units, Index least, Index most,
+                   const std::function<void(const StateGrid&)>& visit);
 
 }  // namespace rbmnet
 

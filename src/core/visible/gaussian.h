@@ -1,26 +1,29 @@
-// Gaussian features. Their part of log p(h) is quadratic in h, so two moments of h are enough.
+// Normal features, each with a variance of its own.
 #ifndef RBMNET_CORE_VISIBLE_GAUSSIAN_H
 #define RBMNET_CORE_VISIBLE_GAUSSIAN_H
 
 #include <cmath>
 
-#include "core/visible/layer.h"
+#include "core/visible/family.h"
 
 namespace rbmnet {
 
-inline double gaussian_log_normalizer(double variance) {
-  return std::log(6.283185307179586 * variance) / 2;
-}
-
-// Moves the diagonal of a coupling into the field, since h * h = h.
-void fold_diagonal(Quadratic& quadratic);
-
-Quadratic gaussian_energy(const Machine& machine, const Indices& features, Workers& workers);
-
-Vector gaussian_field(const Machine& machine, const Indices& features, const Vector& activity);
-
-void add_gaussian_statistics(const Machine& machine, const Indices& features,
-                             const HiddenMoments& moments, Statistics& total, Workers& workers);
+class Gaussian final : public Family {
+ public:
+  std::string name() const override { return "gaussian"; }
+  double lowest_value() const override { return -kInfinity; }
+  double highest_value() const override { return kInfinity; }
+  bool is_gaussian() const override { return true; }
+  double cumulant(double theta) const override { return theta * theta / 2; }
+  double mean(double theta) const override { return theta; }
+  double link(double mean) const override { return mean; }
+  double variance(double /*mean*/) const override { return 1; }
+  double saturated(double value) const override { return value * value / 2; }
+  double deviance(double value, double theta) const override { return std::pow(value - theta, 2); }
+  double draw(double mean, double dispersion, Random& random) const override {
+    return mean + std::sqrt(dispersion) * random.normal();
+  }
+};
 
 }  // namespace rbmnet
 

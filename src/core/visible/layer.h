@@ -1,74 +1,75 @@
-// The visible layer, summed out: what its features add to log p(h), and their expectations.
+// The features, their families and their parameters.
 #ifndef RBMNET_CORE_VISIBLE_LAYER_H
 #define RBMNET_CORE_VISIBLE_LAYER_H
 
 #include "core/data/data.h"
-#include "core/model/model.h"
-#include "core/support/states.h"
+#include "core/visible/family.h"
 
 namespace rbmnet {
 
+// Both lists increase.
 struct FeatureSet {
   Indices gaussian;
-  Indices binomial;
+  Indices non_gaussian;
 
-  void add(FamilyId family, Index feature) {
-    (family == FamilyId::kGaussian ? gaussian : binomial).push_back(feature);
+  void add(const Family& family, Index feature) {
+    (family.is_gaussian() ? gaussian : non_gaussian).push_back(feature);
   }
 };
 
+// On the scale of the standardised z of a Data. An offset o adds o / scale_i to a bias.
+struct VisibleParameters {
+  Matrix weights;  // units x features
+  Vector visible_bias;
+  Vector variance;  // the dispersion, which is one unless the feature is Gaussian
+
+  Index units() const { return weights.rows(); }
+  Index features() const { return weights.cols(); }
+};
+
 struct VisibleLayer {
-  VisibleLayer(const Blocks& blocks, const Vector& scale);
-  explicit VisibleLayer(const Data& data) : VisibleLayer(data.blocks(), data.scale()) {}
+  VisibleLayer() = default;
+  // There is a family for each block.
+  VisibleLayer(const Blocks& blocks, const std::vector<const Family*>& block_families,
+               const Vector& scale);
 
+  const Family& family(Index feature) const { return *families[feature]; }
+  VisibleLayer subset(const Indices& features) const;
   // Gaussian features with no variance are no part of a model.
-  void leave_out_constants(const Model& model);
+  void leave_out_constants(const VisibleParameters& model);
 
-  std::vector<FamilyId> family;
+  // Calls `visit` for each run of positions in `features` that share a family.
+  void by_family(const Indices& features,
+                 const std::function<void(const Family&, Range)>& visit) const;
+  // `thetas` has an entry for each of the features, or a column if it has more than one.
+  Matrix means(const Indices& features, Matrix thetas) const;
+  Matrix cumulants(const Indices& features, Matrix thetas) const;
+
+  std::vector<const Family*> families;  // of each feature
   FeatureSet all;
   Vector offset_gain;  // how far a unit of offset moves each bias
 };
 
 // A model at one value of the offset.
 struct Machine {
-  const Model& model;
+  const VisibleParameters& model;
   const VisibleLayer& visible;
   double offset;
 
   double bias(Index feature) const {
     return model.visible_bias[feature] + offset * visible.offset_gain[feature];
   }
+  Vector biases(const Indices& features) const {
+    return pick(model.visible_bias, features) + offset * pick(visible.offset_gain, features);
+  }
   // Of a feature, given its input w'h.
-  double mean(Index feature, double input) const;
+  double theta(Index feature, double input) const {
+    return bias(feature) + model.variance[feature] * input;
+  }
+  double mean(Index feature, double input) const {
+    return visible.family(feature).mean(theta(feature, input));
+  }
 };
-
-// Weighted sums of the sufficient statistics. For a Gaussian feature, `v` and `vv` are those of the
-// value less its offset.
-struct Statistics {
-  Statistics() = default;
-  Statistics(Index units, Index features);
-  Statistics& operator+=(const Statistics& other);
-
-  Matrix vh;
-  Vector v;
-  Vector vv;
-  Vector h;
-};
-
-// sum_i A_i(w_i'h) over some features, for each state.
-Matrix visible_energy(const Machine& machine, const FeatureSet& features, const StateGrid& states,
-                      Workers& workers);
-
-// log p(h) + log Z, for each state.
-Matrix hidden_energy(const Machine& machine, const StateGrid& states, Workers& workers);
-
-// Adds the expected statistics of some features, under a weight for each state. Leaves `total.h`.
-void add_visible_statistics(const Machine& machine, const FeatureSet& features,
-                            const StateGrid& states, const Matrix& state_weights, Statistics& total,
-                            Workers& workers);
-
-// What the visible layer adds to each unit's log odds, with the other units held at `activity`.
-Vector visible_field(const Machine& machine, const Vector& activity);
 
 }  // namespace rbmnet
 

@@ -11,6 +11,12 @@ using TileArray = Eigen::Array<float, Eigen::Dynamic, 1, Eigen::ColMajor, kTileW
 // Penalties and limits beyond this are as good as infinite, and products of them stay finite.
 constexpr double kHuge = 1e12;
 constexpr double kLargestVariance = 1e30;
+constexpr float kLeastVariance = 1e-9F;
+constexpr float kMostVarianceRatio = 4;
+constexpr double kLeastCenter = 1e-6;  // keeps products with it from being subnormal
+// A zero weight's gradient is averaged over at least this many spans of the momentum.
+constexpr double kLeastMomentumSpans = 4;
+constexpr double kPersistentBiasStep = 0.2;
 
 SingleArray as_singles(const Vector& values, double largest = kLargestVariance) {
   return values.cwiseMax(-largest).cwiseMin(largest).cast<float>();
@@ -23,10 +29,8 @@ auto part(Values& values, Range features) {
 
 }  // namespace
 
-// The columns of `units` are named by the enumeration.
 struct Ascent::Move {
-  enum Column : std::uint8_t { kStep, kCenter, kGradient, kColumns };
-  PaddedMatrix units;
+  PaddedMatrix units;  // as WeightStep::by_unit
   float rate;
   float cooling;
   float momentum;
@@ -45,27 +49,24 @@ struct Ascent::FeatureMove {
 };
 
 Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
-               const CdSettings& settings, double patience, Parameters& parameters)
+               const SolverSettings& settings, double patience, Parameters& parameters)
     : problem_(problem),
       parameters_(parameters),
       settings_(settings),
-      tracks_means_(!problem.sparsity.is_on()),
-      reach_(static_cast<float>(std::max(patience, 4 / (1 - settings.momentum)) /
+      tracks_means_(!problem.sparsity),
+      reach_(static_cast<float>(std::max(patience, kLeastMomentumSpans / (1 - settings.momentum)) /
                                 (1 - settings.momentum))),
       is_gaussian_(SingleArray::Zero(problem.data.features())),
       center_(as_singles(problem.null_mean * (settings.proximal ? 1 : 0))),
       null_variance_(as_singles(problem.null_variance)),
       variance_floor_(as_singles(problem.variance_floor)),
-      penalty_slope_(problem.hidden.units, settings.proximal ? problem.data.features() : 0) {
+      penalty_slope_(problem.hidden->units, settings.proximal ? problem.data.features() : 0) {
   if ((problem.null_variance.array() > kLargestVariance).any()) {
     throw std::runtime_error(
         "A Gaussian feature varies too little beside the offset for contrastive divergence. "
         "Rescale the feature or the offset.");
   }
-  for (const Block& block : problem.data.blocks()) {
-    if (block.family != FamilyId::kGaussian) continue;
-    is_gaussian_.segment(block.features.begin, block.features.size).setOnes();
-  }
+  for (const Index i : problem.visible.all.gaussian) is_gaussian_[i] = 1;
   // The last term keeps one draw of a rare feature from throwing its weights far.
   binomial_curvature_ = null_variance_ * static_cast<float>(1 + 1 / problem.data.total_weight()) +
                         static_cast<float>(1 / effective_rows(batches));
@@ -127,14 +128,14 @@ SingleArray Ascent::feature_steps() const {
 Vector Ascent::unit_steps(const Activity& activity) const {
   if (settings_.proximal)
     return settings_.learning_rate / activity.overlap() * activity.variance().cwiseInverse();
-  return Vector::Constant(problem_.hidden.units, settings_.learning_rate);
+  return Vector::Constant(problem_.hidden->units, settings_.learning_rate);
 }
 
 // Saturated units respond little to their biases, which can then move that much further. Persistent
 // chains respond later than the data do, so there a long step would run away.
 Vector Ascent::bias_steps(const Activity& activity) const {
   if (!settings_.proximal) return unit_steps(activity);
-  if (settings_.persistent) return 0.2 * unit_steps(activity);
+  if (settings_.is_persistent()) return kPersistentBiasStep * unit_steps(activity);
   return settings_.learning_rate * activity.response().cwiseInverse() / activity.overlap();
 }
 
@@ -157,7 +158,7 @@ Ascent::FeatureMove Ascent::move_gaussian(Range features, const Contrast& contra
   auto velocity = part(variance_velocity_, features);
   const TileArray old = variance;
   const TileArray ones = TileArray::Ones(features.size);
-  FeatureMove result{contrast.sums(problem_.hidden.units), ones, ones, 0 * ones, old, old};
+  FeatureMove result{contrast.sums(problem_.hidden->units), ones, ones, 0 * ones, old, old};
   TileArray gradient = contrast.squares;
   if (settings_.proximal) {
     result.weight_step = old.inverse();
@@ -168,7 +169,7 @@ Ascent::FeatureMove Ascent::move_gaussian(Range features, const Contrast& contra
   velocity = move.momentum * velocity + gradient;
   // No optimum lies far above the null variance, but a feature that is mostly imputed can wander.
   variance = (old * (move.rate * velocity).max(-1).min(1).exp())
-                 .min(4 * part(null_variance_, features))
+                 .min(kMostVarianceRatio * part(null_variance_, features))
                  .max(part(variance_floor_, features));
   result.new_variance = variance;
   return result;
@@ -180,8 +181,8 @@ Ascent::FeatureMove Ascent::move_binomial(Range features, const Contrast& contra
   const auto prior_weight = static_cast<float>(move.mass / problem_.data.total_weight());
   TileArray step = TileArray::Ones(features.size);
   if (settings_.proximal) step = part(binomial_curvature_, features).inverse();
-  const TileArray variance = part(null_variance_, features).max(1e-9F);
-  return {contrast.sums(problem_.hidden.units) - prior_weight * (mean - 0.5F),
+  const TileArray variance = part(null_variance_, features).max(kLeastVariance);
+  return {contrast.sums(problem_.hidden->units) - prior_weight * (mean - 0.5F),
           step,
           step,
           part(center_, features),
@@ -202,34 +203,42 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
   const Index first = features.begin;
   const Index height = parameters_.weights.rows();
   TileArray shift(features.size);
-  step_weights({height,
-                features.size,
-                settings_.proximal,
-                move.momentum,
-                move.cooling,
-                reach_,
-                contrast.products.col(0),
-                contrast.products.rows(),
-                support_.cols() > 0 ? support_.col(first) : nullptr,
-                parameters_.weights.col(first),
-                velocity_.col(first),
-                settings_.proximal ? penalty_slope_.col(first) : nullptr,
-                move.units.col(Move::kStep),
-                move.units.col(Move::kCenter),
-                move.units.col(Move::kGradient),
-                shifts,
-                shifts + height,
-                own.weight_step.data(),
-                own.center.data(),
-                center_move.data(),
-                own.bias_gradient.data(),
-                own.old_variance.data(),
-                own.new_variance.data(),
-                &l1_[first],
-                &l2_[first],
-                &lower_[first],
-                &upper_[first],
-                shift.data()});
+  Eigen::Array<float, kTileWidth, WeightStep::kFeatureColumns> by_feature;
+  const auto set = [&](WeightStep::FeatureColumn column, const TileArray& values) {
+    by_feature.col(column).head(features.size) = values;
+  };
+  // The paper's step is explicit in the ridge too, and a stiff one would throw weights past zero.
+  const auto stiffest = static_cast<float>((1 - settings_.momentum) / settings_.learning_rate);
+  set(WeightStep::kFeatureStep, settings_.proximal
+                                    ? own.weight_step
+                                    : TileArray(stiffest / part(l2_, features).max(stiffest)));
+  set(WeightStep::kFeatureCenter, own.center);
+  set(WeightStep::kCenterMove, center_move);
+  set(WeightStep::kFeatureGradient, own.bias_gradient);
+  set(WeightStep::kOldVariance, own.old_variance);
+  set(WeightStep::kNewVariance, own.new_variance);
+  set(WeightStep::kL1, part(l1_, features));
+  set(WeightStep::kL2, part(l2_, features));
+  set(WeightStep::kLower, part(lower_, features));
+  set(WeightStep::kUpper, part(upper_, features));
+  WeightStep step;
+  step.height = height;
+  step.features = features.size;
+  step.proximal = settings_.proximal;
+  step.momentum = move.momentum;
+  step.cooling = move.cooling;
+  step.reach = reach_;
+  step.gradient = contrast.products.col(0);
+  step.gradient_stride = contrast.products.rows();
+  step.support = support_.cols() > 0 ? support_.col(first) : nullptr;
+  step.weights = parameters_.weights.col(first);
+  step.velocity = velocity_.col(first);
+  step.penalty_slope = settings_.proximal ? penalty_slope_.col(first) : nullptr;
+  step.by_unit = move.units.col(0);
+  step.unit_shifts = shifts;
+  step.by_feature = by_feature.data();
+  step.feature_shift = shift.data();
+  step_weights(step);
 
   // A Gaussian bias is on the scale of the feature, and a binomial one on that of the weights.
   if (!tile.is_gaussian()) shift /= own.old_variance;
@@ -239,10 +248,10 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
 void Ascent::step(VisibleSampler& sampler, const Batch& batch, const Activity& activity,
                   const Matrix& data_means, const Matrix& chain_means, const Vector& bias_gradient,
                   double cooling) {
-  const Index units = problem_.hidden.units;
-  const Vector center = activity.mean().cwiseMax(1e-6) * (settings_.proximal ? 1 : 0);
-  const Vector gradient = (data_means - chain_means) * batch.weights;
-  Matrix columns(units, static_cast<Index>(Move::kColumns));
+  const Index units = problem_.hidden->units;
+  const Vector center = activity.mean().cwiseMax(kLeastCenter) * (settings_.proximal ? 1 : 0);
+  const Vector gradient = times(data_means - chain_means, batch.weights);
+  Matrix columns(units, static_cast<Index>(WeightStep::kUnitColumns));
   columns << unit_steps(activity), center, gradient;
   Move move{{},
             static_cast<float>(cooling * settings_.learning_rate),

@@ -3,8 +3,8 @@
 #define RBMNET_CORE_SOLVERS_CD_ASCENT_H
 
 #include "core/solvers/cd/sampler.h"
-#include "core/solvers/cd/solver.h"
 #include "core/solvers/cd/step_sizes.h"
+#include "core/solvers/solver.h"
 
 namespace rbmnet::cd {
 
@@ -14,7 +14,7 @@ class Ascent {
  public:
   // `settings` has its learning rate and momentum chosen. A zero weight's gradient is averaged over
   // about `patience` steps before it is compared with the threshold.
-  Ascent(const Problem& problem, const std::vector<Batch>& batches, const CdSettings& settings,
+  Ascent(const Problem& problem, const std::vector<Batch>& batches, const SolverSettings& settings,
          double patience, Parameters& parameters);
 
   void load(const ElasticNet& penalty, const Model& model);
@@ -49,7 +49,7 @@ class Ascent {
 
   const Problem& problem_;
   Parameters& parameters_;
-  CdSettings settings_;
+  SolverSettings settings_;
   // Whether the hidden biases follow the Gaussian means, which would amplify the KL term's moves.
   bool tracks_means_;
   float reach_;

@@ -1,6 +1,5 @@
 #include "core/solvers/cd/sampler.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,20 +8,25 @@
 namespace rbmnet::cd {
 namespace {
 
+// Lanes share out the tiles. Each has sums of its own, which a few tiles would not repay.
 constexpr Index kMostLanes = 16;
+constexpr Index kLeastTilesToSplit = 6;
+// Keeps the coupling definite, though it was summed in single precision and units can be dead.
+constexpr double kCouplingRidge = 1e-4;
+constexpr double kNegligible = 1e-12;
 // Collapsing costs units^2 a feature, where drawing costs units * rows.
 constexpr Index kUnitsAlwaysCollapsed = 64;
 
 Index count_lanes(Index tiles) {
   Index lanes = std::min<Index>(tiles, 2);
-  while (lanes > 0 && lanes < kMostLanes && 6 * lanes <= tiles) lanes *= 2;
+  while (lanes > 0 && lanes < kMostLanes && kLeastTilesToSplit * lanes <= tiles) lanes *= 2;
   return std::max<Index>(lanes, 1);
 }
 
 // The means and a row of ones, weighted. Tiny means are dropped, as subnormal floats are slow.
 Matrix weighted_activations(const Matrix& means, const Vector& weights) {
   Matrix activations = Matrix::Ones(means.rows() + 1, means.cols());
-  activations.topRows(means.rows()) = (means.array().abs() < 1e-12).select(0, means);
+  activations.topRows(means.rows()) = (means.array().abs() < kNegligible).select(0, means);
   return activations * weights.asDiagonal();
 }
 
@@ -44,12 +48,12 @@ VisibleSampler::VisibleSampler(const Problem& problem, const std::vector<Batch>&
       parameters_(parameters),
       workers_(workers),
       integrates_(integrates),
-      tiles_(cut_tiles(problem.data, batches, workers)),
+      tiles_(cut_tiles(problem, batches, workers)),
       lanes_(count_lanes(length(tiles_))),
       bits_(problem.data.features() * words_for(batches.back().size())),
       integrated_means_(problem.data.features()) {
   collapses_ = integrates &&
-               problem.hidden.units <= std::max(kUnitsAlwaysCollapsed, batches.back().size()) &&
+               problem.hidden->units <= std::max(kUnitsAlwaysCollapsed, batches.back().size()) &&
                std::any_of(tiles_.begin(), tiles_.end(), std::mem_fn(&Tile::is_gaussian));
   for (Index lane = 0; lane < lanes(); ++lane) {
     const Index begin = lane * length(tiles_) / lanes();
@@ -67,7 +71,7 @@ void VisibleSampler::each_tile(const Task& task, const std::function<void(Lane&)
 
 // The total, units x cols, of what the task adds to each lane's `part`.
 Matrix VisibleSampler::sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task) {
-  const Index units = problem_.hidden.units;
+  const Index units = problem_.hidden->units;
   each_tile(task, [&](Lane& lane) { (lane.*part).reset(units, cols); });
   Singles total = (lanes_[0].*part).all();
   for (Index lane = 1; lane < lanes(); ++lane) total += (lanes_[lane].*part).all();
@@ -82,7 +86,7 @@ SingleArray VisibleSampler::offset_slopes(const Tile& tile) const {
 
 ConstSingles VisibleSampler::mean_factors(const Tile& tile, Lane& lane) const {
   const Range features = tile.features();
-  const Index units = problem_.hidden.units;
+  const Index units = problem_.hidden->units;
   lane.factors.reshape(units + 2, features.size);
   Singles factors = lane.factors.all();
   const Index height = parameters_.weights.rows();
@@ -101,7 +105,7 @@ void VisibleSampler::set_batch(const Batch& batch) {
 
 Matrix VisibleSampler::begin(const Batch& batch) {
   set_batch(batch);
-  const Index terms = problem_.hidden.units + 2;
+  const Index terms = problem_.hidden->units + 2;
   if (collapses_) {
     coupling_ = sum_lanes(&Lane::coupling, terms, [&](const Tile& tile, Lane& lane) {
       const ConstSingles weights = parameters_.weights_of(tile.features());
@@ -115,7 +119,7 @@ Matrix VisibleSampler::begin(const Batch& batch) {
     if (tile.has_cells()) {
       add_to_rows(tile.cells(batch), weights.data(), weights.rows(), lane.inputs.col(0));
     } else {
-      add_product(weights, tile.values(batch, lane.table).transpose(), lane.inputs);
+      add_product(weights, tile.values(batch, lane.table), lane.inputs);
     }
   });
   return inputs.colwise() + parameters_.hidden_bias;
@@ -129,11 +133,11 @@ void VisibleSampler::set_states(const Matrix& states, Random random) {
 // Rows x features, with padding. The same states give the same draw again.
 ConstSingles VisibleSampler::draw_gaussian(const Tile& tile, Lane& lane) const {
   const Range features = tile.features();
-  const Index units = problem_.hidden.units;
+  const Index units = problem_.hidden->units;
   const ConstSingles factors = mean_factors(tile, lane);
   lane.table.reset(batch_->size(), features.size);
   if (tile.has_offset()) {
-    lane.table.all().topRows(batch_->size()).noalias() = offsets_ * factors.row(units + 1);
+    lane.table.all().topRows(batch_->size()) = offsets_.lazyProduct(factors.row(units + 1));
   }
   add_product(states_.all(), factors.topRows(units), lane.table);
   Random random = random_.stream(features.begin);
@@ -207,12 +211,13 @@ Matrix VisibleSampler::advance(const Matrix& states, Random random) {
     // With covariance L L' and noise L e, E[v | noise] is the mean of v at h + L'^-1 e.
     const Index units = states.rows();
     Matrix covariance = coupling_.leftCols(units);
-    covariance.diagonal() = covariance.diagonal().array() * (1 + 1e-4) + 1e-12;
-    const Eigen::LLT<Matrix> factor(covariance);
+    covariance.diagonal() = covariance.diagonal().array() * (1 + kCouplingRidge) + kNegligible;
+
     PaddedMatrix noise(units, rows);
     for (Index row = 0; row < rows; ++row) add_normals(noise.col(row), 0, 1, units, random.bits());
     design_.resize(units + 2, rows);
-    design_ << states + factor.matrixU().solve(noise.all().topRows(units).cast<double>()),
+    design_ << states +
+                   solve_cholesky_factor(covariance, noise.all().topRows(units).cast<double>()),
         Eigen::RowVectorXd::Ones(rows), batch_->offsets.transpose();
     add_times(coupling_, design_, inputs);
   }
@@ -229,7 +234,7 @@ void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& acti
   if (tile.has_cells()) {
     add_to_features(tile.cells(*batch_), activations.data.col(0), products.rows(), products.col(0));
   } else {
-    add_product(activations.data.all(), tile.values(*batch_, lane.table), products);
+    add_product(activations.data.all(), tile.values(*batch_, lane.table).transpose(), products);
   }
   add_to_features(drawn_bits(tile), activations.chain.col(0), products.rows(), products.col(0));
 }
@@ -237,25 +242,27 @@ void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& acti
 void VisibleSampler::contrast_gaussian(const Tile& tile, const Activations& activations,
                                        Lane& lane) const {
   const Range features = tile.features();
-  const Index units = problem_.hidden.units;
+  const Index units = problem_.hidden->units;
   Contrast& contrast = lane.contrast;
   contrast.products.all().setZero();
   contrast.squares.setZero(features.size);
   const ConstSingles factors = mean_factors(tile, lane);
-  contrast.centers =
-      factors.topRows(units).transpose() * activations.center + factors.row(units).transpose();
+  contrast.centers = factors.topRows(units).transpose().lazyProduct(activations.center) +
+                     factors.row(units).transpose();
   const auto add_sample = [&](const PaddedMatrix& sample_activations, const auto& values,
                               float sign) {
-    add_product(sample_activations.all(), values, contrast.products);
-    for (Index at = 0; at < features.size; ++at) {
-      const auto distance =
-          values.col(at).array() - contrast.centers[at] - factors(units + 1, at) * offsets_.array();
-      contrast.squares[at] += sign * (distance.square() * activations.weights.array()).sum();
+    add_product(sample_activations.all(), values.transpose(), contrast.products);
+    const SingleArray slopes = factors.row(units + 1);
+    for (Index row = 0; row < values.cols(); ++row) {
+      contrast.squares +=
+          sign * activations.weights[row] *
+          (values.col(row).array() - contrast.centers - offsets_[row] * slopes).square();
     }
   };
   add_sample(activations.data, tile.values(*batch_, lane.table), 1);
   if (!collapses_) {
-    return add_sample(activations.chain, draw_gaussian(tile, lane).topRows(batch_->size()), -1);
+    return add_sample(activations.chain,
+                      draw_gaussian(tile, lane).topRows(batch_->size()).transpose(), -1);
   }
   add_product(activations.moments.all(), factors.topRows(units + 2), contrast.products);
   lane.product.reshape(units, features.size);

@@ -2,47 +2,62 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+
 #include <stdexcept>
 
-#include "core/inference/gibbs.h"
 #include "core/solvers/cd/ascent.h"
 #include "core/solvers/cd/stopping.h"
+
+#include "core/model/units.h"
 
 namespace rbmnet {
 namespace cd {
 namespace {
 
+// Large enough to fill the kernels, and small enough for several steps an epoch.
 constexpr Index kBatchRows = 128;
-constexpr Index kLeastRoundEpochs = 5;
-constexpr double kActivityDrift = 0.03;
-constexpr double kLargestInput = 1e9;
-constexpr double kLeastCaution = 0.01;
 constexpr double kMomentum = 0.5;
+// Persistent chains lag behind the parameters, and a batch of this many rows is half noise.
+constexpr double kPersistentStride = 0.5;
+constexpr double kHalfStrideRows = 8;
+// A round is long enough for this many Newton steps, and for the momentum to turn this often.
+constexpr double kRoundNewtonSteps = 20;
+constexpr double kRoundMomentumSpans = 8;
+constexpr Index kLeastRoundEpochs = 5;
+constexpr double kMostRoundEpochs = 1e3;
+// Of a fixed number of epochs, a zero weight waits at most this share before it may enter.
+constexpr double kMostPatienceShare = 0.125;
+// The change of activity in a round below which a sparsity target has settled.
+constexpr double kActivityDrift = 0.03;
+// A hidden input this large means divergence. A default rate is then cut, down to this share.
+constexpr double kLargestInput = 1e9;
+constexpr double kRateCut = 4;
+constexpr double kLeastCaution = 0.01;
 // `threshold` holds at this many samples, and scales with the gradient's sampling error.
 constexpr double kThresholdSamples = 1000;
 
-Index choose_batch_size(const Problem& problem, const CdSettings& settings) {
+Index choose_batch_size(const Problem& problem, const SolverSettings& settings) {
   if (settings.batch_size > 0) return settings.batch_size;
   return problem.data.samples() <= 2 * kBatchRows ? 2 * kBatchRows : kBatchRows;
 }
 
 // The share of a Newton step that batches of this size and weight can bear.
-double stride(const std::vector<Batch>& batches, const CdSettings& settings) {
+double stride(const std::vector<Batch>& batches, const SolverSettings& settings) {
   double heaviest = 0;
   for (const Batch& batch : batches) heaviest = std::max(heaviest, batch.weights.sum());
   const double rows = effective_rows(batches);
-  return (settings.persistent ? 0.5 : 1) * rows / (rows + 8) / heaviest;
+  return (settings.is_persistent() ? kPersistentStride : 1) * rows / (rows + kHalfStrideRows) /
+         heaviest;
 }
 
 // The largest curvature that the uncentred gradient meets while about half of the units are on.
 double plain_curvature(const Problem& problem) {
   const double variance = std::max(problem.null_variance.lpNorm<Eigen::Infinity>(), 0.25);
-  const auto units = static_cast<double>(problem.hidden.units);
+  const auto units = static_cast<double>(problem.hidden->units);
   return variance * (1 + units / 4) + (1 + problem.null_mean.squaredNorm()) / 16;
 }
 
-CdSettings complete(CdSettings settings, const Problem& problem, double stride) {
+SolverSettings complete(SolverSettings settings, const Problem& problem, double stride) {
   if (std::isnan(settings.momentum)) settings.momentum = kMomentum;
   if (std::isnan(settings.learning_rate)) {
     const double rate = settings.proximal ? stride : stride / plain_curvature(problem);
@@ -51,10 +66,10 @@ CdSettings complete(CdSettings settings, const Problem& problem, double stride) 
   return settings;
 }
 
-// Enough for twenty Newton steps, and for the momentum to turn.
-Index count_round_epochs(const std::vector<Batch>& batches, const CdSettings& settings) {
-  const double steps = std::max(20 / stride(batches, settings), 8 / (1 - settings.momentum));
-  const double epochs = std::min(steps / static_cast<double>(batches.size()), 1e3);
+Index count_round_epochs(const std::vector<Batch>& batches, const SolverSettings& settings) {
+  const double steps = std::max(kRoundNewtonSteps / stride(batches, settings),
+                                kRoundMomentumSpans / (1 - settings.momentum));
+  const double epochs = std::min(steps / static_cast<double>(batches.size()), kMostRoundEpochs);
   return std::max<Index>(std::lround(epochs), kLeastRoundEpochs);
 }
 
@@ -70,9 +85,9 @@ Matrix checked(Matrix inputs) {
   return inputs;
 }
 
-class Solver final : public CdSolver {
+class CdSolver final : public Solver {
  public:
-  Solver(const Problem& problem, const CdSettings& settings, Random random, Workers& workers)
+  CdSolver(const Problem& problem, const SolverSettings& settings, Random random, Workers& workers)
       : problem_(problem),
         workers_(workers),
         random_(random),
@@ -83,20 +98,29 @@ class Solver final : public CdSolver {
         sampler_(problem, batches_, parameters_, settings.proximal, workers),
         ascent_(problem, batches_, settings_, patience(), parameters_),
         activity_(problem, batches_, workers),
-        sparsity_(problem.sparsity, problem.hidden.units) {}
+        sparsity_(problem.sparsity, problem.hidden->units) {}
 
-  Outcome solve(const ElasticNet& penalty, Model& model) override {
-    for (;; caution_ /= 4) {
+  bool has_objective() const override { return false; }
+
+  Solution solve(const ElasticNet& penalty, Accuracy accuracy, const Matrix* activations,
+                 Model& model) override {
+    if (activations != nullptr) {
+      seed_dead_units(problem_, penalty, *activations, model, workers_);
+      // A fixed number of epochs is spent once at each lambda, and not on its start.
+      if (accuracy != Accuracy::kFull && settings_.epochs > 0) return {{true, 0}};
+    }
+    for (;; caution_ /= kRateCut) {
       try {
-        return attempt(penalty, model);
+        return {attempt(penalty, model)};
       } catch (const Divergence&) {
         if (!chooses_rate_ || caution_ < kLeastCaution) throw;
       }
     }
   }
 
-  void settle(Model& model) const override {
-    if (!problem_.sparsity.is_on() || problem_.hidden.is_limited()) return;
+  // Takes the batches' noise out of the activities.
+  void polish(Model& model) const override {
+    if (!problem_.sparsity || problem_.hidden->is_limited()) return;
     if (!chooses_rate_ || !settings_.proximal || model.weights.isZero(0)) return;
     const Matrix links = problem_.posterior().predict(model, workers_).inputs;
     model.hidden_bias += sparsity_.settling_shift(links, problem_.data.share());
@@ -107,9 +131,9 @@ class Solver final : public CdSolver {
   Outcome attempt(const ElasticNet& penalty, Model& model) {
     ascent_.load(penalty, model);
     activity_.forget();
-    if (settings_.sweeps_hidden) snapshot_.emplace(Snapshot{penalty, model});
+
     if (problem_.data.has_missing()) restart_imputation(model);
-    particles_.assign(settings_.persistent ? batches_.size() : 0, Matrix());
+    particles_.assign(settings_.is_persistent() ? batches_.size() : 0, Matrix());
     const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_convergence(model);
     if (!parameters_.weights.all().allFinite() || !parameters_.hidden_bias.allFinite() ||
         !parameters_.visible_bias.allFinite() || !parameters_.variance.allFinite()) {
@@ -125,7 +149,8 @@ class Solver final : public CdSolver {
 
   double patience() const {
     const double usual = steps_in(round_epochs_) / 2;
-    return settings_.epochs > 0 ? std::min(usual, steps_in(settings_.epochs) / 8) : usual;
+    return settings_.epochs > 0 ? std::min(usual, steps_in(settings_.epochs) * kMostPatienceShare)
+                                : usual;
   }
 
   // Imputed cells hold a sample's hidden states in place, so they start from the true posterior.
@@ -137,26 +162,26 @@ class Solver final : public CdSolver {
   }
 
   void update(const Batch& batch, double cooling) {
-    const HiddenLayer& hidden = problem_.hidden;
+    const HiddenLayer& hidden = *problem_.hidden;
     const Matrix data_inputs = checked(sampler_.begin(batch));
     Matrix data_means = hidden.marginals(data_inputs, workers_).means;
     const Matrix data_states = hidden.sample(data_inputs, random_.split(), workers_);
 
-    const bool resumes = settings_.persistent && particles_[batch.id].size() > 0;
+    const bool resumes = settings_.is_persistent() && particles_[batch.id].size() > 0;
     Matrix inputs =
         checked(sampler_.advance(resumes ? particles_[batch.id] : data_states, random_.split()));
-    for (Index step = 1; step < settings_.steps; ++step) {
+    for (Index step = 1; step < settings_.gibbs_steps; ++step) {
       const Matrix states = hidden.sample(inputs, random_.split(), workers_);
       inputs = checked(sampler_.advance(states, random_.split()));
     }
-    if (settings_.persistent) {
+    if (settings_.is_persistent()) {
       particles_[batch.id] = hidden.sample(inputs, random_.split(), workers_);
     }
 
     const Matrix chain_means = hidden.marginals(inputs, workers_).means;
     activity_.observe(batch, data_inputs, data_means, chain_means);
-    Vector bias_gradient = (data_means - chain_means) * batch.weights;
-    if (problem_.sparsity.is_on()) {
+    Vector bias_gradient = times(data_means - chain_means, batch.weights);
+    if (problem_.sparsity) {
       bias_gradient = sparsity_.update(bias_gradient, activity_, ascent_.bias_leverage(activity_),
                                        ascent_.weight_leverage(activity_));
       const Matrix slopes = sparsity_.slope().replicate(1, batch.size());
@@ -167,21 +192,13 @@ class Solver final : public CdSolver {
     if (problem_.data.has_missing()) sampler_.impute(batch, data_states, random_.split());
   }
 
-  void sweep_particles() {
-    ascent_.save(snapshot_->penalty, snapshot_->model);
-    const HiddenEnergy energy({snapshot_->model, problem_.visible, 0}, workers_);
-    for (Matrix& states : particles_)
-      sweep_states(energy, problem_.hidden, 1, random_.split(), workers_, states);
-  }
-
   // With `cools`, the learning rate falls to zero as a parabola, whose tail averages the noise out.
   void run_epochs(Index epochs, bool cools) {
     Indices order = first_indices(length(batches_));
     const double steps = steps_in(epochs);
     double left = steps;
     for (Index epoch = 0; epoch < epochs; ++epoch) {
-      if (snapshot_) sweep_particles();
-      shuffle(order, random_);
+      random_.shuffle(order);
       for (const Index id : order) update(batches_[id], cools ? std::pow(left-- / steps, 2) : 1);
     }
   }
@@ -204,12 +221,12 @@ class Solver final : public CdSolver {
   Outcome run_to_convergence(const Model& start) {
     const double samples = effective_rows(batches_) * steps_in(1);
     StoppingRule test(start.weights, settings_.threshold * std::sqrt(kThresholdSamples / samples));
-    const Index cooled = std::min<Index>(2 * round_epochs_, settings_.most_epochs / 2);
+    const Index cooled = std::min<Index>(2 * round_epochs_, settings_.most_iterations / 2);
     Outcome outcome{false, cooled};
-    while (!outcome.converged && outcome.passes < settings_.most_epochs) {
+    while (!outcome.converged && outcome.passes < settings_.most_iterations) {
       // Longer rounds tell a slow drift from slow noise.
       const Index wanted = std::max(round_epochs_, outcome.passes / 4);
-      const Index epochs = std::min(wanted, settings_.most_epochs - outcome.passes);
+      const Index epochs = std::min(wanted, settings_.most_iterations - outcome.passes);
       sparsity_.take_drift();
       run_epochs(epochs, false);
       outcome.passes += epochs;
@@ -221,34 +238,28 @@ class Solver final : public CdSolver {
     return outcome;
   }
 
-  struct Snapshot {
-    ElasticNet penalty;
-    Model model;
-  };
-
   const Problem& problem_;
   Workers& workers_;
   Random random_;
   bool chooses_rate_;
   double caution_ = 1;  // cuts a chosen learning rate that has diverged
   std::vector<Batch> batches_;
-  CdSettings settings_;
+  SolverSettings settings_;
   Index round_epochs_;
   Parameters parameters_;
   VisibleSampler sampler_;
   Ascent ascent_;
   Activity activity_;
   SparsityPull sparsity_;
-  std::vector<Matrix> particles_;     // the persistent chains' hidden states, one for each row
-  std::optional<Snapshot> snapshot_;  // for sweeps in the hidden space
+  std::vector<Matrix> particles_;  // the persistent chains' hidden states, one for each row
 };
 
 }  // namespace
 }  // namespace cd
 
-std::unique_ptr<CdSolver> make_cd_solver(const Problem& problem, const CdSettings& settings,
-                                         Random random, Workers& workers) {
-  return std::make_unique<cd::Solver>(problem, settings, random, workers);
+std::unique_ptr<Solver> make_cd_solver(const Problem& problem, const SolverSettings& settings,
+                                       Random random, Workers& workers) {
+  return std::make_unique<cd::CdSolver>(problem, settings, random, workers);
 }
 
 }  // namespace rbmnet

@@ -46,7 +46,7 @@ class Activity {
 class SparsityPull {
  public:
   SparsityPull(Sparsity sparsity, Index units)
-      : sparsity_(sparsity), slope_(Vector::Zero(units)), drift_(slope_) {}
+      : sparsity_(std::move(sparsity)), slope_(Vector::Zero(units)), drift_(slope_) {}
 
   // Turns the likelihood's gradient in the hidden biases into the one to follow. A leverage is how
   // far a unit's inputs move in a step, for each unit of gradient.

@@ -1,10 +1,10 @@
-// The solver's working copy of the data: rows dealt into mini-batches, features cut into tiles.
+// The data as the solver reads it: rows dealt into mini-batches, features cut into tiles.
 #ifndef RBMNET_CORE_SOLVERS_CD_TILES_H
 #define RBMNET_CORE_SOLVERS_CD_TILES_H
 
 #include <vector>
 
-#include "core/data/data.h"
+#include "core/model/problem.h"
 #include "core/solvers/cd/padded_matrix.h"
 #include "core/support/random.h"
 
@@ -20,66 +20,56 @@ struct Batch {
   Index size() const { return length(rows); }
 };
 
-void shuffle(Indices& items, Random& random);
-
 // The fewest batches of at most `most_rows`, as equal in size as they can be.
 std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random);
 
 // The size of an unweighted batch that would be as noisy as these.
 double effective_rows(const std::vector<Batch>& batches);
 
-// Up to kTileWidth features of one block. The values alone decide whether they are held densely or
-// as cells, so sparse and dense input give the same arithmetic.
+// Up to kTileWidth features of one block. Dense values stay in the data's working copy, and the
+// tile holds only the missing cells; otherwise it holds all but the zeros, by batch. The values
+// alone decide which, so sparse and dense input give the same arithmetic.
 class Tile {
  public:
-  Tile(const Block& block, Range features);
+  Tile(const Problem& problem, Range features) : problem_(problem), features_(features) {}
   // A missing cell is NaN until it is imputed.
-  void read(const Data& data, const std::vector<Batch>& batches);
+  void read(const std::vector<Batch>& batches);
 
   Range features() const { return features_; }
-  bool is_gaussian() const { return is_gaussian_; }
-  bool has_offset() const { return has_offset_; }
+  bool is_gaussian() const { return problem_.visible.family(features_.begin).is_gaussian(); }
+  bool has_offset() const { return problem_.visible.offset_gain[features_.begin] != 0; }
 
-  // Whether cells() gives a batch's values; values() always does, perhaps through `buffer`.
-  bool has_cells() const { return is_sparse_ && !is_gaussian_; }
-  Cells cells(const Batch& batch) const;
+  // Whether cells() gives a batch's values. values() always does, as features x rows in `buffer`.
+  bool has_cells() const { return is_sparse_; }
+  Cells cells(const Batch& batch) const {
+    return {cells_.data() + starts_[batch.id], cells_.data() + starts_[batch.id + 1]};
+  }
   ConstSingles values(const Batch& batch, PaddedMatrix& buffer) const;
 
-  bool has_missing(const Batch& batch) const { return !parts_[batch.id].missing.empty(); }
+  bool has_missing(const Batch& batch) const { return !missing_[batch.id].empty(); }
 
   // Sets each missing cell to value(row, feature).
   template <typename Value>
   void impute(const Batch& batch, Value value) {
-    const Part& part = parts_[batch.id];
-    for (const Index at : part.missing) {
-      if (is_sparse_) {
-        Cell& cell = cells_[part.stored.begin + at];
-        cell.value = value(cell.place / kTileWidth, cell.place % kTileWidth);
-      } else {
-        dense_[part.stored.begin + at] = value(at % batch.size(), at / batch.size());
-      }
+    for (const std::uint32_t at : missing_[batch.id]) {
+      Cell& cell = cells_[starts_[batch.id] + at];
+      cell.value = value(cell.place / kTileWidth, cell.place % kTileWidth);
     }
   }
 
  private:
-  struct Part {
-    Range stored;
-    std::vector<std::uint32_t> missing;  // counted from stored.begin
-  };
-
-  void store(const Eigen::MatrixXf& table, const Batch& batch);
-
+  const Problem& problem_;
   Range features_;
-  bool is_gaussian_;
-  bool has_offset_;
   bool is_sparse_ = false;
-  SingleArray background_;  // each feature's standardised zero
-  std::vector<Part> parts_;
-  std::vector<float> dense_;
+  // Each feature's standardised zero, or empty where the working copy is the background.
+  SingleArray background_;
   std::vector<Cell> cells_;
+  Indices starts_{0};
+  std::vector<std::vector<std::uint32_t>> missing_;  // counted from each batch's start
 };
 
-std::vector<Tile> cut_tiles(const Data& data, const std::vector<Batch>& batches, Workers& workers);
+std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& batches,
+                            Workers& workers);
 
 }  // namespace rbmnet::cd
 

@@ -11,7 +11,12 @@ using Array = Eigen::ArrayXd;
 
 constexpr int kShiftBisections = 16;
 constexpr double kWidestBand = 0.2;  // of the inputs' sd; it narrows to half of that
+constexpr double kBandDecay = 0.97;  // each round
+constexpr double kLeastInputSd = 4;  // the width of a sigmoid
+// The share of the shift's cost that joins the force in a round, and the most that the force may
+// take of a unit's samples on either side.
 constexpr double kForceRate = 0.2;
+constexpr double kMostSurplus = 0.7;
 
 }  // namespace
 
@@ -20,27 +25,29 @@ TargetedActivations targeted_activations(const Objective& objective, const Model
   const Problem& problem = objective.problem();
   const Posterior& posterior = objective.posterior();
   Workers& workers = objective.workers();
-  const Sparsity& sparsity = problem.sparsity;
+
   const Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
   const Array none = Array::Zero(model.units());
-  if (!sparsity.is_on())
+  if (!problem.sparsity)
     return {posterior.expect(model, inputs, {}, &missing, workers).means, none};
 
+  const ActivityPenalty& sparsity = *problem.sparsity;
   const Vector& share = problem.data.share();
   const Matrix links =
       problem.data.has_missing() ? posterior.predict(model, inputs, workers).inputs : inputs;
   const Vector center = times(links, share);
-  const Array spread = times((links.colwise() - center).cwiseAbs2(), share).array().sqrt() + 4;
-  const double band = 1 + kWidestBand * spread.mean() * std::max(std::pow(0.97, round), 0.5);
+  const Array spread =
+      times((links.colwise() - center).cwiseAbs2(), share).array().sqrt() + kLeastInputSd;
+  const double band = 1 + kWidestBand * spread.mean() * std::max(std::pow(kBandDecay, round), 0.5);
   const auto means_at = [&](const Array& shift, double width) {
-    return problem.hidden.marginals((links.colwise() + shift.matrix()) / width, workers).means;
+    return problem.hidden->marginals((links.colwise() + shift.matrix()) / width, workers).means;
   };
   const auto borderline_at = [&](const Array& shift) -> Matrix {
     const Eigen::ArrayXXd means = means_at(shift, band);
     return means * (1 - means) / band;
   };
 
-  const Array stiffness = spread / (sparsity.target * (1 - sparsity.target));
+  const Array stiffness = spread / (sparsity.target() * (1 - sparsity.target()));
   const Array density = times(borderline_at(none), share);
   const Array shift = bisect(2 * spread, kShiftBisections, [&](const Array& trial) -> Array {
     const Array on = times(means_at(trial, 1), share);
@@ -54,10 +61,10 @@ TargetedActivations targeted_activations(const Objective& objective, const Model
   // No sample's activation moves by more than one state.
   const Array bearable = 4 * band * times(borderline, share).array();
   surplus = (surplus.array() - kForceRate * shift / stiffness)
-                .min(bearable.min(0.7 * on))
-                .max(-bearable.min(0.7 * (1 - on)).min(on));
+                .min(bearable.min(kMostSurplus * on))
+                .max(-bearable.min(kMostSurplus * (1 - on)).min(on));
   activations -=
-      (surplus.array() / (times(borderline, share).array() + 1e-300)).matrix().asDiagonal() *
+      (surplus.array() / (times(borderline, share).array() + kTiny)).matrix().asDiagonal() *
       borderline;
   return {activations, shift};
 }

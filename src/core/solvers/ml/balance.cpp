@@ -3,6 +3,7 @@
 namespace rbmnet {
 namespace {
 
+constexpr double kBalanceRidge = 1e-9;  // for a unit that is stuck on or off
 constexpr int kMostSteps = 30;
 constexpr int kMostHalvings = 12;
 constexpr double kFirstReach = 2;  // a later step may be twice as long as the last
@@ -41,18 +42,18 @@ struct Balance {
   Matrix response(const Matrix& links, const Matrix& variances) const {
     const Vector& share = problem.data.share();
     Matrix result = times(variances, share).asDiagonal();
-    for (Index unit = 0; problem.hidden.is_limited() && unit < links.rows(); ++unit) {
+    for (Index unit = 0; problem.hidden->is_limited() && unit < links.rows(); ++unit) {
       const Matrix direction = Vector::Unit(links.rows(), unit).replicate(1, links.cols());
-      result.col(unit) = times(problem.hidden.jacobian_product(links, direction, workers), share);
+      result.col(unit) = times(problem.hidden->jacobian_product(links, direction, workers), share);
     }
     return result;
   }
 
   Expansion at(const Vector& shift) const {
     const Vector& share = problem.data.share();
-    const Sparsity& sparsity = problem.sparsity;
+    const ActivityPenalty& sparsity = *problem.sparsity;
     const Matrix links = inputs.colwise() + shift;
-    const Marginals posterior = problem.hidden.marginals(links, workers);
+    const Marginals posterior = problem.hidden->marginals(links, workers);
     const Matrix& means = posterior.means;
     const Matrix variances = means.array() * (1 - means.array());
     const Vector activity = times(means, share);
@@ -63,7 +64,7 @@ struct Balance {
     total.value += sparsity.value(activity) - posterior.log_normalizer.dot(share);
     total.gradient += times(slopes, pull) - activity;
     total.hessian += times(slopes * sparsity.curvature(activity).asDiagonal(), slopes);
-    total.hessian.diagonal().array() += 1e-9;
+    total.hessian.diagonal().array() += kBalanceRidge;
     // The rest may make it indefinite. Of the activities' bends, this has each unit's own.
     Matrix whole = total.hessian - slopes;
     whole.diagonal() +=

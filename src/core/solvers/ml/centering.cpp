@@ -1,12 +1,10 @@
 #include "core/solvers/ml/centering.h"
 
 #include <cmath>
-#include <limits>
 
 namespace rbmnet {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kLongestStep = 2;
 // A zero weight this close to entering joins the variables.
 constexpr double kNearlyFree = 0.8;

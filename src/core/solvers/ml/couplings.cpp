@@ -5,6 +5,7 @@ namespace {
 
 // The system has a row for each pair, and is solved at every step.
 constexpr Index kMostUnits = 16;
+constexpr double kLeastCell = 1e-9;  // of a pair's two-by-two table
 
 Index pair_index(Index a, Index b) {
   const Index larger = std::max(a, b);
@@ -27,7 +28,7 @@ CouplingCurvature::CouplingCurvature(std::vector<CouplingReach> units,
       const double only_a = moments.first[a] - both;
       const double only_b = moments.first[b] - both;
       for (const double cell : {both, only_a, only_b, 1 - both - only_a - only_b}) {
-        pair_variance_[pair_index(a, b)] += 1 / std::max(cell, 1e-9);
+        pair_variance_[pair_index(a, b)] += 1 / std::max(cell, kLeastCell);
       }
     }
   }

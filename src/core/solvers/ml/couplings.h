@@ -3,6 +3,7 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_COUPLINGS_H
 #define RBMNET_CORE_SOLVERS_ML_COUPLINGS_H
 
+#include "core/support/parallel.h"
 #include "core/support/states.h"
 
 namespace rbmnet {

@@ -6,9 +6,9 @@ DataStatistics::DataStatistics(const Problem& problem, double least_change, Work
     : data_(problem.data),
       workers_(workers),
       least_change_(least_change),
-      seen_(problem.hidden.units, data_.features()),
-      missing_(problem.hidden.units, data_.has_missing() ? data_.features() : 0),
-      activations_(Matrix::Zero(problem.hidden.units, data_.samples())) {
+      seen_(problem.hidden->units, data_.features()),
+      missing_(problem.hidden->units, data_.has_missing() ? data_.features() : 0),
+      activations_(Matrix::Zero(problem.hidden->units, data_.samples())) {
   seen_.v = problem.observed.v;
   seen_.vv = problem.observed.vv;
 }

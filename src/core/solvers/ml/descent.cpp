@@ -7,6 +7,48 @@
 namespace rbmnet {
 namespace {
 
+// The centering is redone as the model moves, often at first and then seldom.
+constexpr Index kFirstLeg = 25;
+constexpr Index kLongestLeg = 400;
+// A leg goes a little past the threshold, since the next centering changes the scales.
+constexpr double kLegThreshold = 0.9;
+constexpr Index kStallSteps = 15;
+// A step's gain, as a share of what it would gain if every slope were at the threshold.
+constexpr double kStalledGain = 0.05;
+// With fewer variables steps are cheap, and worth more patience.
+constexpr double kManyVariables = 1e5;
+// Rough fits are compared by their objectives, so they must not stall sooner than full ones.
+constexpr double kCoarsestStall = 1e-3;
+
+// Among very many variables a few slopes stay large long after the objective has settled.
+bool is_within(const QuasiNewton& search, double threshold, bool has_stalled) {
+  const Vector& slopes = search.slopes();
+  return search.point().gradient.allFinite() &&
+         (has_stalled ? std::sqrt(slopes.cwiseAbs2().mean()) : slopes.cwiseAbs().maxCoeff()) <=
+             threshold;
+}
+
+struct Leg {
+  Index steps;
+  bool has_stalled;
+};
+
+// Takes steps until the slopes are within `threshold`, or no step goes down.
+Leg take_steps(QuasiNewton& search, double threshold, Index most_steps) {
+  const auto size = static_cast<double>(search.slopes().size());
+  const double least_gain = kStalledGain * std::min(1.0, std::sqrt(size / kManyVariables)) *
+                            kStallSteps * size * std::pow(std::min(threshold, kCoarsestStall), 2) /
+                            2;
+  std::vector<double> values;
+  for (Index steps = 0;; ++steps) {
+    values.push_back(search.value());
+    const bool has_stalled =
+        steps >= kStallSteps && values[steps - kStallSteps] - values[steps] < least_gain;
+    if (is_within(search, threshold, has_stalled)) return {steps, has_stalled};
+    if (steps == most_steps || !search.step()) return {steps, false};
+  }
+}
+
 // The smooth part of the objective in a centering's variables. It leaves each evaluation in
 // `descent`.
 class CenteredObjective {
@@ -36,7 +78,7 @@ class CenteredObjective {
     model_.hidden_bias += shift_;
     descent_.last = objective_.evaluate(model_, states_, near_ ? &*near_ : nullptr);
     ++descent_.outcome.passes;
-    if (objective_.problem().sparsity.is_on() && penalized_value() < least_value_) {
+    if (objective_.problem().sparsity && penalized_value() < least_value_) {
       least_value_ = penalized_value();
       shift_ = model_.hidden_bias - centered_bias;
     }
@@ -44,8 +86,9 @@ class CenteredObjective {
   }
 
   // The model at a point, whose evaluation `descent` then holds.
-  Model take_model(Point& point) {
-    if (position_ != point.position) evaluate(point.position, point.gradient);
+  Model take_model(const Point& point) {
+    Vector gradient;
+    if (position_ != point.position) evaluate(point.position, gradient);
     return std::move(model_);
   }
 
@@ -73,14 +116,14 @@ Descent descend(const Objective& objective, const StateGrid& states, const Elast
   Descent descent{{false, 1}, objective.evaluate(model, states)};
   Workers& workers = objective.workers();
   Leg last_leg{0, false};
-  // The centering is redrawn as the model moves, often at first and then seldom.
-  for (Index steps = 0, leg = 25;; leg = std::min<Index>(2 * leg, 400)) {
+
+  for (Index steps = 0, leg = kFirstLeg;; leg = std::min(2 * leg, kLongestLeg)) {
     const Centering centering(objective, penalty, model, descent.last);
     Composite function = centering.bounds();
     Point point{centering.origin_position(), {}, 0};
     point.smooth_value = centering.pull_back(model, descent.last, point.gradient);
-    descent.outcome.converged =
-        residual_of(function, point, workers).is_within(threshold, last_leg.has_stalled);
+    QuasiNewton search(function, std::move(point), workers);
+    descent.outcome.converged = is_within(search, threshold, last_leg.has_stalled);
     if (descent.outcome.converged || steps >= most_steps) return descent;
 
     CenteredObjective centered(objective, states, penalty, centering, model, threshold, descent);
@@ -91,9 +134,8 @@ Descent descend(const Objective& objective, const StateGrid& states, const Elast
     function.precondition = [&](const auto& free, auto& columns) {
       couplings.divide(free, columns, workers);
     };
-    last_leg =
-        minimize(function, point, threshold * 0.9, std::min(leg, most_steps - steps), workers);
-    model = centered.take_model(point);
+    last_leg = take_steps(search, threshold * kLegThreshold, std::min(leg, most_steps - steps));
+    model = centered.take_model(search.point());
     if (last_leg.steps == 0) return descent;
     steps += last_leg.steps;
   }

@@ -38,8 +38,7 @@ struct AssumedMoments {
 // It works on its own copy of the model, in single precision.
 class GaussianSteps {
  public:
-  GaussianSteps(const Objective& objective, const ElasticNet& penalty, const Model& model,
-                int sweeps);
+  GaussianSteps(const Objective& objective, const ElasticNet& penalty, const Model& model);
   ~GaussianSteps();
   GaussianSteps(const GaussianSteps&) = delete;
   GaussianSteps& operator=(const GaussianSteps&) = delete;
@@ -55,15 +54,15 @@ class GaussianSteps {
 
   const Objective& objective_;
   const ElasticNet& penalty_;
-  int sweeps_;
+
   std::vector<Tile> tiles_;
 };
 
 // One safeguarded Newton step from the statistics under `chances`, carried over to the given mean
 // and covariance. Reports the change in the couplings, to first order.
-StepReport step_binomial(const Objective& objective, const ElasticNet& penalty,
-                         const Statistics& seen, const StateGrid& states, const Matrix& chances,
-                         const AssumedMoments& assumed, double step_size, Model& model);
+StepReport step_non_gaussian(const Objective& objective, const ElasticNet& penalty,
+                             const Statistics& seen, const StateGrid& states, const Matrix& chances,
+                             const AssumedMoments& assumed, double step_size, Model& model);
 
 }  // namespace rbmnet
 

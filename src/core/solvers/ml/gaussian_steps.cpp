@@ -2,7 +2,6 @@
 
 #include "core/solvers/ml/feature_steps.h"
 #include "core/solvers/ml/packing.h"
-#include "core/visible/gaussian.h"
 
 namespace rbmnet {
 namespace {
@@ -12,6 +11,10 @@ using Singles = Table<float>;
 
 // Stops a ridge from shrinking a weight until it is subnormal, which is slow.
 constexpr float kLeastL1 = 1e-12F;
+constexpr float kTinyFloat = 1e-30F;
+constexpr double kFloatRounding = 1e-6;
+// Of coordinate descent in a step. The covariance moves too, so more would be wasted.
+constexpr int kGaussianSweeps = 2;
 
 template <typename Dense>
 Packed<float> as_packed(const Dense& table) {
@@ -30,13 +33,12 @@ struct GaussianSteps::Tile {
   bool has_limits;
 
   // `anchored` is the covariance of h with `anchoring` added to its diagonal.
-  void step(const Singles& covariance, const Singles& anchored, const Eigen::VectorXf& anchoring,
-            int sweeps);
+  void step(const Singles& covariance, const Singles& anchored, const Eigen::VectorXf& anchoring);
   void fit_variances(LassoBatch<float> batch);
 };
 
 void GaussianSteps::Tile::step(const Singles& covariance, const Singles& anchored,
-                               const Eigen::VectorXf& anchoring, int sweeps) {
+                               const Eigen::VectorXf& anchoring) {
   const Floats ridge = l2 / variance;
   const Floats least = lower * variance;
   const Floats most = upper * variance;
@@ -50,7 +52,7 @@ void GaussianSteps::Tile::step(const Singles& covariance, const Singles& anchore
     batch.gram = anchored.data();
     batch.linear = linear.data();
   }
-  descend_coordinates(batch, sweeps, loadings.data());
+  descend_coordinates(batch, kGaussianSweeps, loadings.data());
   fit_variances(plain);
 }
 
@@ -62,7 +64,7 @@ void GaussianSteps::Tile::fit_variances(LassoBatch<float> batch) {
   if (!has_limits) {
     lasso_losses(batch, loadings.data(), loss.data(), squares.data());
     loss += data_variance;
-    variance = ((loss + (loss.square() + 8 * l2 * squares + 1e-30F).sqrt()) / 2).max(floor);
+    variance = ((loss + (loss.square() + 8 * l2 * squares + kTinyFloat).sqrt()) / 2).max(floor);
     return;
   }
   const Singles zeros = Singles::Zero(loadings.rows(), loadings.cols());
@@ -76,10 +78,9 @@ void GaussianSteps::Tile::fit_variances(LassoBatch<float> batch) {
 }
 
 GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penalty,
-                             const Model& model, int sweeps)
+                             const Model& model)
     : objective_(objective),
       penalty_(penalty),
-      sweeps_(sweeps),
       tiles_((length(objective.visible().all.gaussian) + kPanelWidth - 1) / kPanelWidth) {
   const Indices& all = objective.visible().all.gaussian;
   objective.workers().for_ranges(length(all), kPanelWidth, [&](Range part) {
@@ -131,7 +132,7 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   const Singles anchored = covariance + Singles(anchoring.asDiagonal());
   const auto step_tile = [&](Tile& tile, StepReport& report) {
     Singles scratch = is_detailed ? tile.loadings : Singles();
-    tile.step(covariance, anchored, anchoring, sweeps_);
+    tile.step(covariance, anchored, anchoring);
     const Floats precision = tile.variance.inverse();
     Singles weights = tile.loadings.array().colwise() * precision;
     add_inner_products(as_packed(weights), as_packed(tile.loadings), report.energy.coupling.data());
@@ -156,7 +157,7 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   Matrix& coupling = report.energy.coupling;
   coupling = (coupling + coupling.transpose()).eval() / 2;
   report.energy.field -= times(coupling, assumed.mean);
-  fold_diagonal(report.energy);
+  report.energy.fold_diagonal();
   return report;
 }
 
@@ -178,8 +179,10 @@ void GaussianSteps::save(const Vector& mean, Model& model) const {
       if (!tile.has_limits) continue;
       // Rounding must not move a weight off its limit.
       auto weights = model.weights.col(i).array();
-      weights = (weights > penalty_.upper[i] * (1 - 1e-6)).select(penalty_.upper[i], weights);
-      weights = (weights < penalty_.lower[i] * (1 - 1e-6)).select(penalty_.lower[i], weights);
+      weights =
+          (weights > penalty_.upper[i] * (1 - kFloatRounding)).select(penalty_.upper[i], weights);
+      weights =
+          (weights < penalty_.lower[i] * (1 - kFloatRounding)).select(penalty_.lower[i], weights);
     }
   });
 }

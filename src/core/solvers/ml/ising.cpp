@@ -1,16 +1,27 @@
 #include "core/solvers/ml/ising.h"
 
 #include <cmath>
+#include <utility>
 
 namespace rbmnet {
 namespace {
 
-constexpr double kLeastCellCount = 8;
+constexpr int kMostNewtonSteps = 20;
 constexpr double kNegligibleChance = 1e-11;
 constexpr double kFactorisingBudget = 6e7;
 constexpr int kManyConjugateSteps = 50;
 // Newton's method converges quadratically from a step this short.
 constexpr double kShortStep = 0.1;
+constexpr double kLeastDecrement = 1e-12;  // or when it promises less than this
+// Conjugate gradients stop at this share of the first squared residual, as Newton steps follow.
+constexpr double kConjugateReduction = 1e-2;
+// States that never occur leave the Hessian singular, and the step along them huge.
+constexpr double kHessianRidge = 1e-9;
+constexpr double kLongestIsingStep = 1000;
+// The line search asks for this share of the promised decrease, give or take rounding.
+constexpr double kArmijoShare = 0.1;
+constexpr double kValueRounding = 1e-13;
+constexpr double kBacktrackFactor = 0.4;
 constexpr int kMostBacktracks = 25;
 
 // Parameters and moments are held as symmetric matrices: the diagonal belongs to the centred units,
@@ -38,7 +49,7 @@ Matrix listed_information(const StateGrid& states, const Matrix& chances, const 
   Matrix statistics(means.size(), (chances.array() > kNegligibleChance).count());
   for (Index at = 0, filled = 0; at < chances.size(); ++at) {
     if (chances(at) <= kNegligibleChance) continue;
-    const Vector state = states.state(at % chances.rows(), at / chances.rows()) - center;
+    const Vector state = states.state(at) - center;
     auto column = statistics.col(filled++);
     for (Index k = 0, row = 0; k < center.size(); ++k) {
       for (Index j = 0; j < k; ++j) column[row++] = state[j] * state[k];
@@ -84,8 +95,7 @@ Matrix complete_information(Matrix products, const Vector& center, const Vector&
 
 class IsingNewton {
  public:
-  IsingNewton(const StateGrid& states, const Matrix& log_weights, const IsingTarget& target,
-              double damping)
+  IsingNewton(const StateGrid& states, const Matrix& log_weights, const IsingTarget& target)
       : states_(states),
         log_weights_(log_weights),
         center_(target.mean),
@@ -94,8 +104,7 @@ class IsingNewton {
     const Vector variance = center_.array() * (1 - center_.array());
     independent_ = times_t(variance, variance);
     independent_.diagonal() = variance;
-    pull_ += 1e-9 * independent_;
-    if (damping > 0) pull_ += damping * pair_information(target.covariance);
+    pull_ += kHessianRidge * independent_;
   }
 
   Quadratic quadratic(const Matrix& change) const {
@@ -113,14 +122,13 @@ class IsingNewton {
   }
 
   // Stiff weights leave the Hessian nearly singular, so it is factorised where that is affordable.
-  Matrix direction(const Matrix& gradient, const Matrix& chances, int conjugate_steps) const {
+  Matrix direction(const Matrix& gradient, const Matrix& chances) const {
     const auto likely = static_cast<double>(
         states_.is_complete() ? 0 : (chances.array() > kNegligibleChance).count());
     const auto size = static_cast<double>(gradient.size() + gradient.rows()) / 2;
-    return conjugate_steps == 0 && (likely + size) * size * size < kFactorisingBudget
+    return (likely + size) * size * size < kFactorisingBudget
                ? factorised_direction(gradient, chances)
-               : conjugate_direction(gradient, chances,
-                                     conjugate_steps == 0 ? kManyConjugateSteps : conjugate_steps);
+               : conjugate_direction(gradient, chances);
   }
 
  private:
@@ -138,14 +146,14 @@ class IsingNewton {
   }
 
   // Conjugate gradients, with the information of independent units as the preconditioner.
-  Matrix conjugate_direction(const Matrix& gradient, const Matrix& chances, int most_steps) const {
+  Matrix conjugate_direction(const Matrix& gradient, const Matrix& chances) const {
     const Matrix preconditioner = (independent_ + pull_).cwiseInverse();
     Matrix solution = Matrix::Zero(gradient.rows(), gradient.cols());
     Matrix residual = -gradient;
     Matrix search = residual.cwiseProduct(preconditioner);
     double size = inner(residual, search);
-    const double enough = 1e-2 * size;
-    for (int step = 0; step < most_steps && size > enough; ++step) {
+    const double enough = kConjugateReduction * size;
+    for (int step = 0; step < kManyConjugateSteps && size > enough; ++step) {
       const Matrix bent = hessian_times(search, chances);
       const double length = size / inner(search, bent);
       solution += length * search;
@@ -155,29 +163,6 @@ class IsingNewton {
       search = scaled + (size / previous) * search;
     }
     return solution;
-  }
-
-  // A pair that is seldom seen in some combination may change its coupling freely, so the damping
-  // follows the information in each pair's two-by-two table, now or as wanted.
-  Matrix pair_information(const Matrix& wanted_covariance) const {
-    Matrix chances = log_weights_;
-    normalize_log_weights(chances);
-    const double least_cell = kLeastCellCount / static_cast<double>(states_.size());
-    const auto of_tables = [&](const Vector& mean, const Matrix& both) -> Eigen::ArrayXXd {
-      const Matrix only_row = mean.replicate(1, mean.size()) - both;
-      const auto inverse = [&](const Eigen::ArrayXXd& cell) -> Eigen::ArrayXXd {
-        return cell.max(least_cell).inverse();
-      };
-      return (inverse(both) + inverse(only_row) + inverse(only_row.transpose()) +
-              inverse(1 - (both + only_row + only_row.transpose()).array()))
-          .inverse();
-    };
-    const HiddenMoments now = states_.moments(chances);
-    Matrix information =
-        of_tables(now.first, now.second)
-            .max(of_tables(center_, wanted_covariance + times_t(center_, center_)));
-    information.diagonal() = independent_.diagonal().array().max(least_cell);
-    return information;
   }
 
   Matrix centered_moments(const Matrix& weights) const {
@@ -214,28 +199,29 @@ Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const 
 }
 
 Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
-                       const IsingTarget& target, const IsingEffort& effort) {
-  const IsingNewton newton(states, log_weights, target, effort.damping);
+                       const IsingTarget& target) {
+  const IsingNewton newton(states, log_weights, target);
   Matrix chances;
   Matrix change = Matrix::Zero(states.units(), states.units());
   double value = newton.value(change, chances);
-  for (int step = 0; step < effort.newton_steps; ++step) {
+  for (int step = 0; step < kMostNewtonSteps; ++step) {
     const Matrix gradient = newton.gradient(change, chances);
-    Matrix direction = newton.direction(gradient, chances, effort.conjugate_steps);
-    direction *= 1 / std::max(1.0, direction.cwiseAbs().maxCoeff() / 1000);
-    const bool is_last =
-        direction.cwiseAbs().maxCoeff() < kShortStep || -inner(gradient, direction) < 1e-12;
+    Matrix direction = newton.direction(gradient, chances);
+    direction *= 1 / std::max(1.0, direction.cwiseAbs().maxCoeff() / kLongestIsingStep);
+    const bool is_last = direction.cwiseAbs().maxCoeff() < kShortStep ||
+                         -inner(gradient, direction) < kLeastDecrement;
     bool has_moved = false;
     for (int backtrack = 0; backtrack < kMostBacktracks && !has_moved; ++backtrack) {
       Matrix trial_chances;
       const double trial = newton.value(change + direction, trial_chances);
-      has_moved = trial <= value + 0.1 * inner(gradient, direction) + 1e-13 * std::abs(value);
+      has_moved = trial <= value + kArmijoShare * inner(gradient, direction) +
+                               kValueRounding * std::abs(value);
       if (has_moved) {
         change += direction;
         chances = std::move(trial_chances);
         value = trial;
       }
-      direction *= 0.4;
+      direction *= kBacktrackFactor;
     }
     if (!has_moved || is_last) break;
   }

@@ -15,16 +15,9 @@ struct IsingTarget {
   const Matrix& stiffness;
 };
 
-struct IsingEffort {
-  int newton_steps;
-  int conjugate_steps;  // zero to solve each step accurately
-  // Holds the change back, in units of the Fisher information; for states that are only a sample.
-  double damping;
-};
-
 // `log_weights` are those of the states now.
 Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
-                       const IsingTarget& target, const IsingEffort& effort);
+                       const IsingTarget& target);
 
 // h'coupling h / 2 and field'h, with h measured from `center`.
 Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const Vector& center);

@@ -5,7 +5,13 @@
 namespace rbmnet {
 namespace {
 
+// How far from definite the correlations may go. The optimum can lie on that boundary.
+constexpr double kDeficit = 0.01;
+// On the covariance, where the stiffness inverts it.
+constexpr double kStiffnessRidge = 0.005;
+// The share of the last stiffness that is kept as a floor.
 constexpr double kStiffnessMemory = 0.8;
+constexpr double kSmallestVariance = 1e-12;
 
 Matrix scaled_by(const Matrix& matrix, const Vector& scale) {
   return scale.asDiagonal() * matrix * scale.asDiagonal();
@@ -16,21 +22,22 @@ Matrix correlation_of(const Matrix& activations, const Vector& share) {
   const Matrix chances = activations.array().max(0.0).min(1.0);
   const Vector mean = times(chances, share);
   const Matrix covariance = times_t(chances * share.asDiagonal(), chances) - times_t(mean, mean);
-  Matrix correlation = scaled_by(covariance, (mean.array() * (1 - mean.array()) + 1e-12).rsqrt());
+  Matrix correlation =
+      scaled_by(covariance, (mean.array() * (1 - mean.array()) + kSmallestVariance).rsqrt());
   correlation.diagonal().setOnes();
   return correlation;
 }
 
-// Raises the eigenvalues of the correlations that are below `-deficit`.
-Matrix nearly_definite(const Matrix& covariance, double deficit) {
+// Raises the eigenvalues of the correlations that are below -kDeficit.
+Matrix nearly_definite(const Matrix& covariance) {
   const Vector sd = covariance.diagonal().cwiseSqrt();
   Matrix correlation = scaled_by(covariance, sd.cwiseInverse()).array().max(-2.0).min(2.0);
-  correlation.diagonal().array() += deficit;
+  correlation.diagonal().array() += kDeficit;
   if (!is_positive_definite(correlation)) {
     const Spectrum spectrum = symmetric_spectrum(correlation);
     correlation =
         times_t(spectrum.vectors * spectrum.values.cwiseMax(0.0).asDiagonal(), spectrum.vectors);
-    correlation = scaled_by(correlation, ((1 + deficit) / correlation.diagonal().array()).sqrt());
+    correlation = scaled_by(correlation, ((1 + kDeficit) / correlation.diagonal().array()).sqrt());
   }
   correlation.diagonal().setOnes();
   return scaled_by(correlation, sd);
@@ -38,9 +45,8 @@ Matrix nearly_definite(const Matrix& covariance, double deficit) {
 
 }  // namespace
 
-Multiplier::Multiplier(Matrix excess_correlation, double deficit)
-    : deficit_(deficit),
-      covariance_(std::move(excess_correlation)),
+Multiplier::Multiplier(Matrix excess_correlation)
+    : covariance_(std::move(excess_correlation)),
       data_correlation_(Matrix::Identity(covariance_.rows(), covariance_.rows())) {
   covariance_ += data_correlation_;
 }
@@ -57,7 +63,7 @@ void Multiplier::follow(const Matrix& activations, const Vector& share, const Ve
   const Matrix excess = excess_correlation();
   data_correlation_ = correlation_of(activations, share);
   const Vector sd = (mean.array() * (1 - mean.array())).sqrt();
-  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), deficit_);
+  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd));
 }
 
 // Correlated features enter and leave together, and those that have left may soon be back.
@@ -65,13 +71,13 @@ void Multiplier::note_stiffness(const Matrix& fresh) {
   stiffness_ = stiffness_.size() == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * stiffness_);
 }
 
-Matrix Multiplier::stepped(const Matrix& slack) const {
-  return nearly_definite(covariance_ - slack.cwiseQuotient(stiffness_), deficit_);
+void Multiplier::step(const Matrix& slack) {
+  covariance_ = nearly_definite(covariance_ - slack.cwiseQuotient(stiffness_));
 }
 
-Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double ridge) {
+Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double anchoring) {
   Matrix regular = covariance;
-  regular.diagonal() *= 1 + ridge;
+  regular.diagonal() *= 1 + (kStiffnessRidge + anchoring);
   const Vector precision =
       solve_symmetric(regular, Matrix::Identity(regular.rows(), regular.rows())).diagonal();
   const Matrix one_way =
@@ -82,8 +88,9 @@ Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, doub
 double needed_anchoring(const Matrix& covariance) {
   constexpr double kMargin = 0.02;
   constexpr double kSafety = 3;
+  constexpr int kMostDoublings = 12;
   double anchoring = 0;
-  for (int attempt = 0; attempt < 12; ++attempt, anchoring = 2 * anchoring + kMargin) {
+  for (int attempt = 0; attempt < kMostDoublings; ++attempt, anchoring = 2 * anchoring + kMargin) {
     Matrix trial = covariance;
     trial.diagonal() *= 1 + anchoring / kSafety - kMargin;
     if (is_positive_definite(trial)) break;

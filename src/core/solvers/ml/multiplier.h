@@ -9,8 +9,7 @@ namespace rbmnet {
 // A slack is the Ising model's couplings less those of the weights.
 class Multiplier {
  public:
-  // `deficit` is how far from definite its correlations may go.
-  Multiplier(Matrix excess_correlation, double deficit);
+  explicit Multiplier(Matrix excess_correlation);
 
   const Matrix& covariance() const { return covariance_; }
   // Its correlations less those of the data.
@@ -25,12 +24,10 @@ class Multiplier {
   const Matrix& stiffness() const { return stiffness_; }
   void note_stiffness(const Matrix& fresh);
 
-  // The covariance after a step that would take up the slack.
-  Matrix stepped(const Matrix& slack) const;
-  void step(const Matrix& slack) { covariance_ = stepped(slack); }
+  // Moves the covariance so as to take up the slack.
+  void step(const Matrix& slack);
 
  private:
-  double deficit_;
   Matrix covariance_;
   Matrix data_correlation_;
   Matrix stiffness_;
@@ -40,8 +37,8 @@ class Multiplier {
 double needed_anchoring(const Matrix& covariance);
 
 // The stiffness of each coupling, from that of a StepReport and the covariance that it assumed.
-// `ridge` is a multiple of that covariance's diagonal, added where it is inverted.
-Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double ridge);
+// `anchoring` is the one that the step had.
+Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double anchoring);
 
 }  // namespace rbmnet
 

@@ -1,9 +1,7 @@
 #include "core/solvers/ml/feature_steps.h"
 
-#include "core/kernels/elementwise.h"
 #include "core/solvers/ml/curvature.h"
 #include "core/solvers/ml/packing.h"
-#include "core/visible/binomial.h"
 
 namespace rbmnet {
 namespace {
@@ -13,7 +11,7 @@ using Array = Eigen::ArrayXd;
 // Not a power of two, whose columns would compete for the same cache sets.
 constexpr Index kTileRows = 5 * kPackMultiple;
 constexpr int kSweeps = 2;
-constexpr double kLongestLogitStep = 1;
+constexpr double kLongestLogitStep = 1;  // beyond which the curvature has changed
 
 Array row_sums(const Matrix& tile) { return times(tile, Vector::Ones(tile.cols())); }
 
@@ -24,16 +22,16 @@ void note_change(const Matrix& scaled_change, StepReport& report) {
 
 }  // namespace
 
-StepReport step_binomial(const Objective& objective, const ElasticNet& penalty,
-                         const Statistics& seen, const StateGrid& states, const Matrix& chances,
-                         const AssumedMoments& assumed, double step_size, Model& model) {
+StepReport step_non_gaussian(const Objective& objective, const ElasticNet& penalty,
+                             const Statistics& seen, const StateGrid& states, const Matrix& chances,
+                             const AssumedMoments& assumed, double step_size, Model& model) {
   const Index units = model.units();
   const Vector& mean = assumed.mean;
   const Matrix& covariance = assumed.covariance;
-  const Indices& all = objective.visible().all.binomial;
+  const Indices& all = objective.visible().all.non_gaussian;
   Statistics expected(units, model.features());
-  add_binomial_statistics({model, objective.visible(), 0}, all, states, chances, expected,
-                          objective.workers());
+  add_visible_statistics({model, objective.visible(), 0}, {{}, all}, states, chances, expected,
+                         objective.workers());
   const HiddenMoments moments = states.moments(chances);
   const Curvature curvature(objective, model, seen, expected, moments);
   const Matrix second_shift =
@@ -42,7 +40,7 @@ StepReport step_binomial(const Objective& objective, const ElasticNet& penalty,
   Matrix correlation = unit_precision.asDiagonal() * covariance * unit_precision.asDiagonal();
   correlation.diagonal().array() += assumed.anchoring;
   const double longest = step_size * kLongestLogitStep;
-  const double prior = 1 / objective.problem().data.total_weight();
+  const Vector prior_slopes = objective.problem().prior_slopes(model);
 
   const auto step_tile = [&](const Indices& features, StepReport& report) {
     const Matrix old = pack_rows<double>(model.weights, features, 0);
@@ -51,10 +49,9 @@ StepReport step_binomial(const Objective& objective, const ElasticNet& penalty,
     const Eigen::ArrayXXd scale =
         (pack_rows<double>(curvature.weights, features, 1) / step_size).cwiseSqrt();
     const Vector ones = pack<double>(expected.v, features, 0);
-    Array bias_chance = pack<double>(model.visible_bias, features, 0);
-    sigmoid_in_place(bias_chance.data(), bias_chance.size());
     const Array by_bias = (ones + times(loadings, mean - moments.first)).array() -
-                          pack<double>(seen.v, features, 0) + prior * (bias_chance - 0.5);
+                          pack<double>(seen.v, features, 0) +
+                          pack<double>(prior_slopes, features, 0);
     const Matrix by_weight = pack_rows<double>(expected.vh, features, 0) -
                              pack_rows<double>(seen.vh, features, 0) +
                              times_t(ones, mean - moments.first) + times_t(loadings, second_shift) -

@@ -1,27 +1,10 @@
 #include "core/solvers/ml/objective.h"
 
-#include "core/kernels/elementwise.h"
 #include "core/solvers/ml/balance.h"
 
+#include "core/model/marginal.h"
+
 namespace rbmnet {
-namespace {
-
-// The weight of each node in the polynomial through the nodes, at each sample's offset.
-Matrix node_weights(const Problem& problem) {
-  const Vector& nodes = problem.offsets.nodes;
-  Matrix weights = Matrix::Ones(problem.data.samples(), nodes.size());
-  for (Index node = 0; node < nodes.size(); ++node) {
-    for (Index other = 0; other < nodes.size(); ++other) {
-      if (other == node) continue;
-      weights.col(node).array() *=
-          (problem.data.offset().array() - nodes[other]) / (nodes[node] - nodes[other]);
-    }
-  }
-  return weights;
-}
-
-}  // namespace
-
 Objective::Objective(const Problem& problem, Workers& workers)
     : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
@@ -54,11 +37,11 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   const Vector& share = data.share();
   DataSide side{{}, {}, 0};
   Vector slope;
-  if (problem_.sparsity.is_on()) {
+  if (problem_.sparsity) {
     const Vector activity =
         times(posterior_.expect(model, inputs, slope, nullptr, workers_).means, share);
-    side.value = problem_.sparsity.value(activity);
-    slope = problem_.sparsity.slope(activity);
+    side.value = problem_.sparsity->value(activity);
+    slope = problem_.sparsity->slope(activity);
   }
   Inference inference = posterior_.expect(model, inputs, slope, &side.statistics, workers_);
   side.value -= inference.log_normalizer.dot(share);
@@ -82,7 +65,8 @@ std::vector<Matrix> Objective::energies(const Model& model, const StateGrid& sta
   const Vector& nodes = problem_.offsets.nodes;
   std::vector<Matrix> result(nodes.size());
   for (Index node = 0; node < nodes.size(); ++node) {
-    result[node] = hidden_energy({model, visible(), nodes[node]}, states, workers_);
+    result[node] = Marginal(model, visible(), *problem_.hidden, nodes[node], workers_)
+                       .energy(states, workers_);
   }
   return result;
 }
@@ -107,7 +91,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   return {std::move(statistics), states.moments(pooled), node_sums, log_partition};
 }
 
-// Minus the mean of sum_i B_i over the observed cells, and the binomial biases' prior.
+// Minus the mean of sum_i B_i over the observed cells, and the biases' prior.
 double Objective::visible_loss(const Model& model) const {
   const ObservedSums& observed = problem_.observed;
   double loss = 0;
@@ -116,11 +100,15 @@ double Objective::visible_loss(const Model& model) const {
     const double squares = observed.vv[i] - bias * (2 * observed.v[i] - bias * observed.mass[i]);
     loss += squares / (2 * model.variance[i]);
   }
-  const Vector biases = pick(model.visible_bias, visible().all.binomial);
-  Vector log_terms = biases;
-  softplus_in_place(log_terms.data(), log_terms.size());
-  return loss + (log_terms - biases / 2).sum() / problem_.data.total_weight() -
-         biases.dot(pick(observed.v, visible().all.binomial));
+  for (const Index i : visible().all.non_gaussian) loss -= model.visible_bias[i] * observed.v[i];
+  return loss + problem_.prior_loss(model);
+}
+
+// Without weights the layers are independent, so one state stands for all.
+double Objective::null_value() const {
+  const Model& null = problem_.null_model;
+  const Vector log_weight = problem_.hidden->marginals(null.hidden_bias, workers_).log_normalizer;
+  return value(null, StateGrid::listing(Vector::Zero(null.units()), log_weight));
 }
 
 double Objective::value(const Model& model, const StateGrid& states) const {
@@ -128,7 +116,7 @@ double Objective::value(const Model& model, const StateGrid& states) const {
   const Matrix inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
   const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
   double total = visible_loss(model) - inference.log_normalizer.dot(share);
-  if (problem_.sparsity.is_on()) total += problem_.sparsity.value(times(inference.means, share));
+  if (problem_.sparsity) total += problem_.sparsity->value(times(inference.means, share));
   std::vector<Matrix> tables = energies(model, states);
   for (Index node = 0; node < length(tables); ++node) {
     total += problem_.offsets.weights[node] * normalize_log_weights(tables[node]);
@@ -144,7 +132,7 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states,
                                                                 workers_, Precision::kSingle);
   inputs.colwise() += model.hidden_bias;
   std::vector<Matrix> tables = energies(model, states);
-  if (problem_.sparsity.is_on() && !data.has_missing()) {
+  if (problem_.sparsity && !data.has_missing()) {
     const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;
     inputs.colwise() += shift;
@@ -155,54 +143,17 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states,
   const Statistics& seen = result.data.statistics;
   const Statistics& expected = result.model.statistics;
   Model& gradient = result.gradient;
-  gradient = {expected.vh - seen.vh, expected.h - seen.h,
-              (expected.v - seen.v).cwiseQuotient(model.variance), Vector::Zero(model.features())};
+  gradient = {{expected.vh - seen.vh, (expected.v - seen.v).cwiseQuotient(model.variance),
+               Vector::Zero(model.features())},
+              expected.h - seen.h};
   result.value = result.data.value + result.model.log_partition + visible_loss(model);
 
   for (const Index i : visible().all.gaussian) {
     gradient.variance[i] = (expected.vv[i] - seen.vv[i]) / (2 * model.variance[i]) -
                            model.visible_bias[i] * gradient.visible_bias[i];
   }
-  Vector chances = pick(model.visible_bias, visible().all.binomial);
-  sigmoid_in_place(chances.data(), chances.size());
-  for (Index at = 0; at < chances.size(); ++at) {
-    gradient.visible_bias[visible().all.binomial[at]] +=
-        (chances[at] - 0.5) / problem_.data.total_weight();
-  }
+  gradient.visible_bias += problem_.prior_slopes(model);
   return result;
-}
-
-Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
-                    Workers& workers) {
-  const Data& data = problem.data;
-  const VisibleLayer& visible = problem.visible;
-  const Matrix weighted = activations * data.share().asDiagonal();
-  if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
-  Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
-  workers.for_ranges(data.features(), 1024, [&](Range part) {
-    for (Index feature = part.begin; feature < part.end(); ++feature) {
-      const auto null_mean = [&](double offset) {
-        return Machine{problem.null_model, visible, offset}.mean(feature, 0);
-      };
-      for (Index node = 0; node < node_sums.cols(); ++node) {
-        scores.col(feature) -= null_mean(problem.offsets.nodes[node]) * node_sums.col(node);
-      }
-      for (const int row : data.missing_rows(feature)) {
-        scores.col(feature) += null_mean(data.offset_of(row)) * weighted.col(row);
-      }
-    }
-  });
-  return scores;
-}
-
-Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty) {
-  Vector strongest = Vector::Zero(scores.cols());
-  for (Index feature = 0; feature < scores.cols(); ++feature) {
-    const double upward = penalty.upper[feature] > 0 ? scores.col(feature).maxCoeff() : 0;
-    const double downward = penalty.lower[feature] < 0 ? -scores.col(feature).minCoeff() : 0;
-    strongest[feature] = std::max({upward, downward, 0.0});
-  }
-  return strongest;
 }
 
 }  // namespace rbmnet

@@ -52,6 +52,7 @@ class Objective {
 
   // Without the gradient, and with the data in single precision.
   double value(const Model& model, const StateGrid& states) const;
+  double null_value() const;
   // Under a sparsity target, it first moves the model's hidden biases to their best values.
   // With `near`, the products at a model nearby, only the differences from them are multiplied.
   // Single precision is ample for those.
@@ -72,14 +73,6 @@ class Objective {
   Posterior posterior_;
   Workers& workers_;
 };
-
-// The downhill gradient in the weights of features that have none, units x features. `node_sums` is
-// as in ModelSide; where it is empty, the model's h is taken to follow the activations.
-Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
-                    Workers& workers);
-
-// The largest score that each feature's limits allow it to follow.
-Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty);
 
 }  // namespace rbmnet
 

@@ -1,155 +1,166 @@
 #include "core/solvers/ml/solver.h"
 
-#include <limits>
-
 #include "core/model/units.h"
-#include "core/solvers/ml/descent.h"
+#include "core/solvers/ml/minimize.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr double kAlwaysEnumerated = 0x1p10;
-constexpr double kMostEnumerated = 0x1p14;
-constexpr double kBinomialBudget = 4e7;  // states times binomial features
-
-// The splitting goes first, for as long as it is the faster of the two.
-constexpr Index kBinomialRounds = 8;
-constexpr Index kGaussianRounds = 60;
-constexpr Index kFinishingRounds = 200;  // where it may do without the descent
-// A round with chains counts as this many iterations, but a few dozen are always allowed.
-constexpr Index kIterationsPerSampledRound = 10;
-
 // A feature this close to entering is worked on from the start.
 constexpr double kNearEntry = 0.85;
-constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
+constexpr Index kRoughIterations = 30;
+constexpr Index kCoarseIterations = 8;
+// A rough solution is well within the sampling noise of the gradient, which is one over sqrt(N).
+constexpr double kRoughShareOfNoise = 0.3;
+constexpr double kRoughestThreshold = 0.03;
+// A guess at a unit's activations that varies less than this is no guess.
+constexpr double kLeastSpread = 1e-9;
+
+// The largest score that each feature's limits allow it to follow.
+Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty) {
+  Vector strongest = Vector::Zero(scores.cols());
+  for (Index feature = 0; feature < scores.cols(); ++feature) {
+    const double upward = penalty.upper[feature] > 0 ? scores.col(feature).maxCoeff() : 0;
+    const double downward = penalty.lower[feature] < 0 ? -scores.col(feature).minCoeff() : 0;
+    strongest[feature] = std::max({upward, downward, 0.0});
+  }
+  return strongest;
+}
 
 Indices features_near_entry(const Vector& scores, const ElasticNet& penalty, const Model& model,
                             double nearness) {
   Indices features;
   for (Index i = 0; i < model.features(); ++i) {
     const bool is_allowed = penalty.support.size() == 0 || !penalty.support.col(i).isZero(0);
-    if (!model.weights.col(i).isZero(0) || (is_allowed && scores[i] > nearness * penalty.l1[i])) {
+    if (!model.weights.col(i).isZero(0) || (is_allowed && scores[i] > nearness * penalty.l1[i]))
       features.push_back(i);
-    }
   }
   return features;
 }
 
+// The inverse of pick_rows(), with zeros in the other rows.
+Matrix spread_rows(const Matrix& part, const Indices& rows, Index height) {
+  Matrix whole = Matrix::Zero(height, part.cols());
+  if (part.size() > 0) put_rows(part, rows, whole);
+  return whole;
+}
+
+// Works on the live units, and on the features that have weights or are close to it. It then checks
+// the optimality conditions of the other features.
+class MlSolver final : public Solver {
+ public:
+  MlSolver(const Problem& problem, const SolverSettings& settings, Random random, Workers& workers)
+      : problem_(problem),
+        full_{settings.threshold, settings.epochs > 0 ? settings.epochs : settings.most_iterations,
+              false},
+        random_(random),
+        workers_(workers),
+        units_(problem.hidden->units),
+        memory_{{Matrix::Zero(units_, units_), Vector::Zero(units_)}, Matrix(units_, 0)} {}
+
+  bool has_objective() const override { return true; }
+
+  Solution solve(const ElasticNet& penalty, Accuracy accuracy, const Matrix* activations,
+                 Model& model) override {
+    const Effort effort = effort_for(accuracy);
+    const bool admits_features = accuracy != Accuracy::kCoarse;
+    const auto is_most = [&](const Indices& features) {
+      return 2 * length(features) > model.features();
+    };
+    const auto scores_of = [&](const Matrix& hidden, const Matrix& node_sums) {
+      return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty);
+    };
+    Outcome outcome;
+    Indices active = model.features_in_use();
+    if (!is_most(active) && admits_features) {
+      const Vector scores = scores_of(
+          activations != nullptr ? *activations : problem_.hidden_means(model, workers_), {});
+      active = features_near_entry(scores, penalty, model, kNearEntry);
+      ++outcome.passes;
+    }
+    for (;; activations = nullptr) {
+      const bool takes_all = is_most(active);
+      if (takes_all) active = first_indices(model.features());
+      const Indices units = working_units(model, activations);
+      if (active.empty() || units.empty()) {
+        model = problem_.null_model;
+        return {{true, outcome.passes}, 0};
+      }
+      Minimum minimum = solve_part(units, active, penalty, activations, effort, model);
+      outcome = outcome.then(minimum.outcome);
+      if (takes_all || !admits_features)
+        return {outcome, minimum.objective, std::move(minimum.activations)};
+
+      ++outcome.passes;
+      const Vector scores = scores_of(minimum.activations, minimum.node_sums);
+      const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
+      const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
+      if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) {
+        return {outcome, minimum.objective, std::move(minimum.activations)};
+      }
+      const Indices near = features_near_entry(scores, penalty, model, kNearEntry);
+      Indices merged;
+      std::set_union(active.begin(), active.end(), near.begin(), near.end(),
+                     std::back_inserter(merged));
+      active = std::move(merged);
+    }
+  }
+
+ private:
+  Effort effort_for(Accuracy accuracy) const {
+    if (accuracy == Accuracy::kFull) return full_;
+    return {
+        std::min(kRoughestThreshold, kRoughShareOfNoise / std::sqrt(problem_.data.total_weight())),
+        accuracy == Accuracy::kCoarse ? kCoarseIterations : kRoughIterations, true};
+  }
+
+  // A dead unit factors out of every sum, unless it competes under a cardinality limit.
+  Indices working_units(const Model& model, const Matrix* activations) const {
+    if (problem_.hidden->is_limited()) return first_indices(units_);
+    if (activations == nullptr) return model.live_units();
+    const Vector spread = activations->rowwise().maxCoeff() - activations->rowwise().minCoeff();
+    return which(model.unit_strength().array() > 0 || spread.array() > kLeastSpread);
+  }
+
+  // The other units and features are left as in the null model.
+  Minimum solve_part(const Indices& units, const Indices& features, const ElasticNet& penalty,
+                     const Matrix* activations, const Effort& effort, Model& model) {
+    const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
+    const Multipliers& kept = memory_.multipliers;
+    Memory memory{
+        {pick_rows(
+             pick_columns(is_live.asDiagonal() * kept.correlation * is_live.asDiagonal(), units),
+             units),
+         pick(kept.surplus.cwiseProduct(is_live), units)},
+        pick_rows(memory_.landmarks, units)};
+    const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
+    Model part = model.subset(features).given(units, Vector::Zero(units_));
+    Minimum minimum = minimize(
+        problem_.subset(units, features, workers_), penalty.subset(units, features),
+        activations != nullptr ? &own : nullptr, effort, memory, part, random_.split(), workers_);
+    model = problem_.null_model;
+    model.assign(units, features, part);
+    const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
+    memory_ = {{spread(spread(memory.multipliers.correlation).transpose()),
+                spread(memory.multipliers.surplus)},
+               spread(memory.landmarks)};
+    return {minimum.outcome, minimum.objective, spread(minimum.activations),
+            spread(minimum.node_sums)};
+  }
+
+  const Problem& problem_;
+  Effort full_;
+  Random random_;
+  Workers& workers_;
+  Index units_;
+  Memory memory_;
+};
+
 }  // namespace
 
-bool can_enumerate(const Problem& problem) {
-  const auto binomials = static_cast<double>(problem.visible.all.binomial.size());
-  const double affordable =
-      std::clamp(kBinomialBudget / (binomials + 1), kAlwaysEnumerated, kMostEnumerated);
-  return grid_size(problem.hidden) <= affordable;
-}
-
-MlSolver::MlSolver(const Problem& problem, bool enumerates, Random random, Workers& workers)
-    : problem_(problem),
-      random_(random),
-      workers_(workers),
-      multipliers_{Matrix::Zero(problem.hidden.units, problem.hidden.units),
-                   Vector::Zero(problem.hidden.units)},
-      value_(kNotANumber) {
-  if (!enumerates) return;
-  states_ = StateGrid::all_allowed(problem.hidden);
-  null_value_ = Objective(problem, workers).value(problem.null_model, *states_);
-}
-
-MlSolver::Solution MlSolver::solve_active(const Problem& problem, const ElasticNet& penalty,
-                                          const Matrix* activations, const MlEffort& effort,
-                                          Model& model) {
-  const Objective objective(problem, workers_);
-  SplittingTask task{objective,      penalty,          states_ ? &*states_ : nullptr,
-                     activations,    effort.threshold, effort.most_iterations,
-                     random_.split()};
-  if (!states_) {
-    task.most_rounds = std::max(task.most_rounds / kIterationsPerSampledRound,
-                                std::min<Index>(task.most_rounds, 30));
-    Split result = split(task, multipliers_, model);
-    return {result.outcome, std::move(result.activations), {}, kNotANumber};
-  }
-  Index rounds = 0;
-  const FeatureSet& features = objective.visible().all;
-  const double baseline =
-      &problem == &problem_ ? null_value_ : objective.value(problem.null_model, *states_);
-  if (problem.data.has_offset()) {
-    if (activations != nullptr) seed_dead_units(problem, penalty, *activations, model, workers_);
-  } else if (!features.gaussian.empty() || activations != nullptr) {
-    // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
-    const bool may_finish = features.binomial.empty() && !problem.sparsity.is_on() &&
-                            effort.threshold >= kFinestInSingle;
-    const Index rounds_allowed = features.gaussian.empty() ? kBinomialRounds
-                                 : may_finish              ? kFinishingRounds
-                                                           : kGaussianRounds;
-    task.most_rounds = std::min(effort.most_iterations, rounds_allowed);
-    task.threshold = std::max(effort.threshold, kFinestInSingle);
-    Split result = split(task, multipliers_, model);
-    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent))) {
-      const double value = objective.value(model, *states_) + penalty.value(model.weights);
-      return {result.outcome, std::move(result.activations), {}, value - baseline};
-    }
-    rounds = result.outcome.passes;
-  }
-  Descent descent = descend(objective, *states_, penalty, effort.threshold,
-                            effort.most_iterations - rounds, model);
-  descent.outcome.passes += rounds;
-  const double gain = descent.last.value + penalty.value(model.weights) - baseline;
-  return {descent.outcome, std::move(descent.last.data.activations), descent.last.model.node_sums,
-          gain};
-}
-
-Outcome MlSolver::solve(const ElasticNet& penalty, const Matrix* activations,
-                        const MlEffort& effort, Model& model) {
-  const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
-  multipliers_.correlation = is_live.asDiagonal() * multipliers_.correlation * is_live.asDiagonal();
-  multipliers_.surplus.array() *= is_live.array();
-  const auto is_most = [&](const Indices& features) {
-    return 2 * length(features) > model.features();
-  };
-  const auto scores_of = [&](const Matrix& hidden, const Matrix& node_sums) {
-    return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty);
-  };
-  Outcome outcome;
-  Indices active = model.features_in_use();
-  if (!is_most(active) && effort.admits_features) {
-    const Vector scores = scores_of(
-        activations != nullptr ? *activations : problem_.hidden_means(model, workers_), {});
-    active = features_near_entry(scores, penalty, model, kNearEntry);
-    ++outcome.passes;
-  }
-  for (;; activations = nullptr) {
-    if (is_most(active)) {
-      const Solution solution = solve_active(problem_, penalty, activations, effort, model);
-      value_ = solution.value;
-      activations_ = solution.activations;
-      return {solution.outcome.converged, outcome.passes + solution.outcome.passes};
-    }
-    if (active.empty()) {
-      model = problem_.null_model;
-      value_ = states_ ? 0 : kNotANumber;
-      return {true, outcome.passes};
-    }
-    Model part = model.subset(active);
-    const Solution solution = solve_active(problem_.subset(active, workers_),
-                                           penalty.subset(active), activations, effort, part);
-    model.copy_features(problem_.null_model);
-    model.assign(active, part);
-    value_ = solution.value;
-    activations_ = solution.activations;
-    outcome = {solution.outcome.converged, outcome.passes + solution.outcome.passes + 1};
-    if (!effort.admits_features) return outcome;
-
-    const Vector scores = scores_of(solution.activations, solution.node_sums);
-    const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
-    const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
-    if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) return outcome;
-    const Indices near = features_near_entry(scores, penalty, model, kNearEntry);
-    Indices merged;
-    std::set_union(active.begin(), active.end(), near.begin(), near.end(),
-                   std::back_inserter(merged));
-    active = std::move(merged);
-  }
+std::unique_ptr<Solver> make_ml_solver(const Problem& problem, const SolverSettings& settings,
+                                       Random random, Workers& workers) {
+  return std::make_unique<MlSolver>(problem, settings, random, workers);
 }
 
 }  // namespace rbmnet

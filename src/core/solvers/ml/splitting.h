@@ -14,11 +14,12 @@ namespace rbmnet {
 struct SplittingTask {
   const Objective& objective;
   const ElasticNet& penalty;
-  const StateGrid* states;    // null to sample them, which needs all features Gaussian
+  // Null holds every coupling at zero, so that p(h) is the hidden layer's own distribution and
+  // needs no sum over states. All features must then be Gaussian.
+  const StateGrid* states;
   const Matrix* activations;  // to begin from, in place of the model's posterior; or null
   double threshold;
   Index most_rounds;
-  Random random;
 };
 
 struct Split {

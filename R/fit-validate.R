@@ -1,0 +1,95 @@
+# Objects come back from files and from scripts that may have edited them. Every method first checks
+# that the parts which it will trust are there, and agree.
+
+known_formats <- 1L
+
+check_format <- function(object, kind) {
+  if (!is.list(object) || !isTRUE(object$format.version %in% known_formats)) {
+    abort("This ", kind, " is in a format that this version of rbmnet does not read. Update the ",
+          "package, or fit again.")
+  }
+}
+
+# `...` has a condition for each component, which is evaluated only if those before it hold.
+check_components <- function(kind, ...) {
+  for (at in seq_len(...length())) {
+    if (!isTRUE(tryCatch(...elt(at), error = function(e) FALSE))) {
+      abort("This ", kind, " was altered or damaged: its component `", ...names()[at], "` is ",
+            "missing, or does not agree with the others. Make it again. To use part of a path, ",
+            "give `s`.")
+    }
+  }
+}
+
+has_numbers <- function(value, shape, min = -Inf) {
+  size <- if (length(shape) > 1L) dim(value) else length(value)
+  (is.numeric(value) || is.logical(value)) && identical(as.double(size), as.double(shape)) &&
+    !anyNA(value) && all(value >= min)
+}
+
+check_fit <- function(fit) {
+  check_format(fit, "fit")
+  steps <- length(fit[["lambda"]])
+  count <- NROW(fit[["features"]])
+  by_step <- function(name) has_numbers(fit[[name]], steps)
+  by_block <- function(name) has_numbers(fit[[name]], c(length(fit$layout), steps))
+  check_components(
+    "fit",
+    lambda = steps > 0L && has_numbers(fit$lambda, steps, 0) && all(diff(fit$lambda) <= 0),
+    nhidden = has_numbers(fit[["nhidden"]], 1L, 1) && fit$nhidden == fit$settings$nhidden,
+    models = is.list(fit[["models"]]) && length(fit$models) == steps,
+    relaxed = length(fit[["relaxed"]]) == if (is.null(fit$relaxed.deviance)) 0L else steps,
+    null = is.list(fit[["null"]]),
+    features = all(c("block", "symbol", "name", "label") %in% names(fit$features)),
+    layout = identical(rep(names(fit$layout), layout_field(fit$layout, "nfeatures")),
+                       as.character(fit$features$block)),
+    family = identical(unname(fit[["family"]]), unname(layout_field(fit$layout, "family"))),
+    settings = is.numeric(fit$settings$cardinality) && is.list(fit$settings$control),
+    center = is.numeric(fit[["center"]]) && length(fit$center) == count,
+    scale = has_numbers(fit[["scale"]], count, 0),
+    nobs = has_numbers(fit[["nobs"]], 1L, 1),
+    training = has_numbers(fit$training$weights, fit$nobs, 0) &&
+      length(fit$training$offset) == fit$nobs * any(layout_field(fit$layout, "has.offset")),
+    alpha = has_numbers(fit[["alpha"]], 1L, 0),
+    df = by_step("df"), nfeatures = by_step("nfeatures"), nunits = by_step("nunits"),
+    dev.ratio = by_step("dev.ratio"), converged = by_step("converged"),
+    dead.examples = by_step("dead.examples"),
+    units.on = has_numbers(fit[["units.on"]], c(fit$nhidden + 1L, steps)),
+    deviance = by_block("deviance"),
+    relaxed.deviance = is.null(fit[["relaxed"]]) || by_block("relaxed.deviance"),
+    null.deviance = has_numbers(fit[["null.deviance"]], length(fit$layout)),
+    unit.names = length(fit[["unit.names"]]) %in% c(0L, fit$nhidden)
+  )
+  in_core(core_check_models(c(fit$models, fit[["relaxed"]], list(fit$null)), core_layout(fit),
+                            count, fit$nhidden, fit$settings$cardinality))
+}
+
+check_cv <- function(cv) {
+  check_format(cv, "cross-validation")
+  columns <- c("alpha", "nhidden", "gamma", "lambda", "cvm", "cvsd", "mc.se", "nzero", "nunits")
+  check_components(
+    "cross-validation",
+    grid = nrow(cv[["grid"]]) > 0L && !anyNA(cv$grid[columns]),
+    other.fits = length(cv[["other.fits"]]) == nrow(unique(cv$grid[c("alpha", "nhidden")])),
+    rbmnet.fit = inherits(cv[["rbmnet.fit"]], "rbmnet"),
+    cvm.null = has_numbers(cv[["cvm.null"]], 1L)
+  )
+}
+
+check_network <- function(net) {
+  check_format(net, "network")
+  depth <- length(net[["pretrained"]])
+  check_components("network", pretrained = depth > 0L,
+                   layers = length(net[["layers"]]) == depth + !is.null(net[["family"]]))
+  for (fit in net$pretrained) check_fit(fit)
+  outputs <- if (identical(net[["family"]], "multinomial")) length(net$classes) else 1L
+  sizes <- c(nrow(net$pretrained[[1L]]$features), vapply(net$pretrained, `[[`, 1, "nhidden"),
+             outputs)
+  for (at in seq_along(net$layers)) {
+    layer <- net$layers[[at]]
+    check_components("network", layers =
+                       isTRUE(methods::validObject(layer$weights, test = TRUE)) &&
+                       all(dim(layer$weights) == sizes[at + 0:1]) &&
+                       has_numbers(layer$bias, sizes[at + 1L]) && all(is.finite(layer$weights@x)))
+  }
+}

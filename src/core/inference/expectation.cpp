@@ -1,0 +1,32 @@
+#include "core/inference/expectation.h"
+
+#include "core/inference/annealed.h"
+#include "core/inference/enumerated.h"
+#include "core/inference/sampled.h"
+
+namespace rbmnet {
+
+const Expectation& expectation_by(Summation summation) {
+  static const Enumerated enumerated;
+  static const Sampled sampled;
+  static const Annealed annealed;
+  switch (summation) {
+    case Summation::kEnumerated:
+      return enumerated;
+    case Summation::kSampled:
+      return sampled;
+    case Summation::kAnnealed:
+      break;
+  }
+  return annealed;
+}
+
+const Expectation& expectation_for_fit(const HiddenLayer& hidden) {
+  constexpr double kLargestGrid = 0x1p15;
+  constexpr double kLongestList = 0x1p13;
+  const bool is_cheap =
+      hidden.enumeration_cost() <= kLargestGrid || hidden.state_count() <= kLongestList;
+  return expectation_by(is_cheap ? Summation::kEnumerated : Summation::kSampled);
+}
+
+}  // namespace rbmnet

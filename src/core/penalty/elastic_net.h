@@ -1,0 +1,33 @@
+// The penalty and the limits on the weights.
+#ifndef RBMNET_CORE_PENALTY_ELASTIC_NET_H
+#define RBMNET_CORE_PENALTY_ELASTIC_NET_H
+
+#include "core/support/linalg.h"
+
+namespace rbmnet {
+
+// sum_ij l1_i |w_ij| + l2_i w_ij^2 / 2, with each weight held between its feature's limits.
+struct ElasticNet {
+  Vector l1;
+  Vector l2;
+  Vector lower;
+  Vector upper;
+  // Units x features; a weight whose entry is zero stays zero. Empty when all weights are free.
+  Matrix support;
+
+  bool allows(Index unit, Index feature) const {
+    return support.size() == 0 || support(unit, feature) != 0;
+  }
+  double value(const Matrix& weights) const {
+    return weights.cwiseAbs().colwise().sum().dot(l1.transpose()) +
+           weights.colwise().squaredNorm().dot(l2.transpose()) / 2;
+  }
+  ElasticNet subset(const Indices& units, const Indices& features) const {
+    return {pick(l1, features), pick(l2, features), pick(lower, features), pick(upper, features),
+            support.size() == 0 ? Matrix() : pick_rows(pick_columns(support, features), units)};
+  }
+};
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,67 @@
+// What a path asks of a solver, and the one function that chooses it.
+#ifndef RBMNET_CORE_SOLVERS_SOLVER_H
+#define RBMNET_CORE_SOLVERS_SOLVER_H
+
+#include <cstdint>
+#include <memory>
+
+#include "core/model/problem.h"
+
+namespace rbmnet {
+
+enum class Method : std::uint8_t { kAuto, kMl, kCd, kPcd };
+
+struct SolverSettings {
+  Method method = Method::kAuto;
+  double threshold = 0;
+  Index most_iterations = 0;
+  Index epochs = 0;  // 0: to convergence
+  // The others are for contrastive divergence.
+  bool proximal = true;  // otherwise the paper's subgradient step
+  Index gibbs_steps = 1;
+  Index batch_size = 0;                // 0: choose
+  double learning_rate = kNotANumber;  // NaN: choose
+  double momentum = kNotANumber;       // the same
+
+  bool is_persistent() const { return method == Method::kPcd; }
+};
+
+// A rough solution is only a warm start, or a candidate to be compared. A coarse one is shorter
+// still, and looks at no feature that is not in use.
+enum class Accuracy : std::uint8_t { kCoarse, kRough, kFull };
+
+struct Solution {
+  Outcome outcome;
+  // These come from a solver that has an objective: its value less the null model's, and the
+  // samples' hidden means.
+  double objective = kNotANumber;
+  Matrix activations{};
+};
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  // Improves a model in place. Non-null `activations` bring its dead units to life: they are a
+  // guess at the samples' hidden means.
+  virtual Solution solve(const ElasticNet& penalty, Accuracy accuracy, const Matrix* activations,
+                         Model& model) = 0;
+  // If not, solutions cannot be compared, and each costs as much as any other.
+  virtual bool has_objective() const = 0;
+  // Readies the last solution for reporting, in a way that would not suit a warm start.
+  virtual void polish(Model& /*model*/) const {}
+};
+
+// Never kAuto. Throws if the method asked for cannot fit the problem.
+Method choose_method(const Problem& problem, Method asked);
+
+// Gives the data the working copy that the method reads.
+void prepare_data(Method method, Problem& problem, Workers& workers);
+
+// `problem` and `workers` must outlive the solver.
+std::unique_ptr<Solver> make_solver(const Problem& problem, const SolverSettings& settings,
+                                    Random random, Workers& workers);
+
+}  // namespace rbmnet
+
+#endif

@@ -1,0 +1,173 @@
+#include "core/visible/sums.h"
+
+#include <cmath>
+
+namespace rbmnet {
+namespace {
+
+constexpr Index kFeatureGrain = 256;
+
+// Calls `on_terms(family, features, terms)` for the features of a range that have weights, as
+// Family takes them, and `on_flat(feature)` for each other one.
+template <typename OnTerms, typename OnFlat>
+void visit_terms(const Machine& machine, const Indices& features, Range part, OnTerms on_terms,
+                 OnFlat on_flat) {
+  const Matrix& weights = machine.model.weights;
+  Indices used;
+  for (Index at = part.begin; at < part.end(); ++at) {
+    weights.col(features[at]).isZero(0) ? on_flat(features[at]) : used.push_back(features[at]);
+  }
+  machine.visible.by_family(used, [&](const Family& family, Range run) {
+    const Indices own = slice(used, run.begin, run.size);
+    Matrix terms(weights.rows() + 1, run.size);
+    for (Index at = 0; at < run.size; ++at) {
+      terms.col(at).head(weights.rows()) = weights.col(own[at]);
+      terms(weights.rows(), at) = machine.bias(own[at]);
+    }
+    on_terms(family, own, terms);
+  });
+}
+
+Vector gaussian_field(const Machine& machine, const Indices& features, const Vector& activity) {
+  const VisibleParameters& model = machine.model;
+  const Eigen::ArrayXd midway = 0.5 - activity.array();
+  Eigen::ArrayXd field = Eigen::ArrayXd::Zero(activity.size());
+  for (const Index feature : features) {
+    const auto weights = model.weights.col(feature).array();
+    const double mean = machine.mean(feature, model.weights.col(feature).dot(activity));
+    field += weights * (mean + model.variance[feature] * weights * midway);
+  }
+  return field;
+}
+
+Vector non_gaussian_field(const Machine& machine, const Indices& features, const Vector& activity) {
+  Vector field = Vector::Zero(activity.size());
+  for (Index first = 0; first < length(features); first += kFeatureGrain) {
+    const Indices tile = slice(features, first, std::min(kFeatureGrain, length(features) - first));
+    const Matrix weights = pick_columns(machine.model.weights, tile);
+    Matrix when_off = -(activity.asDiagonal() * weights);
+    for (Index at = 0; at < length(tile); ++at) {
+      when_off.col(at).array() += machine.theta(tile[at], weights.col(at).dot(activity));
+    }
+    field += times(machine.visible.cumulants(tile, when_off + weights) -
+                       machine.visible.cumulants(tile, when_off),
+                   Vector::Ones(length(tile)));
+  }
+  return field;
+}
+
+}  // namespace
+
+Statistics::Statistics(Index units, Index features)
+    : vh(Matrix::Zero(units, features)),
+      v(Vector::Zero(features)),
+      vv(Vector::Zero(features)),
+      h(Vector::Zero(units)) {}
+
+Statistics& Statistics::operator+=(const Statistics& other) {
+  vh += other.vh;
+  v += other.v;
+  vv += other.vv;
+  h += other.h;
+  return *this;
+}
+
+Quadratic gaussian_energy(const Machine& machine, const Indices& features, Workers& workers) {
+  const VisibleParameters& model = machine.model;
+  Quadratic energy = workers.sum_ranges(
+      length(features), kFeatureGrain, Quadratic(model.units()), [&](Range part, Quadratic& sum) {
+        const Indices tile = slice(features, part.begin, part.size);
+        const Matrix weights = pick_columns(model.weights, tile);
+        const Vector variance = pick(model.variance, tile);
+        Vector bias(part.size);
+        for (Index at = 0; at < part.size; ++at) {
+          bias[at] = machine.bias(tile[at]);
+          sum.constant += std::log(kTwoPi * variance[at]) / 2;
+        }
+        add_times(weights, bias, sum.field);
+        add_times_t(weights * variance.asDiagonal(), weights, sum.coupling);
+      });
+  energy.fold_diagonal();
+  return energy;
+}
+
+void add_gaussian_statistics(const Machine& machine, const Indices& features,
+                             const HiddenMoments& moments, Statistics& total, Workers& workers) {
+  const VisibleParameters& model = machine.model;
+  workers.for_ranges(length(features), kFeatureGrain, [&](Range part) {
+    const Indices tile = slice(features, part.begin, part.size);
+    const Matrix loadings =
+        pick_columns(model.weights, tile) * pick(model.variance, tile).asDiagonal();
+    const Matrix spread = times(moments.second, loadings);
+    for (Index at = 0; at < part.size; ++at) {
+      const Index feature = tile[at];
+      const double bias = model.visible_bias[feature];
+      const double shift = loadings.col(at).dot(moments.first);
+      total.vh.col(feature) += machine.bias(feature) * moments.first + spread.col(at);
+      total.v[feature] += bias * moments.mass + shift;
+      total.vv[feature] += (model.variance[feature] + bias * bias) * moments.mass +
+                           2 * bias * shift + loadings.col(at).dot(spread.col(at));
+    }
+  });
+}
+
+Matrix non_gaussian_energy(const Machine& machine, const Indices& features, const StateGrid& states,
+                           Workers& workers) {
+  return workers.sum_ranges(
+      length(features), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
+        double flat = 0;
+        visit_terms(
+            machine, features, part,
+            [&](const Family& family, const Indices&, const Matrix& terms) {
+              family.add_cumulants(terms, states, energy);
+            },
+            [&](Index feature) {
+              flat += machine.visible.family(feature).cumulant(machine.bias(feature));
+            });
+        energy.array() += flat;
+      });
+}
+
+Matrix visible_energy(const Machine& machine, const FeatureSet& features, const StateGrid& states,
+                      Workers& workers) {
+  Matrix energy = non_gaussian_energy(machine, features.non_gaussian, states, workers);
+  if (!features.gaussian.empty()) {
+    energy += states.table(gaussian_energy(machine, features.gaussian, workers));
+  }
+  return energy;
+}
+
+void add_visible_statistics(const Machine& machine, const FeatureSet& features,
+                            const StateGrid& states, const Matrix& state_weights, Statistics& total,
+                            Workers& workers) {
+  if (!features.gaussian.empty()) {
+    add_gaussian_statistics(machine, features.gaussian, states.moments(state_weights), total,
+                            workers);
+  }
+  if (features.non_gaussian.empty()) return;
+  const double mass = state_weights.sum();
+  const Vector first = states.first_moment(state_weights);
+  const auto on_flat = [&](Index feature) {
+    const double mean = machine.mean(feature, 0);
+    total.vh.col(feature) += mean * first;
+    total.v[feature] += mean * mass;
+  };
+  const auto on_terms = [&](const Family& family, const Indices& own, const Matrix& terms) {
+    const Matrix sums = family.expected_products(terms, states, state_weights);
+    for (Index at = 0; at < length(own); ++at) {
+      total.vh.col(own[at]) += sums.col(at).head(states.units());
+      total.v[own[at]] += sums(states.units(), at);
+    }
+  };
+  workers.for_ranges(length(features.non_gaussian), kFeatureGrain / 2, [&](Range part) {
+    visit_terms(machine, features.non_gaussian, part, on_terms, on_flat);
+  });
+}
+
+Vector visible_field(const Machine& machine, const Vector& activity) {
+  const FeatureSet& features = machine.visible.all;
+  return gaussian_field(machine, features.gaussian, activity) +
+         non_gaussian_field(machine, features.non_gaussian, activity);
+}
+
+}  // namespace rbmnet

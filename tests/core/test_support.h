@@ -1,0 +1,87 @@
+#include <stdexcept>
+
+#include "core/support/quadrature.h"
+#include "core/support/quasi_newton.h"
+#include "oracles.h"
+
+TEST_CASE("products agree with Eigen's, at every edge of a tile and for both instruction sets") {
+  Random random(1);
+  for (const bool is_portable : {true, false}) {
+    force_portable_kernels(is_portable);
+    for (const Index size : {1, 3, 8, 13, 37, 300}) {
+      const Matrix left = normals(size % 41, size, random);
+      const Matrix right = normals(size, size % 11, random);
+      REQUIRE(distance(times(left, right), product(left, right)) < 1e-11);
+      REQUIRE(distance(times_t(left, left), product(left, left.transpose())) < 1e-11);
+    }
+  }
+}
+
+TEST_CASE("sums do not depend on the number of threads, and a task's exception comes out") {
+  const auto total = [](int threads) {
+    return Workers(threads).sum_ranges(
+        10007, 7, 0.0, [](Range part, double& sum) { sum += std::sin(part.begin * part.size); });
+  };
+  REQUIRE(total(1) == total(2));
+  const auto fail = [](Index at) {
+    if (at == 5) throw std::runtime_error("five");
+  };
+  REQUIRE_THROWS_WITH(Workers(2).run(9, fail), "five");
+}
+
+TEST_CASE("the quadrature rule has the moments and the extremes of its values") {
+  Random random(2);
+  const Vector values = normals(200, 1, random);
+  const Quadrature rule = summarize_values(values, Vector::Constant(200, 0.005), 6);
+  for (int power = 0; power < 10; ++power) {
+    REQUIRE(rule.weights.dot(rule.nodes.array().pow(power).matrix()) ==
+            Approx(values.array().pow(power).mean()));
+  }
+  REQUIRE(rule.nodes.maxCoeff() == Approx(values.maxCoeff()));
+}
+
+TEST_CASE("grids cover each allowed state once") {
+  for (const auto& [units, least, most] :
+       {std::array<Index, 3>{5, 0, 5}, {7, 2, 3}, {17, 0, 17}, {18, 3, 6}}) {
+    Random random(3);
+    const Vector field = normals(units, 1, random);
+    double expected = 0;
+    for (const Vector& state : every_state(units, least, most))
+      expected += std::exp(field.dot(state));
+    double found = 0;
+    for_each_grid(units, least, most, [&](const StateGrid& grid) {
+      found += std::exp(log_sum_exp(grid.table(field) + grid.log_weights()));
+    });
+    REQUIRE(found == Approx(expected).epsilon(1e-10));
+  }
+}
+
+TEST_CASE("quasi-Newton steps reach the minimum that coordinate descent finds") {
+  Random random(4);
+  Workers workers(1);
+  const Matrix design = normals(80, 60, random, 0.12);
+  const Matrix gram = product(design.transpose(), design);
+  const Vector linear = normals(60, 1, random, 0.5);
+  Vector expected = Vector::Zero(60);
+  for (int step = 0; step < 60 * 500; ++step) {
+    const Index at = step % 60;
+    const double pull = linear[at] - gram.col(at).dot(expected) + gram(at, at) * expected[at];
+    expected[at] = std::clamp(
+        std::copysign(std::max(std::abs(pull) - 0.2, 0.0), pull) / gram(at, at), -0.5, 2.0);
+  }
+  const auto smooth = [&](const Vector& point, Vector& gradient) {
+    gradient = product(gram, point) - linear;
+    return point.dot(gradient - linear) / 2;
+  };
+  const Vector ones = Vector::Ones(60);
+  for (const bool stays_sparse : {false, true}) {
+    const Composite function{
+        smooth, 0.2 * ones, -0.5 * ones, 2 * ones, ones, [](const auto&, auto&) {}, stays_sparse};
+    QuasiNewton search(function, {0 * ones, -linear, 0}, workers);
+    search.step();
+    REQUIRE(((search.point().position.array() != 0).count() <= 32) == stays_sparse);
+    for (int step = 0; step < 500 && search.slopes().norm() > 1e-9; ++step) search.step();
+    REQUIRE(distance(search.point().position, expected) < 1e-6);
+    REQUIRE(which(search.point().position.array() == 0) == which(expected.array() == 0));
+  }
+}
