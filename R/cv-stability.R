@@ -54,6 +54,9 @@ stability.rbmnet <- function(object, x, s = NULL, nsubsamples = 50, parallel = F
   trace.it <- check_trace(trace.it)
   if (missing(x)) abort("stability.rbmnet() refits the model, so it needs the fit's data as `x`.")
   fit <- chosen$fit
+  if (!is.null(fit$fidelity)) {
+    abort("stability.rbmnet() cannot repeat the cut made by shorten(). Give it the full fit.")
+  }
   input <- training_input(fit, x)
   tasks <- Map(function(rows, name) {
     settings <- fit$settings

@@ -1,6 +1,6 @@
 # From an input and settings to a fit. Nothing here warns, so that refits are quiet.
 
-# `start` is NULL, or list(model, lambda) to walk from.
+# `start` is NULL, or list(model, lambda) to walk from. With a `size` too, that model is shortened.
 fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   used <- subset_input(input, input$weights > 0)
   if (length(used$rows) < 2L) {
@@ -45,6 +45,7 @@ core_options <- function(settings, input, start) {
     upper.limits = rep_len(settings$upper.limits, count),
     key = draw_key(),
     start = start$model,
+    size = start$size,
     start.lambda = if (is.null(start)) NA_real_ else start$lambda
   ))
 }

@@ -122,6 +122,10 @@ exact_models <- function(fit, lambda, is_relaxed, x) {
     if (s %in% fit$lambda) {
       return(path_models(fit, is_relaxed)[[match(s, fit$lambda)]])
     }
+    if (!is.null(fit$fidelity)) {
+      abort("`exact = TRUE` cannot move a result of shorten() to another `s`. Shorten the full ",
+            "fit at that `s`.")
+    }
     # From the denser side, since a unit without weights does not gain them by itself.
     step <- min(sum(fit$lambda > s) + 1L, length(fit$lambda))
     refit <- refit_path(fit, input, s, relax = is_relaxed, sparsity.weight = weight,

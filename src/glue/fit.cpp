@@ -8,6 +8,7 @@
 #include "glue/path.h"
 
 #include "core/inference/expectation.h"
+#include "core/path/shorten.h"
 
 namespace rbmnet::glue {
 namespace {
@@ -107,6 +108,13 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
   return settings;
 }
 
+Vector as_sizes(const Options& options, const PathSettings& settings) {
+  require(settings.start && !settings.relaxes, "`size` needs a model to cut, and no second refit");
+  Vector sizes = as_finite(options.raw("size"), settings.start->model.units(), "size");
+  require(sizes.minCoeff() >= 0 && sizes.maxCoeff() <= INT_MAX, "`size` must hold counts");
+  return sizes;
+}
+
 }  // namespace
 }  // namespace rbmnet::glue
 
@@ -131,8 +139,11 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
               glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality")),
               make_sparsity(given.number("sparsity"), weight), workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
-  Path path = fit_path(prepared, settings, glue::as_random(given.raw("key")), workers,
-                       [&](double share) { done = share; });
+  const Random random = glue::as_random(given.raw("key"));
+  Path path =
+      given.raw("size") == R_NilValue
+          ? fit_path(prepared, settings, random, workers, [&](double share) { done = share; })
+          : shorten(prepared, settings, glue::as_sizes(given, settings), random, workers);
   show();
   const Method method = path.method;
   Rcpp::List result = glue::wrap_path(std::move(path), prepared, settings.relaxes, workers);

@@ -11,6 +11,7 @@
 #include "core/path/path.cpp"
 #include "core/path/penalties.cpp"
 #include "core/path/search.cpp"
+#include "core/path/shorten.cpp"
 #include "core/path/starts.cpp"
 #include "core/solvers/ml/activity.cpp"
 #include "core/solvers/ml/balance.cpp"

@@ -1,0 +1,50 @@
+test_that("a shortened fit is the optimum on each unit's strongest features", {
+  for (family in c("gaussian", "binomial")) {
+    x <- caused_data(family, n = 80L, p = 12L)
+    fit <- tight_fit(x, lambda = 0.01)
+    short <- shorten(fit, x, size = c(3, 4))
+    full <- as.matrix(coef(fit)[-1L, ])
+    kept <- apply(-abs(full) * apply(x, 2L, stats::sd), 2L, rank) <= rep(3:4, each = 12L)
+    expect_identical(as.matrix(coef(short)[-1L, ]) != 0, kept)
+    short$relaxed <- short$models
+    short$relaxed.deviance <- short$deviance
+    expect_stationary(short, x, 0.01, gamma = 0)
+    expect_equal(short$fidelity, diag(stats::cor(predict(fit, x), predict(short, x))))
+    expect_gt(min(short$fidelity), 0.9)
+  }
+})
+
+test_that("shorten() keeps names, transforms and covariates, and takes any fit", {
+  x <- two_cause_data()
+  batch <- rep(c("a", "b"), 30L)
+  fit <- small_fit(2^(x - min(x)), transform = "log2", covariates = batch)
+  unitnames(fit) <- c("first", "second")
+  short <- shorten(fit, 2^(x - min(x)), size = c(second = 2, first = 5), s = 0.03)
+  expect_identical(lengths(predict(short, type = "nonzero")), c(first = 5L, second = 2L))
+  expect_identical(short$lambda, 0.03)
+  expect_equal(coef(short, layer = "covariates"), coef(fit, s = 0.05, layer = "covariates"))
+  expect_named(short$fidelity, c("first", "second"))
+
+  holed <- replace(x, seq(1L, length(x), 17L), NA)
+  others <- list(small_cv(x), small_fit(x, lambda = 0.05, relax = TRUE),
+                 small_fit(x, lambda = 0.05, cardinality = 1),
+                 small_fit(x, lambda = 0.05, sparsity = 0.4),
+                 small_fit(x, lambda = 0.05, control = rbmnet.control(method = "cd")))
+  for (other in others) expect_identical(shorten(other, x, 6)$df, 12L)
+  expect_gt(min(shorten(small_fit(holed), holed, 6, 0.05)$fidelity), 0.9)
+})
+
+test_that("shorten() refuses what it cannot do", {
+  x <- two_cause_data()
+  fit <- small_fit(x, lambda = c(5, 0.05))
+  expect_refusal(shorten(fit, x), "one value of `s`")
+  expect_refusal(shorten(fit, s = 0.05), "training data")
+  expect_refusal(shorten(fit, x + 1, s = 0.05), "data of the fit")
+  expect_refusal(shorten(fit, x, s = 5), "no unit to shorten")
+  for (size in list(0, 2.5, NA_real_, 1:3, "5", c(H1 = 2), c(H1 = 2, H3 = 2))) {
+    expect_refusal(shorten(fit, x, size, 0.05), "`size`")
+  }
+  short <- shorten(fit, x, 5, 0.05)
+  expect_refusal(coef(short, s = 0.1, exact = TRUE, x = x), "shorten")
+  expect_refusal(stability.rbmnet(short, x), "shorten")
+})
