@@ -9,23 +9,27 @@
 #' exactly.
 #'
 #' Where an input has several rows for one patient (or sample), one is kept: that of the type which
-#' comes first in `sample.type`, then that whose barcode sorts first, so vial A before vial B, then
-#' the first row.
+#' comes first in `sample.type`, then that which `aliquot` prefers, then the first row.
 #'
 #' @param ... The inputs, or one list of them. Each is a matrix, sparse matrix or data frame with
 #'   samples as row names, or a vector, factor or [survival::Surv()] object with samples as names. A
 #'   data frame without row names, such as a tibble, needs a column of barcodes or one named like
-#'   `sample_id` or `patient_id`.
+#'   `sample_id` or `patient_id`. A SummarizedExperiment, ExpressionSet, DGEList, EList or
+#'   MultiAssayExperiment is matched by its samples, and its sample table goes with them. A sample
+#'   table alone, from `colData()` or `phenoData()`, is taken as a data frame.
 #' @param level A string. `"patient"` matches on the first 12 characters of a barcode. `"sample"`
 #'   matches on the first 15, so that a tumour and its normal tissue stay apart; a row that names
 #'   only a patient then serves each of that patient's samples.
 #' @param join A string. `"inner"` keeps those in every input. `"outer"` keeps those in any, with
-#'   rows of NA where an input lacks them, in sparse matrices too.
+#'   rows of NA where an input lacks them, in sparse matrices too. A container cannot be so filled.
 #' @param sample.type TCGA's codes of the sample types to keep, in order of preference, as numbers
 #'   or strings; `NULL` keeps all. The default is the primary cancers: solid tumours (01), and blood
 #'   cancers from blood (03) or marrow (09). Recurrences are 02, metastases 06 (most of the melanoma
 #'   cohort) and normal tissues 11. Names without a type are always kept.
-#' @return A list of the inputs, tibbles as plain data frames. All have the same rows, named by
+#' @param aliquot A string: which of a sample's aliquots to keep. `"first"` takes the barcode that
+#'   sorts first, so vial A before vial B. `"latest"` follows Firehose: the preferred analyte (H,
+#'   then R, then T for RNA; D before amplified DNA), then the latest plate.
+#' @return A list of the inputs, tables as plain data frames. All have the same samples, named by
 #'   patient or sample, in order of first appearance. The attribute `"dropped"` is a data frame of
 #'   the rows left out: their `input`, `id` and `reason`.
 #' @seealso [read_tcga()], [read_mutations()], [read_clinical()]
@@ -37,7 +41,8 @@
 #' attr(matched, "dropped")
 #' @export
 match_samples <- function(..., level = c("patient", "sample"), join = c("inner", "outer"),
-                          sample.type = c("01", "03", "09")) {
+                          sample.type = c("01", "03", "09"), aliquot = c("first", "latest")) {
+  aliquot <- check_choice(aliquot, "aliquot", c("first", "latest"))
   level <- check_choice(level, "level", c("patient", "sample"))
   join <- check_choice(join, "join", c("inner", "outer"))
   types <- check_sample_types(sample.type)
@@ -47,14 +52,16 @@ match_samples <- function(..., level = c("patient", "sample"), join = c("inner",
   labels <- paste("input", seq_along(inputs))
   labels[nzchar(names(inputs))] <- names(inputs)[nzchar(names(inputs))]
 
-  rosters <- Map(function(x, label) sample_roster(sample_ids_of(x, label), level, types), inputs,
-                 labels)
+  inputs <- lapply(inputs, plain_sample_table)
+  rosters <- Map(function(x, label) sample_roster(sample_ids_of(x, label), level, types, aliquot),
+                 inputs, labels)
   keys <- joined_keys(rosters, join)
   if (length(keys) == 0L) abort_no_match(rosters, labels, level)
   rows <- lapply(rosters, roster_rows, keys)
   dropped <- do.call(rbind, unname(Map(dropped_rows, rosters, rows, labels)))
+  matched <- Map(take_samples, inputs, rows, list(keys), labels)
   report_matching(dropped, rows, labels, level)
-  structure(Map(take_samples, inputs, rows, list(keys)), dropped = dropped)
+  structure(matched, dropped = dropped)
 }
 
 check_sample_types <- function(types) {
@@ -68,18 +75,48 @@ check_sample_types <- function(types) {
   sprintf("%02d", as.integer(as.character(types)))
 }
 
+plain_sample_table <- function(x) {
+  if (inherits(x, "AnnotatedDataFrame")) {
+    return(Biobase::pData(x))
+  }
+  # S4Vectors registers its conversion as a method of the base function.
+  if (inherits(x, "DataFrame")) as.data.frame(x, optional = TRUE) else x
+}
+
 sample_ids_of <- function(x, label) {
-  is_table <- length(dim(x)) == 2L && (is.atomic(x) || is.data.frame(x) || inherits(x, "Matrix"))
+  if (inherits(x, "MultiAssayExperiment")) {
+    return(rownames(MultiAssayExperiment::colData(x)))
+  }
+  if (is_container(x)) {
+    return(container_ids(x, label))
+  }
+  is_table <- length(dim(x)) == 2L &&
+    (is.atomic(x) || is.data.frame(x) || inherits(x, "Matrix") || inherits(x, "DelayedArray"))
   if (!is_table && !(is.atomic(x) && length(dim(x)) <= 1L)) {
-    abort("`", label, "` must be a matrix, data frame or named vector, not ", describe_value(x),
-          ".")
+    abort("`", label, "` must be a container, matrix, data frame or named vector, not ",
+          describe_value(x), ".")
   }
   ids <- if (is.data.frame(x)) data_frame_ids(x) else if (is_table) rownames(x) else names(x)
   if (is_table) check_samples_in_rows(ids, colnames(x), label)
   if (length(ids) == 0L) {
     abort("`", label, "` must have its samples as ", if (is_table) "row names." else
-      "names. If it is meant as an option, those are `level`, `join` and `sample.type`.")
+      "names. If it is meant as an option, those are `level`, `join`, `sample.type` and `aliquot`.")
   }
+  ids
+}
+
+# The column names, unless only the sample table has barcodes.
+container_ids <- function(x, label) {
+  if (is_list_based(x)) {
+    require_package(if (inherits(x, "DGEList")) "edgeR" else "limma", paste0("Matching `", label, "`"))
+  }
+  ids <- colnames(x)
+  if (!any(is_tcga_barcode(ids))) {
+    table <- as.list(plain_sample_table(sample_tables(x)[[1L]]))
+    listed <- as.character(unlist(table[find_id_field(table)]))
+    if (is.null(ids) || any(is_tcga_barcode(listed))) ids <- listed
+  }
+  if (length(ids) == 0L) abort("`", label, "` must have its samples as column names.")
   ids
 }
 
@@ -100,7 +137,7 @@ data_frame_ids <- function(x) {
 }
 
 # For each row of an input: the key to match it by, and the reason to drop it, if there is one.
-sample_roster <- function(ids, level, types) {
+sample_roster <- function(ids, level, types, aliquot) {
   lacks_prefix <- all(grepl("^[A-Z0-9]{2}[-.][A-Z0-9]{4}[-.][0-9]{2}([A-Z]|$)", ids))
   barcode <- tcga_barcode(if (lacks_prefix) paste0("TCGA-", ids) else ids)
   type <- ifelse(grepl("^.{13}[0-9]{2}", barcode), substr(barcode, 14L, 15L), NA)
@@ -112,7 +149,8 @@ sample_roster <- function(ids, level, types) {
   is_other <- !is.null(types) & !is.na(type) & !type %in% types
   reason[is_other] <- paste("sample type", type[is_other])
   key[!is.na(reason)] <- NA
-  ranked <- order(match(type, types), barcode, method = "radix")
+  ranks <- if (aliquot == "latest") c(list(type), aliquot_ranks(barcode)) else list(barcode)
+  ranked <- do.call(order, c(list(match(type, types)), ranks, method = "radix"))
   ranked <- ranked[is.na(reason[ranked])]
   reason[ranked[duplicated(key[ranked])]] <- paste("repeated", level)
   data.frame(id = ids, key = ifelse(is.na(reason), key, NA), reason = reason,
@@ -162,10 +200,16 @@ report_matching <- function(dropped, rows, labels, level) {
          paste0("\n  ", lines, collapse = "", recycle0 = TRUE))
 }
 
-take_samples <- function(x, rows, keys) {
+take_samples <- function(x, rows, keys, label) {
+  if (is_container(x) || inherits(x, "MultiAssayExperiment")) {
+    return(take_container_samples(x, rows, keys, label))
+  }
   if (inherits(x, "Surv")) require_package("survival", "Matching a Surv object")
   if (length(dim(x)) < 2L) {
     return(stats::setNames(x[rows], keys))
+  }
+  if (inherits(x, "DelayedArray") && anyNA(rows)) {
+    x <- if (DelayedArray::is_sparse(x)) methods::as(x, "dgCMatrix") else as.matrix(x)
   }
   if (inherits(x, "Matrix") && anyNA(rows)) {
     x <- rbind(x, NA)
@@ -175,5 +219,19 @@ take_samples <- function(x, rows, keys) {
   if (is.data.frame(x)) x <- as.data.frame(x)
   x <- x[rows, , drop = FALSE]
   rownames(x) <- keys
+  x
+}
+
+take_container_samples <- function(x, rows, keys, label) {
+  if (anyNA(rows)) {
+    abort("A container cannot hold samples that it lacks, and `", label, "` lacks ",
+          list_some(keys[is.na(rows)]), ". Use `join = \"inner\"`, or give its matrix, transposed.")
+  }
+  if (inherits(x, "MultiAssayExperiment")) {
+    if (anyDuplicated(rows)) abort("`", label, "` has a row a patient. Use `level = \"patient\"`.")
+    return(MultiAssayExperiment::renamePrimary(x[, rows], keys))
+  }
+  x <- x[, rows]
+  if (inherits(x, "eSet")) Biobase::sampleNames(x) <- keys else colnames(x) <- keys
   x
 }

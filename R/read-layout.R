@@ -1,208 +1,225 @@
-# What the rows and columns of a file of measurements are. Names are compared by name_key().
+# The layouts of a file of measurements. The first that recognises a head reads it, to a matrix with
+# samples in rows. `request` holds the caller's arguments.
 
-feature_id_names <- c(
-  "hugosymbol", "genesymbol", "symbol", "genename", "gene", "genes", "geneid", "entrezgeneid",
-  "entrezid", "entrez", "locusid", "ensemblid", "ensemblgeneid", "ensembl", "idref", "probe",
-  "probeid", "probeset", "probesetid", "compositeelementref", "hybridizationref", "mirnaid",
-  "entitystableid", "transcriptid", "targetid", "feature", "featureid"
-)
-
-sample_id_names <- c(
-  "sampleid", "bcrsamplebarcode", "samplebarcode", "tumorsamplebarcode", "samplename", "sample",
-  "geoaccession", "patientid", "bcrpatientbarcode", "patientbcrpatientbarcode", "casesubmitterid",
-  "casessubmitterid", "submitterid", "patient", "barcode", "caseid"
-)
-
-annotation_names <- c(
-  feature_id_names, sample_id_names, "id", "name", "description", "cytoband", "genetype", "chr",
-  "chrom", "chromosome", "start", "end", "strand", "position", "genomiccoordinate", "length",
-  "genelength", "effectivelength", "gweight"
-)
-
-# What a file may hold for each sample, in order of preference: normalised values first.
-measure_names <- c(
-  "tpmunstranded", "normalizedcount", "scaledestimate", "tpm", "readspermillionmirnamapped", "rpkm",
-  "fpkm", "betavalue", "copynumber", "proteinexpression", "unstranded", "expectedcount", "rawcount",
-  "rawcounts", "readcount"
-)
-
-# The header, the number of rows that it takes, and the measure that each column holds (NULL where
-# there is one column a sample). `one_sample` says that the file does not name its sample.
-find_layout <- function(head, value) {
-  if (lacks_header(head)) {
-    return(headless_layout(head))
-  }
-  header <- header_cells(head)
-  keys <- name_key(header)
-  refuse_mutations(header)
-  second <- if (length(head$rows) > 1L) head$rows[[2L]]
-  if (length(second) == head$width && is_second_header(second, keys)) {
-    if (keys[1L] != "hybridizationref") {
-      inform("Took line ", names(head$rows)[2L], ", which has no numbers, as part of the header.")
-    }
-    return(list(header = header, nheader = 2L, measures = second, one_sample = FALSE))
-  }
-  one_sample <- any(keys %in% c(measure_names, name_key(value))) &&
-    !any(is_tcga_barcode(c(header, second[1L])))
-  list(header = header, nheader = 1L, measures = if (one_sample) header, one_sample = one_sample)
+find_layout <- function(head) {
+  layout <- function(name, recognises, read) list(name = name, recognises = recognises, read = read)
+  Find(function(layout) layout$recognises(head), list(
+    layout("GCT", function(head) grepl("^\"?#1[.][23]\\b", head$lines[1L]), read_gct),
+    layout("cut GEO", is_cut_geo, function(...) {
+      abort("it is cut short: a GEO series matrix ends with !series_matrix_table_end. Download it ",
+            "again.")
+    }),
+    layout("STAR", function(head) head$width == 4L && head$keys[1L] == "nunmapped", read_star),
+    layout("no header", lacks_header, read_headless),
+    layout("mutations", lists_mutations, refuse_mutations),
+    layout("segments", lists_segments, function(...) {
+      abort("it lists copy-number segments, not genes. Read a table by gene, such as GISTIC's ",
+            "all_data_by_genes.txt or the GDC's gene-level copy number.")
+    }),
+    layout("long", function(head) !is.null(find_long_columns(head)), read_long),
+    layout("two header rows", has_second_header, read_two_headers),
+    layout("measures in names", function(head) !is.null(split_measures(head$rows[[1L]])),
+           read_named_measures),
+    layout("one sample", function(head) has_one_sample(head, NULL), read_one_sample),
+    layout("wide", function(head) TRUE, function(head, request) {
+      if (has_one_sample(head, request$value)) read_one_sample(head, request) else
+        read_wide(head, request, samples = request$samples)
+    })
+  ))
 }
 
-refuse_mutations <- function(header) {
-  if ("variantclassification" %in% name_key(header)) {
-    abort("it lists mutations. Use read_mutations().")
-  }
+is_cut_geo <- function(head) {
+  any(grepl("^\"?!series_matrix_table_begin", head$above, ignore.case = TRUE)) &&
+    !grepl("^\"?!series_matrix_table_end", head$last, ignore.case = TRUE)
+}
+
+read_star <- function(head, request) {
+  header <- c("gene_id", "unstranded", "stranded_first", "stranded_second")
+  read_wide(head, request, header, nheader = 0L, measures = header, samples = "one")
 }
 
 # Names can be whole numbers, but then the corner is empty or says what the rows are.
 lacks_header <- function(head) {
-  first <- head$rows[[1L]]
-  cells <- first[-1L]
-  if (length(first) != head$width || name_key(first[1L]) %in% c("", annotation_names)) {
-    return(FALSE)
-  }
-  !any(is_word(utils::head(cells, 100L))) && !any(grepl("^[0-9]+[-_/]", cells))
+  cells <- head$rows[[1L]][-1L]
+  length(cells) == head$width - 1L && !head$keys[1L] %in% c("", annotation_names) &&
+    !any(is_word(utils::head(cells, 100L))) && !any(grepl("^[0-9]+[-_/]", cells))
 }
 
-headless_layout <- function(head) {
-  layout <- list(header = c("gene_id", "value"), nheader = 0L, one_sample = TRUE)
-  commented <- split_cells(sub("^# *", "", c(rev(head$above), "")[1L]), head$sep)
-  if (head$width == 4L && head$rows[[1L]][1L] == "N_unmapped") {
-    layout$header <- layout$measures <- c("gene_id", "unstranded", "stranded_first",
-                                          "stranded_second")
-  } else if (length(commented) == head$width && all(nzchar(commented))) {
-    layout[c("header", "one_sample")] <- list(commented, FALSE)
-  } else if (head$width > 2L) {
+read_headless <- function(head, request) {
+  commented <- sub("^# *", "", unlist(utils::tail(head$preamble, 1L), use.names = FALSE))
+  if (head$sep == " ") commented <- commented[nzchar(commented)]
+  if (length(commented) == head$width && all(nzchar(commented))) {
+    return(read_wide(head, request, commented, nheader = 0L, samples = request$samples))
+  }
+  if (head$width > 2L) {
     abort("line ", names(head$rows)[1L], " holds numbers where a header should name the columns.")
   }
-  layout
+  read_wide(head, request, c("gene_id", "value"), nheader = 0L, samples = "one")
 }
 
-is_second_header <- function(cells, keys) {
-  cells <- utils::head(cells[-1L][nzchar(cells[-1L])], 100L)
-  is_enough <- length(cells) >= if (keys[1L] == "hybridizationref") 1L else 2L
-  is_enough && all(is_word(cells))
+lists_mutations <- function(head) {
+  has <- function(names) head$keys %in% name_key(names)
+  effects <- unlist(lapply(head$rows[-1L], `[`, which(has(maf_columns$class))))
+  "variantclassification" %in% head$keys ||
+    (any(has(maf_columns$gene)) && any(has(maf_columns$tumour)) && any(is_known_effect(effects)))
+}
+
+refuse_mutations <- function(...) {
+  abort("it lists mutations. Use read_mutations().")
+}
+
+lists_segments <- function(head) {
+  has <- function(pattern) any(grepl(pattern, head$keys, perl = TRUE))
+  has("^(loc|chrom|seg(ment)?)?start(pos(ition)?|bp)?$") && has("^chr(om(osome)?)?$") &&
+    (has("^(seg(ment)?(mean|cn)|(num|n)?probes|num?mark(ers)?)$") ||
+       (has("^((total|modal|major)?(cn|copynumber)|log2|nmajor|value)$") &&
+          !any(head$keys %in% feature_id_names)))
+}
+
+has_second_header <- function(head) {
+  second <- unlist(head$rows[-1L][1L])
+  cells <- utils::head(second[-1L][nzchar(second[-1L])], 100L)
+  length(second) == head$width && all(is_word(cells)) &&
+    length(cells) >= if (head$keys[1L] == "hybridizationref") 1L else 2L
+}
+
+read_two_headers <- function(head, request) {
+  if (head$keys[1L] != "hybridizationref") {
+    inform("Took line ", names(head$rows)[2L], ", which has no numbers, as part of the header.")
+  }
+  read_wide(head, request, nheader = 2L, measures = head$rows[[2L]], samples = stated_side(request))
+}
+
+stated_side <- function(request) {
+  if (request$samples == "rows") "rows" else "columns"
+}
+
+# Merged files name a column by both its measure and its sample, as in read_count_TCGA-A1-A0SD-01A.
+# NULL unless most columns are so, with several measures to a sample.
+split_measures <- function(header) {
+  measure <- name_pattern(c(measure_names[order(-nchar(measure_names))], "crossmapped", "count",
+                            "counts"))
+  pattern <- sprintf("^(?|(%1$s)[-_. :]+(.+)|(?=.+?[-_. :]+(%1$s)$)(.+?)[-_. :]+%1$s)$", measure)
+  is_paired <- function(names) grepl(pattern, names, perl = TRUE)
+  if (mean(is_paired(evenly_spaced(header, 100L))) <= 0.5) {
+    return(NULL)
+  }
+  part <- function(which) ifelse(is_paired(header), sub(pattern, which, header, perl = TRUE), header)
+  samples <- part("\\2")
+  is_measure <- is_paired(header) & !name_key(header) %in% measure_names
+  if (anyDuplicated(samples[is_measure]) && !any(name_key(header) %in% measure_names)) {
+    list(samples = samples, measures = part("\\1"))
+  }
+}
+
+read_named_measures <- function(head, request) {
+  names <- split_measures(header_cells(head))
+  read_wide(head, request, names$samples, measures = names$measures)
+}
+
+has_one_sample <- function(head, value) {
+  any(head$keys %in% c(measure_names, name_key(value))) &&
+    !any(is_tcga_barcode(c(head$rows[[1L]], unlist(head$rows[-1L][1L])[1L])))
+}
+
+read_one_sample <- function(head, request) {
+  refuse_isoforms(head, request)
+  header <- header_cells(head)
+  stems <- name_key(sub("[._]+([0-9]+|[xy])$", "", header))
+  copies <- header[stems %in% measure_names & duplicated(stems) & !duplicated(header)]
+  if (length(copies) > 0L && is.null(request$value)) {
+    abort("it merges samples without naming them: ", list_some(copies), ". Give the files apart.")
+  }
+  read_wide(head, request, header, measures = header, samples = "one")
+}
+
+refuse_isoforms <- function(head, request) {
+  if ("isoformcoords" %in% head$keys && is.null(request$id) && request$duplicates == "rename") {
+    abort("it lists several isoforms of each miRNA. Add them up with `duplicates = \"sum\"`, or ",
+          "keep them apart with `id = \"isoform_coords\"`.")
+  }
+}
+
+# The columns of samples and of features in a table with a row for each pair; otherwise NULL.
+find_long_columns <- function(head) {
+  rows <- head$rows[-1L][lengths(head$rows[-1L]) == head$width]
+  if (head$width < 3L || head$width > 30L || length(rows) == 0L) {
+    return(NULL)
+  }
+  header <- header_cells(head)
+  keys <- name_key(header)
+  cells <- do.call(rbind, unname(rows))
+  is_text <- colMeans(matrix(is_word(cells), nrow(cells))) > 0.5
+  likeness <- is_text * apply(cells, 2L, sample_likeness)
+  is_sample <- likeness > 0 | (keys %in% sample_id_names & likeness == 0)
+  is_feature <- !is_sample & (likeness < 0 | keys %in% c(feature_id_names, "variable"))
+  # Without a telling name, features show in the repeating of samples.
+  if (!any(is_feature) && anyDuplicated(cells[, which.max(is_sample)])) {
+    is_feature <- is_text & !is_sample & sum(is_text) == 2L
+  }
+  values <- which(!is_text & !is_annotation_name(keys))
+  is_long <- any(is_sample) && any(is_feature) && length(values) > 0L &&
+    all(sample_likeness(header[values]) == 0) &&
+    (length(values) == 1L || any(keys %in% c(measure_names, "value", "expression", "count")))
+  if (is_long) {
+    list(sample = order(!is_sample, match(keys, sample_id_names))[1L],
+         feature = which.max(is_feature), values = values)
+  }
+}
+
+read_long <- function(head, request) {
+  refuse_isoforms(head, request)
+  header <- header_cells(head)
+  at <- find_long_columns(head)
+  feature <- choose_id_column(header, at$feature, request)
+  if (feature != at$sample) at$feature <- feature
+  value <- choose_measure(header, setdiff(at$values, at$feature), request$value)[1L]
+  report_titles(head$above)
+  columns <- read_columns(head, 1L, c(at$sample, at$feature, value), c(at$sample, at$feature))
+  is_named <- !is_missing_cell(columns[[1L]]) & !is_missing_cell(columns[[2L]])
+  report_unnamed(sum(!is_named & !is_missing_number(columns[[3L]])))
+  columns <- lapply(columns, `[`, is_named & !is_summary_name(columns[[2L]]))
+  if (length(columns[[1L]]) == 0L) abort("it has no named row and column of values.")
+  values <- parse_columns(stats::setNames(columns[3L], header[value]),
+                          paste(columns[[1L]], columns[[2L]]), ".", head$sep)[[1L]]
+  # A pair that recurs makes a repeated feature, for `duplicates` to settle.
+  features <- paste(columns[[2L]], data.table::rowidv(columns[1:2]), sep = "\n")
+  names <- list(unique(columns[[1L]]), unique(features))
+  check_memory(8 * prod(lengths(names)), "Making it wide", "Split the file.")
+  x <- array(NA_real_, lengths(names), list(names[[1L]], sub("\n[0-9]+$", "", names[[2L]])))
+  x[cbind(match(columns[[1L]], names[[1L]]), match(features, names[[2L]]))] <- values
+  inform("Made a long table wide: ", header[value], " by ", header[at$sample], " and ",
+         header[at$feature], ".", if (length(x) > length(values)) " Pairs that it lacks are NA.")
+  x
 }
 
 # GCT declares its size: rows, samples and, from version 1.3, annotation columns and rows.
-gct_sizes <- function(head) {
-  if (!grepl("^\"?#1[.][23]\\b", c(head$above, "")[1L])) {
-    return(NULL)
-  }
-  line <- content_lines(head$file, 2L)[2L]
-  sizes <- parse_numbers(strsplit(line, "[\\s,;\"]+", perl = TRUE)[[1L]])
-  sizes <- sizes[!is.na(sizes)]
+read_gct <- function(head, request) {
+  line <- head$lines[2L]
+  sizes <- stats::na.omit(parse_numbers(strsplit(line, "[\\s,;\"]+", perl = TRUE)[[1L]]))
   if (!length(sizes) %in% c(2L, 4L) || !all(in_range(sizes, 0, 1e9, FALSE))) {
     abort("line ", names(line), " of a GCT file must give its numbers of rows and columns.")
   }
-  stats::setNames(c(sizes, 1, 0)[1:4],
-                  c("rows", "samples", "annotation_columns", "annotation_rows"))
-}
-
-gct_head <- function(head, sizes) {
-  head <- table_head(head$file, at_least = sizes[["annotation_rows"]] + 6L)
+  sizes <- stats::setNames(c(sizes, 1, 0)[1:4], c("rows", "samples", "columns", "annotation rows"))
+  head <- table_head(head$file, head$scratch, at_least = sizes[[4L]] + 6L)
   if (all(startsWith(head$above, "#"))) head$rows <- head$rows[-1L]
   if (length(head$rows) == 0L) abort("it ends before its header.")
-  head$above <- character()
-  head$width <- usual_width(lengths(head$rows))
-  head
-}
+  head[c("above", "width")] <- list(character(), usual_width(lengths(head$rows)))
 
-# Annotation rows can hold numbers, so the declared count stands if the last such row is padded as
-# one, or holds text. Otherwise they end at the last row that is.
-gct_layout <- function(head, sizes) {
-  leading <- seq_len(min(sizes[["annotation_columns"]] + 1, head$width))
-  declared <- utils::head(head$rows[-1L], sizes[["annotation_rows"]])
-  is_annotation <- vapply(declared, function(cells) {
+  # Annotation rows can hold numbers, so the declared count stands if the last such row is padded as
+  # one, or holds text. Otherwise they end at the last row that is.
+  leading <- seq_len(min(sizes[["columns"]] + 1, head$width))
+  nrows <- max(0L, which(vapply(utils::head(head$rows[-1L], sizes[[4L]]), function(cells) {
     padding <- cells[leading[-1L]]
     all(is_missing_cell(padding) | padding == "-666") || any(is_word(cells[-leading]))
-  }, NA)
-  list(header = header_cells(head), nheader = 1L + max(0L, which(is_annotation)),
-       one_sample = FALSE, annotation = leading)
-}
-
-check_gct_sizes <- function(sizes, layout, nrows, nsamples) {
-  found <- c(nrows, nsamples, layout$nheader - 1L)
-  declared <- sizes[c("rows", "samples", "annotation_rows")]
-  wrong <- found != declared
+  }, NA)))
+  table <- read_measurements(head, request, header_cells(head), 1L + nrows, NULL, leading)
+  found <- c(length(table$ids), length(table$values), nrows)
+  wrong <- found != sizes[-3L]
   if (any(wrong)) {
-    warn("The GCT header declares ",
-         paste(declared[wrong], chartr("_", " ", names(declared)[wrong]), "but the file has",
-               found[wrong], collapse = ", and "), ". All that it has was read.")
+    warn("The GCT header declares ", paste(sizes[-3L][wrong], names(sizes)[-3L][wrong],
+                                           "but the file has", found[wrong], collapse = ", and "),
+         ". All that it has was read.")
   }
-}
-
-# The columns that describe rows rather than measure them, judged by name and by the first lines.
-find_annotation <- function(layout, cells) {
-  header <- layout$header
-  is_barcode <- is_tcga_barcode(header)
-  is_declared <- seq_along(header) %in% layout$annotation
-  is_known <- is_declared | name_key(header) %in% annotation_names
-  words <- colSums(matrix(is_word(cells), nrow(cells)))
-  is_text <- words > 0L
-  is_text[is_text] <- vapply(which(is_text), function(j) {
-    2L * words[j] > sum(!is_missing_number(cells[, j]))
-  }, NA)
-  is_annotation <- (is_known | is_text) & !is_barcode
-  # A few columns ahead of nothing but barcodes are no samples.
-  ahead <- cumsum(is_barcode) == 0L
-  if (all(is_barcode | ahead | !nzchar(header)) && sum(ahead) < min(sum(is_barcode), 10L)) {
-    is_annotation[ahead] <- TRUE
-  }
-  is_annotation[1L] <- is_annotation[1L] || is_first_column_ids(header, cells, is_annotation)
-  is_expected <- is_declared | name_key(header) %in% c(feature_id_names, "", "cytoband")
-  list(columns = which(is_annotation), unexpected = which(is_annotation & !is_expected))
-}
-
-is_first_column_ids <- function(header, cells, is_annotation) {
-  is_whole <- all(grepl("^[0-9]*$", cells[, 1L])) && !anyDuplicated(cells[, 1L])
-  is_blank <- !any(nzchar(cells[, 1L]))
-  !nzchar(header[1L]) || (!is_tcga_barcode(header[1L]) && !is_blank && is_whole)
-}
-
-# The columns of the measure wanted; all of `candidates` where there is only one measure.
-choose_measure <- function(measures, candidates, value) {
-  offered <- unique(measures[candidates])
-  if (is.null(value) && length(offered) <= 1L) {
-    return(candidates)
-  }
-  if (is.null(value)) {
-    value <- offered[which.min(match(name_key(offered), measure_names, length(measure_names) + 1L))]
-    inform("Read the values of \"", value, "\". Set `value` for another: ",
-           list_some(setdiff(offered, value), 8L), ".")
-  }
-  chosen <- candidates[name_key(measures[candidates]) == name_key(value)]
-  if (length(chosen) == 0L) {
-    abort("it has no values named \"", value, "\". ",
-          if (length(offered) == 0L) "It has one kind only: leave `value` out." else
-            paste0("Set `value` to one of: ", list_some(offered, 10L), "."))
-  }
-  chosen
-}
-
-# Positive for names of samples, negative for names of features.
-sample_likeness <- function(ids) {
-  ids <- evenly_spaced(ids, 500L)
-  share <- function(pattern) mean(grepl(pattern, ids, ignore.case = TRUE, perl = TRUE))
-  samples <- "^((TCGA|TARGET|GTEX)[-._]|(GSM|[SED]RR|s|p|sample|patient|case|tumou?r)[-._ ]?\\d+$)"
-  features <- paste0("^(ENS[A-Z]*[GT]\\d|cg\\d{8}|hsa[-.]|MIMAT\\d|ILMN_|(g|gene|feature|probe)",
-                     "[-._ ]?\\d+$)|_at$|[|]\\d+$")
-  genes <- "^(TP53|EGFR|MYC|KRAS|PTEN|ESR1|ACTB|GAPDH|A1BG|A2M|(ZNF|SLC|KRT|COL|HOX[A-D])\\d.*)$"
-  2 * (share(samples) > 0.5) - 2 * (share(features) > 0.5) - (share(genes) > 0)
-}
-
-# Xena calls the corner of a genes-in-rows file "sample", so that name tells nothing.
-has_samples_in_rows <- function(row_ids, column_ids, corner) {
-  evidence <- sample_likeness(row_ids) - sample_likeness(column_ids)
-  if (evidence == 0) {
-    evidence <- corner %in% setdiff(sample_id_names, "sample") - corner %in% feature_id_names
-  }
-  if (evidence != 0) {
-    return(evidence > 0)
-  }
-  in_rows <- length(row_ids) < length(column_ids)
-  sides <- if (in_rows) c("rows", "columns") else c("columns", "rows")
-  inform("The names do not show which side holds the samples. Took the ", sides[1L], " (",
-         list_some(if (in_rows) row_ids else column_ids, 3L), "); if that is wrong, set ",
-         "`samples = \"", sides[2L], "\"`.")
-  in_rows
+  bind_measurements(table, stated_side(request))
 }

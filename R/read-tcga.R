@@ -13,27 +13,60 @@
 #' | GCT 1.2 and 1.3 | The matrix, without its annotation rows and columns. |
 #' | GEO | The table of a series matrix. |
 #' | GDC STAR, HTSeq, RSEM | One sample a file; STAR by `gene_name`. |
-#' | CSV, TSV | Any table with a header and a column of identifiers, either way round. |
+#' | featureCounts, Salmon, kallisto | The counts or TPM, without positions and lengths. |
+#' | GDC miRNA | One sample a file, or merged (`read_count_TCGA-...`); one `value` of several. |
+#' | Long tables | A row for each sample and feature, made wide. |
+#' | CSV, TSV, Excel | Any table with a header, either way round. |
 #'
-#' Files may be compressed with gzip, bzip2 or xz. Cells may be separated by tabs, commas,
-#' semicolons or spaces, and numbers may have decimal commas. Comments, a title above the header and
-#' empty rows are skipped. Blank cells, `NA`, `null`, `[Not Available]`, spreadsheet errors and the
-#' like are missing values. Other text among the numbers is an error that names the cell, and a line
-#' with too many or too few cells is an error that names the line.
+#' Copy-number segments are refused, and so is a file of miRNA isoforms unless `duplicates` or `id`
+#' says what to do with them.
+#'
+#' Cells may be separated by tabs, commas, semicolons or spaces. Text may be in UTF-8, in UTF-16
+#' with a byte-order mark, or in Windows-1252. Comments, a title above the header and empty rows are
+#' skipped. `TRUE` and `FALSE` are 1 and 0. Numbers may have decimal commas, unless they could as
+#' well be thousands (`1,234`). Blank cells, `NA`, `null`, `[Not Available]`, spreadsheet errors and
+#' the like are missing values. Other text among the numbers is an error that names the cell, and a
+#' line with too many or too few cells is an error that names the line.
+#'
+#' @section Archives and folders:
+#' A file may be compressed with gzip, bzip2 or xz, or be a `.zip` or `.tar` archive or an `.xlsx`
+#' workbook. It is unpacked in a temporary folder, which is then removed. An archive that holds
+#' links, or names files outside its own folder, is refused. Tar archives need the program `tar`.
+#'
+#' Tables of one kind, such as a GDC download's, are stacked. Where an archive or workbook holds
+#' several kinds, the error lists them, and `member` picks: `member = "data_cna.txt"`.
+#'
+#' In a folder or archive, manifests, logs and documents are passed over, and so is an archive that
+#' lies beside data files. Unfinished downloads (`.partial`) are named in a warning and not read.
+#'
+#' A compressed file or archive that is cut short is refused. Plain text has no closing mark, so a
+#' cut at the end of a line cannot be seen, and one in a line's last cell only draws a message.
+#'
+#' @section Limits:
+#' | What | At most |
+#' |---|---|
+#' | A file, once unpacked | 100 GB; past 1 GB, 100 times its packed size |
+#' | A line | 50 MB and 2,000,000 cells |
+#' | Lines above the table | 100,000 |
+#' | Members of an archive | 100,000 |
+#'
+#' `options(rbmnet.max.bytes = )` replaces the first limit. Reading uses no more threads than
+#' `options(rbmnet.threads = )`.
 #'
 #' @section Identifiers:
-#' Columns of annotation are left out, as are summaries such as `N_unmapped`, `__no_feature` and
-#' `Total`. A row without an identifier takes the one in the file's next identifier column, and is
-#' left out if there is none. A repeated sample name gets a suffix (`.1`, `.2`), and
-#' [match_samples()] can then choose among the copies. Gene symbols that a spreadsheet has turned
-#' into dates, such as `1-Mar`, draw a warning; they are not repaired, since several genes give the
-#' same date. Otherwise identifiers stay as the file has them, `TP53|7157` included.
+#' Columns of annotation, numeric ones such as position and GC content included, are left out, as
+#' are summaries such as `N_unmapped`, `__no_feature` and `Total`. The identifiers may be in any
+#' column. Without any, the rows are taken as samples and numbered. A row without an identifier
+#' takes the one in the file's next identifier column, and is left out if there is none. A repeated
+#' sample name gets a suffix (`.1`, `.2`), and [match_samples()] can then choose among the copies.
+#' Gene symbols that a spreadsheet has turned into dates, such as `1-Mar`, draw a warning; they are
+#' not repaired, since several genes give the same date.
 #'
 #' Values are never transformed. Take the logarithm of counts, TPM and RSEM estimates before
 #' fitting.
 #'
-#' @param path A character vector of files or folders. Folders are searched with their subfolders,
-#'   passing over manifests and logs. The samples of all files are stacked, matched by feature.
+#' @param path A character vector of files, archives or folders. Folders are searched with their
+#'   subfolders. The samples of all tables are stacked, matched by feature.
 #' @param value A string: the measure to read where a file has several for each sample, such as
 #'   `"unstranded"` or `"raw_count"`. `NULL` prefers a normalised one, and says which it took.
 #' @param duplicates A string: what to do with features of the same name. `"rename"` keeps all, with
@@ -46,7 +79,13 @@
 #'   first column of identifiers.
 #' @param sample.sheet The path of a GDC sample sheet, which names the samples of one-sample files.
 #'   A `gdc_sample_sheet` file within `path` is used without being asked for. Without a sheet, such
-#'   samples are named after their files.
+#'   samples are named after their files. A file listed with a tumour and its normal is named for
+#'   the tumour.
+#' @param ids A string. `"original"` leaves the features' identifiers as the file has them.
+#'   `"symbol"` gives `TP53` for `TP53|7157` and the like, and prefers a column of symbols to one of
+#'   Ensembl or Entrez identifiers. A gene without a symbol (`?|100130426`) keeps its number.
+#' @param member A character vector: the files of an archive, or sheets of a workbook, to read. A
+#'   name may leave out its folders, and `*` stands for any text. `NULL` reads all.
 #' @return A numeric matrix with a named row for each sample and a named column for each feature.
 #' @seealso [read_mutations()], [read_clinical()], [match_samples()]
 #' @examples
@@ -60,45 +99,52 @@
 #' @export
 read_tcga <- function(path, value = NULL,
                       duplicates = c("rename", "first", "highest", "mean", "sum", "error"), ...,
-                      samples = c("auto", "rows", "columns"), id = NULL, sample.sheet = NULL) {
+                      samples = c("auto", "rows", "columns"), id = NULL, sample.sheet = NULL,
+                      ids = c("original", "symbol"), member = NULL) {
   check_dots_empty(...)
   if (missing(path)) abort("`path` must be given: a file, several files or a folder.")
   if (!is.null(value)) check_string(value, "value")
   if (!is.null(id)) check_string(id, "id")
   duplicates <- check_choice(duplicates, "duplicates", eval(formals(read_tcga)$duplicates))
   samples <- check_choice(samples, "samples", c("auto", "rows", "columns"))
-  files <- list_data_files(path)
-  sheet <- find_sample_sheet(files, sample.sheet)
-  files <- files[!is_sample_sheet(files) & !normalizePath(files) %in% normalizePath(sheet)]
-  if (length(files) == 0L) abort("`path` must hold data files, not just a sample sheet.")
+  ids <- check_choice(ids, "ids", c("original", "symbol"))
+  if (!is.null(sample.sheet)) sample.sheet <- check_file(sample.sheet, "sample.sheet")
+  request <- list(value = value, id = id, ids = ids, samples = samples, duplicates = duplicates)
 
-  parts <- read_each_file(files, function(head) read_matrix(head, value, id, samples))
-  x <- stack_samples(name_lone_samples(parts, files, sheet), files)
+  features <- NULL
+  parts <- read_tables(path, member, function(head) {
+    if (is_sample_sheet(head$label) || head$source %in% normalizePath(c(sample.sheet, "."))) {
+      return(if (is.null(sample.sheet)) read_sample_sheet(head))
+    }
+    x <- find_layout(head)$read(head, request)
+    # Files of one kind share one copy of the names, or collecting garbage slows with each file.
+    if (identical(colnames(x), features)) colnames(x) <- features else features <<- colnames(x)
+    x
+  })
+  sheets <- if (is.null(sample.sheet)) Filter(is.list, parts) else
+    read_tables(sample.sheet, NULL, read_sample_sheet)
+  parts <- Filter(is.matrix, parts)
+  if (length(parts) == 0L) abort("`path` must hold data files, not just a sample sheet.")
+  x <- stack_samples(name_lone_samples(parts, sheets), names(parts))
+  if (ids == "symbol") colnames(x) <- plain_symbols(colnames(x))
   warn_of_date_symbols(colnames(x))
   resolve_duplicates(rename_repeated_samples(x), duplicates)
 }
 
-find_sample_sheet <- function(files, sample.sheet) {
-  if (!is.null(sample.sheet)) {
-    return(check_file(sample.sheet, "sample.sheet"))
-  }
-  sheets <- files[is_sample_sheet(files)]
+name_lone_samples <- function(parts, sheets) {
   if (length(sheets) > 1L) {
-    abort("There are several sample sheets: ", list_some(sheets), ". Give one as `sample.sheet`.")
+    abort("There are several sample sheets: ", list_some(names(sheets)), ". Give one as ",
+          "`sample.sheet`.")
   }
-  sheets
-}
-
-name_lone_samples <- function(parts, files, sheet) {
   lone <- which(vapply(parts, function(x) is.null(rownames(x)), NA))
-  if (length(lone) == 0L) {
-    if (length(sheet) > 0L) inform("The sample sheet was not used: the files name their samples.")
-    return(parts)
+  if (length(lone) > 0L) {
+    names <- if (length(sheets) == 0L) names_from_files(names(lone)) else
+      names_from_sheet(names(lone), sheets[[1L]], names(sheets))
+    parts[lone] <- Map(function(x, name) `rownames<-`(x, rep(name, nrow(x))), parts[lone], names)
+  } else if (length(sheets) > 0L) {
+    inform("The sample sheet was not used: the files name their samples.")
   }
-  names <- if (length(sheet) > 0L) names_from_sheet(files[lone], sheet) else
-    names_from_files(files[lone])
-  parts[lone] <- Map(function(x, name) `rownames<-`(x, rep(name, nrow(x))), parts[lone], names)
-  parts
+  unname(parts)
 }
 
 # Repeated features are matched across files in their order of appearance.
@@ -111,7 +157,9 @@ stack_samples <- function(parts, files) {
     return(do.call(rbind, parts))
   }
   keys <- lapply(features, make.unique, sep = "\n")
-  all_keys <- Reduce(union, keys)
+  all_keys <- unique(unlist(keys))
+  check_memory(16 * sum(vapply(parts, nrow, 0)) * length(all_keys), "Stacking the files",
+               "Read files of one kind.")
   partial <- lengths(keys) < length(all_keys)
   if (any(partial)) {
     warn("The files do not all have the same features: ", list_some(basename(files[partial])),

@@ -6,6 +6,10 @@ is_tcga_barcode <- function(ids) {
         perl = TRUE, useBytes = TRUE)
 }
 
+is_sample_barcode <- function(ids) {
+  is_tcga_barcode(ids) & grepl("^.{13}[0-9]{2}[A-Za-z]?([-.]|$)", ids, useBytes = TRUE)
+}
+
 # In capitals and with dashes; NA where an identifier is not a barcode.
 tcga_barcode <- function(ids) {
   barcodes <- rep(NA_character_, length(ids))
@@ -16,4 +20,13 @@ tcga_barcode <- function(ids) {
 
 tcga_patient <- function(ids) {
   substr(tcga_barcode(ids), 1L, 12L)
+}
+
+# Sort keys for Firehose's choice among a sample's aliquots: the analyte (H before R before T for
+# RNA, native DNA before amplified), then the latest plate, then the barcode that sorts last.
+aliquot_ranks <- function(barcodes) {
+  field <- function(n) vapply(strsplit(barcodes, "-", fixed = TRUE), `[`, "", n)
+  descending <- function(text) match(text, sort(unique(text), decreasing = TRUE, method = "radix"))
+  analyte <- match(substring(field(5L), 3L), c("H", "R", "T", "D", "G", "W", "X"))
+  list(pmin(analyte, 5L), descending(field(6L)), descending(barcodes))
 }

@@ -11,26 +11,52 @@ check_nhidden <- function(nhidden, name = "nhidden") {
   nhidden
 }
 
-first_number_in <- function(path) {
-  if (file.access(path, 4L) != 0L) {
-    return(NA_real_)
-  }
-  as.numeric(gsub("[^0-9]", "", readLines(path, n = 1L, warn = FALSE)))
+system_lines <- function(path) {
+  if (file.access(path, 4L) == 0L) readLines(path, warn = FALSE) else character()
+}
+
+# The number that follows `label` at the start of a line. "max" and "unlimited" give none.
+numbers_after <- function(label, lines) {
+  as.numeric(regmatches(lines, regexpr(paste0("^", label, " *\\K[0-9]+"), lines, perl = TRUE)))
+}
+
+# The limits of this process's control groups and of all above them, in either version's files.
+cgroup_limits <- function(root) {
+  groups <- grep("^[0-9]+:(|.*memory.*):", system_lines(file.path(root, "proc/self/cgroup")),
+                 value = TRUE)
+  folders <- unlist(lapply(strsplit(sub("^[^:]*:[^:]*:", "", groups), "/"), function(parts) {
+    Reduce(file.path, parts, accumulate = TRUE)
+  }))
+  files <- outer(unique(c("", folders)), c("%s/memory.max", "/memory%s/memory.limit_in_bytes"),
+                 function(folder, form) paste0(root, "/sys/fs/cgroup", sprintf(form, folder)))
+  numbers_after("", unlist(lapply(files, system_lines)))
+}
+
+# What Slurm (in MB), LSF and PBS (in bytes) granted a job. Zero means no limit.
+scheduler_limits <- function() {
+  granted <- function(name) suppressWarnings(as.numeric(Sys.getenv(name)))
+  cpus <- c(stats::na.omit(c(granted("SLURM_CPUS_ON_NODE"), granted("SLURM_CPUS_PER_TASK"))), 1)[1L]
+  limits <- c(2^20 * c(granted("SLURM_MEM_PER_NODE"), granted("SLURM_MEM_PER_CPU") * cpus),
+              granted("LSB_CG_MEMLIMIT"), granted("PBS_RESC_MEM"))
+  limits[which(limits > 0)]
 }
 
 # In bytes. Where the system does not say, only sizes beyond any workstation are refused.
-memory_limit <- function() {
+memory_limit <- function(root = "") {
   chosen <- getOption("rbmnet.memory")
   if (!is.null(chosen)) {
     return(check_number(chosen, "options(rbmnet.memory)", min = 0))
   }
-  system <- c(1024 * first_number_in("/proc/meminfo"), first_number_in("/sys/fs/cgroup/memory.max"),
-              first_number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
-  min(if (all(is.na(system))) 256e9 else system, mem.maxVSize() * 2^20, na.rm = TRUE)
+  machine <- 1024 * numbers_after("MemTotal:", system_lines(file.path(root, "proc/meminfo")))
+  ulimits <- numbers_after("Max (?:address space|data size)",
+                           system_lines(file.path(root, "proc/self/limits")))
+  min(c(machine, 256e9)[1L], ulimits, cgroup_limits(root), scheduler_limits(),
+      mem.maxVSize() * 2^20)
 }
 
 check_memory <- function(bytes, work, remedy) {
-  limit <- memory_limit()
+  # R itself takes more than this, so the system need not be asked.
+  limit <- if (bytes < 1e7 && is.null(getOption("rbmnet.memory"))) Inf else memory_limit()
   if (bytes > limit) {
     gigabytes <- function(n) paste(format(signif(n / 1e9, 2L), big.mark = ","), "GB")
     abort(work, " needs at least ", gigabytes(bytes), " of memory, and the limit is ",

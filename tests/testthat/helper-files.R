@@ -29,6 +29,27 @@ compress_bytes <- function(bytes, connection = gzfile) {
   file_bytes(path)
 }
 
+# `members` are lines or bytes, named by path.
+local_archive <- function(members, type, env = parent.frame()) {
+  testthat::skip_if(type != "zip" && !nzchar(Sys.which("tar")), "There is no tar.")
+  path <- file.path(withr::local_tempdir(.local_envir = env), paste0("download.", type))
+  withr::local_dir(withr::local_tempdir())
+  for (name in names(members)) {
+    dir.create(dirname(name), showWarnings = FALSE, recursive = TRUE)
+    (if (is.raw(members[[name]])) writeBin else write_text)(members[[name]], name)
+  }
+  if (type == "zip") zip::zip(path, list.files()) else
+    utils::tar(path, list.files(), if (type == "tar") "none" else "gzip", tar = "tar")
+  path
+}
+
+local_workbook <- function(sheets, env = parent.frame()) {
+  testthat::skip_if_not_installed("openxlsx")
+  path <- file.path(withr::local_tempdir(.local_envir = env), "tables.xlsx")
+  openxlsx::write.xlsx(sheets, path)
+  path
+}
+
 # One small matrix, for every layout to hold.
 fixture_matrix <- function() {
   matrix(c(1.5, 1200.25, -3.125, NA, 0.5, 2, 4.75, 5, 6000, 1, 2.5, 3), 3L,

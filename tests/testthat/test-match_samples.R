@@ -98,3 +98,46 @@ test_that("every row is either matched to its own patient or listed as dropped",
                      sort(unname(inputs$a)))
   }
 })
+
+test_that("Firehose's rule takes the preferred analyte, then the latest plate", {
+  kept <- function(endings, ...) {
+    ids <- paste0("TCGA-AA-0001-", endings)
+    unname(match_quietly(stats::setNames(endings, ids), ...)[[1L]])
+  }
+  rna <- c("01A-11R-A100-07", "01B-11R-A200-07", "01A-11T-A300-07", "03A-11H-A400-07")
+  expect_identical(kept(rna), rna[1L])
+  expect_identical(kept(rna, aliquot = "latest"), rna[2L])
+  expect_identical(kept(c(rna, "01A-11H-0001-07"), aliquot = "latest"), "01A-11H-0001-07")
+  expect_identical(kept(c("01A-01W-0900-08", "01A", "01A-01D-0800-08"), aliquot = "latest"),
+                   "01A-01D-0800-08")
+})
+
+test_that("a container keeps its class, and its sample table follows its samples", {
+  for (package in c("SummarizedExperiment", "Biobase", "edgeR", "limma", "MultiAssayExperiment")) {
+    skip_if_not_installed(package)
+  }
+  counts <- matrix(1:6, 2L, dimnames = list(c("u", "v"), paste0("TCGA-AA-000", 1:3, "-01A")))
+  table <- data.frame(age = c(10, 20, 30), row.names = colnames(counts))
+  wanted <- c("TCGA-AA-0003" = 3, "TCGA-AA-0001" = 1)
+  experiment <- SummarizedExperiment::SummarizedExperiment(counts, colData = table)
+  set <- Biobase::ExpressionSet(counts, Biobase::AnnotatedDataFrame(table))
+  for (x in list(experiment, set, edgeR::DGEList(counts, samples = table),
+                 methods::new("EList", list(E = counts, targets = table)))) {
+    matched <- match_quietly(wanted, x)[[2L]]
+    expect_identical(class(matched), class(x))
+    expect_identical(colnames(matched), names(wanted))
+    expect_equal(unname(container_assay(matched, "x", NULL)), unname(counts[, c(3L, 1L)]))
+    expect_identical(sample_tables(matched)[[1L]]$age, c(30, 10))
+  }
+  for (samples in list(SummarizedExperiment::colData(experiment), Biobase::phenoData(set))) {
+    expect_identical(match_quietly(wanted, samples)[[2L]],
+                     data.frame(age = c(30, 10), row.names = names(wanted)))
+  }
+  experiment$barcode <- colnames(counts)
+  colnames(experiment) <- NULL
+  expect_identical(match_quietly(wanted, experiment)[[2L]]$age, c(30, 10))
+  several <- MultiAssayExperiment::MultiAssayExperiment(list(rna = counts), table)
+  expect_identical(match_quietly(wanted, several)[[2L]]$age, c(30, 10))
+  expect_error(match_samples(x = set, c("TCGA-AA-0009" = 1), join = "outer"),
+               "`x` lacks TCGA-AA-0009", class = "rbmnet_error")
+})

@@ -34,6 +34,7 @@ test_that("a damaged file gives a valid result or an rbmnet_error", {
     chartr("|.", ";,", fixture_lines()),
     append(fixture_lines("Hybridization REF"), "gene_id|signal|signal|signal", 1L),
     c("#1.3", "4|3|1|1", append(fixture_lines("id|rank", 1), "arm|na|a|b|c", 1L)),
+    c("sample|gene|value", "S1|TP53|1.5", "S2|TP53|2", "S1|MYC|3"),
     c("ENSG01|5", "ENSG02|0", "__no_feature|70"),
     c("# model", "gene_id|gene_name|unstranded|tpm_unstranded", "N_unmapped||9|", "E1|TP53|1|2.5")
   )
@@ -59,19 +60,68 @@ test_that("a damaged file gives a valid result or an rbmnet_error", {
   }
 })
 
-test_that("any matrix survives a round trip through any of R's writers", {
+random_matrix <- function() {
+  size <- sample(c(1L, 2L, 3L, 120L), 2L, replace = TRUE)
+  x <- matrix(signif(stats::rnorm(prod(size), sd = 10^sample(-5:5, 1L)), 6L), size[1L],
+              dimnames = list(sprintf("TCGA-AA-%04d", seq_len(size[1L])),
+                              paste0("GENE", seq_len(size[2L]))))
+  replace(x, stats::runif(length(x)) < 0.1, NA)
+}
+
+# Each takes a file's bytes to those of the file packed or encoded.
+packings <- list(
+  plain = identity,
+  gzip = compress_bytes,
+  bzip2 = function(bytes) compress_bytes(bytes, bzfile),
+  xz = function(bytes) compress_bytes(bytes, xzfile),
+  utf16 = function(bytes) c(as.raw(c(255L, 254L)), rbind(bytes, as.raw(0L))),
+  zip = function(bytes) file_bytes(local_archive(list(table.txt = bytes), "zip")),
+  tar = function(bytes) file_bytes(local_archive(list(table.txt = bytes), "tar")),
+  tar.gz = function(bytes) file_bytes(local_archive(list(table.txt = bytes), "tar.gz"))
+)
+
+test_that("any matrix, written and packed in any way, reads back equal", {
   withr::local_seed(2L)
   path <- withr::local_tempfile()
-  for (i in 1:40) {
-    size <- sample(c(1L, 2L, 3L, 120L), 2L, replace = TRUE)
-    x <- matrix(signif(stats::rnorm(prod(size), sd = 10^sample(-5:5, 1L)), 6L), size[1L],
-                dimnames = list(sprintf("TCGA-AA-%04d", seq_len(size[1L])),
-                                paste0("GENE", seq_len(size[2L]))))
-    x[stats::runif(length(x)) < 0.1] <- NA
+  for (i in 1:48) {
+    x <- random_matrix()
     sep <- sample(c("\t", ",", ";"), 1L)
-    utils::write.table(if (i %% 2L == 0L) x else t(x), path, sep = sep, quote = i %% 3L == 0L,
+    utils::write.table(sample(list(x, t(x)), 1L)[[1L]], path, sep = sep, quote = i %% 3L == 0L,
                        dec = if (sep == ";") "," else ".", na = sample(c("NA", "", "n/a"), 1L),
-                       col.names = NA)
-    expect_equal(read_tcga(path), x)
+                       eol = sample(c("\n", "\r\n"), 1L), col.names = NA)
+    expect_equal(read_tcga(local_bytes(packings[[i %% 8L + 1L]](file_bytes(path)))), x)
+  }
+  for (i in 1:5) {
+    x <- random_matrix()
+    expect_equal(read_tcga(local_workbook(list(data = data.frame(id = colnames(x), t(x),
+                                                                 check.names = FALSE)))), x)
+  }
+})
+
+test_that("a file cut anywhere is refused, or is the first lines of a plain file", {
+  withr::local_seed(3L)
+  x <- matrix(round(stats::runif(600L, 1, 99), 2L), 3L,
+              dimnames = list(paste0("S", 1:3), paste0("G", 1:200)))
+  lines <- c("gene|S1|S2|S3", paste(colnames(x), x[1L, ], x[2L, ], x[3L, ], sep = "|"))
+  bytes <- file_bytes(local_text(lines))
+  path <- withr::local_tempfile()
+  read_cut <- function(packed, kept) {
+    writeBin(packed[seq_len(kept)], path)
+    tryCatch(read_tcga(path), rbmnet_error = function(e) "refused", message = conditionMessage)
+  }
+  workbook <- file_bytes(local_workbook(list(data = data.frame(gene = colnames(x), t(x)))))
+  packed <- lapply(packings[c("gzip", "bzip2", "xz", "zip", "tar.gz")], function(pack) pack(bytes))
+  for (whole in c(packed, list(workbook))) {
+    cuts <- c(sample(length(whole) - 1L, 12L), length(whole) - 1:9)
+    expect_identical(unique(lapply(cuts, read_cut, packed = whole)), list("refused"))
+  }
+  ends <- which(bytes == 10L)
+  for (kept in c(sample(length(bytes), 40L), sample(ends[-1L], 5L))) {
+    found <- read_cut(bytes, kept)
+    if (kept %in% ends[-1L]) {
+      expect_identical(found, x[, seq_len(match(kept, ends) - 1L), drop = FALSE])
+    } else {
+      expect_match(found, "^refused$|no line end")
+    }
   }
 })

@@ -170,3 +170,104 @@ test_that("wrong arguments are refused", {
   expect_error(read_tcga(path, duplicates = "drop"), "`duplicates`", class = "rbmnet_error")
   expect_error(read_tcga(path, value = 2), "`value`", class = "rbmnet_error")
 })
+
+test_that("identifiers are found in the last column, and rows without any are numbered", {
+  expected <- matrix(c(10, 11, 20, 21), 2L, dimnames = list(NULL, c("TP53", "EGFR")))
+  for (samples in list(c("S1", "S2"), c("control", "treated"))) {
+    lines <- c(paste(c(samples, "gene"), collapse = "|"), "10|11|TP53", "20|21|EGFR")
+    expect_identical(read_text_with(read_tcga, lines), `rownames<-`(expected, samples))
+  }
+  expect_message(x <- read_text_with(read_tcga, c("TP53,EGFR", "10,20", ",", "11,21")), "numbered")
+  expect_identical(x, `rownames<-`(expected, 1:2))
+  expect_identical(colnames(read_text_with(read_tcga, c("probe_no|S1|S2", "7|1|2", "9|3|4"))),
+                   c("7", "9"))
+})
+
+test_that("numbers that describe a feature are never a sample", {
+  expected <- matrix(c(1, 2, 3, 4), 2L, dimnames = list(c("a", "b"), c("TP53", "EGFR")))
+  for (name in c("start_position", "GC", "percentage_gene_gc_content", "Exonic.Length", "txEnd",
+                 "MAPINFO", "width", "entrezgene", "baseMean")) {
+    lines <- c(paste0("gene|a|b|", name), "TP53|1|2|500", "EGFR|3|4|700")
+    expect_message(expect_identical(read_text_with(read_tcga, lines), expected), name)
+  }
+  counted <- c("# Program:featureCounts", "Geneid|Chr|Start|End|Strand|Length|a|b",
+               "TP53|17;17|1;5|3;9|-;-|8|1|2", "EGFR|7|1|9|+|9|3|4")
+  expect_identical(suppressMessages(read_text_with(read_tcga, counted)), expected)
+  kallisto <- c("target_id|length|eff_length|est_counts|tpm", "T1|900|750.5|3|1.5")
+  expect_message(read_text_with(read_tcga, kallisto), "\"tpm\".*another: est_counts\\.")
+  expect_identical(colnames(read_text_with(read_tcga, c("id|GC|TP53", "S1|1|2"))), c("GC", "TP53"))
+})
+
+test_that("TRUE and FALSE are 1 and 0, unless they flag features beside measurements", {
+  x <- read_text_with(read_tcga, c("gene|a|b|c", "TP53|TRUE|false|1", "EGFR|NA|True|0"))
+  expect_identical(x, cbind(TP53 = c(a = 1, b = 0, c = 1), EGFR = c(NA, 1, 0)))
+  expect_message(x <- read_text_with(read_tcga, c("gene|is_lm|a", "TP53|TRUE|1.5")), "is_lm")
+  expect_identical(rownames(x), "a")
+})
+
+test_that("a GEO series matrix without its closing line is cut short", {
+  expect_unreadable(c("!series_matrix_table_begin", "ID_REF|GSM1|GSM2", "1|2|3"), "cut short")
+})
+
+test_that("a long table is made wide, whatever the order of its rows and columns", {
+  x <- fixture_matrix()
+  cells <- cbind(sample = rownames(x)[row(x)], gene = colnames(x)[col(x)], value = c(x))
+  for (order in list(1:3, c(2L, 1L, 3L), 3:1)) {
+    lines <- apply(rbind(colnames(cells), cells)[, order], 1L, paste, collapse = "|")
+    expect_fixture(lines, "long table wide")
+  }
+  lines <- c("id|name|count|tpm", "S1|TP53|1|5", "S2|MYC|2|6", "S1|TP53|3|7")
+  x <- suppressMessages(read_text_with(read_tcga, lines, "count", "sum"))
+  expect_identical(x, cbind(TP53 = c(S1 = 4, S2 = NA), MYC = c(NA, 2)))
+  lines <- c("sample|subtype|score", "S1|basal|1", "S2|basal|2")
+  expect_identical(colnames(suppressMessages(read_text_with(read_tcga, lines))), "score")
+})
+
+test_that("merged miRNA files are read by measure, and isoforms only as asked", {
+  measures <- c("read_count", "reads_per_million_miRNA_mapped", "cross-mapped")
+  samples <- c("TCGA-AA-0001-01A", "TCGA-AA-0002-01A")
+  for (names in list(outer(measures, samples, paste, sep = "_"),
+                     t(outer(samples, measures, paste, sep = ".")))) {
+    lines <- c(paste(c("miRNA_ID", names), collapse = "|"), "hsa-let-7b|5|0.5|N|7|0.75|Y")
+    expect_identical(read_text_with(read_tcga, lines, "read_count"),
+                     matrix(c(5, 7), dimnames = list(samples, "hsa-let-7b")))
+  }
+  expect_unreadable(c("miRNA_ID|read_count_x|read_count_y|rpkm", "hsa-let-7b|1|2|3"), "merges")
+  lines <- c("miRNA_ID|isoform_coords|read_count|cross-mapped", "hsa-let-7b|hg38:chr9:1-5:+|2|N",
+             "hsa-let-7b|hg38:chr9:1-6:+|3|N")
+  expect_unreadable(lines, "isoforms.*duplicates")
+  expect_identical(c(suppressMessages(read_text_with(read_tcga, lines, duplicates = "sum"))), 5)
+  expect_identical(c(read_text_with(read_tcga, lines, id = "isoform_coords")), c(2, 3))
+})
+
+test_that("segments are refused, and copy number by gene is not", {
+  for (header in c("Sample|Chromosome|Start|End|Num_Probes|Segment_Mean",
+                   "ID|chrom|loc.start|loc.end|num.mark|seg.mean",
+                   "GDC_Aliquot|Chromosome|Start|End|Copy_Number|Major_Copy_Number")) {
+    expect_unreadable(c(header, "S1|1|100|900|2|1"), "segments.*by gene")
+  }
+  lines <- c("gene_id|chromosome|start|end|copy_number", "ENSG01|chr1|100|900|3")
+  expect_identical(c(read_text_with(read_tcga, lines)), 3)
+})
+
+test_that("a file listed with a tumour and its normal is named for the tumour", {
+  path <- local_text("TP53|1", "a.txt")
+  name_by <- function(...) {
+    sheet <- local_text(c("File ID|File Name|Sample ID|Sample Type", paste0("f|a.txt|", c(...))))
+    rownames(read_tcga(path, sample.sheet = sheet))
+  }
+  expect_identical(name_by("TCGA-AA-0001-10A, TCGA-AA-0001-01A|"), "TCGA-AA-0001-01A")
+  expect_identical(name_by("C3L-1-31, C3L-1-02|Blood Derived Normal, Primary Tumor"), "C3L-1-02")
+  expect_identical(name_by("N1|Solid Tissue Normal", "T1|Primary Tumor"), "T1")
+  expect_identical(name_by("TCGA-AA-0001-11A|Solid Tissue Normal"), "TCGA-AA-0001-11A")
+})
+
+test_that("identifiers become plain symbols when asked", {
+  ids <- c("TP53\\|7157", "?\\|100130426", "ENSG00000146648.5\\|EGFR", "MYC (4609)", "HLA-A",
+           "ENSG00000182378.14_PAR_Y")
+  x <- read_text_with(read_tcga, c("gene_id|S1", paste0(ids, "|1")), ids = "symbol")
+  expect_identical(colnames(x), c("TP53", "100130426", "EGFR", "MYC", ids[5:6]))
+  lines <- c("gene_id|symbol|S1", "ENSG01|TP53|1")
+  expect_identical(colnames(read_text_with(read_tcga, lines, ids = "symbol")), "TP53")
+  expect_identical(colnames(read_text_with(read_tcga, lines)), "ENSG01")
+})

@@ -30,7 +30,7 @@ test_that("MAF files are pooled, whatever their columns' order", {
 test_that("variants that cannot be counted are reported", {
   read <- function(line) read_text_with(read_mutations, c(maf_lines, line))
   expect_message(read("Unknown|BI|Splice_Site|T1|"), "1 variant without")
-  expect_message(read("MYC|BI|stop_gained|T1|"), "unfamiliar classes \"stop_gained\"")
+  expect_message(read("MYC|BI|Fusion|T1|"), "unfamiliar classes \"Fusion\"")
   expect_unreadable(append(maf_lines, "TP53|BI", 3L), "line 4 has 2", read = read_mutations)
   expect_unreadable(maf_lines[1:2], "no variants", read = read_mutations)
 })
@@ -79,4 +79,51 @@ test_that("clinical text is kept as written", {
   expect_message(x <- read_text_with(read_clinical, lines), "age stays text.*>89")
   expect_identical(x$age, c("50", ">89", "40"))
   expect_identical(x$therapy, c('said "no", twice', "None", "Unknown"))
+})
+
+test_that("a patient's rows give the primary diagnosis and the latest follow-up", {
+  lines <- c(paste0("cases.submitter_id|diagnoses.diagnosis_is_primary_disease|diagnoses.site|",
+                    "follow_ups.days_to_follow_up|follow_ups.response"),
+             "P1|false|skin|900|relapse", "P2|'--|lung|'--|'--", "P1|true|liver|100|free",
+             "P1|true|liver|20|free")
+  expect_message(x <- read_text_with(read_clinical, lines), "primary diagnosis and the latest")
+  expect_identical(unname(as.list(x[3:5])), list(c("liver", "lung"), c(900, NA), c("relapse", NA)))
+  lines <- c("bcr_patient_barcode|vital_status|last_contact_days_to|death_days_to|tumor_status",
+             "P1|Alive|200|NA|free", "P1|Dead|NA|910|with", "P2|Alive|1000|NA|with",
+             "P2|Alive|90|NA|free")
+  for (rows in list(2:5, c(3L, 2L, 5L, 4L))) {
+    x <- suppressMessages(read_text_with(read_clinical, lines[c(1L, rows)]))
+    expect_identical(unname(as.list(x[-1L])),
+                     list(c("Dead", "Alive"), c(NA, 1000), c(910, NA), c("with", "with")))
+  }
+})
+
+test_that("every GEO characteristic has a column", {
+  x <- read_text_with(read_clinical, c(
+    "!Sample_geo_accession|GSM1|GSM2", "!Sample_characteristics_ch1|tissue: pool|tissue: pool",
+    "!Sample_characteristics_ch2|tissue: tumour|tissue: normal",
+    "!Sample_characteristics_ch2|drug: a|drug: b", "!Sample_characteristics_ch2|drug: c|",
+    "ID_REF|GSM1|GSM2"
+  ))
+  expect_identical(as.list(x[-1L]), list(drug = c("a", "b"), drug.1 = c("c", NA),
+                                         tissue = c("pool", "pool"),
+                                         tissue_ch2 = c("tumour", "normal")))
+})
+
+test_that("declared text stays text where a number would change it", {
+  x <- read_text_with(read_clinical, c("#STRING|STRING|STRING|NUMBER", "PATIENT_ID|SITE|GRADE|SIZE",
+                                       "P1|50.10|2|1.50", "P2|50.1|3|2"))
+  expect_identical(as.list(x[-1L]), list(SITE = c("50.10", "50.1"), GRADE = c(2, 3),
+                                         SIZE = c(1.5, 2)))
+})
+
+test_that("a table of samples has a row a sample, though it names patients by barcode", {
+  rows_of <- function(name, ids) {
+    lines <- c(paste0("bcr_patient_barcode|", name), paste0("TCGA-AA-0001|", ids))
+    rownames(suppressMessages(read_text_with(read_clinical, lines)))
+  }
+  barcodes <- c("TCGA-AA-0001-01A", "TCGA-AA-0001-11A")
+  expect_identical(rows_of("vial", barcodes), barcodes)
+  expect_identical(rows_of("SAMPLE_ID", c("T", "N")), c("T", "N"))
+  expect_identical(rows_of("bcr_followup_barcode", paste0("TCGA-AA-0001-F", 1:2)), "TCGA-AA-0001")
 })

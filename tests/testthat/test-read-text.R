@@ -82,6 +82,46 @@ test_that("what is not a number is an error that names the cell", {
   expect_unreadable(c("gene;s1;s2", "TP53;1.200;3,5", "MYC;4,5;5"), "\"1.200\"")
   expect_unreadable(c("gene|s1||s3", "TP53|1|2|3"), "no name")
   expect_unreadable(sub("^[^|]*.", "", clean), "no column names the rows")
+  expect_unreadable(c(clean, clean), "header recurs")
+})
+
+test_that("a decimal mark counts wherever it first appears, and a doubtful one is refused", {
+  for (sep in c("|", ";")) {
+    for (dec in c(".", ",")) {
+      lines <- c("gene|S1|S2", paste0("G", 1:400, "|0|1"), "TP53|0.5|1.25")
+      x <- read_text_with(read_tcga, chartr("|.", paste0(sep, dec), lines))
+      expect_identical(x[, c("G400", "TP53")], cbind(G400 = c(S1 = 0, S2 = 1), TP53 = c(0.5, 1.25)))
+    }
+  }
+  withr::local_seed(4L)
+  rounded <- round(stats::runif(300L, 1, 15), 3L)
+  x <- read_text_with(read_tcga, c("gene|S1", paste0("G", 1:300, "|", chartr(".", ",", rounded))))
+  expect_equal(as.vector(x), rounded)
+  expect_unreadable(c("gene,S1,S2", 'TP53,"1,234",980', 'EGFR,"2,500","3,4"'), "ambiguous")
+  whole <- paste0("G", 1:200, "|7|8")
+  expect_unreadable(c("gene|S1|S2", "MYC|3,4|1", whole, "TP53|1,234|2"), "ambiguous")
+  expect_unreadable(c("gene|S1|S2", "MYC|1|3.5", whole, "TP53|3,4|2"), "\"3,4\"")
+})
+
+test_that("whole numbers past 2^31 are right wherever they first appear", {
+  counts <- replace(rep(7, 30000L), 15234L, 3e9)
+  x <- read_text_with(read_tcga, c("gene|S1|S2", sprintf("G%d|%.0f|1", seq_along(counts), counts)))
+  expect_identical(unname(x["S1", ]), counts)
+})
+
+test_that("stray quotes are text, and do not disturb quoted cells", {
+  lines <- c("patient,note,age", 'a,"the "big" one",1', 'b,3" wide,2', 'c,"x, y",3')
+  x <- read_text_with(read_clinical, lines)
+  expect_identical(x$note, c('the "big" one', '3" wide', "x, y"))
+  expect_identical(x$age, c(1, 2, 3))
+  x <- read_text_with(read_clinical, c("patient|note|age", "a|x|1", "b|y\rz|2", "c|x|3"))
+  expect_identical(x$note, c("x", "y\rz", "x"))
+})
+
+test_that("a last line without a line end is read, with a word of caution", {
+  path <- local_bytes(utils::head(file_bytes(local_text(fixture_lines())), -1L))
+  expect_message(x <- read_tcga(path), "no line end in table.txt")
+  expect_identical(x, fixture_matrix())
 })
 
 test_that("a file of another kind is pointed to its reader", {

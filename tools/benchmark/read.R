@@ -1,4 +1,5 @@
-# read_tcga() on a text matrix of 1,000 samples by 20,000 genes, beside fread() and a transpose.
+# read_tcga() on a text matrix of 1,000 samples by 20,000 genes, beside fread() and a transpose,
+# and on ten times as many files of one sample.
 source("tools/benchmark/common.R")
 data.table::setDTthreads(threads)
 
@@ -20,5 +21,23 @@ for (layout in c("genes in rows", "samples in rows")) {
     peer = function() orient(as.matrix(data.table::fread(path, showProgress = FALSE)[, -1L]))
   )
   table_row(layout, times[["ours"]], times[["peer"]], times[["ours"]] / times[["peer"]],
-            "at most 1.5")
+            "at most 1.2")
+}
+
+# STAR files as the GDC writes them, of 60,660 genes.
+genes <- seq_len(sized(60660L, 2000L))
+star <- data.frame(gene_id = sprintf("ENSG%011d.1", genes), gene_name = paste0("GENE", genes),
+                   gene_type = "protein_coding", unstranded = stats::rpois(length(genes), 500),
+                   tpm_unstranded = round(stats::rexp(length(genes), 0.1), 4L))
+data.table::fwrite(star, path, sep = "\t")
+files <- file.path(tempdir(), sprintf("%d.augmented_star_gene_counts.tsv", seq_len(sized(500, 50))))
+stopifnot(file.copy(path, files))
+read_files <- function(files) dim(suppressMessages(read_tcga(files)))
+few <- measure_afresh(read_files, utils::head(files, length(files) / 10), packages = "data.table")
+many <- measure_afresh(read_files, files, packages = "data.table")
+
+table_header("Reading ten times the files", "Cost", paste(length(files) / 10, "files"),
+             paste(length(files), "files"), "Ratio", "Target")
+for (cost in c("seconds", "megabytes")) {
+  table_row(cost, few[[cost]], many[[cost]], many[[cost]] / few[[cost]], "at most 12")
 }
