@@ -75,6 +75,10 @@ check_sample_types <- function(types) {
   sprintf("%02d", as.integer(as.character(types)))
 }
 
+has_sample_table <- function(x) {
+  is_container(x) || inherits(x, "MultiAssayExperiment")
+}
+
 plain_sample_table <- function(x) {
   if (inherits(x, "AnnotatedDataFrame")) {
     return(Biobase::pData(x))
@@ -84,15 +88,12 @@ plain_sample_table <- function(x) {
 }
 
 sample_ids_of <- function(x, label) {
-  if (inherits(x, "MultiAssayExperiment")) {
-    return(rownames(MultiAssayExperiment::colData(x)))
-  }
-  if (is_container(x)) {
+  if (has_sample_table(x)) {
     return(container_ids(x, label))
   }
-  is_table <- length(dim(x)) == 2L &&
-    (is.atomic(x) || is.data.frame(x) || inherits(x, "Matrix") || inherits(x, "DelayedArray"))
-  if (!is_table && !(is.atomic(x) && length(dim(x)) <= 1L)) {
+  is_table <- length(dim(x)) == 2L
+  is_plain <- is.atomic(x) || inherits(x, c("data.frame", "Matrix", "DelayedArray"))
+  if (!is_plain || length(dim(x)) > 2L) {
     abort("`", label, "` must be a container, matrix, data frame or named vector, not ",
           describe_value(x), ".")
   }
@@ -108,9 +109,9 @@ sample_ids_of <- function(x, label) {
 # The column names, unless only the sample table has barcodes.
 container_ids <- function(x, label) {
   if (is_list_based(x)) {
-    require_package(if (inherits(x, "DGEList")) "edgeR" else "limma", paste0("Matching `", label, "`"))
+    require_package(if (inherits(x, "DGEList")) "edgeR" else "limma", "Matching such a container")
   }
-  ids <- colnames(x)
+  ids <- if (is_container(x)) colnames(x) else rownames(MultiAssayExperiment::colData(x))
   if (!any(is_tcga_barcode(ids))) {
     table <- as.list(plain_sample_table(sample_tables(x)[[1L]]))
     listed <- as.character(unlist(table[find_id_field(table)]))
@@ -201,18 +202,16 @@ report_matching <- function(dropped, rows, labels, level) {
 }
 
 take_samples <- function(x, rows, keys, label) {
-  if (is_container(x) || inherits(x, "MultiAssayExperiment")) {
+  if (has_sample_table(x)) {
     return(take_container_samples(x, rows, keys, label))
   }
   if (inherits(x, "Surv")) require_package("survival", "Matching a Surv object")
   if (length(dim(x)) < 2L) {
     return(stats::setNames(x[rows], keys))
   }
-  if (inherits(x, "DelayedArray") && anyNA(rows)) {
-    x <- if (DelayedArray::is_sparse(x)) methods::as(x, "dgCMatrix") else as.matrix(x)
-  }
-  if (inherits(x, "Matrix") && anyNA(rows)) {
-    x <- rbind(x, NA)
+  if (isS4(x) && anyNA(rows)) {
+    x <- if (inherits(x, "Matrix")) rbind(x, NA) else
+      DelayedArray::arbind(x, DelayedArray::DelayedArray(matrix(NA, 1L, ncol(x))))
     rows[is.na(rows)] <- nrow(x)
   }
   # Tibbles and data tables cannot hold row names.

@@ -127,16 +127,13 @@ fread_columns <- function(file, skip, head, select, as_text, dec) {
 # far down, but passes over irregular lines at the top in silence: so its first row must be ours.
 regular_columns <- function(head, nheader, select, as_text = select, dec = ".") {
   rows <- head$rows[seq_along(head$rows) > nheader]
-  # To fread() a carriage return within a line is text, though it ends a line of the head.
-  is_ragged <- any(lengths(rows) != head$width) &&
-    (length(rows[[1L]]) != head$width || !length(grepRaw("\r[^\n]", readBin(head$file, "raw", 1e6))))
-  # It would unpack a file for its name alone.
-  if (length(rows) == 0L || is_ragged || grepl("[.](b?gz|bz2|zip|tar)$", head$file)) {
+  if (length(rows) == 0L || !suits_fread(head, lengths(rows))) {
     return(NULL)
   }
   check_memory(file.size(head$file) * length(select) / head$width, "Its table", "Split the file.")
   columns <- fread_columns(head$file, as.integer(names(rows)[1L]) - 1L, head, select, as_text, dec)
-  if (is.null(columns) || !all(grepl("footer: <<[#!]", attr(columns, "warnings"), useBytes = TRUE))) {
+  is_harmless <- grepl("footer: <<[#!]", attr(columns, "warnings"), useBytes = TRUE)
+  if (is.null(columns) || !all(is_harmless)) {
     return(NULL)
   }
   checked <- unique(c(utils::head(seq_along(select), 50L), length(select)))
@@ -148,6 +145,14 @@ regular_columns <- function(head, nheader, select, as_text = select, dec = ".") 
       isTRUE(all.equal(as.double(column[1L]), parse_values(cell, dec)))
   }, columns[checked], rows[[1L]][select[checked]])
   if (all(is_same)) c(columns)
+}
+
+# It would unpack a file for its name alone. To it a lone carriage return is text, though it ends a
+# line of the head.
+suits_fread <- function(head, widths) {
+  has_returns <- function() length(grepRaw("\r[^\n]", readBin(head$file, "raw", 1e6))) > 0L
+  !grepl("[.](b?gz|bz2|zip|tar)$", head$file) && widths[1L] == head$width &&
+    (all(widths == head$width) || has_returns())
 }
 
 # The slow road: every line is looked at, so that a ragged one can be named. Comments are dropped,

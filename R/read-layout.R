@@ -104,11 +104,12 @@ split_measures <- function(header) {
   if (mean(is_paired(evenly_spaced(header, 100L))) <= 0.5) {
     return(NULL)
   }
-  part <- function(which) ifelse(is_paired(header), sub(pattern, which, header, perl = TRUE), header)
-  samples <- part("\\2")
-  is_measure <- is_paired(header) & !name_key(header) %in% measure_names
-  if (anyDuplicated(samples[is_measure]) && !any(name_key(header) %in% measure_names)) {
-    list(samples = samples, measures = part("\\1"))
+  if (any(name_key(header) %in% measure_names)) {
+    return(NULL)
+  }
+  samples <- sub(pattern, "\\2", header, perl = TRUE)
+  if (anyDuplicated(samples[is_paired(header)])) {
+    list(samples = samples, measures = sub(pattern, "\\1", header, perl = TRUE))
   }
 }
 
@@ -143,7 +144,7 @@ refuse_isoforms <- function(head, request) {
 # The columns of samples and of features in a table with a row for each pair; otherwise NULL.
 find_long_columns <- function(head) {
   rows <- head$rows[-1L][lengths(head$rows[-1L]) == head$width]
-  if (head$width < 3L || head$width > 30L || length(rows) == 0L) {
+  if (!head$width %in% 3:30 || length(rows) == 0L) {
     return(NULL)
   }
   header <- header_cells(head)
@@ -157,13 +158,12 @@ find_long_columns <- function(head) {
   if (!any(is_feature) && anyDuplicated(cells[, which.max(is_sample)])) {
     is_feature <- is_text & !is_sample & sum(is_text) == 2L
   }
-  values <- which(!is_text & !is_annotation_name(keys))
-  is_long <- any(is_sample) && any(is_feature) && length(values) > 0L &&
-    all(sample_likeness(header[values]) == 0) &&
-    (length(values) == 1L || any(keys %in% c(measure_names, "value", "expression", "count")))
-  if (is_long) {
+  is_value <- !is_text & !is_annotation_name(keys)
+  are_measures <- sum(is_value) == 1L | any(keys[is_value] %in% c(measure_names, value_names))
+  is_long <- all(any(is_sample), any(is_feature), are_measures)
+  if (is_long && sample_likeness(header[is_value]) == 0) {
     list(sample = order(!is_sample, match(keys, sample_id_names))[1L],
-         feature = which.max(is_feature), values = values)
+         feature = which.max(is_feature), values = which(is_value))
   }
 }
 

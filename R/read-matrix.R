@@ -7,7 +7,17 @@ read_wide <- function(head, request, header = header_cells(head), nheader = 1L, 
                       samples = "columns") {
   force(header)
   report_titles(head$above)
-  bind_measurements(read_measurements(head, request, header, nheader, measures), samples)
+  table <- read_measurements(head, request, header, nheader, measures)
+  if (length(table$values) == 1L && request$duplicates == "rename") refuse_stacked(table$ids)
+  bind_measurements(table, samples)
+}
+
+refuse_stacked <- function(ids) {
+  copies <- tabulate(match(ids, unique(ids), incomparables = NA))
+  if (length(copies) > 1L && copies[1L] > 1L && all(copies == copies[1L])) {
+    abort("it lists every identifier ", copies[1L], " times, as a long table or joined files do. ",
+          "Head its columns \"sample\" and \"feature\" to make it wide, or give the files apart.")
+  }
 }
 
 # The rows' identifiers (NULL if there are none) and the columns of values. `declared` are columns
@@ -78,17 +88,13 @@ find_annotation <- function(header, cells, declared, samples) {
 # beyond the values is named as the identifiers.
 is_first_column_ids <- function(header, cells, is_annotation) {
   first <- cells[, 1L]
-  if (!nzchar(header[1L]) || !all(grepl("^[0-9]*$", first)) || anyDuplicated(first) ||
-        !any(nzchar(first))) {
-    return(!nzchar(header[1L]))
-  }
-  likeness <- sample_likeness(header[1L])
+  is_whole <- all(grepl("^[0-9]*$", first), !duplicated(first), any(nzchar(first)))
   is_id_name <- grepl("(id|no|nr|num|number|index|row)$|^gene", name_key(header[1L]))
-  is_like_next <- gsub("[0-9]", "", header[1L]) == gsub("[0-9]", "", header[2L]) ||
-    (all(grepl("^[A-Z][A-Z0-9-]+$", header[1:2])) && sample_likeness(header[-1L]) <= 0)
-  has_later_ids <- !is_annotation[2L] &&
-    any(name_key(header) %in% c(feature_id_names, sample_id_names, "id", "name"))
-  likeness == 0 && (is_id_name || !(is_like_next || has_later_ids))
+  are_symbols <- all(grepl("^[A-Z][A-Z0-9-]+$", header[1:2]), sample_likeness(header[-1L]) <= 0)
+  is_like_next <- are_symbols | gsub("[0-9]", "", header[1L]) == gsub("[0-9]", "", header[2L])
+  has_later_ids <- !is_annotation[2L] && any(name_key(header) %in% id_names)
+  !nzchar(header[1L]) ||
+    all(is_whole, sample_likeness(header[1L]) == 0, is_id_name | !(is_like_next | has_later_ids))
 }
 
 is_measure_of_text <- function(measures, cells) {
@@ -103,7 +109,7 @@ choose_measure <- function(measures, candidates, value) {
     return(candidates)
   }
   if (is.null(value)) {
-    rank <- match(name_key(offered), c(measure_names, "value", "expression", "count"))
+    rank <- match(name_key(offered), c(measure_names, value_names))
     value <- offered[order(rank)[1L]]
     inform("Read the values of \"", value, "\". Set `value` for another: ",
            list_some(setdiff(offered, value), 8L), ".")
@@ -131,18 +137,9 @@ choose_id_column <- function(header, usual, request) {
 # The column that names the rows, then the one that stands in where it is blank.
 find_id_columns <- function(header, cells, annotation, request) {
   keys <- name_key(header)
-  if (is_row_numbers(header[1L], cells[, 1L]) && 2L %in% annotation) annotation <- annotation[-1L]
-  # Positions and lengths name nothing, and past the first column a fitting name counts.
-  is_trait <- grepl(feature_trait_pattern, keys[annotation], perl = TRUE) &
-    !grepl("^(entrez|hgnc|ncbi)", keys[annotation])
-  is_named <- keys[annotation] %in% c(feature_id_names, sample_id_names, "id", "name")
-  is_usable <- !is_trait | colSums(matrix(is_word(cells[, annotation]), nrow(cells))) > 0L |
-    annotation == 1L
-  usual <- annotation[is_usable][1L]
-  if (any(is_named) && (usual > 2L || is_trait[annotation == usual])) usual <- annotation[is_named][1L]
-  first <- choose_id_column(header, usual, request)
+  first <- choose_id_column(header, usual_id_column(header, cells, annotation), request)
   if (is.na(first)) {
-    if (request$samples == "columns" || (request$samples == "auto" && sample_likeness(header) > 0)) {
+    if (switch(request$samples, columns = TRUE, rows = FALSE, sample_likeness(header) > 0)) {
       abort("no column names the rows: the first, ", header[1L], ", holds ",
             list_some(dQuote(cells[, 1L], FALSE), 3L), ". Add one, or name it in `id`.")
     }
@@ -153,6 +150,17 @@ find_id_columns <- function(header, cells, annotation, request) {
     any(is_word(cells[, 1L])) && any(grepl("^-?[0-9]+[.,][0-9]+$", cells[, 2L]))
   if (is_shifted) abort("its header line has one name too few. Give each column a name.")
   c(first, utils::head(setdiff(which(keys %in% feature_id_names), first), 1L))
+}
+
+# The first column of annotation, or else one named as identifiers if the first is a position or
+# lies beyond the values.
+usual_id_column <- function(header, cells, annotation) {
+  if (is_row_numbers(header[1L], cells[, 1L]) && 2L %in% annotation) annotation <- annotation[-1L]
+  keys <- name_key(header[annotation])
+  is_trait <- grepl(feature_trait_pattern, keys, perl = TRUE) & !grepl("^(entrez|hgnc|ncbi)", keys)
+  is_text <- colSums(matrix(is_word(cells[, annotation]), nrow(cells))) > 0L
+  c(annotation[annotation <= 2L & !is_trait & annotation == annotation[1L]],
+    annotation[keys %in% id_names], annotation[!is_trait | is_text | annotation == 1L], NA)[1L]
 }
 
 check_left_out <- function(left_out, nmeasured) {
@@ -174,8 +182,8 @@ fill_blank_ids <- function(columns, names) {
   standing_in <- columns[[2L]][blank]
   shown <- standing_in[!is.na(standing_in) & !is_summary_name(standing_in)]
   if (length(shown) > 0L) {
-    inform("Named ", count_of(length(shown), "row"), " without ", names[1L], " by ", names[2L], ": ",
-           list_some(shown), ".")
+    inform("Named ", count_of(length(shown), "row"), " without ", names[1L], " by ", names[2L],
+           ": ", list_some(shown), ".")
   }
   replace(columns[[1L]], blank, standing_in)
 }

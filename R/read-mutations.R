@@ -172,13 +172,13 @@ check_last_call <- function(columns, part) {
     return()
   }
   field <- names(part$at)[part$at == widths[n]]
-  cells <- unlist(columns[field])
-  whole <- c(if (all(is_tcga_barcode(cells[-n]))) cells[-n], if ("class" %in% field) maf_classes)
-  is_begun <- length(cells) > 0L && length(whole) > 0L && !cells[n] %in% whole &&
-    switch(field, tumour = nchar(cells[n]) < min(nchar(whole)),
-           class = any(startsWith(whole, cells[n])), FALSE)
   is_short <- widths[n] < part$width && (length(field) > 0L || all(widths[-n] == part$width))
-  if (isTRUE(is_begun) || is_short) {
+  last <- unlist(columns[field])[n]
+  others <- columns$tumour[-n]
+  is_begun <- switch(c(field, "")[1L], FALSE,
+                     tumour = n > 1L && all(is_tcga_barcode(others), nchar(others) > nchar(last)),
+                     class = !is_known_effect(last) && any(startsWith(maf_classes, last)))
+  if (is_short || isTRUE(is_begun)) {
     abort("it is cut short in line ", names(part$body)[length(part$body)], ". Download it again.")
   }
 }

@@ -7,8 +7,8 @@ name_key <- function(names) {
 
 # A pattern, for any letter case, that finds such names within longer text.
 name_pattern <- function(names) {
-  letters <- strsplit(name_key(names), "")
-  paste0("(?i:", paste(vapply(letters, paste, "", collapse = "[-_. \\[\\]*]*"), collapse = "|"), ")")
+  spaced <- vapply(strsplit(name_key(names), ""), paste, "", collapse = "[-_. \\[\\]*]*")
+  paste0("(?i:", paste(spaced, collapse = "|"), ")")
 }
 
 symbol_names <- c("hugosymbol", "genesymbol", "symbol", "genename", "hgncsymbol",
@@ -29,10 +29,11 @@ sample_id_names <- c(
   "casessubmitterid", "submitterid", "patient", "barcode", "caseid"
 )
 
+id_names <- c(feature_id_names, sample_id_names, "id", "name")
+
 annotation_names <- c(
-  feature_id_names, sample_id_names, "id", "name", "description", "cytoband", "genetype", "chr",
-  "chrom", "chromosome", "start", "end", "strand", "position", "genomiccoordinate", "length",
-  "genelength", "effectivelength", "gweight"
+  id_names, "description", "cytoband", "genetype", "chr", "chrom", "chromosome", "start", "end",
+  "strand", "position", "genomiccoordinate", "length", "genelength", "effectivelength", "gweight"
 )
 
 # Numbers that describe a feature: its place, size and composition, and statistics over samples.
@@ -49,7 +50,8 @@ feature_trait_pattern <- paste0(
 
 is_annotation_name <- function(names, are_samples = TRUE) {
   keys <- name_key(names)
-  keys %in% c("", annotation_names) | (are_samples & grepl(feature_trait_pattern, keys, perl = TRUE))
+  keys %in% c("", annotation_names) |
+    (are_samples & grepl(feature_trait_pattern, keys, perl = TRUE))
 }
 
 # What a file may hold for each sample, in order of preference: normalised values first.
@@ -58,6 +60,8 @@ measure_names <- c(
   "fpkm", "betavalue", "copynumber", "proteinexpression", "unstranded", "expectedcount", "rawcount",
   "rawcounts", "readcount", "estcounts", "numreads"
 )
+
+value_names <- c("value", "expression", "count", "counts")
 
 # Counting tools' tallies of reads, and spreadsheets' totals.
 is_summary_name <- function(ids) {

@@ -12,8 +12,9 @@ as_utf8 <- function(text) {
   enc2utf8(text)
 }
 
+# A spreadsheet's #N/A begins no comment.
 is_comment_line <- function(lines) {
-  grepl("^\"?([#!]|```|sep=.\"?$)", lines, perl = TRUE)
+  grepl("^\"?(#(?!N/A|NAME[?]|REF!|VALUE!)|!|```|sep=.\"?$)", lines, perl = TRUE)
 }
 
 check_line_length <- function(text) {
@@ -108,8 +109,8 @@ table_head <- function(file, scratch, at_least = 4L) {
   is_comment <- is_comment_line(lines[names(rows)])
   width <- usual_width(lengths(rows[!is_comment]))
   if (width == 1L) {
-    abort("line ", names(rows)[which.min(is_comment)], " has one column. Columns must be separated ",
-          "by tabs, commas, semicolons or spaces.")
+    abort("line ", names(rows)[which.min(is_comment)], " has one column. Columns must be ",
+          "separated by tabs, commas, semicolons or spaces.")
   }
   is_above <- is_comment
   is_above[!is_comment] <- is_title_row(rows[!is_comment], width)
@@ -120,9 +121,9 @@ table_head <- function(file, scratch, at_least = 4L) {
   ending <- last_bytes(file, 4096L)
   last <- rev(filled_lines(strsplit(as_utf8(rawToChar(ending[ending != 0L])), "[\r\n]")[[1L]]))[1L]
   list(file = file, scratch = scratch, sep = sep, width = width, lines = lines, rows = rows,
-       preamble = preamble, above = lines[names(preamble)], keys = name_key(rows[[1L]]), last = last,
-       is_ended = as.integer(ending[length(ending)]) %in% c(0L, 10L, 13L, 26L) ||
-         is_comment_line(last))
+       preamble = preamble, above = lines[names(preamble)], keys = name_key(rows[[1L]]),
+       last = last, is_ended = is_comment_line(last) ||
+         as.integer(ending[length(ending)]) %in% c(0L, 10L, 13L, 26L))
 }
 
 # Comments are expected above a table; anything else that is passed over is reported.

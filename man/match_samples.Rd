@@ -8,29 +8,36 @@ match_samples(
   ...,
   level = c("patient", "sample"),
   join = c("inner", "outer"),
-  sample.type = c("01", "03", "09")
+  sample.type = c("01", "03", "09"),
+  aliquot = c("first", "latest")
 )
 }
 \arguments{
 \item{...}{The inputs, or one list of them. Each is a matrix, sparse matrix or data frame with
 samples as row names, or a vector, factor or \code{\link[survival:Surv]{survival::Surv()}} object with samples as names. A
 data frame without row names, such as a tibble, needs a column of barcodes or one named like
-\code{sample_id} or \code{patient_id}.}
+\code{sample_id} or \code{patient_id}. A SummarizedExperiment, ExpressionSet, DGEList, EList or
+MultiAssayExperiment is matched by its samples, and its sample table goes with them. A sample
+table alone, from \code{colData()} or \code{phenoData()}, is taken as a data frame.}
 
 \item{level}{A string. \code{"patient"} matches on the first 12 characters of a barcode. \code{"sample"}
 matches on the first 15, so that a tumour and its normal tissue stay apart; a row that names
 only a patient then serves each of that patient's samples.}
 
 \item{join}{A string. \code{"inner"} keeps those in every input. \code{"outer"} keeps those in any, with
-rows of NA where an input lacks them, in sparse matrices too.}
+rows of NA where an input lacks them, in sparse matrices too. A container cannot be so filled.}
 
 \item{sample.type}{TCGA's codes of the sample types to keep, in order of preference, as numbers
 or strings; \code{NULL} keeps all. The default is the primary cancers: solid tumours (01), and blood
 cancers from blood (03) or marrow (09). Recurrences are 02, metastases 06 (most of the melanoma
 cohort) and normal tissues 11. Names without a type are always kept.}
+
+\item{aliquot}{A string: which of a sample's aliquots to keep. \code{"first"} takes the barcode that
+sorts first, so vial A before vial B. \code{"latest"} follows Firehose: the preferred analyte (H,
+then R, then T for RNA; D before amplified DNA), then the latest plate.}
 }
 \value{
-A list of the inputs, tibbles as plain data frames. All have the same rows, named by
+A list of the inputs, tables as plain data frames. All have the same samples, named by
 patient or sample, in order of first appearance. The attribute \code{"dropped"} is a data frame of
 the rows left out: their \code{input}, \code{id} and \code{reason}.
 }
@@ -45,8 +52,7 @@ whose names all lack the leading \verb{TCGA-} (\code{A1-A0SD-01}) is understood 
 exactly.
 
 Where an input has several rows for one patient (or sample), one is kept: that of the type which
-comes first in \code{sample.type}, then that whose barcode sorts first, so vial A before vial B, then
-the first row.
+comes first in \code{sample.type}, then that which \code{aliquot} prefers, then the first row.
 }
 \examples{
 age <- c(TCGA.AB.2988 = 67, TCGA.AB.2826 = 64, TCGA.AB.0000 = 50)

@@ -4,15 +4,18 @@
 \alias{read_clinical}
 \title{Read a table of clinical data}
 \usage{
-read_clinical(path, ..., id = NULL)
+read_clinical(path, ..., id = NULL, member = NULL)
 }
 \arguments{
 \item{path}{A string: the file.}
 
-\item{...}{Must be empty: \code{id} is given by name.}
+\item{...}{Must be empty: the remaining arguments are given by name.}
 
 \item{id}{A string: the column that identifies the rows. \code{NULL} looks for a column of sample
 identifiers, then for one of patients, and otherwise takes the first.}
+
+\item{member}{A string: the file of an archive, or sheet of a workbook, to read, such as
+\code{"clinical.tsv"}. It may leave out its folders, and \code{*} stands for any text.}
 }
 \value{
 A data frame with one row for each patient or sample. Its row names are the identifiers,
@@ -21,15 +24,22 @@ whose column is kept too.
 \description{
 Reads the clinical tables of cBioPortal, Xena, the GDC (also its BCR Biotab files) and Firehose
 (which has patients in columns), the sample descriptions of a GEO series matrix, and plain CSV or
-TSV. Files may be compressed, and saved in any of the ways that \code{\link[=read_tcga]{read_tcga()}} accepts.
+TSV. Files may be packed and saved in any of the ways that \code{\link[=read_tcga]{read_tcga()}} accepts.
 }
 \details{
 Blank cells, \code{NA}, \verb{'--} and TCGA's codes such as \verb{[Not Available]} become NA. A column whose
-other cells are all numbers becomes numeric, unless it holds codes with a leading zero, such as
-\code{01}. Every other column is character, as the file has it: a status of \code{1:DECEASED} stays so.
+other cells are all numbers becomes numeric, unless it holds codes that a number would change:
+those with a leading zero, such as \code{01}, and \code{50.10} in a column that cBioPortal declares
+\code{STRING}. Every other column is character, as the file has it: a status of \code{1:DECEASED} stays so.
 
-Rows without an identifier are left out. Of several rows with one identifier, as the GDC writes
-for a patient's treatments, the first is kept, and a message names the columns that differed.
+Rows without an identifier are left out. Several rows with one identifier, as the GDC writes for
+a patient's diagnoses, follow-ups and treatments, become one. Vital status and the other columns
+of follow-up come from the latest row, the one with a death or else the longest time. The rest
+come from the latest row of the primary diagnosis. Of equal rows the first is kept. A message
+names the columns that differed.
+
+Each tag of GEO's characteristics is a column. A tag that is in both channels has the suffix
+\verb{_ch2} in the second, and one that a sample repeats has \code{.1}, \code{.2}.
 }
 \examples{
 path <- tempfile(fileext = ".txt")

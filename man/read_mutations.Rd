@@ -9,17 +9,25 @@ read_mutations(
   classes = c("Frame_Shift_Del", "Frame_Shift_Ins", "In_Frame_Del", "In_Frame_Ins",
     "Missense_Mutation", "Nonsense_Mutation", "Nonstop_Mutation", "Splice_Site",
     "Translation_Start_Site"),
-  ...
+  ...,
+  all.calls = FALSE,
+  member = NULL
 )
 }
 \arguments{
-\item{path}{A character vector of files or folders. Folders are searched with their subfolders,
-passing over manifests and logs.}
+\item{path}{A character vector of files, archives or folders, which are searched with their
+subfolders.}
 
 \item{classes}{A character vector: the values of \code{Variant_Classification} that count, in any
-letter case. The default is those that change the protein; \code{NULL} counts every variant.}
+letter case. The default is those that change the protein; \code{NULL} counts every class.}
 
-\item{...}{Must be empty.}
+\item{...}{Must be empty: the remaining arguments are given by name.}
+
+\item{all.calls}{A flag. Calls whose mutation or validation status is germline, wild type,
+invalid or redacted are left out with a message; \code{TRUE} counts them too.}
+
+\item{member}{A character vector: the files of an archive, or sheets of a workbook, to read. A
+name may leave out its folders, and \code{*} stands for any text. \code{NULL} reads all.}
 }
 \value{
 A sparse matrix of class \code{dgCMatrix}, 1 where a tumour has a counted variant in a gene
@@ -28,13 +36,17 @@ genes with such a variant, sorted.
 }
 \description{
 Reads files in the Mutation Annotation Format (MAF), as the GDC, cBioPortal and Firehose supply
-them, or Xena's tables of mutations. Files may be compressed, and saved in any of the ways that
-\code{\link[=read_tcga]{read_tcga()}} accepts.
+them, and tables with a gene, a sample and an effect, such as Xena's, VEP's and ANNOVAR's. Files
+may be packed and saved in any of the ways that \code{\link[=read_tcga]{read_tcga()}} accepts. MAF files joined with
+\code{cat} are read as if apart, and a line may stop after the last column that is needed.
 }
 \details{
-Every tumour in the files has a row, even if none of its variants is in \code{classes}. A tumour
-without any variant is in no MAF file, and so has no row. Variants without a tumour or a gene
-(or with the gene \code{Unknown}) are left out with a message.
+Effects in Sequence Ontology or ANNOVAR terms count as their MAF classes. Of several terms in one
+cell (\verb{stop_gained;splice_region_variant}), the most severe decides.
+
+Every tumour in the files has a row, even if none of its variants is counted. A tumour without
+any variant has a row only if a \verb{#sequenced_samples:} line lists it. Variants without a tumour or
+a gene (or with a placeholder such as \code{Unknown} or \code{-}) are left out with a message.
 }
 \examples{
 path <- tempfile(fileext = ".maf")

@@ -11,12 +11,14 @@ read_tcga(
   ...,
   samples = c("auto", "rows", "columns"),
   id = NULL,
-  sample.sheet = NULL
+  sample.sheet = NULL,
+  ids = c("original", "symbol"),
+  member = NULL
 )
 }
 \arguments{
-\item{path}{A character vector of files or folders. Folders are searched with their subfolders,
-passing over manifests and logs. The samples of all files are stacked, matched by feature.}
+\item{path}{A character vector of files, archives or folders. Folders are searched with their
+subfolders. The samples of all tables are stacked, matched by feature.}
 
 \item{value}{A string: the measure to read where a file has several for each sample, such as
 \code{"unstranded"} or \code{"raw_count"}. \code{NULL} prefers a normalised one, and says which it took.}
@@ -35,7 +37,15 @@ first column of identifiers.}
 
 \item{sample.sheet}{The path of a GDC sample sheet, which names the samples of one-sample files.
 A \code{gdc_sample_sheet} file within \code{path} is used without being asked for. Without a sheet, such
-samples are named after their files.}
+samples are named after their files. A file listed with a tumour and its normal is named for
+the tumour.}
+
+\item{ids}{A string. \code{"original"} leaves the features' identifiers as the file has them.
+\code{"symbol"} gives \code{TP53} for \code{TP53|7157} and the like, and prefers a column of symbols to one of
+Ensembl or Entrez identifiers. A gene without a symbol (\verb{?|100130426}) keeps its number.}
+
+\item{member}{A character vector: the files of an archive, or sheets of a workbook, to read. A
+name may leave out its folders, and \code{*} stands for any text. \code{NULL} reads all.}
 }
 \value{
 A numeric matrix with a named row for each sample and a named column for each feature.
@@ -54,25 +64,63 @@ samples in rows, ready for \code{\link[=rbmnet]{rbmnet()}}. The layout is recogn
    GCT 1.2 and 1.3 \tab The matrix, without its annotation rows and columns. \cr
    GEO \tab The table of a series matrix. \cr
    GDC STAR, HTSeq, RSEM \tab One sample a file; STAR by \code{gene_name}. \cr
-   CSV, TSV \tab Any table with a header and a column of identifiers, either way round. \cr
+   featureCounts, Salmon, kallisto \tab The counts or TPM, without positions and lengths. \cr
+   GDC miRNA \tab One sample a file, or merged (\code{read_count_TCGA-...}); one \code{value} of several. \cr
+   Long tables \tab A row for each sample and feature, made wide. \cr
+   CSV, TSV, Excel \tab Any table with a header, either way round. \cr
 }
 
 
-Files may be compressed with gzip, bzip2 or xz. Cells may be separated by tabs, commas,
-semicolons or spaces, and numbers may have decimal commas. Comments, a title above the header and
-empty rows are skipped. Blank cells, \code{NA}, \code{null}, \verb{[Not Available]}, spreadsheet errors and the
-like are missing values. Other text among the numbers is an error that names the cell, and a line
-with too many or too few cells is an error that names the line.
+Copy-number segments are refused, and so is a file of miRNA isoforms unless \code{duplicates} or \code{id}
+says what to do with them.
+
+Cells may be separated by tabs, commas, semicolons or spaces. Text may be in UTF-8, in UTF-16
+with a byte-order mark, or in Windows-1252. Comments, a title above the header and empty rows are
+skipped. \code{TRUE} and \code{FALSE} are 1 and 0. Numbers may have decimal commas, unless they could as
+well be thousands (\verb{1,234}). Blank cells, \code{NA}, \code{null}, \verb{[Not Available]}, spreadsheet errors and
+the like are missing values. Other text among the numbers is an error that names the cell, and a
+line with too many or too few cells is an error that names the line.
+}
+
+\section{Archives and folders}{
+
+A file may be compressed with gzip, bzip2 or xz, or be a \code{.zip} or \code{.tar} archive or an \code{.xlsx}
+workbook. It is unpacked in a temporary folder, which is then removed. An archive that holds
+links, or names files outside its own folder, is refused. Tar archives need the program \code{tar}.
+
+Tables of one kind, such as a GDC download's, are stacked. Where an archive or workbook holds
+several kinds, the error lists them, and \code{member} picks: \code{member = "data_cna.txt"}.
+
+In a folder or archive, manifests, logs and documents are passed over, and so is an archive that
+lies beside data files. Unfinished downloads (\code{.partial}) are named in a warning and not read.
+
+A compressed file or archive that is cut short is refused. Plain text has no closing mark, so a
+cut at the end of a line cannot be seen, and one in a line's last cell only draws a message.
+}
+
+\section{Limits}{
+\tabular{ll}{
+   What \tab At most \cr
+   A file, once unpacked \tab 100 GB; past 1 GB, 100 times its packed size \cr
+   A line \tab 50 MB and 2,000,000 cells \cr
+   Lines above the table \tab 100,000 \cr
+   Members of an archive \tab 100,000 \cr
+}
+
+
+\code{options(rbmnet.max.bytes = )} replaces the first limit. Reading uses no more threads than
+\code{options(rbmnet.threads = )}.
 }
 
 \section{Identifiers}{
 
-Columns of annotation are left out, as are summaries such as \code{N_unmapped}, \verb{__no_feature} and
-\code{Total}. A row without an identifier takes the one in the file's next identifier column, and is
-left out if there is none. A repeated sample name gets a suffix (\code{.1}, \code{.2}), and
-\code{\link[=match_samples]{match_samples()}} can then choose among the copies. Gene symbols that a spreadsheet has turned
-into dates, such as \code{1-Mar}, draw a warning; they are not repaired, since several genes give the
-same date. Otherwise identifiers stay as the file has them, \code{TP53|7157} included.
+Columns of annotation, numeric ones such as position and GC content included, are left out, as
+are summaries such as \code{N_unmapped}, \verb{__no_feature} and \code{Total}. The identifiers may be in any
+column. Without any, the rows are taken as samples and numbered. A row without an identifier
+takes the one in the file's next identifier column, and is left out if there is none. A repeated
+sample name gets a suffix (\code{.1}, \code{.2}), and \code{\link[=match_samples]{match_samples()}} can then choose among the copies.
+Gene symbols that a spreadsheet has turned into dates, such as \code{1-Mar}, draw a warning; they are
+not repaired, since several genes give the same date.
 
 Values are never transformed. Take the logarithm of counts, TPM and RSEM estimates before
 fitting.

@@ -136,6 +136,9 @@ test_that("a container keeps its class, and its sample table follows its samples
   experiment$barcode <- colnames(counts)
   colnames(experiment) <- NULL
   expect_identical(match_quietly(wanted, experiment)[[2L]]$age, c(30, 10))
+  delayed <- DelayedArray::DelayedArray(t(counts))
+  outer <- match_quietly(c("TCGA-AA-0009" = 1), delayed, join = "outer")[[2L]]
+  expect_equal(unname(as.matrix(outer)[, "u"]), c(NA, 1, 3, 5))
   several <- MultiAssayExperiment::MultiAssayExperiment(list(rna = counts), table)
   expect_identical(match_quietly(wanted, several)[[2L]]$age, c(30, 10))
   expect_error(match_samples(x = set, c("TCGA-AA-0009" = 1), join = "outer"),

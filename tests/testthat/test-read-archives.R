@@ -28,7 +28,7 @@ test_that("an archive of several kinds of table lists them, and `member` picks",
     "study/data_mutations.txt" = c("gene|effect|sample", "TP53|Splice_Site|T1"),
     "study/meta_study.txt" = "type_of_cancer: brca", "study/case_lists/all.txt" = "name: all"
   ), "tar.gz")
-  expect_refused(read_tcga(path), "patient.txt, study/data_cna.txt, study/data_mrna.txt, .*`member`")
+  expect_refused(read_tcga(path), "patient.txt, study/data_cna.txt, study/data_mrna.txt.*`member`")
   expect_identical(read_tcga(path, member = "data_mrna.txt"), fixture_matrix())
   expect_identical(read_clinical(path, member = "*clinical*")$AGE, 50)
   expect_identical(dimnames(read_mutations(path, member = "study/data_mut*")), list("T1", "TP53"))
@@ -131,7 +131,8 @@ test_that("a disk that fills while a file is unpacked is an error", {
 test_that("input past a limit is refused", {
   bytes <- file_bytes(local_text(c("gene|S1", paste0("G", 1:2000, "|0"))))
   paths <- c(local_bytes(bytes), local_bytes(compress_bytes(bytes)),
-             local_archive(list(a.txt = bytes), "zip"), local_archive(list(a.txt = bytes), "tar.gz"))
+             local_archive(list(a.txt = bytes), "zip"),
+             local_archive(list(a.txt = bytes), "tar.gz"))
   for (path in paths) {
     withr::with_options(list(rbmnet.max.bytes = 1e4),
                         expect_refused(read_tcga(path), "10,000 bytes.*rbmnet.max.bytes"))

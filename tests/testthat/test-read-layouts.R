@@ -219,6 +219,8 @@ test_that("a long table is made wide, whatever the order of its rows and columns
   lines <- c("id|name|count|tpm", "S1|TP53|1|5", "S2|MYC|2|6", "S1|TP53|3|7")
   x <- suppressMessages(read_text_with(read_tcga, lines, "count", "sum"))
   expect_identical(x, cbind(TP53 = c(S1 = 4, S2 = NA), MYC = c(NA, 2)))
+  expect_unreadable(c("Var1|Var2|value", "u|a|1", "v|a|2", "u|b|3", "v|b|4"), "long table")
+  expect_unreadable(rep(c("ENSG01|5", "ENSG02|0"), 3L), "3 times.*joined")
   lines <- c("sample|subtype|score", "S1|basal|1", "S2|basal|2")
   expect_identical(colnames(suppressMessages(read_text_with(read_tcga, lines))), "score")
 })

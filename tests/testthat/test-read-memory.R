@@ -12,7 +12,8 @@ test_that("the memory limit is the least that the machine, a cgroup, ulimit or a
   expect_identical(limit_with("sys/fs/cgroup/jobs/7/step/memory.max", "max"), 9216e6)
   expect_identical(limit_with("sys/fs/cgroup/other/memory.max", "1"), 9216e6)
   expect_identical(limit_with("sys/fs/cgroup/jobs/7/memory.max", "8000000000"), 8e9)
-  expect_identical(limit_with("sys/fs/cgroup/memory/old/8/memory.limit_in_bytes", "7000000000"), 7e9)
+  expect_identical(limit_with("sys/fs/cgroup/memory/old/8/memory.limit_in_bytes", "7000000000"),
+                   7e9)
   expect_identical(limit_with("proc/self/limits", "Max data size   unlimited   unlimited  bytes",
                               "Max address space   6000000000   unlimited   bytes"), 6e9)
   withr::local_envvar(SLURM_MEM_PER_NODE = "0")

@@ -7,7 +7,7 @@ hits <- function(lines, ...) {
 }
 
 test_that("a placeholder is no gene and no tumour", {
-  lines <- c(header, paste0(c("TP53", "UNKNOWN", "-", ".", "unknown"), "|Splice_Site|T", 1:5),
+  lines <- c(header, paste0(c("TP53", "UNKNOWN", "-", "#N/A", "unknown"), "|Splice_Site|T", 1:5),
              "MYC|Splice_Site|__UNKNOWN__")
   expect_message(x <- read_text_with(read_mutations, lines), "5 variants without")
   expect_identical(dimnames(x), list(paste0("T", 1:5), "TP53"))
@@ -30,8 +30,8 @@ test_that("joined files are read as if apart, whatever their columns", {
 
 test_that("other tools' effects count as their classes, the most severe first", {
   effects <- c(A = "missense_variant", B = "splice_region_variant&stop_gained",
-               C = "synonymous_variant", D = "frameshift_variant", E = "intron_variant,splice_region_variant",
-               F = "nonsynonymous SNV")
+               C = "synonymous_variant", D = "frameshift_variant",
+               E = "intron_variant,splice_region_variant", F = "nonsynonymous SNV")
   lines <- c("#Sample|Gene|SYMBOL|Consequence", paste0("T|ENSG1|", names(effects), "|", effects))
   expect_identical(hits(lines), paste("T", c("A", "B", "D", "F")))
   expect_identical(hits(lines, "Nonsense_Mutation"), "T B")
