@@ -17,4 +17,5 @@
 #include "core/support/states.cpp"
 #include "core/visible/family.cpp"
 #include "core/visible/layer.cpp"
+#include "core/visible/polynomials.cpp"
 #include "core/visible/sums.cpp"

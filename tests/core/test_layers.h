@@ -48,6 +48,37 @@ TEST_CASE("a family's sums over states are those of its scalar functions, for an
   }
 }
 
+TEST_CASE("sums over features with few weights are those of a visit to every state") {
+  Random random(9);
+  Workers workers(2);
+  for (const Index units : {3, 8, 13}) {
+    for (const double sd : {0.5, 30.0, 1e6}) {
+      Fitted fitted = random_fit(make_hidden_layer(units, 0, units), 0, 90, sd, random);
+      Matrix& weights = fitted.model.weights;
+      for (Index at = 0; at < weights.size(); ++at) {
+        if (random.uniform() * static_cast<double>(weights.size()) > at) weights(at) = 0;
+      }
+      const StateGrid states = StateGrid::all(units, 0, units);
+      Matrix chances = normals(states.low().cols(), states.high().cols(), random);
+      normalize_log_weights(chances);
+      Matrix terms(units + 1, 90);
+      terms << weights, fitted.model.visible_bias.transpose();
+      const Family& family = fitted.visible.family(0);
+      Matrix table = states.zeros();
+      family.add_cumulants(terms, states, table);
+      const Matrix products = family.expected_products(terms, states, chances);
+
+      const Machine machine{fitted.model, fitted.visible, 0};
+      const Matrix found = visible_energy(machine, fitted.visible.all, states, workers);
+      REQUIRE((found.array() / table.array() - 1).abs().maxCoeff() < 1e-11);
+      Statistics sums(units, 90);
+      add_visible_statistics(machine, fitted.visible.all, states, chances, sums, workers);
+      REQUIRE(distance(sums.vh, products.topRows(units)) < 1e-12);
+      REQUIRE(distance(sums.v, products.row(units).transpose()) < 1e-12);
+    }
+  }
+}
+
 TEST_CASE("hidden layers agree with enumeration") {
   Random random(8);
   Workers workers(1);

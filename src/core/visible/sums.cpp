@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/visible/polynomials.h"
+
 namespace rbmnet {
 namespace {
 
@@ -113,11 +115,13 @@ void add_gaussian_statistics(const Machine& machine, const Indices& features,
 
 Matrix non_gaussian_energy(const Machine& machine, const Indices& features, const StateGrid& states,
                            Workers& workers) {
-  return workers.sum_ranges(
-      length(features), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
+  const Polynomials polynomials(machine, features, states);
+  const Indices& others = polynomials.features_left();
+  Matrix total = workers.sum_ranges(
+      length(others), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
         double flat = 0;
         visit_terms(
-            machine, features, part,
+            machine, others, part,
             [&](const Family& family, const Indices&, const Matrix& terms) {
               family.add_cumulants(terms, states, energy);
             },
@@ -126,6 +130,8 @@ Matrix non_gaussian_energy(const Machine& machine, const Indices& features, cons
             });
         energy.array() += flat;
       });
+  polynomials.add_cumulants(total, workers);
+  return total;
 }
 
 Matrix visible_energy(const Machine& machine, const FeatureSet& features, const StateGrid& states,
@@ -144,7 +150,10 @@ void add_visible_statistics(const Machine& machine, const FeatureSet& features,
     add_gaussian_statistics(machine, features.gaussian, states.moments(state_weights), total,
                             workers);
   }
-  if (features.non_gaussian.empty()) return;
+  const Polynomials polynomials(machine, features.non_gaussian, states);
+  polynomials.add_products(state_weights, total.vh, total.v, workers);
+  const Indices& others = polynomials.features_left();
+  if (others.empty()) return;
   const double mass = state_weights.sum();
   const Vector first = states.first_moment(state_weights);
   const auto on_flat = [&](Index feature) {
@@ -159,9 +168,8 @@ void add_visible_statistics(const Machine& machine, const FeatureSet& features,
       total.v[own[at]] += sums(states.units(), at);
     }
   };
-  workers.for_ranges(length(features.non_gaussian), kFeatureGrain / 2, [&](Range part) {
-    visit_terms(machine, features.non_gaussian, part, on_terms, on_flat);
-  });
+  workers.for_ranges(length(others), kFeatureGrain / 2,
+                     [&](Range part) { visit_terms(machine, others, part, on_terms, on_flat); });
 }
 
 Vector visible_field(const Machine& machine, const Vector& activity) {

@@ -1,0 +1,45 @@
+// Sums over a complete grid for features with few weights. Any function of k binary units is a
+// polynomial with a term for each subset of them, so a feature costs 2^k and not 2^H.
+#ifndef RBMNET_CORE_VISIBLE_POLYNOMIALS_H
+#define RBMNET_CORE_VISIBLE_POLYNOMIALS_H
+
+#include "core/visible/layer.h"
+
+namespace rbmnet {
+
+class Polynomials {
+ public:
+  // Takes those of the features for which this is cheaper than a visit to every state.
+  Polynomials(const Machine& machine, const Indices& features, const StateGrid& states);
+
+  const Indices& features_left() const { return left_; }
+
+  // Adds the cumulants of the features taken to a table.
+  void add_cumulants(Matrix& table, Workers& workers) const;
+  // Adds to their sums of v h and of v, under a weight for each state.
+  void add_products(const Matrix& state_weights, Matrix& vh, Vector& v, Workers& workers) const;
+
+ private:
+  // Features of one family with the same number of weights.
+  struct Tile {
+    Index degree;
+    Range members;  // in by_degree_[degree]
+  };
+  // A row for each feature and a column for each term, whose units are the bits of its subset.
+  struct Terms {
+    Matrix coefficients;
+    Table<int> subsets;
+  };
+  using Function = void (Family::*)(double*, Index) const;
+
+  Terms expand(const Tile& tile, Function function) const;
+
+  const Machine& machine_;
+  Indices left_;
+  std::vector<Indices> by_degree_;
+  std::vector<Tile> tiles_;
+};
+
+}  // namespace rbmnet
+
+#endif
