@@ -118,7 +118,7 @@ open_tables <- function(file, member, scratch) {
   for (i in which(is_picked(names(members), member) | endsWith(names(members), ".xlsx"))) {
     name <- names(members)[i]
     inner <- naming_file(name, open(members[[i]]))
-    check_size(bytes <- bytes + sum(file.size(inner)), limit)
+    check_bytes(bytes <- bytes + sum(file.size(inner)), limit)
     tables[[i]] <- stats::setNames(inner, sub("/$", "", paste(name, names(inner), sep = "/")))
   }
   pick_tables(unlist(tables), member, names(members), scratch)

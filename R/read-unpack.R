@@ -16,7 +16,7 @@ size_limit <- function(file) {
   min(max_table_bytes, max(unquestioned_bytes, max_expansion * file.size(file)))
 }
 
-check_size <- function(bytes, limit) {
+check_bytes <- function(bytes, limit) {
   if (bytes > limit) {
     abort("it holds more than ", count_of(limit, "byte"), " once unpacked. If that is as it ",
           "should be, raise options(rbmnet.max.bytes = <bytes>).")
@@ -89,7 +89,7 @@ decompress <- function(file, scratch, limit) {
     size <- 0
     held <- next_chunk()
     while (length(chunk <- next_chunk()) == 2^20) {
-      check_size(size <- size + length(held), limit)
+      check_bytes(size <- size + length(held), limit)
       or_else(writeBin(held, output), abort_no_room)
       held <- chunk
     }
@@ -143,7 +143,7 @@ abort_unsafe <- function() {
 unpack_zip <- function(file, scratch, limit) {
   listing <- or_else(zip::zip_list(file), abort_damaged)
   check_members(nrow(listing))
-  check_size(sum(as.double(listing$uncompressed_size)), limit)
+  check_bytes(sum(as.double(listing$uncompressed_size)), limit)
   leaves <- grepl("^[/\\\\]|^.:|(^|[/\\\\])[.][.]([/\\\\]|$)", listing$filename, useBytes = TRUE)
   if (any(leaves) || "symlink" %in% listing$type) abort_unsafe()
   folder <- tempfile(tmpdir = scratch)
@@ -192,7 +192,7 @@ encodings <- list("^fffe|^feff" = from_utf16)
 containers <- list("^504b0[35]0[46]" = unpack_zip, "^(..){257}7573746172(00|2020)" = unpack_tar)
 
 unpack <- function(file, packings, scratch, limit) {
-  check_size(file.size(file), limit)
+  check_bytes(file.size(file), limit)
   start <- paste(readBin(file, "raw", 264L), collapse = "")
   found <- Find(function(magic) grepl(magic, start, perl = TRUE), names(packings))
   if (is.null(found)) file else packings[[found]](file, scratch, limit)
