@@ -21,7 +21,8 @@
 #'   absolute `std.weight`). The block of a single matrix is `"x"`.
 #'
 #'   `write_gmt()` returns `file`, invisibly.
-#' @seealso [write_signatures()] for the weights, and [enrich()] to test gene sets in R.
+#' @seealso [shorten()] for a model with short signatures, [write_signatures()] for its weights, and
+#'   [enrich()] to test gene sets in R.
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
 #' signatures(fit, n = 3)

@@ -20,7 +20,7 @@
 #'   such as MARCH1 into dates.
 #'
 #' @return `file`, invisibly.
-#' @seealso [write_gmt()], for gene sets without weights.
+#' @seealso [shorten()] to cut the signatures first, and [write_gmt()] for gene sets.
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
 #' file <- write_signatures(fit, tempfile(fileext = ".csv"))

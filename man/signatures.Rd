@@ -73,5 +73,6 @@ readLines(file)
 unlink(file)
 }
 \seealso{
-\code{\link[=write_signatures]{write_signatures()}} for the weights, and \code{\link[=enrich]{enrich()}} to test gene sets in R.
+\code{\link[=shorten]{shorten()}} for a model with short signatures, \code{\link[=write_signatures]{write_signatures()}} for its weights, and
+\code{\link[=enrich]{enrich()}} to test gene sets in R.
 }

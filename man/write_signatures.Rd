@@ -59,5 +59,5 @@ head(read.csv(file))
 unlink(file)
 }
 \seealso{
-\code{\link[=write_gmt]{write_gmt()}}, for gene sets without weights.
+\code{\link[=shorten]{shorten()}} to cut the signatures first, and \code{\link[=write_gmt]{write_gmt()}} for gene sets.
 }
