@@ -41,6 +41,10 @@ core_hidden_field <- function(model, blocks, offset) {
     .Call(`_rbmnet_core_hidden_field`, model, blocks, offset)
 }
 
+core_bias_effects <- function(data, threads) {
+    .Call(`_rbmnet_core_bias_effects`, data, threads)
+}
+
 core_network_forward <- function(layers, data, threads) {
     .Call(`_rbmnet_core_network_forward`, layers, data, threads)
 }

@@ -2,7 +2,7 @@
 # They are a matrix of features by the design's columns. A sample's row of the design times them is
 # taken from its Gaussian values, and added to its binomial biases.
 
-covariate_effects <- function(input) {
+covariate_effects <- function(input, threads) {
   if (is.null(input$design)) {
     return(NULL)
   }
@@ -13,12 +13,31 @@ covariate_effects <- function(input) {
     abort("`covariates` must leave something to fit, but have ", count_of(spent, "free parameter"),
           " for ", count_of(length(input$rows), "sample"), ". Use fewer, or merge rare levels.")
   }
-  slopes <- Map(function(x, block, position) {
+  usual <- colSums(terms * proportions(input$weights))
+  effects <- Map(function(x, block, position) {
     rows <- which(input$present[, position])
-    gaussian_slopes(take_rows(x, rows), terms[rows, , drop = FALSE], input$weights[rows],
-                    if (block$has.offset) input$offset[rows])
+    x <- take_rows(x, rows)
+    own <- sweep(terms[rows, , drop = FALSE], 2L, usual)
+    offset <- if (block$has.offset) input$offset[rows]
+    if (block$family == "gaussian") {
+      return(cbind(0, tcrossprod(gaussian_slopes(x, own, input$weights[rows], offset), basis)))
+    }
+    slopes <- bias_slopes(x, block, own, input$weights[rows], offset, threads)
+    slopes <- tcrossprod(slopes, basis)
+    # The models' own biases are then those of the average sample, where their prior applies.
+    cbind(-slopes %*% colSums(input$design * proportions(input$weights))[-1L], slopes)
   }, input$blocks, input$layout, seq_along(input$blocks))
-  cbind(0, tcrossprod(do.call(rbind, unname(slopes)), basis))
+  do.call(rbind, unname(effects))
+}
+
+bias_slopes <- function(x, block, terms, weights, offset, threads) {
+  slopes <- matrix(0, ncol(x), ncol(terms))
+  if (nrow(x) == 0L) {
+    return(slopes)
+  }
+  data <- as_core_data(list(blocks = list(x), layout = list(block), weights = weights,
+                            offset = offset, design = cbind(1, terms), effects = cbind(0, slopes)))
+  in_core(core_bias_effects(data, threads))[, -1L, drop = FALSE]
 }
 
 # Each feature's regression on the terms, over the samples in which it was observed.
@@ -32,6 +51,11 @@ gaussian_slopes <- function(x, terms, weights, offset) {
     scores <- as.matrix(Matrix::crossprod(values, factors$left))
     if (!is.null(offset)) scores <- sweep(scores, 2L, crossprod(offset[rows], factors$left))
     slopes[pattern$columns, ] <- tcrossprod(scores, factors$right)
+  }
+  if (!is.null(offset)) {
+    # A constant feature is no part of the model, so it does not follow the offset.
+    found <- weighted_moments(x, weights)
+    slopes[which(found$scale <= 1e-11 * abs(found$center)), ] <- 0
   }
   slopes
 }
@@ -63,22 +87,18 @@ covariate_shifts <- function(input, features, rows = TRUE) {
   tcrossprod(input$design[rows, , drop = FALSE], input$effects[features, , drop = FALSE])
 }
 
-# The input without covariates, and with their part taken from its Gaussian blocks, now dense.
-residual_input <- function(input) {
+# The `covariates` of as_core_data().
+core_covariates <- function(input) {
   if (is.null(input$effects)) {
-    return(input)
+    return(NULL)
   }
-  columns <- block_columns(input$features)
-  for (block in names(input$blocks)) {
-    if (input$layout[[block]]$family != "gaussian") next
-    shifts <- covariate_shifts(input, columns[[block]])
-    input$blocks[[block]] <- as.matrix(input$blocks[[block]]) - shifts
-  }
-  input[c("design", "effects")] <- NULL
-  input
+  is_gaussian <- feature_field(input$layout, "family") == "gaussian"
+  list(design = input$design, trend = if (any(is_gaussian)) input$effects * is_gaussian,
+       bias = if (!all(is_gaussian)) input$effects * !is_gaussian,
+       strata = if (!all(is_gaussian)) row_groups(input$design))
 }
 
-# A number for each row of a design or table, shared by equal rows.
+# A number for each row of a matrix or data frame, shared by equal rows, from 1 as they appear.
 row_groups <- function(x) {
   keys <- do.call(paste, lapply(seq_len(ncol(x)), function(j) match(x[, j], x[, j])))
   match(keys, unique(keys))

@@ -9,7 +9,7 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   }
   check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
                  planned_lambdas(settings))
-  input$effects <- used$effects <- covariate_effects(used)
+  input$effects <- used$effects <- covariate_effects(used, settings$control$threads)
   options <- core_options(settings, used, start)
   path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
   if (length(path$lambda) == 0L) {

@@ -23,8 +23,8 @@ with_covariates <- function(input, covariates, x) {
   # The formula's own environment could carry the data along.
   environment(coding$terms) <- globalenv()
   check_level_counts(coding$levels, input)
-  check_binomial_covariates(frame, input)
   input$design <- covariate_design(frame, coding, "covariates", input)
+  check_binomial_covariates(frame, input)
   coding$basis <- covariate_basis(input$design, covariate_design(frame, coding, "", input, FALSE))
   input$coding <- coding
   input$factors <- frame[names(coding$levels)]
@@ -91,6 +91,17 @@ matched_table <- function(table, name, input) {
     abort("Each column of `", name, "` must be numeric, logical, text or a factor, unlike ",
           list_some(names(which(!is_plain))), ". Convert it with factor() or as.numeric().")
   }
+  rows <- matched_rows(table, name, input)
+  table <- list2DF(lapply(table$columns, function(column) unname(column[rows])))
+  for (variable in names(table)) {
+    column <- table[[variable]]
+    refuse_unknown(if (is.numeric(column)) !is.finite(column) else is_blank_level(column), variable,
+                   name, input)
+  }
+  table
+}
+
+matched_rows <- function(table, name, input) {
   # model.matrix() numbers its rows.
   is_numbered <- function(ids) all(grepl("^[0-9]+$", ids))
   if (is_numbered(table$samples) && !is_numbered(input$samples)) table$samples <- NULL
@@ -101,13 +112,7 @@ matched_table <- function(table, name, input) {
           list_some(sample_labels(input)[is.na(rows)]), ". Its own are ",
           list_some(table$samples, 2L), ".")
   }
-  table <- list2DF(lapply(table$columns, function(column) unname(column[rows])))
-  for (variable in names(table)) {
-    column <- table[[variable]]
-    refuse_unknown(if (is.numeric(column)) !is.finite(column) else is_blank_level(column), variable,
-                   name, input)
-  }
-  table
+  rows
 }
 
 is_blank_level <- function(column) {
@@ -137,9 +142,23 @@ check_level_counts <- function(levels, input) {
   }
 }
 
+# Each combination of levels costs as much as a fit without covariates.
+most_strata <- 256L
+
+# A number with two values is as good as a factor.
 check_binomial_covariates <- function(frame, input) {
-  if (any(layout_field(input$layout, "family") == "binomial")) {
-    abort("`covariates` cannot be combined with the binomial `family`.")
+  if (all(layout_field(input$layout, "family") == "gaussian")) {
+    return(invisible())
+  }
+  is_graded <- vapply(frame, function(v) is.numeric(v) && length(unique(c(v))) > 2L, NA)
+  if (any(is_graded)) {
+    abort("With the binomial `family`, `covariates` must be factors, unlike ",
+          list_some(names(which(is_graded))), ". Group the values with factor() or cut().")
+  }
+  count <- max(row_groups(input$design))
+  if (count > most_strata) {
+    abort("With the binomial `family`, `covariates` may have ", most_strata, " combinations of ",
+          "levels, not ", count, ", since each has its own normalising constant. Merge levels.")
   }
 }
 

@@ -63,10 +63,10 @@ subset_input <- function(input, rows) {
 
 # The `data` argument of the core's entry points.
 as_core_data <- function(input) {
-  input <- residual_input(input)
   blocks <- Map(function(x, block) c(list(x = x), block[c("family", "has.offset")]),
                 input$blocks, input$layout)
-  list(blocks = unname(blocks), weights = input$weights, offset = as.double(input$offset))
+  list(blocks = unname(blocks), weights = input$weights, offset = as.double(input$offset),
+       covariates = core_covariates(input))
 }
 
 column_symbols <- function(x) {

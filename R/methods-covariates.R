@@ -20,6 +20,18 @@ covariate_parts <- function(input) {
   unname(unlist(parts, recursive = FALSE))
 }
 
+# The input without covariates, and with their part taken from its Gaussian blocks, now dense.
+residual_input <- function(input) {
+  columns <- block_columns(input$features)
+  for (block in names(input$blocks)) {
+    if (input$layout[[block]]$family != "gaussian") next
+    shifts <- covariate_shifts(input, columns[[block]])
+    input$blocks[[block]] <- as.matrix(input$blocks[[block]]) - shifts
+  }
+  input[c("design", "effects")] <- NULL
+  input
+}
+
 # `work(models, input)` gives a list, whose entries named in `by_sample` have a row for each sample.
 # Each other entry is that of the part with the largest Monte Carlo error.
 over_covariate_parts <- function(models, input, by_sample, work) {

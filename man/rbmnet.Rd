@@ -224,6 +224,12 @@ For Gaussian features \eqn{B} comes from least squares, and the model is that of
 \code{standardize} uses its sd, and the link is \eqn{c + W'(v - Bz)}. \code{ntop} and \code{exclude} see
 \eqn{v} itself.
 
+For binomial features \eqn{Bz} adds to the biases, beside any \code{offset}, and the link stays
+\eqn{c + W'v}. \eqn{B} comes from logistic regression. Each level's effect has a prior worth two
+ones and two zeros, centred on that level's effect on all the block's features together. If any
+block is binomial the covariates must be factors, with at most 256 combinations of levels. Each
+has its own normalising constant, so the time of a fit grows with their number.
+
 A missing covariate is an error. One that follows from the others gets no effect, with a message.
 }
 

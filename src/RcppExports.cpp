@@ -141,6 +141,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_bias_effects
+Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads);
+RcppExport SEXP _rbmnet_core_bias_effects(SEXP dataSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_bias_effects(data, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_network_forward
 Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads);
 RcppExport SEXP _rbmnet_core_network_forward(SEXP layersSEXP, SEXP dataSEXP, SEXP threadsSEXP) {
@@ -244,6 +255,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_log_partition", (DL_FUNC) &_rbmnet_core_log_partition, 7},
     {"_rbmnet_core_simulate", (DL_FUNC) &_rbmnet_core_simulate, 7},
     {"_rbmnet_core_hidden_field", (DL_FUNC) &_rbmnet_core_hidden_field, 3},
+    {"_rbmnet_core_bias_effects", (DL_FUNC) &_rbmnet_core_bias_effects, 2},
     {"_rbmnet_core_network_forward", (DL_FUNC) &_rbmnet_core_network_forward, 3},
     {"_rbmnet_core_network_loss", (DL_FUNC) &_rbmnet_core_network_loss, 5},
     {"_rbmnet_core_finetune", (DL_FUNC) &_rbmnet_core_finetune, 5},

@@ -53,6 +53,10 @@ Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
 Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List& blocks,
                                       double offset);
 
+// Features x terms: the covariates' effects on the biases of one block, under the null model.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads);
+
 // The last layer's link and values.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads);

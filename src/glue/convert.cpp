@@ -69,6 +69,37 @@ SparseMatrix as_sparse(SEXP matrix, const std::string& name) {
   return {shape[0], shape[1], {REAL_RO(values), starts.begin(), row, {}}};
 }
 
+namespace {
+
+// From NULL or list(design, trend, bias, strata), with a row for each sample or feature. The last
+// three may be NULL, and strata are numbered from one as they first appear.
+Covariates as_covariates(SEXP given, Index samples, Index features) {
+  if (Rf_isNull(given)) return {};
+  const Rcpp::List parts(given);
+  const auto as_table = [&](const char* name, Index rows) {
+    SEXP table = parts[name];
+    if (Rf_isNull(table)) return Matrix();
+    require(Rf_isMatrix(table) && Rf_isReal(table) && Rf_nrows(table) == rows &&
+                Rf_ncols(table) == Rf_ncols(parts["design"]) && as_vector(table).allFinite(),
+            "the covariates must be finite, and agree with their effects");
+    return as_transposed(table);
+  };
+  require(Rf_isMatrix(parts["design"]), "the covariates must have a design");
+  Covariates covariates{
+      as_table("design", samples), as_table("trend", features), as_table("bias", features), {}};
+  const Index count = covariates.bias.size() > 0 ? samples : 0;
+  const Vector strata = as_finite(parts["strata"], count, "strata");
+  double seen = 0;
+  for (Index sample = 0; sample < count; ++sample) {
+    require(strata[sample] >= 1 && strata[sample] <= seen + 1, "`strata` must count from one");
+    seen = std::max(seen, std::floor(strata[sample]));
+    covariates.strata.push_back(static_cast<Index>(strata[sample]) - 1);
+  }
+  return covariates;
+}
+
+}  // namespace
+
 Samples as_samples(const Rcpp::List& data) {
   const Vector weights = as_vector(data["weights"]);
   require(weights.allFinite() && (weights.array() >= 0).all(), "`weights` must be at least 0");
@@ -89,7 +120,10 @@ Samples as_samples(const Rcpp::List& data) {
   }
   require(!blocks.empty(), "the data must have a block");
   const Index offsets = Rf_xlength(data["offset"]) > 0 ? weights.size() : 0;
-  return {{blocks, columns, weights, as_finite(data["offset"], offsets, "offset")}, families};
+  SEXP covariates = data.containsElementNamed("covariates") ? data["covariates"] : R_NilValue;
+  return {{blocks, columns, weights, as_finite(data["offset"], offsets, "offset"),
+           as_covariates(covariates, weights.size(), blocks.back().features.end())},
+          families};
 }
 
 Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality) {

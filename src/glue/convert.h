@@ -40,11 +40,13 @@ struct Samples {
   Data data;
   std::vector<const Family*> families;  // of each block
 
-  VisibleLayer visible() const { return {data.blocks(), families, data.scale()}; }
+  VisibleLayer visible() const {
+    return {data.blocks(), families, data.scale(), data.covariates()};
+  }
 };
 
-// From list(blocks = list(list(x, family, has.offset), ...), weights, offset). Each x is a double
-// matrix or a dgCMatrix, and must outlive the result.
+// From list(blocks = list(list(x, family, has.offset), ...), weights, offset, covariates). Each x
+// is a double matrix or a dgCMatrix, and must outlive the result.
 Samples as_samples(const Rcpp::List& data);
 
 // From c(min, max).

@@ -4,6 +4,7 @@
 
 #include "core/inference/partition.h"
 #include "core/inference/simulation.h"
+#include "core/model/effects.h"
 #include "core/model/posterior.h"
 
 namespace rbmnet::glue {
@@ -161,6 +162,14 @@ Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
                             Rcpp::Named("state") = wrap_transposed(inference.modes),
                             Rcpp::Named("free.energy") = wrap_vector(free_energy),
                             Rcpp::Named("is.bound") = is_bound);
+}
+
+Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads) {
+  Workers workers = make_workers(threads);
+  Samples given = as_samples(data);
+  require(given.families.size() == 1 && given.data.covariates().has_strata(),
+          "effects are for one block with strata");
+  return wrap_transposed(bias_effects(std::move(given.data), *given.families[0], workers));
 }
 
 Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks,

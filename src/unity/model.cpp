@@ -4,6 +4,7 @@
 #include "core/data/products.cpp"
 #include "core/hidden/layer.cpp"
 #include "core/model/description.cpp"
+#include "core/model/effects.cpp"
 #include "core/model/mean_field.cpp"
 #include "core/model/posterior.cpp"
 #include "core/model/prepare.cpp"

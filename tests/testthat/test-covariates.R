@@ -126,7 +126,7 @@ test_that("folds spread each level, and one that a fold has alone counts as the 
                                            foldid = ifelse(batch == "a", 3L, 1:2)))
   expect_match(said, "one fold alone.*: a \\(", all = FALSE)
   expect_true(is.finite(cv$cvm))
-  effects <- covariate_effects(subset_input(as_input(x, covariates = batch), batch != "a"))
+  effects <- covariate_effects(subset_input(as_input(x, covariates = batch), batch != "a"), 1L)
   expect_equal(effects[, 2L], -effects[, 3L])
 })
 
@@ -148,4 +148,32 @@ test_that("rescaling allows for the new cohort's covariates", {
   found <- without_advice(predict(fit, 2 * x[rows, ] + 7, rescale = TRUE, newcovariates = "b"))
   expected <- predict(fit, x[rows, ], newcovariates = "b")
   expect_identical(found > 0, expected > 0)
+})
+
+test_that("data that are mostly zero give the fit of their dense residuals", {
+  x <- pmax(two_cause_data() + z[, 1L] - 7.2, 0)
+  x <- x[, colMeans(x == 0) < 0.77]
+  x[c(2L, 3L, 130L)] <- NA
+  expect_gt(mean(x == 0, na.rm = TRUE), 0.6)
+  fit <- tight_fit(as_dgc(x), covariates = known, lambda = 0.05)
+  left <- residuals_of(fit, x, z)
+  expect_same_model(fit, tight_fit(left, lambda = 0.05), 1e-4)
+  expect_equal(predict(fit, as_dgc(x), newcovariates = known)[-(2:10), ],
+               as.matrix(cbind(1, left) %*% coef(fit))[-(2:10), ])
+})
+
+test_that("a feature that the covariates determine is constant, and a tied one keeps its floor", {
+  x <- cbind(x, own = known$age, rare = 0.01 * (1:60 == 7L))
+  visible <- coef(small_fit(x, covariates = known, lambda = 0.1), layer = "visible")
+  expect_identical(visible$sd[25L], 0)
+  expect_equal(visible$sd[26L], median(visible$scale[-25L]) / 4)
+})
+
+test_that("a short signature is refitted to the same residuals", {
+  fit <- small_fit(x, covariates = known)
+  short <- shorten(fit, x, 4, 0.05)
+  expect_equal(coef(short, layer = "covariates"), coef(fit, 0.05, layer = "covariates"))
+  links <- lapply(list(fit, short), predict, x, 0.05, newcovariates = known)
+  expect_equal(short$fidelity, diag(cor(links[[1L]], links[[2L]])))
+  expect_gt(min(short$fidelity), 0.9)
 })

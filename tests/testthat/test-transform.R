@@ -51,7 +51,7 @@ test_that("values outside a transform's domain are named, in training and later"
 })
 
 test_that("counts per million count every column given, and say when too few are", {
-  fit <- small_fit(counts, transform = "logcpm", exclude = 13:24)
+  fit <- small_fit(counts, transform = "logcpm", exclude = 13:24, nhidden = 1L)
   wider <- cbind(counts, extra = 100)
   expected <- cbind(1, log2(1e6 * counts / rowSums(wider) + 1)) %*% coef(fit, 0.05)
   expect_equal(predict(fit, wider, 0.05), as.matrix(expected))
@@ -92,7 +92,8 @@ test_that("`ntop` keeps the features of largest weighted variance, chosen again 
   expect_same_model(small_fit(x, ntop = 8), small_fit(x, exclude = low))
   expect_same_model(small_fit(as_dgc(x), ntop = 8, weights = rep(0:1, c(20L, 40L))),
                     small_fit(x[-(1:20), ], exclude = low), 1e-3)
-  expect_identical(small_fit(x, ntop = 8, exclude = 1:3, alpha = 0)$nfeatures, rep(8L, 3L))
+  ridge <- small_fit(x, ntop = 8, exclude = 1:3, alpha = 0, nhidden = 1L)
+  expect_identical(ridge$nfeatures, rep(8L, 3L))
   expect_same_model(small_fit(x, ntop = 500), small_fit(x))
   tuned <- function(...) {
     withr::local_seed(1L)

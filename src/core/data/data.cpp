@@ -29,12 +29,14 @@ Blocks subset_blocks(const Blocks& blocks, const Indices& features) {
 
 }  // namespace
 
-Data::Data(Blocks blocks, std::vector<Columns> columns, const Vector& weights, Vector offset)
+Data::Data(Blocks blocks, std::vector<Columns> columns, const Vector& weights, Vector offset,
+           Covariates covariates)
     : blocks_(std::move(blocks)),
       columns_(std::move(columns)),
       share_(weights / weights.sum()),
       total_weight_(weights.sum()),
       offset_(std::move(offset)),
+      covariates_(std::move(covariates)),
       center_(Vector::Zero(blocks_.back().features.end())),
       scale_(Vector::Ones(center_.size())) {
   for (const Block& block : blocks_) {
@@ -139,6 +141,7 @@ Data Data::subset(const Indices& features, Workers& workers) const {
   part.share_ = share_;
   part.total_weight_ = total_weight_;
   part.offset_ = offset_;
+  part.covariates_ = covariates_.subset(features);
   part.standardize(pick(center_, features), pick(scale_, features));
   part.columns_ = columns_;
   for (const Index feature : features) part.sources_.push_back(sources_[feature]);
@@ -176,6 +179,8 @@ Vector Data::column(Index feature) const {
   const StoredColumn cells = stored(feature);
   Vector values = Vector::Zero(samples());
   for (Index at = 0; at < cells.size; ++at) values[cells.row(at)] = cells.values[at];
+  if (covariates_.has_trend(feature))
+    values -= covariates_.trend_of({feature, 1}, covariates_.design).transpose();
   values = (values.array() - center_[feature]) / scale_[feature];
   for (const int row : missing_rows(feature)) {
     values[row] = kNotANumber;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/data/covariates.h"
 #include "core/support/linalg.h"
 #include "core/support/parallel.h"
 
@@ -49,12 +50,14 @@ constexpr double kMostSparseDensity = 0.4;
 // Single precision is several times faster, where Data holds a copy in it.
 enum class Precision : std::uint8_t { kDouble, kSingle };
 
-// The model sees z = (x - center) / scale. Neither is applied to the stored values, so the input is
-// not copied and stays sparse. A sparse block with missing cells is copied, to store them as 0.
+// The model sees z = (x - trend - center) / scale. None is applied to the stored values, so the
+// input is not copied and stays sparse. A sparse block with missing cells is copied, to store them
+// as 0.
 class Data {
  public:
   // NaN marks a missing cell. `offset` has one value a sample, or none.
-  Data(Blocks blocks, std::vector<Columns> columns, const Vector& weights, Vector offset);
+  Data(Blocks blocks, std::vector<Columns> columns, const Vector& weights, Vector offset,
+       Covariates covariates = {});
 
   Index samples() const { return share_.size(); }
   Index features() const { return center_.size(); }
@@ -67,6 +70,10 @@ class Data {
   const Vector& offset() const { return offset_; }
   bool has_offset() const { return offset_.size() > 0; }
   double offset_of(Index sample) const { return has_offset() ? offset_[sample] : 0; }
+  const Covariates& covariates() const { return covariates_; }
+  Index stratum_of(Index sample) const { return covariates_.stratum_of(sample); }
+  // Whether all samples share one partition function.
+  bool has_one_partition() const { return !has_offset() && !covariates_.has_strata(); }
 
   bool has_missing() const { return !missing_.empty(); }
   // The samples that lack a feature, in increasing order.
@@ -125,10 +132,14 @@ class Data {
   void keep_singles(Workers& workers);
 
   template <typename T>
+  void pack_with_trend(Range features, Range rows, T* packed) const;
+  template <typename T>
   void pack_panel(Range features, Range rows, T* packed) const;
   void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
                      Matrix& total) const;
   void project_sparse(Range features, const Matrix& weights, Matrix& total) const;
+  void project_trend(Range features, const Matrix& weights, Matrix& total) const;
+  void correlate_trend(Range features, const Matrix& activations, Matrix& total) const;
   void correlate_dense(const Matrix& activations, Workers& workers, Precision precision,
                        Matrix& total) const;
   void correlate_sparse(Range features, const Matrix& activations, Matrix& total) const;
@@ -140,6 +151,7 @@ class Data {
   Vector share_;
   double total_weight_ = 0;
   Vector offset_;
+  Covariates covariates_;
   std::vector<std::vector<int>> missing_;
   Vector center_;
   Vector scale_;

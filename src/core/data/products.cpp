@@ -49,8 +49,9 @@ SparseVector indicator(const std::vector<int>& rows, const Vector& ones) {
 
 }  // namespace
 
+// The trend is left in.
 template <typename T>
-void Data::pack_panel(Range features, Range rows, T* packed) const {
+void Data::pack_with_trend(Range features, Range rows, T* packed) const {
   Eigen::Map<Table<T>> table(packed, packed_length(features.size), rows.size);
   table.bottomRows(table.rows() - features.size).setZero();
   const Columns& columns = columns_[block_index(features.begin)];
@@ -83,6 +84,29 @@ void Data::pack_panel(Range features, Range rows, T* packed) const {
       const double value = is_complete || !std::isnan(values[row]) ? values[row] : center;
       table(at, row) = static_cast<T>((value - center) * gain);
     }
+  }
+}
+
+template <typename T>
+void Data::pack_panel(Range features, Range rows, T* packed) const {
+  Eigen::Map<Table<T>> table(packed, packed_length(features.size), rows.size);
+  if (covariates_.has_trend(features)) {
+    // In double precision, since the trend may be most of a value.
+    Matrix values(table.rows(), table.cols());
+    pack_with_trend(features, rows, values.data());
+    values.topRows(features.size) -=
+        scale_.segment(features.begin, features.size).cwiseInverse().asDiagonal() *
+        covariates_.trend_of(features, covariates_.design.middleCols(rows.begin, rows.size));
+    for (Index at = 0; at < features.size; ++at) {
+      const std::vector<int>& missing = missing_rows(features.begin + at);
+      for (auto row = std::lower_bound(missing.begin(), missing.end(), rows.begin);
+           row != missing.end() && *row < rows.end(); ++row) {
+        values(at, *row - rows.begin) = 0;
+      }
+    }
+    table = values.cast<T>();
+  } else {
+    pack_with_trend(features, rows, packed);
   }
   if constexpr (std::is_same_v<T, float>) {
     table = table.cwiseMax(-kLargestSingle).cwiseMin(kLargestSingle);
@@ -150,6 +174,30 @@ void Data::project_sparse(Range features, const Matrix& weights, Matrix& total) 
                    total.data());
   }
   total.colwise() -= centering;
+  if (covariates_.has_trend(features)) project_trend(features, weights, total);
+}
+
+// The trend has low rank, so it is taken from the products of sparse features and not their values.
+void Data::project_trend(Range features, const Matrix& weights, Matrix& total) const {
+  const Matrix scaled = weights.middleCols(features.begin, features.size) *
+                        scale_.segment(features.begin, features.size).cwiseInverse().asDiagonal();
+  add_times(-times_t(scaled, covariates_.trend.middleCols(features.begin, features.size)),
+            covariates_.design, total);
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    for (const int row : missing_rows(feature))
+      total.col(row) += covariates_.trend_at(row, feature) * scaled.col(feature - features.begin);
+  }
+}
+
+void Data::correlate_trend(Range features, const Matrix& activations, Matrix& total) const {
+  Matrix sums = times(times_t(activations, covariates_.design),
+                      covariates_.trend.middleCols(features.begin, features.size));
+  for (Index feature = features.begin; feature < features.end(); ++feature) {
+    auto own = sums.col(feature - features.begin);
+    for (const int row : missing_rows(feature))
+      own -= covariates_.trend_at(row, feature) * activations.col(row);
+    total.col(feature) -= own / scale_[feature];
+  }
 }
 
 // A share of the features has a whole result to clear and add, which must not outweigh its product.
@@ -221,6 +269,7 @@ void Data::correlate_sparse(Range features, const Matrix& activations, Matrix& t
                    sums.data());
     total.col(feature) += center_[feature] * gain * (sums - activation_sums);
   }
+  if (covariates_.has_trend(features)) correlate_trend(features, activations, total);
 }
 
 void Data::add_correlation(const Matrix& activations, Workers& workers, Precision precision,

@@ -80,14 +80,17 @@ Describer::Describer(const Problem& problem, Workers& workers)
                 first_indices(data.features()), null_deviances_);
 }
 
-// A feature's natural parameter t is linear in (means, 1, offset). Its deviance is then
+// A feature's natural parameter t is linear in (means, 1, offset, covariates). Its deviance is then
 // 2 cumulant(t) - 2zt, and the second terms are one product with the data.
 void Describer::set_deviances(const Model& model, const Matrix& means, const Indices& features,
                               Vector& deviances) const {
   const Data& data = problem_.data;
   const VisibleLayer& visible = problem_.visible;
   const Index units = model.units();
-  Matrix design = Matrix::Ones(units + (data.has_offset() ? 2 : 1), data.samples());
+  const Covariates& covariates = data.covariates();
+  const Index terms = covariates.bias.rows();
+  Matrix design = Matrix::Ones(units + (data.has_offset() ? 2 : 1) + terms, data.samples());
+  if (terms > 0) design.bottomRows(terms) = covariates.design;
   design.topRows(units) = (means.array() < kNegligibleMean).select(0, means);
   if (data.has_offset()) design.row(units + 1) = data.offset();
   const Matrix weighted = design * data.share().asDiagonal();
@@ -101,6 +104,7 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
       factors.col(at).head(units) = model.variance[i] * model.weights.col(i);
       factors(units, at) = model.visible_bias[i];
       if (data.has_offset()) factors(units + 1, at) = visible.offset_gain[i];
+      if (terms > 0) factors.col(at).tail(terms) = covariates.bias.col(i);
     }
     const auto sum_cumulants =
         precision_ == Precision::kSingle ? cumulant_sums<float> : cumulant_sums<double>;

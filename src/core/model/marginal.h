@@ -1,4 +1,4 @@
-// A model's own distribution over the hidden states, at one value of the offset.
+// A model's own distribution over the hidden states, at one offset and stratum.
 #ifndef RBMNET_CORE_MODEL_MARGINAL_H
 #define RBMNET_CORE_MODEL_MARGINAL_H
 
@@ -10,8 +10,8 @@ namespace rbmnet {
 
 struct Marginal {
   Marginal(const Model& model, const VisibleLayer& visible, const HiddenLayer& hidden,
-           double offset, Workers& workers)
-      : machine{model, visible, offset},
+           double offset, Workers& workers, Index stratum = kNoStratum)
+      : machine{model, visible, offset, stratum},
         hidden(hidden),
         quadratic(gaussian_energy(machine, visible.all.gaussian, workers)) {
     quadratic.field += model.hidden_bias;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "core/model/mean_field.h"
 
@@ -48,22 +49,27 @@ Posterior::Posterior(const Data& data, const VisibleLayer& visible, const Hidden
                      Purpose purpose, const Model& model)
     : data_(data), hidden_(hidden), visible_(visible) {
   if (!data.has_missing()) return;
-  std::vector<std::pair<Indices, double>> patterns(data.samples());
+  using Pattern = std::tuple<Indices, double, Index>;
+  std::vector<Pattern> patterns(data.samples(), {{}, 0, kNoStratum});
   for (Index feature = 0; feature < data.features(); ++feature) {
     if (model.variance[feature] == 0) continue;
     for (const int row : data.missing_rows(feature)) {
-      patterns[row].first.push_back(feature);
-      if (visible_.offset_gain[feature] != 0) patterns[row].second = data.offset_of(row);
+      auto& [missing, offset, stratum] = patterns[row];
+      missing.push_back(feature);
+      if (visible_.offset_gain[feature] != 0) offset = data.offset_of(row);
+      if (!visible_.family(feature).is_gaussian()) stratum = data.stratum_of(row);
     }
   }
-  std::map<std::pair<Indices, double>, Indices> members;
+  std::map<Pattern, Indices> members;
   for (Index sample = 0; sample < data.samples(); ++sample) {
-    if (!patterns[sample].first.empty()) members[std::move(patterns[sample])].push_back(sample);
+    if (!std::get<Indices>(patterns[sample]).empty())
+      members[std::move(patterns[sample])].push_back(sample);
   }
   double work = 0;
   for (const auto& [pattern, samples] : members) {
-    Group group{{}, pattern.second, samples, false};
-    for (const Index feature : pattern.first) group.missing.add(visible_.family(feature), feature);
+    const auto& [missing, offset, stratum] = pattern;
+    Group group{{}, offset, stratum, samples, false};
+    for (const Index feature : missing) group.missing.add(visible_.family(feature), feature);
     work += static_cast<double>(group.missing.non_gaussian.size()) +
             kSampleCost * static_cast<double>(samples.size());
     groups_.push_back(std::move(group));
@@ -128,7 +134,7 @@ Inference Posterior::run(const Task& task, Statistics* missing) const {
 void Posterior::enumerate(const Group& group, const Task& task, Inference& result,
                           Statistics& sums) const {
   const StateGrid& states = *states_;
-  const Machine machine{task.model, visible_, group.offset};
+  const Machine machine{task.model, visible_, group.offset, group.stratum};
   const Matrix shared =
       visible_energy(machine, group.missing, states, task.workers) + states.log_weights();
   const auto add_sample = [&](Index sample, Matrix& pooled) {
@@ -163,7 +169,8 @@ void Posterior::enumerate(const Group& group, const Task& task, Inference& resul
 
 void Posterior::approximate(const Group& group, const Task& task, Inference& result,
                             Statistics& sums) const {
-  const MeanField field({task.model, visible_, group.offset}, group.missing, hidden_, task.workers);
+  const MeanField field({task.model, visible_, group.offset, group.stratum}, group.missing, hidden_,
+                        task.workers);
   for (const Index sample : group.samples) {
     const MeanField::Solution solution = field.solve(task.observed_inputs.col(sample));
     result.inputs.col(sample) = solution.link;
@@ -188,8 +195,10 @@ Vector observed_energy(const Model& model, const Data& data, const VisibleLayer&
     if (!visible.family(feature).is_gaussian()) {
       const StoredColumn cells = data.stored(feature);
       for (Index at = 0; at < cells.size; ++at) {
-        total[cells.row(at)] += cells.value(at) * (bias + gain * offsets[cells.row(at)]) +
-                                visible.family(feature).log_base(cells.value(at));
+        const Index row = cells.row(at);
+        const Machine machine{model, visible, offsets[row], data.stratum_of(row)};
+        total[row] += cells.value(at) * machine.bias(feature) +
+                      visible.family(feature).log_base(cells.value(at));
       }
       return;
     }
@@ -204,7 +213,8 @@ Vector observed_energy(const Model& model, const Data& data, const VisibleLayer&
         total.array() -= z.isNaN().select(0, loss);
       }
     };
-    if (cells.rows != nullptr || cells.size < data.samples())
+    if (cells.rows != nullptr || cells.size < data.samples() ||
+        data.covariates().has_trend(feature))
       return add(data.column(feature).array());
     add((Eigen::Map<const Eigen::ArrayXd>(cells.values, cells.size) - data.center()[feature]) *
         (1 / data.scale()[feature]));

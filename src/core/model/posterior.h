@@ -49,10 +49,11 @@ class Posterior {
                    Statistics* missing, Workers& workers) const;
 
  private:
-  // Samples that lack the same features and have the same offset there.
+  // Samples that lack the same features and have the same offset and stratum there.
   struct Group {
     FeatureSet missing;
     double offset;
+    Index stratum;
     Indices samples;
     bool is_enumerated;
   };

@@ -10,7 +10,6 @@ namespace rbmnet {
 namespace {
 
 constexpr Index kSummaryGrain = 256;
-constexpr Index kOffsetNodes = 8;
 
 // Copies of a two-valued feature would drive their residual sd to zero.
 constexpr double kOwnSdFloor = 0.2;
@@ -20,6 +19,8 @@ constexpr double kMedianSdFloor = 0.25;
 
 // An sd below this share of the mean is made of rounding errors.
 constexpr double kRoundingShare = 1e-11;
+// So is a residual sd below this share of the feature's own.
+constexpr double kResidualRounding = 1e-7;
 
 struct Summary {
   double mass = 0;
@@ -78,6 +79,17 @@ Summary summarize(const Data& data, Index feature) {
   return summary;
 }
 
+// The ties are still those of the values: a trend hides them, but does not cure them.
+void take_out_trend(const Data& data, Index feature, Summary& summary) {
+  if (summary.sd == 0) return;
+  Eigen::ArrayXd values = data.column(feature);
+  Eigen::ArrayXd share = data.share() / summary.mass;
+  for (const int row : data.missing_rows(feature)) values[row] = share[row] = 0;
+  summary.mean = (values * share).sum();
+  const double sd = std::sqrt(((values - summary.mean).square() * share).sum());
+  summary.sd = sd > kResidualRounding * summary.sd ? sd : 0;
+}
+
 double median_sd(const std::vector<Summary>& summaries, Range features) {
   std::vector<double> sds;
   for (Index feature = features.begin; feature < features.end(); ++feature) {
@@ -107,8 +119,8 @@ void fit_gaussian_null(Problem& problem, Index feature, double offset_gain, bool
   problem.null_model.variance[feature] = problem.null_variance[feature] = variance;
 }
 
-// Newton's method on the bias, where the offset leaves no closed form.
-double null_bias_with_offset(const Problem& problem, Index feature, double bias) {
+// Newton's method on the bias, where the offset or the strata leave no closed form.
+double shifted_null_bias(const Problem& problem, Index feature, double bias) {
   constexpr int kMostSteps = 100;
   constexpr double kTolerance = 1e-10;
   const Data& data = problem.data;
@@ -117,16 +129,18 @@ double null_bias_with_offset(const Problem& problem, Index feature, double bias)
   for (int iteration = 0; iteration < kMostSteps; ++iteration) {
     double slope = -problem.observed.v[feature] - prior * family.prior_value();
     double curvature = 0;
-    const auto add = [&](double offset, double weight) {
-      const double mean = family.mean(bias + offset);
+    // The null model's own bias is still zero, so a machine's is the shift.
+    const auto add = [&](double shift, double weight) {
+      const double mean = family.mean(bias + shift);
       slope += weight * mean;
       curvature += weight * family.variance(mean);
     };
     add(0, prior);
     for (Index node = 0; node < problem.offsets.nodes.size(); ++node) {
-      add(problem.offsets.nodes[node], problem.offsets.weights[node]);
+      add(problem.at_node(problem.null_model, node).bias(feature), problem.offsets.weights[node]);
     }
-    for (const int row : data.missing_rows(feature)) add(data.offset()[row], -data.share()[row]);
+    for (const int row : data.missing_rows(feature))
+      add(problem.at_sample(problem.null_model, row).bias(feature), -data.share()[row]);
     const double step = std::clamp(slope / std::max(curvature, kTiny), -1.0, 1.0);
     bias -= step;
     if (std::abs(step) < kTolerance) break;
@@ -134,7 +148,7 @@ double null_bias_with_offset(const Problem& problem, Index feature, double bias)
   return bias;
 }
 
-void fit_non_gaussian_null(Problem& problem, Index feature, double mean, bool has_offset) {
+void fit_non_gaussian_null(Problem& problem, Index feature, double mean) {
   // Under huge sample weights, the prior alone would round away.
   constexpr double kMargin = 1e-15;
   const Family& family = problem.visible.family(feature);
@@ -145,8 +159,10 @@ void fit_non_gaussian_null(Problem& problem, Index feature, double mean, bool ha
                                  family.lowest_value() + kMargin, family.highest_value() - kMargin);
   problem.null_mean[feature] = rate;
   problem.null_variance[feature] = family.variance(rate);
+  const bool is_shifted =
+      problem.visible.offset_gain[feature] != 0 || problem.data.covariates().has_strata();
   problem.null_model.visible_bias[feature] =
-      has_offset ? null_bias_with_offset(problem, feature, family.link(rate)) : family.link(rate);
+      is_shifted ? shifted_null_bias(problem, feature, family.link(rate)) : family.link(rate);
 }
 
 }  // namespace
@@ -156,7 +172,10 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
   const Index features = data.features();
   std::vector<Summary> summaries(features);
   workers.for_ranges(features, kSummaryGrain, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) summaries[at] = summarize(data, at);
+    for (Index at = part.begin; at < part.end(); ++at) {
+      summaries[at] = summarize(data, at);
+      if (data.covariates().has_trend(at)) take_out_trend(data, at, summaries[at]);
+    }
   });
 
   const Vector zeros = Vector::Zero(features);
@@ -180,11 +199,11 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
   }
   data.standardize(center, scale);
   const double offset_mean = data.center_offset();
-  const Quadrature offsets = summarize_values(data.offset(), data.share(), kOffsetNodes);
+  const OffsetNodes offsets = offset_nodes(data);
   const double hidden_bias = sparsity ? logit(sparsity->target()) : 0;
   const Model null_model{{Matrix::Zero(hidden->units, features), zeros, ones},
                          Vector::Constant(hidden->units, hidden_bias)};
-  const VisibleLayer visible(data.blocks(), families, scale);
+  const VisibleLayer visible(data.blocks(), families, scale, data.covariates());
   Problem problem{std::move(data),      visible, hidden, sparsity, null_model, floor, zeros, ones,
                   {mass, zeros, zeros}, offsets};
 
@@ -193,7 +212,7 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
       if (visible.family(at).is_gaussian()) {
         fit_gaussian_null(problem, at, visible.offset_gain[at], sd[at] > 0);
       } else {
-        fit_non_gaussian_null(problem, at, mean[at], visible.offset_gain[at] != 0);
+        fit_non_gaussian_null(problem, at, mean[at]);
       }
     }
   });

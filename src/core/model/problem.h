@@ -5,8 +5,8 @@
 #include "core/data/data.h"
 #include "core/hidden/layer.h"
 #include "core/model/model.h"
+#include "core/model/nodes.h"
 #include "core/model/posterior.h"
-#include "core/support/quadrature.h"
 #include "core/visible/layer.h"
 
 #include "core/penalty/activity.h"
@@ -34,7 +34,14 @@ struct Problem {
   Vector null_mean;
   Vector null_variance;
   ObservedSums observed;
-  Quadrature offsets;  // stands in for the samples' offsets in the mean of log Z
+  OffsetNodes offsets;
+
+  Machine at_node(const Model& model, Index node) const {
+    return {model, visible, offsets.nodes[node], offsets.strata[node]};
+  }
+  Machine at_sample(const Model& model, Index sample) const {
+    return {model, visible, data.offset_of(sample), data.stratum_of(sample)};
+  }
 
   // Units may be left out only if they are independent, and have no weights.
   Problem subset(const Indices& units, const Indices& features, Workers& workers) const;

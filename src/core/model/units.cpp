@@ -10,13 +10,16 @@ constexpr Index kScoreGrain = 1024;
 constexpr double kSeedMargin = 1e-3;
 constexpr double kLeastUnitVariance = 1e-12;
 
-// The weight of each node in the polynomial through the nodes, at each sample's offset.
+// The weight of each node in the polynomial through its stratum's nodes, at each sample's offset.
 Matrix node_weights(const Problem& problem) {
   const Vector& nodes = problem.offsets.nodes;
-  Matrix weights = Matrix::Ones(problem.data.samples(), nodes.size());
+  const Indices& strata = problem.offsets.strata;
+  Matrix weights(problem.data.samples(), nodes.size());
   for (Index node = 0; node < nodes.size(); ++node) {
+    for (Index row = 0; row < weights.rows(); ++row)
+      weights(row, node) = problem.data.stratum_of(row) == strata[node] ? 1 : 0;
     for (Index other = 0; other < nodes.size(); ++other) {
-      if (other == node) continue;
+      if (other == node || strata[other] != strata[node]) continue;
       weights.col(node).array() *=
           (problem.data.offset().array() - nodes[other]) / (nodes[node] - nodes[other]);
     }
@@ -29,20 +32,17 @@ Matrix node_weights(const Problem& problem) {
 Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
                     Workers& workers) {
   const Data& data = problem.data;
-  const VisibleLayer& visible = problem.visible;
+  const Model& null = problem.null_model;
   const Matrix weighted = activations * data.share().asDiagonal();
   if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
   Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
   workers.for_ranges(data.features(), kScoreGrain, [&](Range part) {
     for (Index feature = part.begin; feature < part.end(); ++feature) {
-      const auto null_mean = [&](double offset) {
-        return Machine{problem.null_model, visible, offset}.mean(feature, 0);
-      };
       for (Index node = 0; node < node_sums.cols(); ++node) {
-        scores.col(feature) -= null_mean(problem.offsets.nodes[node]) * node_sums.col(node);
+        scores.col(feature) -= problem.at_node(null, node).mean(feature, 0) * node_sums.col(node);
       }
       for (const int row : data.missing_rows(feature)) {
-        scores.col(feature) += null_mean(data.offset_of(row)) * weighted.col(row);
+        scores.col(feature) += problem.at_sample(null, row).mean(feature, 0) * weighted.col(row);
       }
     }
   });

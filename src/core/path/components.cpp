@@ -41,7 +41,10 @@ class Residuals {
     for (const Index i : visible.all.non_gaussian) {
       column_scale_[i] *= std::pow(4 * problem.null_variance[i], 0.25);
     }
-    Matrix covariates = Matrix::Zero(known.rows() + 3, data.samples());
+    // Gaussian features have lost their trend already.
+    const Index terms = data.covariates().bias.rows();
+    Matrix covariates = Matrix::Zero(known.rows() + 3 + terms, data.samples());
+    if (terms > 0) covariates.middleRows(3, terms) = data.covariates().design;
     covariates.bottomRows(known.rows()) = known;
     covariates.row(0).setOnes();
     if (all_follow_offset) covariates.row(1) = data.offset();
@@ -49,6 +52,7 @@ class Residuals {
       const Vector burden =
           data.offset().array().max(-kLargestLogBurden).min(kLargestLogBurden).exp();
       covariates.row(2) = burden;
+      covariates.middleRows(3, terms).array().rowwise() *= burden.transpose().array();
       row_scale_.array() /= burden.array().sqrt();
     }
     covariates_ = orthonormal_rows(covariates * row_scale_.asDiagonal());

@@ -12,8 +12,8 @@ struct Components {
   Matrix loadings;  // over features; orthonormal
 };
 
-// Up to `count` leading components of what the offset and the rows of `known` leave unexplained.
-// `emphasis` weights the features. There are fewer where the rank runs out.
+// Up to `count` leading components of what the offset, the covariates and the rows of `known` leave
+// unexplained. `emphasis` weights the features. There are fewer where the rank runs out.
 Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
                               Index count, Random random, Workers& workers);
 

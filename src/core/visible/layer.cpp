@@ -5,8 +5,10 @@
 namespace rbmnet {
 
 VisibleLayer::VisibleLayer(const Blocks& blocks, const std::vector<const Family*>& block_families,
-                           const Vector& scale)
+                           const Vector& scale, const Covariates& covariates)
     : offset_gain(Vector::Zero(scale.size())) {
+  if (covariates.has_strata())
+    stratum_shifts = times(covariates.stratum_design().transpose(), covariates.bias);
   for (Index at = 0; at < length(blocks); ++at) {
     for (Index feature = blocks[at].features.begin; feature < blocks[at].features.end();
          ++feature) {
@@ -20,6 +22,7 @@ VisibleLayer::VisibleLayer(const Blocks& blocks, const std::vector<const Family*
 VisibleLayer VisibleLayer::subset(const Indices& features) const {
   VisibleLayer part;
   part.offset_gain = pick(offset_gain, features);
+  if (stratum_shifts.size() > 0) part.stratum_shifts = pick_columns(stratum_shifts, features);
   for (const Index feature : features) {
     part.all.add(family(feature), length(part.families));
     part.families.push_back(families[feature]);

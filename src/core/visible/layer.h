@@ -31,7 +31,7 @@ struct VisibleLayer {
   VisibleLayer() = default;
   // There is a family for each block.
   VisibleLayer(const Blocks& blocks, const std::vector<const Family*>& block_families,
-               const Vector& scale);
+               const Vector& scale, const Covariates& covariates = {});
 
   const Family& family(Index feature) const { return *families[feature]; }
   VisibleLayer subset(const Indices& features) const;
@@ -47,20 +47,25 @@ struct VisibleLayer {
 
   std::vector<const Family*> families;  // of each feature
   FeatureSet all;
-  Vector offset_gain;  // how far a unit of offset moves each bias
+  Vector offset_gain;     // how far a unit of offset moves each bias
+  Matrix stratum_shifts;  // strata x features: what the covariates add to each bias
 };
 
-// A model at one value of the offset.
+// A model at one value of the offset, in one stratum.
 struct Machine {
   const VisibleParameters& model;
   const VisibleLayer& visible;
   double offset;
+  Index stratum = kNoStratum;
 
   double bias(Index feature) const {
-    return model.visible_bias[feature] + offset * visible.offset_gain[feature];
+    return model.visible_bias[feature] + offset * visible.offset_gain[feature] +
+           (stratum == kNoStratum ? 0 : visible.stratum_shifts(stratum, feature));
   }
   Vector biases(const Indices& features) const {
-    return pick(model.visible_bias, features) + offset * pick(visible.offset_gain, features);
+    Vector values(length(features));
+    for (Index at = 0; at < values.size(); ++at) values[at] = bias(features[at]);
+    return values;
   }
   // Of a feature, given its input w'h.
   double theta(Index feature, double input) const {

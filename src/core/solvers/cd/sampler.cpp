@@ -174,9 +174,16 @@ void VisibleSampler::draw_binomial(const Tile& tile, bool draws_all, Lane& lane)
   }
   const ConstSingles weights(factors, height, count);
   lane.table.reshape(batch_->size(), count);
-  if (tile.has_offset()) {
+  if (tile.is_shifted()) {
     lane.table.all().setZero();
-    lane.table.all().topRows(batch_->size()).colwise() = offsets_;
+    auto shifts = lane.table.all().topRows(batch_->size());
+    if (tile.has_offset()) shifts.colwise() = offsets_;
+    const Data& data = problem_.data;
+    for (Index row = 0; data.covariates().has_strata() && row < batch_->size(); ++row) {
+      shifts.row(row) += problem_.visible.stratum_shifts.row(data.stratum_of(batch_->rows[row]))
+                             .segment(features.begin, features.size)
+                             .cast<float>();
+    }
     add_product(states_.all(), weights.topRows(states_.cols()), lane.table);
   } else {
     set_product(states_.all(), weights.topRows(states_.cols()), lane.table);
@@ -201,7 +208,7 @@ Matrix VisibleSampler::advance(const Matrix& states, Random random) {
   Matrix inputs = sum_lanes(&Lane::inputs, rows, [&](const Tile& tile, Lane& lane) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
     if (!tile.is_gaussian()) {
-      draw_binomial(tile, !integrates_ || tile.has_offset(), lane);
+      draw_binomial(tile, !integrates_ || tile.is_shifted(), lane);
       add_to_rows(drawn_bits(tile), weights.data(), weights.rows(), lane.inputs.col(0));
     } else if (!collapses_) {
       add_product(weights, draw_gaussian(tile, lane).topRows(rows).transpose(), lane.inputs);

@@ -35,8 +35,13 @@ void Tile::read(const std::vector<Batch>& batches) {
     return starts_.resize(batches.size() + 1);
   }
   Eigen::MatrixXf table(data.samples(), features_.size);
-  for (Index column = 0; column < features_.size; ++column)
+  Table<bool> is_zero = Table<bool>::Ones(table.rows(), table.cols());
+  for (Index column = 0; column < features_.size; ++column) {
     table.col(column) = data.column(features_.begin + column).cast<float>();
+    const StoredColumn stored = data.stored(features_.begin + column);
+    for (Index at = 0; at < stored.size; ++at)
+      is_zero(stored.row(at), column) = stored.value(at) == 0;
+  }
   is_sparse_ = !is_gaussian() && static_cast<double>((table.array() != 0).count()) <
                                      kMostSparseDensity * static_cast<double>(table.size());
   if (is_sparse_ || !data.has_singles(features_.begin)) {
@@ -50,7 +55,7 @@ void Tile::read(const std::vector<Batch>& batches) {
         const float value = table(batch.rows[row], column);
         if (std::isnan(value)) {
           missing_[batch.id].push_back(static_cast<std::uint32_t>(length(cells_) - starts_.back()));
-        } else if (background_.size() == 0 || value == background_[column]) {
+        } else if (background_.size() == 0 || is_zero(batch.rows[row], column)) {
           continue;
         }
         cells_.push_back({static_cast<std::uint32_t>(row * kTileWidth + column), value});
@@ -68,6 +73,14 @@ ConstSingles Tile::values(const Batch& batch, PaddedMatrix& buffer) const {
     problem_.data.copy_singles(features_, batch.rows, table.data());
   } else {
     table.colwise() = background_.matrix();
+    const Covariates& covariates = problem_.data.covariates();
+    if (covariates.has_trend(features_)) {
+      const Vector gain =
+          problem_.data.scale().segment(features_.begin, features_.size).cwiseInverse();
+      const Matrix trend =
+          covariates.trend_of(features_, pick_columns(covariates.design, batch.rows));
+      table -= (gain.asDiagonal() * trend).cast<float>();
+    }
   }
   const Cells own = cells(batch);
   for (const Cell* cell = own.begin; cell != own.end; ++cell)

@@ -38,6 +38,8 @@ class Tile {
   Range features() const { return features_; }
   bool is_gaussian() const { return problem_.visible.family(features_.begin).is_gaussian(); }
   bool has_offset() const { return problem_.visible.offset_gain[features_.begin] != 0; }
+  // Of a tile that is not Gaussian: whether its biases differ between samples.
+  bool is_shifted() const { return has_offset() || problem_.data.covariates().has_strata(); }
 
   // Whether cells() gives a batch's values. values() always does, as features x rows in `buffer`.
   bool has_cells() const { return is_sparse_; }
@@ -61,7 +63,8 @@ class Tile {
   const Problem& problem_;
   Range features_;
   bool is_sparse_ = false;
-  // Each feature's standardised zero, or empty where the working copy is the background.
+  // Each feature's standardised zero but for the trend, or empty where the working copy is the
+  // background.
   SingleArray background_;
   std::vector<Cell> cells_;
   Indices starts_{0};

@@ -19,8 +19,8 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
   const Problem& problem = objective.problem();
   const FeatureSet& features = problem.visible.all;
   Index rounds = 0;
-  if (problem.data.has_offset()) {
-    // The splitting has one Ising model, where offsets need many.
+  if (!problem.data.has_one_partition()) {
+    // The splitting has one Ising model, where offsets and strata need many.
     if (activations != nullptr)
       seed_dead_units(problem, penalty, *activations, model, objective.workers());
   } else if (!features.gaussian.empty() || activations != nullptr) {
@@ -57,10 +57,10 @@ StateGrid redraw(const Objective& objective, const Expectation& expectation, con
                  const StateGrid* last, Landmarks& landmarks, Random& random) {
   const Problem& problem = objective.problem();
   Workers& workers = objective.workers();
-  const Vector& nodes = problem.offsets.nodes;
   Matrix found = landmarks.states;
-  for (const double offset : {nodes.minCoeff(), nodes.maxCoeff()}) {
-    const Marginal marginal(model, problem.visible, *problem.hidden, offset, workers);
+  for (const Index node : problem.offsets.ends()) {
+    const Marginal marginal(model, problem.visible, *problem.hidden, problem.offsets.nodes[node],
+                            workers, problem.offsets.strata[node]);
     Matrix heavy(model.units(), 0);
     if (last != nullptr) {
       const Indices order = ranked(-marginal.energy(*last, workers));
@@ -71,7 +71,6 @@ StateGrid redraw(const Objective& objective, const Expectation& expectation, con
     all << modes, heavy, found;
     const Indices distinct = distinct_states(all);
     found = pick_columns(all, slice(distinct, 0, std::min(length(distinct), kMostLandmarks)));
-    if (nodes.size() == 1) break;
   }
   landmarks.states = found;
   return expectation.states({model, problem.visible, *problem.hidden, 0, workers}, landmarks,
@@ -148,7 +147,7 @@ Minimum minimize(const Problem& problem, const ElasticNet& penalty, const Matrix
   const Expectation& expectation = expectation_for_fit(*problem.hidden);
   if (!expectation.is_exact()) {
     const bool is_quadratic =
-        problem.visible.all.non_gaussian.empty() && !problem.data.has_offset();
+        problem.visible.all.non_gaussian.empty() && problem.data.has_one_partition();
     return (is_quadratic ? minimize_uncoupled : minimize_on_samples)(
         objective, expectation, penalty, activations, effort, memory, model, random);
   }

@@ -65,7 +65,8 @@ std::vector<Matrix> Objective::energies(const Model& model, const StateGrid& sta
   const Vector& nodes = problem_.offsets.nodes;
   std::vector<Matrix> result(nodes.size());
   for (Index node = 0; node < nodes.size(); ++node) {
-    result[node] = Marginal(model, visible(), *problem_.hidden, nodes[node], workers_)
+    result[node] = Marginal(model, visible(), *problem_.hidden, nodes[node], workers_,
+                            problem_.offsets.strata[node])
                        .energy(states, workers_);
   }
   return result;
@@ -79,7 +80,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   Matrix pooled = states.zeros();
   double log_partition = 0;
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
-    const Machine machine{model, visible(), offsets.nodes[node]};
+    const Machine machine = problem_.at_node(model, node);
     Matrix& chances = energies[node];
     log_partition += offsets.weights[node] * normalize_log_weights(chances);
     chances *= offsets.weights[node];
