@@ -20,7 +20,7 @@ fread_quietly <- function(...) {
 clean_cells <- function(cells) {
   check_line_length(cells)
   cells <- as_utf8(cells)
-  untidy <- grepl('^\\h|\\h$|.""|"".', cells, perl = TRUE)
+  untidy <- grepl('^\\h|\\h$|(?<!^)""|""(?!$)', cells, perl = TRUE)
   cells[untidy] <- gsub('""', '"', trimws(cells[untidy], whitespace = "\\h"), fixed = TRUE)
   cells
 }

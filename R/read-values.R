@@ -4,15 +4,20 @@ missing_spellings <- c("", "na", "n/a", "#n/a", "<na>", "nan", "null", "--", "--
                        "[not available]", "[not applicable]", "[not evaluated]", "[not reported]",
                        "[unknown]", "[discrepancy]", "[pending]", "[completed]")
 
+# In any letter case. One pattern is several times quicker than lowering every cell.
+is_spelt_as <- function(cells, words) {
+  grepl(paste0("^(?i:", paste0("\\Q", words, "\\E", collapse = "|"), ")\\z"), cells, perl = TRUE)
+}
+
 is_missing_cell <- function(cells) {
-  is.na(cells) | tolower(cells) %in% missing_spellings
+  is.na(cells) | is_spelt_as(cells, missing_spellings)
 }
 
 # Among numbers these can only mean "missing"; among words they may be answers.
 is_missing_number <- function(cells) {
   words <- c("-", "none", "missing", "unknown", "not reported", "not available", "nd", "n.d.",
              "n.a.", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!")
-  is.na(cells) | tolower(cells) %in% c(missing_spellings, words)
+  is.na(cells) | is_spelt_as(cells, c(missing_spellings, words))
 }
 
 # NA where a cell is not a number.
