@@ -63,7 +63,7 @@ read_mutations <- function(path,
                           "without a gene or a tumour")
   is_counted <- leave_out(calls$is_refuted & !all.calls,
                           "marked germline, wild type or invalid; `all.calls = TRUE` counts them")
-  gene <- calls$gene[is_counted]
+  gene <- as.character(calls$gene[is_counted])
   genes <- sort(unique(gene), method = "radix")
   warn_of_date_symbols(genes)
   Matrix::sparseMatrix(

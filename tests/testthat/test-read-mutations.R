@@ -59,6 +59,9 @@ test_that("sequenced tumours without variants have a row of zeros", {
   expect_identical(read_text_with(read_mutations, lines)[, "TP53"],
                    c(T2 = 1, T1 = 0, T3 = 0, T4 = 0))
   expect_identical(nrow(read_text_with(read_mutations, lines[1:3])), 3L)
+  expect_warning(x <- read_text_with(read_mutations, lines[1:2]), "no genes")
+  expect_identical(dim(x), c(3L, 0L))
+  expect_identical(dim(read_text_with(read_mutations, lines[1:2], NULL)), c(3L, 0L))
 })
 
 test_that("lines may stop early, but a file cut inside its last call is refused", {
