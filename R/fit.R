@@ -144,7 +144,8 @@
 #' \eqn{c + W'v}. \eqn{B} comes from logistic regression. Each level's effect has a prior worth two
 #' ones and two zeros, centred on that level's effect on all the block's features together. If any
 #' block is binomial the covariates must be factors, with at most 256 combinations of levels. Each
-#' has its own normalising constant, so the time of a fit grows with their number.
+#' has its own normalising constant, so the time of a fit grows with their number. For mutations
+#' give the burden as `offset` too, since units follow it less well beside covariates than alone.
 #'
 #' A missing covariate is an error. One that follows from the others gets no effect, with a message.
 #'
