@@ -33,10 +33,7 @@ read_gmt <- function(path) {
   check_file(path, "sets")
   scratch <- tempfile("rbmnet")
   on.exit(unlink(scratch))
-  lines <- tryCatch(
-    content_lines(plain_text_file(path, scratch)),
-    rbmnet_error = function(e) abort("Cannot read '", path, "': ", conditionMessage(e))
-  )
+  lines <- naming_file(path, content_lines(plain_text_file(path, scratch)))
   lines <- lines[!is_comment_line(lines)]
   cells <- strsplit(gsub('"', "", lines, fixed = TRUE), "\t", fixed = TRUE)
   cells <- cells[lengths(cells) > 2L]
@@ -49,15 +46,10 @@ read_gmt <- function(path) {
   stats::setNames(members, trimws(vapply(cells, `[`, "", 1L)))[lengths(members) > 0L]
 }
 
-# The symbol of `TP53|7157`. A gene without one, `?|100130426`, keeps its number.
-gene_symbol <- function(ids) {
-  sub("^[?][|]([0-9]+)$|^([^|]+)[|][0-9]+$", "\\1\\2", ids)
-}
-
 # The ways to read a feature's name, from the most literal, named by how a message describes them.
 identifier_forms <- list(
   "as they are" = identity,
-  "by the symbol before `|`" = gene_symbol,
+  "by their symbol" = function(ids) plain_symbols(ids),
   "by the number after `|`" = function(ids) sub("^[^|]+[|]([0-9]+)$", "\\1", ids),
   "without their Ensembl version" = function(ids) sub("^(ENS[A-Z]+[0-9]+)[.][0-9]+$", "\\1", ids)
 )
@@ -93,8 +85,8 @@ list_examples <- function(ids) {
 
 # A sparse matrix of features by identifiers, from the reading that matches the most features.
 match_identifiers <- function(features, ids) {
-  features <- as_utf8(enc2utf8(features))
-  ids <- as_utf8(enc2utf8(ids))
+  features <- as_utf8(features)
+  ids <- as_utf8(ids)
   readings <- expand.grid(form = names(identifier_forms), is.folded = c(FALSE, TRUE),
                           stringsAsFactors = FALSE)
   keys <- Map(function(form, is_folded) {

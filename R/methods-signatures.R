@@ -87,7 +87,8 @@ gmt_lines <- function(table) {
   block <- ifelse(table$block == "x", "", paste0("_", table$block))
   set <- inert_text(paste0(table$unit, block, ifelse(table$weight > 0, "_UP", "_DN")))
   sets <- unique(set[order(match(table$unit, table$unit), block, table$weight < 0)])
-  members <- split(inert_text(gene_symbol(as.character(table$feature))), factor(set, sets))
+  symbols <- plain_symbols(as_utf8(as.character(table$feature)))
+  members <- split(inert_text(symbols), factor(set, sets))
   paste(sets, "rbmnet", vapply(members, function(m) paste(unique(m), collapse = "\t"), ""),
         sep = "\t")
 }

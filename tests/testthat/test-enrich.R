@@ -54,7 +54,7 @@ test_that("a universe is one block, without the features that could have no weig
 test_that("identifiers of another kind are matched with a message, or refused with examples", {
   expected <- enrich(fit, sets)$p.value
   piped <- with_feature_names(sprintf("g%d|%d", 1:60, 1:60 * 100000L))
-  expect_message(found <- enrich(piped, sets), "symbol before")
+  expect_message(found <- enrich(piped, sets), "by their symbol")
   expect_identical(found$p.value, expected)
   numbers <- lapply(sets, function(set) match(set, colnames(x)) * 1e5)
   expect_message(found <- enrich(piped, numbers), "number after")
