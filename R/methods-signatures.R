@@ -11,10 +11,10 @@
 #' @param file The path to write, a string. The file is written whole or not at all.
 #'
 #' @details A GMT file has an `_UP` and a `_DN` set for each unit and block, such as `H1_UP` or
-#'   `H1_expression_DN`: the features that are higher, and lower, when the unit is on. Empty sets
-#'   are left out. Members are bare symbols, without the block, and `TP53|7157` is written as
-#'   `TP53`. Tabs and line ends in a name become `_`, and a name that a spreadsheet would run as a
-#'   formula gets a leading `'`, with a warning.
+#'   `H1_expression_DN`: the features that are higher, and lower, when the unit is on or high.
+#'   Empty sets are left out. Members are bare symbols, without the block, and `TP53|7157` is
+#'   written as `TP53`. Tabs and line ends in a name become `_`, and a name that a spreadsheet would
+#'   run as a formula gets a leading `'`, with a warning.
 #'
 #' @return `signatures()` returns a data frame of `unit`, `block`, `feature`, `weight`, `std.weight`
 #'   (the weight times the feature's sd in the training data) and `rank` (within the unit, by

@@ -68,7 +68,10 @@ check_unit_names <- function(value, present) {
 rename_first_layer <- function(net, value) {
   net$pretrained[[1L]]$unit.names <- value
   if (length(net$pretrained) > 1L) {
-    net$pretrained[[2L]]$features[c("symbol", "name", "label")] <- unit_names(net$pretrained[[1L]])
+    above <- net$pretrained[[2L]]
+    names <- unit_names(net$pretrained[[1L]])
+    labels <- if (has_blocks(above)) paste0(above$features$block, ":", names) else names
+    net$pretrained[[2L]]$features[c("symbol", "name", "label")] <- list(names, names, labels)
   }
   net
 }

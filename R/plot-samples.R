@@ -102,9 +102,10 @@ plot_heatmap <- function(chosen, input, units, annotation, grouped, style) {
   order <- order_samples(cbind(links <= 0, -links[, 1L]), bars, grouped)
   links <- links[order, , drop = FALSE]
   reach <- apply(abs(links), 2L, stats::quantile, 0.95)
-  kinds <- rbind(c("on", "borderline", "off"), c("high", "average", "low"))
-  kinds <- kinds[sort(unique(is_linear_unit(chosen$models[[1L]])[units])) + 1L, , drop = FALSE]
-  key <- stats::setNames(diverging_colours(1:-1), apply(kinds, 2L, paste, collapse = ", "))
+  is_linear <- is_linear_unit(chosen$models[[1L]])[units]
+  meanings <- if (all(is_linear)) c("high", "average", "low") else
+    if (any(is_linear)) c("on, high", "between", "off, low") else c("on", "borderline", "off")
+  key <- stats::setNames(diverging_colours(1:-1), meanings)
   draw_map(list(cells = diverging_colours(sweep(links, 2L, pmax(reach, 1e-12), "/")),
                 labels = colnames(links), keys = list(Unit = key)),
            lapply(bars, `[`, order), grouped, style)

@@ -14,8 +14,9 @@
 #'   * `"path"`: the standardised weights along the path, coloured by unit. The strongest 200 or so
 #'     are drawn as lines, and a grey band covers the rest. The top axis counts features.
 #'   * `"activity"`: the number of units on in each sample, and the share of samples in which each
-#'     unit is on; for a linear unit, the variance of its posterior mean, which is near 1 if the
-#'     features determine it. These are of the training samples, unless `newx` is given.
+#'     unit is on. These are of the training samples, unless `newx` is given. A linear unit shows
+#'     the variance of its posterior mean, in `newx` or else under the model, where it is near 1 if
+#'     the features determine the unit.
 #'   * `"genes"`: the top features of one unit, or of up to 12.
 #'   * `"heatmap"`: the samples of `newx` by the units. Colours show the link, scaled within each
 #'     unit, so that a unit is on, or high, where it is red. Similar samples are drawn together.
