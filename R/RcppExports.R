@@ -45,6 +45,10 @@ core_bias_effects <- function(data, threads) {
     .Call(`_rbmnet_core_bias_effects`, data, threads)
 }
 
+core_calibrate <- function(model, blocks, cardinality, threads) {
+    .Call(`_rbmnet_core_calibrate`, model, blocks, cardinality, threads)
+}
+
 core_network_forward <- function(layers, data, threads) {
     .Call(`_rbmnet_core_network_forward`, layers, data, threads)
 }

@@ -120,9 +120,9 @@ user_layers <- function(layers, stack, data, response) {
   layers[[1L]] <- first
   layers[[length(layers)]] <- list(weights = output$weights * response$scale,
                                    bias = output$bias * response$scale + response$center)
-  Map(function(layer, limits) {
-    list(weights = as_dgc(Matrix::drop0(layer$weights)), bias = layer$bias, cardinality = limits)
-  }, layers, c(lapply(stack, `[[`, "cardinality"), list(NULL)))
+  Map(function(layer, kind) {
+    c(list(weights = as_dgc(Matrix::drop0(layer$weights)), bias = layer$bias), kind)
+  }, layers, c(lapply(stack, `[`, c("cardinality", "linear")), list(list(cardinality = NULL))))
 }
 
 # Losses are reported as deviances: twice the loss, which for Gaussian is the mean squared error.

@@ -11,10 +11,11 @@
 #'   an unsupervised embedding.
 #' @param family The family of `y`, a string: `"binomial"`, `"multinomial"`, `"gaussian"` or
 #'   `"cox"`. `NULL` infers it: two classes or 0 and 1, more classes, other numbers, or survival.
-#' @param x.family The family of `x`, as `family` in [rbmnet()]. Higher layers are binomial.
+#' @param x.family The family of `x`, as `family` in [rbmnet()]. Higher layers take binary units
+#'   as binomial, and linear ones as Gaussian.
 #' @param layers A vector of whole numbers: the units in each hidden layer.
-#' @param alpha,sparsity,cardinality As in [rbmnet()]: one value for all layers, or a list with one
-#'   for each, such as `cardinality = list(5, NULL)`.
+#' @param alpha,sparsity,cardinality,linear As in [rbmnet()]: one value for all layers, or a list
+#'   with one for each, such as `cardinality = list(5, NULL)`.
 #' @param lambda The penalty in pre-training, a number of at least 0 or a list with one for each
 #'   layer. `NULL` gives a layer with `p` inputs `s / sqrt(N)`, times `sqrt(p / N)` if that is below
 #'   1. Here `s` is the root mean variance of the inputs as penalised, and `N` is `sum(weights)`.
@@ -27,12 +28,13 @@
 #'   share, drawn evenly over the labels with each TCGA patient on one side; 0 or `NULL` is none.
 #'   Otherwise rows of `x`, by position, by name or as a logical vector.
 #' @param control Settings for pre-training only, from [rbmnet.control()]. Here `method = "auto"` is
-#'   contrastive divergence. Before fine-tuning, its default `maxit` is cut to the epochs that
-#'   visit 150,000 samples, but not below 10.
+#'   contrastive divergence, unless a layer has linear units. Before fine-tuning, its default
+#'   `maxit` is cut to the epochs that visit 150,000 samples, but not below 10.
 #' @param finetune Settings for fine-tuning only, from [finetune.control()].
 #'
 #' @section Fine-tuning:
-#' Each layer's non-linearity is its own hidden mean: the sigmoid, or [cardinality_marginals()]. The
+#' Each layer's non-linearity is its own hidden mean: the sigmoid, or [cardinality_marginals()]. A
+#' linear unit has none, and its weights are divided by its precision, so its link is its mean. The
 #' objective is the mean negative log-likelihood of `y`, plus an elastic net on each hidden layer
 #' (with its `alpha`) and a ridge on the output. For Cox it is the partial likelihood with Efron's
 #' treatment of ties. There is no sparsity term. The output and the weights that pre-training found
@@ -80,7 +82,8 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
                   lambda = NULL, sparsity = NULL, cardinality = NULL, standardize = TRUE,
                   weights = NULL, penalty.factor = NULL, exclude = NULL, assay = NULL,
                   validation = 0.2, control = rbmnet.control(), finetune = finetune.control(),
-                  trace.it = interactive(), transform = "none", ntop = NULL, covariates = NULL) {
+                  trace.it = interactive(), transform = "none", ntop = NULL, covariates = NULL,
+                  linear = FALSE) {
   check_network_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   if (is.null(y)) refuse_without_response(c(family = !is.null(family),
@@ -89,7 +92,8 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   trace.it <- check_trace(trace.it)
   finetune <- check_finetune(finetune)
   given <- settings_by_layer(layers, list(alpha = alpha, lambda = lambda, sparsity = sparsity,
-                                          cardinality = cardinality), check_control(control))
+                                          cardinality = cardinality, linear = linear),
+                             check_control(control))
   input <- as_input(x, x.family, assay, weights, NULL, given[[1L]]$nhidden, transform,
                     covariates)
   given[[1L]] <- c(given[[1L]], list(standardize = standardize, penalty.factor = penalty.factor,
@@ -133,8 +137,6 @@ settings_by_layer <- function(layers, options, control) {
   if (!is.numeric(layers) || length(layers) == 0L) {
     abort("`layers` must give the number of units in each layer, not ", describe_value(layers), ".")
   }
-  # Fine-tuning needs a good start, not a maximum of the likelihood, and this is much the quickest.
-  if (control$method == "auto") control$method <- "cd"
   options <- Map(one_by_layer, options, names(options), length(layers))
   lapply(seq_along(layers), function(depth) {
     own <- lapply(options, `[[`, depth)
@@ -143,8 +145,15 @@ settings_by_layer <- function(layers, options, control) {
       check_number(own$alpha, "alpha", 0, 1)
       unless_null(own$lambda, check_number, "lambda", 0)
       unless_null(own$sparsity, check_number, "sparsity", 0, 1, open = TRUE)
-      check_sparsity_target(list(sparsity = own$sparsity, nhidden = size,
-                                 cardinality = check_cardinality(own$cardinality, size)))
+      linear <- check_linear(own$linear, size)
+      check_sparsity_target(list(sparsity = own$sparsity, nhidden = size, linear = linear,
+                                 cardinality = check_binary_cardinality(own, size, linear)))
+      check_linear_method(linear, control)
+      if (linear > 0L && depth > 1L && options$linear[[depth - 1L]] == 0) {
+        abort("`linear` units need Gaussian inputs, and the layer below has only binary units.")
+      }
+      # Fine-tuning needs only a good start, and this is much the quickest way to one.
+      if (control$method == "auto") control$method <- if (linear > 0L) "ml" else "cd"
       c(own, list(nhidden = size, control = control))
     }, rbmnet_error = function(e) abort("In layer ", depth, ": ", conditionMessage(e)))
   })
@@ -185,7 +194,10 @@ pretrain_network <- function(input, given, trace.it) {
 
 machine_layer <- function(fit) {
   model <- fit$models[[1L]]
-  list(weights = model$weights, bias = model$hidden.bias, cardinality = fit$settings$cardinality)
+  divisor <- ifelse(is_linear_unit(model), model$precision, 1)
+  model$weights@x <- model$weights@x / divisor[weight_entries(model)$unit]
+  list(weights = model$weights, bias = model$hidden.bias / divisor,
+       cardinality = fit$settings$cardinality, linear = sum(is_linear_unit(model)))
 }
 
 # The hidden means of a machine, as the input of the next.
@@ -193,7 +205,10 @@ hidden_input <- function(fit, input) {
   input$effects <- fit$covariates$effects
   means <- forward_layers(list(machine_layer(fit)), input, fit, fit$settings$control$threads)$values
   colnames(means) <- unit_names(fit)
-  as_input(means, "binomial", weights = input$weights)
+  family <- ifelse(is_linear_unit(fit$null), "gaussian", "binomial")
+  kinds <- stats::setNames(nm = unique(family))
+  blocks <- lapply(kinds, function(kind) means[, family == kind, drop = FALSE])
+  as_input(only_or_all(blocks), unname(kinds), weights = input$weights)
 }
 
 # By chance alone, a feature of sd s has a covariance with a unit that varies by at most

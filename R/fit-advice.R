@@ -9,6 +9,10 @@ warn_of_fit <- function(fit) {
     warn("The maximum-likelihood solver ignores ", toString(paste0("`", unused, "`")),
          '. For contrastive divergence, add `method = "cd"` to rbmnet.control().')
   }
+  if (count_binary(fit$settings) == 0L && any(fit$family != "gaussian")) {
+    warn("With every unit `linear`, the binomial features get no weights. Give `linear` a count ",
+         "below `nhidden`, so that they have binary units.")
+  }
   if (is_null_fit(fit) && is_cut_short(fit)) {
     warn("The fit is the null model: the next lambda gives more than `dfmax` = ",
          fit$settings$dfmax, " features. Raise `dfmax`, or `nlambda` for finer steps.")
@@ -49,7 +53,8 @@ warn_of_dead <- function(fit) {
          "units or a smaller lambda, or set `sparsity` to keep units in use.")
   }
   settings <- fit$settings
-  is_restrained <- !is.null(settings[["sparsity"]]) || settings$cardinality[[2L]] < fit$nhidden
+  is_restrained <- !is.null(settings[["sparsity"]]) ||
+    settings$cardinality[[2L]] < count_binary(settings)
   if (is_restrained && min(fit$dead.examples) > 0.5) {
     warn("At least ", floor(100 * min(fit$dead.examples)), "% of the samples are dead examples, ",
          "with no unit on, at every lambda. Raise `sparsity`, lower `sparsity.weight` or lambda, ",

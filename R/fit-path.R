@@ -28,7 +28,8 @@ planned_lambdas <- function(settings) {
 }
 
 is_finite_model <- function(model) {
-  is.finite(sum(model$weights@x, model$hidden.bias, model$visible.bias))
+  is.finite(sum(model$weights@x, model$hidden.bias, model$visible.bias,
+                model$precision[is_linear_unit(model)]))
 }
 
 core_options <- function(settings, input, start) {
@@ -38,6 +39,7 @@ core_options <- function(settings, input, start) {
   options[vapply(options, is.null, NA)] <- NA_real_
   c(options, list(
     lambda = as.double(settings[["lambda"]]),
+    linear = settings$nhidden - count_binary(settings),
     dfmax = as.double(settings$dfmax),
     penalty.factor = scaled_penalty_factor(settings, input),
     emphasis = unname(settings$block.weights)[as.integer(input$features$block)],

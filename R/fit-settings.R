@@ -7,6 +7,7 @@ as_settings <- function(input, given) {
   given <- c(given, defaults[setdiff(setting_names, names(given))])
   features <- input$features
   nhidden <- check_nhidden(given$nhidden)
+  linear <- check_linear(given$linear, nhidden)
   settings <- list(
     nhidden = nhidden,
     alpha = check_number(given$alpha, "alpha", 0, 1),
@@ -23,12 +24,14 @@ as_settings <- function(input, given) {
     relax = check_flag(given$relax, "relax"),
     sparsity = unless_null(given[["sparsity"]], check_number, "sparsity", 0, 1, open = TRUE),
     sparsity.weight = unless_null(given$sparsity.weight, check_number, "sparsity.weight", 0),
-    cardinality = check_cardinality(given$cardinality, nhidden),
+    cardinality = check_binary_cardinality(given, nhidden, linear),
     block.weights = check_block_weights(given$block.weights, levels(features$block)),
     control = check_control(given$control),
-    ntop = unless_null(given$ntop, check_ntop, levels(features$block))
+    ntop = unless_null(given$ntop, check_ntop, levels(features$block)),
+    linear = linear
   )
   check_sparsity_target(settings)
+  check_linear_fit(settings, input)
   if (settings$control$l1 == "subgradient" && is.finite(settings$dfmax)) {
     abort('`dfmax` counts features with non-zero weights, and `l1 = "subgradient"` gives no ',
           'zeros. Use `l1 = "proximal"`.')
@@ -39,7 +42,7 @@ as_settings <- function(input, given) {
 setting_names <- c(
   "nhidden", "alpha", "nlambda", "lambda.min.ratio", "lambda", "standardize", "penalty.factor",
   "exclude", "lower.limits", "upper.limits", "dfmax", "relax", "sparsity", "sparsity.weight",
-  "cardinality", "block.weights", "control", "ntop"
+  "cardinality", "block.weights", "control", "ntop", "linear"
 )
 
 check_lambda <- function(lambda) {
@@ -54,7 +57,7 @@ check_sparsity_target <- function(settings) {
     }
     return(invisible())
   }
-  limits <- settings$cardinality / settings$nhidden
+  limits <- settings$cardinality / count_binary(settings)
   if (target < limits[[1L]] - 1e-12 || target > limits[[2L]] + 1e-12) {
     abort("`sparsity` must be between ", signif(limits[[1L]], 3L), " and ",
           signif(limits[[2L]], 3L), ", the shares of the units that `cardinality` lets be on, not ",

@@ -44,7 +44,8 @@ check_fit <- function(fit) {
     layout = identical(rep(names(fit$layout), layout_field(fit$layout, "nfeatures")),
                        as.character(fit$features$block)),
     family = identical(unname(fit[["family"]]), unname(layout_field(fit$layout, "family"))),
-    settings = is.numeric(fit$settings$cardinality) && is.list(fit$settings$control),
+    settings = is.numeric(fit$settings$cardinality) && is.list(fit$settings$control) &&
+      sum(!is_linear_unit(fit$null)) == count_binary(fit$settings),
     center = is.numeric(fit[["center"]]) && length(fit$center) == count,
     scale = has_numbers(fit[["scale"]], count, 0),
     nobs = has_numbers(fit[["nobs"]], 1L, 1),

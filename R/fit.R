@@ -1,6 +1,6 @@
 #' Fit an elastic-net path of restricted Boltzmann machines
 #'
-#' Learns binary hidden units, each a short signature of features, along a decreasing sequence of
+#' Learns hidden units, each a short signature of features, along a decreasing sequence of
 #' penalties. A unit keeps its name and its meaning along the path.
 #'
 #' @param x The data, with samples in rows: a numeric, integer or logical matrix, a data frame, or
@@ -55,6 +55,8 @@
 #' @param covariates What the units should not spend themselves on, such as tumour type or batch: a
 #'   vector, factor, matrix or data frame with a row for each sample, matched by name if it has
 #'   names. Also a one-sided formula over the sample table of a container. See below.
+#' @param linear `TRUE` to make every unit linear, an amount in place of a switch, or the whole
+#'   number of the `nhidden` units that are. They come after the binary ones. See below.
 #'
 #' @section The model:
 #' For features \eqn{v} and binary hidden units \eqn{h},
@@ -68,6 +70,17 @@
 #' The residual sd of each Gaussian feature is learned. It is at least 0.2 of the feature's own sd
 #' and, if 80% or more of the feature's values are tied, at least a quarter of the median sd in its
 #' block.
+#'
+#' @section Linear units:
+#' A linear unit takes any real value, and adds \eqn{-\gamma h^2 / 2}{-gamma h^2 / 2} to the
+#' exponent. Given a sample it is normal, with mean link / \eqn{\gamma}{gamma} and variance
+#' \eqn{1 / \gamma}{1 / gamma}. Its bias and its precision \eqn{\gamma}{gamma} give it mean 0 and
+#' variance 1 under the model. With only linear units, the likelihood is exact for any number of
+#' units and any missing values. `vignette("units")` says when to choose them.
+#'
+#' Linear units take weights from Gaussian features only, and need the maximum-likelihood solver.
+#' `sparsity` and `cardinality` concern the binary units alone. While it fits, the solver also holds
+#' a linear unit to variance 1 over the samples; `vignette("mathematics")` says why.
 #'
 #' @section The objective:
 #' Each solution is a local minimum of
@@ -201,7 +214,7 @@ rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 3
                    upper.limits = Inf, dfmax = Inf, relax = FALSE, sparsity = NULL,
                    sparsity.weight = NULL, cardinality = NULL, assay = NULL, block.weights = NULL,
                    control = rbmnet.control(), trace.it = interactive(), transform = "none",
-                   ntop = NULL, covariates = NULL) {
+                   ntop = NULL, covariates = NULL, linear = FALSE) {
   check_fit_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   trace.it <- check_trace(trace.it)

@@ -3,10 +3,12 @@
 #' @param object A fit from [rbmnet()], or a cross-validation.
 #' @param s A numeric vector of lambdas; `NULL` is the whole path. A value between two lambdas of
 #'   the path is interpolated or, if a unit gains or loses all its weights between them, takes the
-#'   nearer one. A value outside the path takes its nearest end, with a warning.
+#'   nearer one, as do linear units with an offset, with covariates of binomial features, or
+#'   beside more than 15 binary units. A value outside the path takes its nearest end, with a
+#'   warning.
 #' @param ... Must be empty for a fit. For a cross-validation, `alpha` and `nhidden` pick a setting.
 #' @param layer `"hidden"` for the weights and hidden biases, `"visible"` for the features' own
-#'   parameters, or `"covariates"` for the effects of these.
+#'   parameters, `"covariates"` for the effects of these, or `"units"` for the units' own.
 #' @param gamma For a fit with `relax = TRUE`, the number 0 for the refit or 1 for the penalised
 #'   fit. `NULL` takes the refit if there is one.
 #' @param exact `TRUE` to refit at `s` instead of interpolating.
@@ -21,6 +23,9 @@
 #'   For the visible layer, a data frame of `feature`, `family`, `bias`, `sd` (the residual sd: `NA`
 #'   if binomial, 0 if constant), and the `center` and `scale` of the training data.
 #'
+#'   For the units, a data frame of `unit`, `type` (`"binary"` or `"linear"`), `bias` and
+#'   `precision` (`NA` if binary).
+#'
 #'   For the covariates, the matrix `B` of features by the columns of the model matrix `z`, without
 #'   its intercept. It is the same at every `s`. In the other layers, Gaussian features then stand
 #'   for `x - z %*% t(B)`, and binomial biases are those at `z = 0`.
@@ -33,7 +38,8 @@
 #' head(coef(fit, s = 0.15, layer = "visible"))
 #' @importFrom stats coef
 #' @export
-coef.rbmnet <- function(object, s = NULL, ..., layer = c("hidden", "visible", "covariates"),
+coef.rbmnet <- function(object, s = NULL, ...,
+                        layer = c("hidden", "visible", "covariates", "units"),
                         gamma = NULL, exact = FALSE, x = NULL, drop.dead = FALSE) {
   # A wrapper may pass on these two as its own default.
   if (identical(layer, c("hidden", "visible"))) layer <- "hidden"
@@ -41,7 +47,7 @@ coef.rbmnet <- function(object, s = NULL, ..., layer = c("hidden", "visible", "c
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
   units <- reported_units(chosen, drop.dead)
   describe <- switch(layer, hidden = hidden_coefficients, visible = visible_coefficients,
-                     covariates = covariate_coefficients)
+                     covariates = covariate_coefficients, units = unit_coefficients)
   only_or_all(lapply(chosen$models, describe, chosen$fit, units))
 }
 
@@ -55,6 +61,13 @@ visible_coefficients <- function(model, fit, units) {
   bias <- model$visible.bias + if (is.null(fit$covariates)) 0 else fit$covariates$effects[, 1L]
   data.frame(feature = fit$features$label, family = feature_field(fit$layout, "family"),
              bias = bias, sd = model$sd, center = fit$center, scale = fit$scale)
+}
+
+unit_coefficients <- function(model, fit, units) {
+  is_linear <- is_linear_unit(model)[units]
+  data.frame(unit = names(units), type = c("binary", "linear")[is_linear + 1L],
+             bias = model$hidden.bias[units],
+             precision = as.double(model$precision)[units])
 }
 
 nonzero_features <- function(model, fit, units) {
@@ -72,8 +85,8 @@ nonzero_features <- function(model, fit, units) {
 #' @param type What to return, a string:
 #'   * `"link"`: the input to each hidden unit. Probabilities saturate when there are many
 #'     features, so this is the better embedding.
-#'   * `"response"`: the probability that each unit is on.
-#'   * `"state"`: the most probable allowed state of the units, as 0 and 1.
+#'   * `"response"`: the probability that each unit is on, or a linear unit's mean.
+#'   * `"state"`: the most probable allowed state of the units, as 0 and 1 if binary.
 #'   * `"reconstruction"`: the mean of every feature given those probabilities, which also fills in
 #'     missing values. It needs one value of `s`.
 #'   * `"loglik"`: each sample's log-likelihood, in nats.

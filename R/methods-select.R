@@ -111,7 +111,7 @@ interpolate_model <- function(s, fit, models) {
   model <- Map(mix, ends[[1L]], ends[[2L]])
   model$weights <- Matrix::drop0(model$weights)
   model$hidden.bias <- model$hidden.bias + mix(field(ends[[1L]]), field(ends[[2L]])) - field(model)
-  model
+  if (any(is_linear_unit(model))) calibrated_or(model, fit, models[[nearest]]) else model
 }
 
 exact_models <- function(fit, lambda, is_relaxed, x) {

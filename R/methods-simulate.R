@@ -8,8 +8,8 @@
 #' @param seed A whole number for [set.seed()], after which the generator is put back as it was, or
 #'   `NULL` to use the generator as it stands.
 #' @param s One lambda, a number. It may be left out if the path has only one.
-#' @param hidden Units to clamp, as 0 or 1: a vector named by unit, such as `c(H2 = 1)`, or one with
-#'   an entry for every unit and `NA` for those that are free.
+#' @param hidden Units to clamp, binary ones to 0 or 1 and linear ones to any number: a vector named
+#'   by unit, such as `c(H2 = 1)`, or one with an entry for every unit and `NA` for the free ones.
 #' @param newoffset For a fit with an offset, one number for all samples or one for each.
 #' @param newcovariates For a fit with `covariates`, one row for all samples or one for each, in the
 #'   form that [rbmnet()] took.
@@ -68,15 +68,19 @@ check_clamp <- function(hidden, fit) {
   if (is.null(hidden)) {
     return(clamp)
   }
-  is_binary <- (is.numeric(hidden) || is.logical(hidden)) && all(hidden %in% c(0, 1, NA))
-  if (!is_binary || (is.null(names(hidden)) && length(hidden) != fit$nhidden)) {
-    abort("`hidden` must hold 0, 1 or NA, named by unit as in c(H1 = 1) or for each of the ",
-          count_of(fit$nhidden, "unit"), ".")
+  refuse <- function() {
+    abort("`hidden` must hold 0, 1 or NA", if (!all(is_binary)) " (or any number for a linear unit)",
+          ", named by unit as in c(H1 = 1) or for each of the ", count_of(fit$nhidden, "unit"), ".")
   }
+  is_binary <- !is_linear_unit(fit$null)
+  is_whole <- !is.null(names(hidden)) || length(hidden) == fit$nhidden
+  if (!(is.numeric(hidden) || is.logical(hidden)) || !is_whole) refuse()
   units <- if (is.null(names(hidden))) TRUE else check_units(names(hidden), "hidden", fit)
   clamp[units] <- hidden
+  states <- clamp[is_binary]
+  if (!all(states %in% c(0, 1, NA)) || any(abs(clamp) > 1e100, na.rm = TRUE)) refuse()
   limits <- fit$settings$cardinality
-  if (sum(clamp %in% 1) > limits[[2L]] || sum(!clamp %in% 0) < limits[[1L]]) {
+  if (sum(states %in% 1) > limits[[2L]] || sum(!states %in% 0) < limits[[1L]]) {
     abort("`hidden` must leave a state with ", limits[[1L]], " to ", limits[[2L]], " units on, as ",
           "the fit's `cardinality` demands. Clamp fewer units.")
   }

@@ -8,7 +8,7 @@
   object,
   s = NULL,
   ...,
-  layer = c("hidden", "visible", "covariates"),
+  layer = c("hidden", "visible", "covariates", "units"),
   gamma = NULL,
   exact = FALSE,
   x = NULL,
@@ -20,12 +20,14 @@
 
 \item{s}{A numeric vector of lambdas; \code{NULL} is the whole path. A value between two lambdas of
 the path is interpolated or, if a unit gains or loses all its weights between them, takes the
-nearer one. A value outside the path takes its nearest end, with a warning.}
+nearer one, as do linear units with an offset, with covariates of binomial features, or
+beside more than 15 binary units. A value outside the path takes its nearest end, with a
+warning.}
 
 \item{...}{Must be empty for a fit. For a cross-validation, \code{alpha} and \code{nhidden} pick a setting.}
 
 \item{layer}{\code{"hidden"} for the weights and hidden biases, \code{"visible"} for the features' own
-parameters, or \code{"covariates"} for the effects of these.}
+parameters, \code{"covariates"} for the effects of these, or \code{"units"} for the units' own.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
@@ -44,6 +46,9 @@ The other rows are the features, named \code{block:feature} for multi-omics.
 
 For the visible layer, a data frame of \code{feature}, \code{family}, \code{bias}, \code{sd} (the residual sd: \code{NA}
 if binomial, 0 if constant), and the \code{center} and \code{scale} of the training data.
+
+For the units, a data frame of \code{unit}, \code{type} (\code{"binary"} or \code{"linear"}), \code{bias} and
+\code{precision} (\code{NA} if binary).
 
 For the covariates, the matrix \code{B} of features by the columns of the model matrix \code{z}, without
 its intercept. It is the same at every \code{s}. In the other layers, Gaussian features then stand

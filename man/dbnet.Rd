@@ -26,7 +26,8 @@ dbnet(
   trace.it = interactive(),
   transform = "none",
   ntop = NULL,
-  covariates = NULL
+  covariates = NULL,
+  linear = FALSE
 )
 }
 \arguments{
@@ -46,12 +47,13 @@ an unsupervised embedding.}
 \item{family}{The family of \code{y}, a string: \code{"binomial"}, \code{"multinomial"}, \code{"gaussian"} or
 \code{"cox"}. \code{NULL} infers it: two classes or 0 and 1, more classes, other numbers, or survival.}
 
-\item{x.family}{The family of \code{x}, as \code{family} in \code{\link[=rbmnet]{rbmnet()}}. Higher layers are binomial.}
+\item{x.family}{The family of \code{x}, as \code{family} in \code{\link[=rbmnet]{rbmnet()}}. Higher layers take binary units
+as binomial, and linear ones as Gaussian.}
 
 \item{layers}{A vector of whole numbers: the units in each hidden layer.}
 
-\item{alpha, sparsity, cardinality}{As in \code{\link[=rbmnet]{rbmnet()}}: one value for all layers, or a list with one
-for each, such as \code{cardinality = list(5, NULL)}.}
+\item{alpha, sparsity, cardinality, linear}{As in \code{\link[=rbmnet]{rbmnet()}}: one value for all layers, or a list
+with one for each, such as \code{cardinality = list(5, NULL)}.}
 
 \item{lambda}{The penalty in pre-training, a number of at least 0 or a list with one for each
 layer. \code{NULL} gives a layer with \code{p} inputs \code{s / sqrt(N)}, times \code{sqrt(p / N)} if that is below
@@ -80,8 +82,8 @@ share, drawn evenly over the labels with each TCGA patient on one side; 0 or \co
 Otherwise rows of \code{x}, by position, by name or as a logical vector.}
 
 \item{control}{Settings for pre-training only, from \code{\link[=rbmnet.control]{rbmnet.control()}}. Here \code{method = "auto"} is
-contrastive divergence. Before fine-tuning, its default \code{maxit} is cut to the epochs that
-visit 150,000 samples, but not below 10.}
+contrastive divergence, unless a layer has linear units. Before fine-tuning, its default
+\code{maxit} is cut to the epochs that visit 150,000 samples, but not below 10.}
 
 \item{finetune}{Settings for fine-tuning only, from \code{\link[=finetune.control]{finetune.control()}}.}
 
@@ -120,7 +122,8 @@ survival. The first layer remains a set of sparse signatures.
 }
 \section{Fine-tuning}{
 
-Each layer's non-linearity is its own hidden mean: the sigmoid, or \code{\link[=cardinality_marginals]{cardinality_marginals()}}. The
+Each layer's non-linearity is its own hidden mean: the sigmoid, or \code{\link[=cardinality_marginals]{cardinality_marginals()}}. A
+linear unit has none, and its weights are divided by its precision, so its link is its mean. The
 objective is the mean negative log-likelihood of \code{y}, plus an elastic net on each hidden layer
 (with its \code{alpha}) and a ridge on the output. For Cox it is the partial likelihood with Efron's
 treatment of ties. There is no sparsity term. The output and the weights that pre-training found

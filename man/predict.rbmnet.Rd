@@ -32,14 +32,16 @@ multi-omics, one matrix with columns named \code{block:feature} will also do.}
 
 \item{s}{A numeric vector of lambdas; \code{NULL} is the whole path. A value between two lambdas of
 the path is interpolated or, if a unit gains or loses all its weights between them, takes the
-nearer one. A value outside the path takes its nearest end, with a warning.}
+nearer one, as do linear units with an offset, with covariates of binomial features, or
+beside more than 15 binary units. A value outside the path takes its nearest end, with a
+warning.}
 
 \item{type}{What to return, a string:
 \itemize{
 \item \code{"link"}: the input to each hidden unit. Probabilities saturate when there are many
 features, so this is the better embedding.
-\item \code{"response"}: the probability that each unit is on.
-\item \code{"state"}: the most probable allowed state of the units, as 0 and 1.
+\item \code{"response"}: the probability that each unit is on, or a linear unit's mean.
+\item \code{"state"}: the most probable allowed state of the units, as 0 and 1 if binary.
 \item \code{"reconstruction"}: the mean of every feature given those probabilities, which also fills in
 missing values. It needs one value of \code{s}.
 \item \code{"loglik"}: each sample's log-likelihood, in nats.

@@ -31,7 +31,8 @@ rbmnet(
   trace.it = interactive(),
   transform = "none",
   ntop = NULL,
-  covariates = NULL
+  covariates = NULL,
+  linear = FALSE
 )
 }
 \arguments{
@@ -112,6 +113,9 @@ in each fold of a cross-validation. \code{NULL} is all.}
 \item{covariates}{What the units should not spend themselves on, such as tumour type or batch: a
 vector, factor, matrix or data frame with a row for each sample, matched by name if it has
 names. Also a one-sided formula over the sample table of a container. See below.}
+
+\item{linear}{\code{TRUE} to make every unit linear, an amount in place of a switch, or the whole
+number of the \code{nhidden} units that are. They come after the binary ones. See below.}
 }
 \value{
 A list of class \code{rbmnet}, which holds no copy of \code{x} and can be saved with \code{\link[=saveRDS]{saveRDS()}}.
@@ -125,7 +129,7 @@ that have any.}
 \code{format.version} describe the whole fit. Other components are internal.
 }
 \description{
-Learns binary hidden units, each a short signature of features, along a decreasing sequence of
+Learns hidden units, each a short signature of features, along a decreasing sequence of
 penalties. A unit keeps its name and its meaning along the path.
 }
 \section{The model}{
@@ -141,6 +145,19 @@ or too many units on. Missing values are integrated out, never taken as zero.
 The residual sd of each Gaussian feature is learned. It is at least 0.2 of the feature's own sd
 and, if 80\% or more of the feature's values are tied, at least a quarter of the median sd in its
 block.
+}
+
+\section{Linear units}{
+
+A linear unit takes any real value, and adds \eqn{-\gamma h^2 / 2}{-gamma h^2 / 2} to the
+exponent. Given a sample it is normal, with mean link / \eqn{\gamma}{gamma} and variance
+\eqn{1 / \gamma}{1 / gamma}. Its bias and its precision \eqn{\gamma}{gamma} give it mean 0 and
+variance 1 under the model. With only linear units, the likelihood is exact for any number of
+units and any missing values. \code{vignette("units")} says when to choose them.
+
+Linear units take weights from Gaussian features only, and need the maximum-likelihood solver.
+\code{sparsity} and \code{cardinality} concern the binary units alone. While it fits, the solver also holds
+a linear unit to variance 1 over the samples; \code{vignette("mathematics")} says why.
 }
 
 \section{The objective}{

@@ -30,8 +30,8 @@
 
 \item{...}{Must be empty for a fit. For a cross-validation, \code{alpha} and \code{nhidden} pick a setting.}
 
-\item{hidden}{Units to clamp, as 0 or 1: a vector named by unit, such as \code{c(H2 = 1)}, or one with
-an entry for every unit and \code{NA} for those that are free.}
+\item{hidden}{Units to clamp, binary ones to 0 or 1 and linear ones to any number: a vector named
+by unit, such as \code{c(H2 = 1)}, or one with an entry for every unit and \code{NA} for the free ones.}
 
 \item{newoffset}{For a fit with an offset, one number for all samples or one for each.}
 

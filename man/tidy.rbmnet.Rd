@@ -14,7 +14,9 @@
 
 \item{s}{A numeric vector of lambdas; \code{NULL} is the whole path. A value between two lambdas of
 the path is interpolated or, if a unit gains or loses all its weights between them, takes the
-nearer one. A value outside the path takes its nearest end, with a warning.}
+nearer one, as do linear units with an offset, with covariates of binomial features, or
+beside more than 15 binary units. A value outside the path takes its nearest end, with a
+warning.}
 
 \item{...}{Must be empty for a fit. For a cross-validation, \code{alpha} and \code{nhidden} pick a setting.}
 

@@ -152,6 +152,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_calibrate
+Rcpp::List core_calibrate(const Rcpp::List& model, const Rcpp::List& blocks, const Rcpp::IntegerVector& cardinality, int threads);
+RcppExport SEXP _rbmnet_core_calibrate(SEXP modelSEXP, SEXP blocksSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_calibrate(model, blocks, cardinality, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_network_forward
 Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads);
 RcppExport SEXP _rbmnet_core_network_forward(SEXP layersSEXP, SEXP dataSEXP, SEXP threadsSEXP) {
@@ -256,6 +269,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_simulate", (DL_FUNC) &_rbmnet_core_simulate, 7},
     {"_rbmnet_core_hidden_field", (DL_FUNC) &_rbmnet_core_hidden_field, 3},
     {"_rbmnet_core_bias_effects", (DL_FUNC) &_rbmnet_core_bias_effects, 2},
+    {"_rbmnet_core_calibrate", (DL_FUNC) &_rbmnet_core_calibrate, 4},
     {"_rbmnet_core_network_forward", (DL_FUNC) &_rbmnet_core_network_forward, 3},
     {"_rbmnet_core_network_loss", (DL_FUNC) &_rbmnet_core_network_loss, 5},
     {"_rbmnet_core_finetune", (DL_FUNC) &_rbmnet_core_finetune, 5},

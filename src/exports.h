@@ -57,6 +57,12 @@ Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List&
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads);
 
+// The hidden biases and precisions that give linear units mean 0 and variance 1, in a model without
+// an offset. Nothing if the binary units have too many states to sum over.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_calibrate(const Rcpp::List& model, const Rcpp::List& blocks,
+                          const Rcpp::IntegerVector& cardinality, int threads);
+
 // The last layer's link and values.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_network_forward(const Rcpp::List& layers, const Rcpp::List& data, int threads);

@@ -126,11 +126,12 @@ Samples as_samples(const Rcpp::List& data) {
           families};
 }
 
-Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality) {
+Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality, Index linear) {
+  require(0 <= linear && linear <= units && units > 0, "`linear` must count some of the units");
   require(cardinality.size() == 2 && 0 <= cardinality[0] && cardinality[0] <= cardinality[1] &&
-              1 <= cardinality[1] && cardinality[1] <= units,
+              (1 <= cardinality[1] || linear == units) && cardinality[1] <= units - linear,
           "`cardinality` must be a range within the number of units");
-  return make_hidden_layer(units, cardinality[0], cardinality[1]);
+  return make_hidden_layer(units, cardinality[0], cardinality[1], linear);
 }
 
 Random as_random(const Rcpp::NumericVector& key) {

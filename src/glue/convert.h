@@ -49,8 +49,8 @@ struct Samples {
 // is a double matrix or a dgCMatrix, and must outlive the result.
 Samples as_samples(const Rcpp::List& data);
 
-// From c(min, max).
-Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality);
+// From c(min, max), which concern the binary units.
+Hidden as_hidden_layer(Index units, const Rcpp::IntegerVector& cardinality, Index linear = 0);
 
 // From draw_key().
 Random as_random(const Rcpp::NumericVector& key);

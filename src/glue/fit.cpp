@@ -103,6 +103,8 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
     const Model start = as_model(options.raw("start"), prepared.problem.visible);
     require(start.units() == prepared.problem.hidden->units,
             "`weights` must have `nhidden` columns");
+    require(start.linear_units() == prepared.problem.hidden->linear,
+            "each linear unit needs a `precision`");
     settings.start = {prepared.to_problem_scale(start), options.number("start.lambda")};
   }
   return settings;
@@ -136,7 +138,8 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
   const double weight = glue::sparsity_weight(given, samples.data.features());
   Prepared prepared =
       prepare(std::move(samples.data), samples.families,
-              glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality")),
+              glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"),
+                                    given.count("linear")),
               make_sparsity(given.number("sparsity"), weight), workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   const Random random = glue::as_random(given.raw("key"));

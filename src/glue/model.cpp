@@ -4,6 +4,7 @@
 
 #include "core/inference/partition.h"
 #include "core/inference/simulation.h"
+#include "core/model/calibration.h"
 #include "core/model/effects.h"
 #include "core/model/posterior.h"
 
@@ -51,13 +52,24 @@ VisibleLayer as_visible_layer(const Rcpp::List& layout, Index features) {
   return {blocks, families, Vector::Ones(features)};
 }
 
+// Of the linear units. R has NA for the binary ones before them, or nothing in an older fit.
+Vector as_precision(const Rcpp::List& model, Index units) {
+  if (!model.containsElementNamed("precision")) return {};
+  const Vector all = as_vector(model["precision"], units, "precision");
+  Vector precision = all.tail(units - all.array().isNaN().count());
+  require(precision.allFinite() && (precision.array() > 0).all(),
+          "`precision` must be NA for the binary units, and positive for those after them");
+  return precision;
+}
+
 // A model whose parts agree, with its weights still sparse.
 struct StoredModel {
   StoredModel(const Rcpp::List& model, const VisibleLayer& visible)
       : weights(as_sparse(model["weights"], "weights")),
         hidden_bias(as_finite(model["hidden.bias"], weights.cols, "hidden.bias")),
         visible_bias(as_finite(model["visible.bias"], length(visible.families), "visible.bias")),
-        sd(as_vector(model["sd"], visible_bias.size(), "sd")) {
+        sd(as_vector(model["sd"], visible_bias.size(), "sd")),
+        precision(as_precision(model, weights.cols)) {
     require(weights.rows == visible_bias.size(), "`weights` must have a row for each feature");
     const Index count = weights.columns.starts[weights.cols];
     require(Eigen::Map<const Vector>(weights.columns.values, count).allFinite(),
@@ -72,28 +84,48 @@ struct StoredModel {
     }
     require(is_valid,
             "`sd` must be positive for a Gaussian feature that varies, and otherwise 0 or NA");
+    const int* const rows = weights.columns.rows;
+    require(std::none_of(rows + weights.columns.starts[weights.cols - precision.size()],
+                         rows + count, [&](int feature) { return std::isnan(sd[feature]); }),
+            "linear units must have weights to Gaussian features only");
   }
 
   SparseMatrix weights;
   Vector hidden_bias;
   Vector visible_bias;
   Eigen::ArrayXd sd;
+  Vector precision;
 };
 
-Fitted as_fitted(const Rcpp::List& model, const Rcpp::List& blocks,
-                 const Rcpp::IntegerVector& cardinality) {
+// For the work in which a cardinality limit plays no part.
+Fitted as_fitted(const Rcpp::List& model, const Rcpp::List& blocks) {
   Fitted fitted;
   fitted.visible = as_visible_layer(blocks, Rf_xlength(model["visible.bias"]));
   fitted.model = as_model(model, fitted.visible);
   fitted.visible.leave_out_constants(fitted.model);
-  fitted.hidden = as_hidden_layer(fitted.model.units(), cardinality);
   fitted.activity = as_finite(model["activity"], fitted.model.units(), "activity");
   return fitted;
 }
 
-// For the work in which a cardinality limit plays no part.
-Fitted as_fitted(const Rcpp::List& model, const Rcpp::List& blocks) {
-  return as_fitted(model, blocks, Rcpp::IntegerVector::create(0, 1));
+Fitted as_fitted(const Rcpp::List& model, const Rcpp::List& blocks,
+                 const Rcpp::IntegerVector& cardinality) {
+  Fitted fitted = as_fitted(model, blocks);
+  fitted.hidden = as_hidden_layer(fitted.model.units(), cardinality, fitted.model.linear_units());
+  return fitted;
+}
+
+void require_proper(const Model& model, VisibleLayer visible, Workers& workers) {
+  if (model.linear_units() == 0) return;
+  visible.leave_out_constants(model);
+  require(LinearPart(quadratic_energy(model, {model, visible, 0}, workers), model.precision)
+              .is_proper(),
+          "`precision` must be large enough for the weights");
+}
+
+Rcpp::NumericVector wrap_precision(const Model& model) {
+  Vector all = Vector::Constant(model.units(), NA_REAL);
+  all.tail(model.linear_units()) = model.precision;
+  return wrap_vector(all);
 }
 
 // Samples x columns: the natural parameters of some features, given the samples' hidden means.
@@ -118,7 +150,8 @@ Model as_model(const Rcpp::List& model, const VisibleLayer& visible) {
   const auto& [features, units, columns] = stored.weights;
   Model result{{Matrix::Zero(units, features), stored.visible_bias,
                 stored.sd.isNaN().select(1.0, stored.sd.square())},
-               stored.hidden_bias};
+               stored.hidden_bias,
+               stored.precision};
   for (Index unit = 0; unit < units; ++unit) {
     for (int at = columns.starts[unit]; at < columns.starts[unit + 1]; ++at)
       result.weights(unit, columns.rows[at]) = columns.values[at];
@@ -135,7 +168,8 @@ Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
                             Rcpp::Named("visible.bias") = wrap_vector(model.visible_bias),
                             Rcpp::Named("sd") = sd,
                             Rcpp::Named("activity") = wrap_vector(description.activity),
-                            Rcpp::Named("correlation") = wrap_transposed(description.correlation));
+                            Rcpp::Named("correlation") = wrap_transposed(description.correlation),
+                            Rcpp::Named("precision") = wrap_precision(model));
 }
 
 }  // namespace rbmnet::glue
@@ -150,7 +184,8 @@ Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
   const Data& samples = given.data;
   const VisibleLayer visible = given.visible();
   const Model machine = as_model(model, visible);
-  const Hidden hidden = as_hidden_layer(machine.units(), cardinality);
+  const Hidden hidden = as_hidden_layer(machine.units(), cardinality, machine.linear_units());
+  if (samples.has_missing()) require_proper(machine, visible, workers);
   const Posterior posterior(samples, visible, *hidden, Posterior::Purpose::kPrediction, machine);
   const Inference inference = posterior.predict(machine, workers);
   Rcpp::LogicalVector is_bound(samples.samples());
@@ -180,9 +215,10 @@ Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks,
   Likelihood kind = Likelihood::kAuto;
   if (likelihood == "exact") kind = Likelihood::kExact;
   if (likelihood == "ais") kind = Likelihood::kAnnealed;
-  const LogPartitions result =
-      log_partition(as_fitted(model, blocks, cardinality),
-                    as_finite(offsets, offsets.size(), "offset"), kind, as_random(key), workers);
+  const Fitted fitted = as_fitted(model, blocks, cardinality);
+  require_proper(fitted.model, fitted.visible, workers);
+  const LogPartitions result = log_partition(fitted, as_finite(offsets, offsets.size(), "offset"),
+                                             kind, as_random(key), workers);
   const double size = result.worst.effective_size;
   return Rcpp::List::create(Rcpp::Named("log.z") = wrap_vector(result.values),
                             Rcpp::Named("se") = result.worst.standard_error,
@@ -197,6 +233,7 @@ Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
                          int threads) {
   Workers workers = make_workers(threads);
   const Fitted fitted = as_fitted(model, blocks, cardinality);
+  require_proper(fitted.model, fitted.visible, workers);
   Random random = as_random(key);
   const Matrix hidden =
       draw_hidden(fitted, as_finite(offsets, offsets.size(), "offset"),
@@ -212,13 +249,24 @@ Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List&
   return wrap_vector(visible_field({fitted.model, fitted.visible, offset}, fitted.activity));
 }
 
+Rcpp::List core_calibrate(const Rcpp::List& model, const Rcpp::List& blocks,
+                          const Rcpp::IntegerVector& cardinality, int threads) {
+  Workers workers = make_workers(threads);
+  Fitted fitted = as_fitted(model, blocks, cardinality);
+  if (!expectation_for_fit(*fitted.hidden).is_exact()) return {};
+  calibrate(fitted.model, fitted.visible, {{Vector::Zero(1), Vector::Ones(1)}, {kNoStratum}},
+            fitted.hidden->all_states(), workers);
+  return Rcpp::List::create(Rcpp::Named("hidden.bias") = wrap_vector(fitted.model.hidden_bias),
+                            Rcpp::Named("precision") = wrap_precision(fitted.model));
+}
+
 void core_check_models(const Rcpp::List& models, const Rcpp::List& blocks, int features, int units,
                        const Rcpp::IntegerVector& cardinality) {
   const VisibleLayer visible = as_visible_layer(blocks, features);
-  as_hidden_layer(units, cardinality);
   for (const Rcpp::List model : models) {
-    require(StoredModel(model, visible).weights.cols == units,
-            "`weights` must have a column for each unit");
+    const StoredModel stored(model, visible);
+    require(stored.weights.cols == units, "`weights` must have a column for each unit");
+    as_hidden_layer(units, cardinality, stored.precision.size());
     as_finite(model["activity"], units, "activity");
   }
 }

@@ -1,6 +1,6 @@
-// A model as R holds it: list(weights, hidden.bias, visible.bias, sd, activity, correlation), on
-// the scale of the data. The weights are a features x units dgCMatrix. The sd is NA for a feature
-// that is not Gaussian, and zero for a constant Gaussian one.
+// A model as R holds it: list(weights, hidden.bias, visible.bias, sd, activity, correlation,
+// precision), on the scale of the data. The weights are a features x units dgCMatrix. The sd is NA
+// for a feature that is not Gaussian, and zero for a constant Gaussian one.
 #ifndef RBMNET_GLUE_MODEL_H
 #define RBMNET_GLUE_MODEL_H
 

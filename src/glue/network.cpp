@@ -1,5 +1,6 @@
 // Deep networks. One crosses as a list of layers, each list(weights = <inputs x units>, bias,
-// cardinality = <c(min, max), or NULL for the output>), on the scale of the standardised features.
+// cardinality = <c(min, max), or NULL for the output>, linear = <a count, if any>), on the scale of
+// the standardised features.
 #include <string>
 
 #include "core/network/finetune.h"
@@ -28,7 +29,8 @@ Network as_network(const Rcpp::List& layers, Index inputs) {
     inputs = layer.weights.rows();
     layer.bias = as_finite(given["bias"], inputs, "bias");
     if (!Rf_isNull(given["cardinality"])) {
-      layer.hidden = as_hidden_layer(layer.weights.rows(), given["cardinality"]);
+      const int linear = given.containsElementNamed("linear") ? Rcpp::as<int>(given["linear"]) : 0;
+      layer.hidden = as_hidden_layer(layer.weights.rows(), given["cardinality"], linear);
     }
     network.layers.push_back(std::move(layer));
   }

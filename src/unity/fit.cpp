@@ -22,6 +22,7 @@
 #include "core/solvers/ml/descent.cpp"
 #include "core/solvers/ml/gaussian_steps.cpp"
 #include "core/solvers/ml/ising.cpp"
+#include "core/solvers/ml/linear_half.cpp"
 #include "core/solvers/ml/minimize.cpp"
 #include "core/solvers/ml/multiplier.cpp"
 #include "core/solvers/ml/newton_step.cpp"

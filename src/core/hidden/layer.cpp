@@ -2,10 +2,13 @@
 
 #include "core/hidden/cardinality.h"
 #include "core/hidden/independent.h"
+#include "core/hidden/linear.h"
 
 namespace rbmnet {
 
-Hidden make_hidden_layer(Index units, Index least, Index most) {
+Hidden make_hidden_layer(Index units, Index least, Index most, Index linear) {
+  if (linear > 0)
+    return std::make_shared<LinearLayer>(make_hidden_layer(units - linear, least, most), linear);
   if (least > 0 || most < units) return std::make_shared<CardinalityLayer>(units, least, most);
   return std::make_shared<IndependentLayer>(units);
 }

@@ -18,22 +18,35 @@ struct Marginals {
 
 class HiddenLayer {
  public:
-  HiddenLayer(Index units, Index least, Index most) : units(units), least(least), most(most) {}
+  HiddenLayer(Index units, Index least, Index most, Index linear = 0)
+      : units(units), least(least), most(most), linear(linear) {}
   virtual ~HiddenLayer() = default;
 
-  // Between `least` and `most` of the units are on at once.
+  // The last `linear` units are real numbers. Of the others, between `least` and `most` are on at
+  // once, and only they have states to sum over.
   const Index units;
   const Index least;
   const Index most;
+  const Index linear;
 
-  bool is_limited() const { return least > 0 || most < units; }
+  Index binary_units() const { return units - linear; }
+  // The layer of those alone.
+  virtual const HiddenLayer& binary() const { return *this; }
+
+  bool is_limited() const { return least > 0 || most < binary_units(); }
   bool allows(Index units_on) const { return least <= units_on && units_on <= most; }
-  StateGrid all_states() const { return StateGrid::all(units, least, most); }
-  double state_count() const { return count_states(units, least, most); }
-  double enumeration_cost() const { return grid_cost(units, least, most); }
+  StateGrid all_states() const { return StateGrid::all(binary_units(), least, most); }
+  double state_count() const { return count_states(binary_units(), least, most); }
+  double enumeration_cost() const { return grid_cost(binary_units(), least, most); }
   // Halfway between the limits, so that some distribution has it as every unit's mean.
   double even_activity() const {
-    return static_cast<double>(least + most) / static_cast<double>(2 * units);
+    return static_cast<double>(least + most) / static_cast<double>(2 * binary_units());
+  }
+  // Under a model in which the units have these means.
+  Eigen::ArrayXd variances(const Vector& means) const {
+    Eigen::ArrayXd result = means.array() * (1 - means.array());
+    result.tail(linear).setOnes();
+    return result;
   }
 
   Marginals marginals(const Matrix& inputs, Workers& workers) const;
@@ -49,6 +62,8 @@ class HiddenLayer {
   virtual Matrix mode(const Matrix& inputs) const = 0;
 
  private:
+  friend class LinearLayer;  // which hands its binary units on
+
   // A kind of layer answers for one thread's share of the samples, in contiguous columns.
   virtual void set_marginals(const MatrixView& inputs, MatrixSlot means,
                              double* log_normalizer) const = 0;
@@ -63,7 +78,7 @@ class HiddenLayer {
 
 using Hidden = std::shared_ptr<const HiddenLayer>;
 
-Hidden make_hidden_layer(Index units, Index least, Index most);
+Hidden make_hidden_layer(Index units, Index least, Index most, Index linear = 0);
 
 }  // namespace rbmnet
 

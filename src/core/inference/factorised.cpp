@@ -35,11 +35,12 @@ std::vector<Fitted> factorise(const Fitted& fitted) {
   std::vector<Fitted> factors;
   for (const auto& [label, group] : groups) {
     const auto& [units, features] = group;
-    factors.push_back(
-        {model.subset(features).given(units, Vector::Zero(model.units())),
-         fitted.visible.subset(features),
-         make_hidden_layer(length(units), 0, std::min(length(units), fitted.hidden->most)),
-         pick(fitted.activity, units)});
+    const Index binary = length(model.binary_among(units));
+    factors.push_back({model.subset(features).given(units, Vector::Zero(model.units())),
+                       fitted.visible.subset(features),
+                       make_hidden_layer(length(units), 0, std::min(binary, fitted.hidden->most),
+                                         length(units) - binary),
+                       pick(fitted.activity, units)});
   }
   return factors;
 }

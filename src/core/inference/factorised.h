@@ -16,7 +16,9 @@ struct Fitted {
   Marginal marginal(double offset, Workers& workers) const {
     return {model, visible, *hidden, offset, workers};
   }
-  Landmarks landmarks() const { return {activity, Vector::Ones(1), Matrix(activity.size(), 0)}; }
+  Landmarks landmarks() const {
+    return {activity.head(model.binary_units()), Vector::Ones(1), Matrix(model.binary_units(), 0)};
+  }
   // The operations of one sum over all states.
   double enumeration_cost() const;
 };

@@ -27,13 +27,12 @@ Indices draw_positions(Matrix log_weights, Index count, Random& random) {
   return positions;
 }
 
-Matrix draw_states(const Fitted& fitted, double offset, Index count, Random& random,
+Matrix draw_states(const Fitted& fitted, const Marginal& marginal, Index count, Random& random,
                    Workers& workers) {
   const bool is_cheap = fitted.hidden->enumeration_cost() <= kLargestDrawnGrid &&
                         fitted.enumeration_cost() <= kDrawingBudget;
   const Expectation& expectation =
       expectation_by(is_cheap ? Summation::kEnumerated : Summation::kAnnealed);
-  const Marginal marginal = fitted.marginal(offset, workers);
   const Random streams = random.stream(0);
   const StateGrid states =
       expectation.states(marginal, fitted.landmarks(), random.stream(1), workers);
@@ -52,28 +51,45 @@ Matrix draw_states(const Fitted& fitted, double offset, Index count, Random& ran
   return draws;
 }
 
+// All units, given the binary ones' states.
+Matrix add_linear_draws(const LinearPart& part, const Matrix& states, Random& random) {
+  Matrix draws = part.means(states);
+  Matrix normals(part.intercepts.size(), states.cols());
+  if (normals.size() == 0) return draws;
+  for (Index at = 0; at < normals.size(); ++at) normals(at) = random.normal();
+  draws.bottomRows(normals.rows()) +=
+      times(part.covariance, solve_cholesky_factor(part.covariance, normals));
+  return draws;
+}
+
 }  // namespace
 
 Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& clamp, Random random,
                    Workers& workers) {
   const Indices free = which(clamp.array().isNaN());
   const Vector held = clamp.array().isNaN().select(0, clamp);
-  const auto held_on = static_cast<Index>(held.sum());
+  const auto held_on = static_cast<Index>(held.head(fitted.model.binary_units()).sum());
+  const Index binary = length(fitted.model.binary_among(free));
   const Index least = std::max<Index>(fitted.hidden->least - held_on, 0);
-  const Index most = std::min(fitted.hidden->most - held_on, length(free));
+  const Index most = std::min(fitted.hidden->most - held_on, binary);
   if (least > most) {
     throw std::runtime_error(
         "No state within the cardinality limits has the units clamped that way. Clamp fewer "
         "units.");
   }
   Matrix draws = held.replicate(1, offsets.size());
-  if (most == 0) return draws;
+  if (free.empty()) return draws;
   const Fitted given{fitted.model.given(free, held), fitted.visible,
-                     make_hidden_layer(length(free), least, most), pick(fitted.activity, free)};
+                     make_hidden_layer(length(free), least, most, length(free) - binary),
+                     pick(fitted.activity, free)};
   std::map<double, Indices> by_offset;
   for (Index at = 0; at < offsets.size(); ++at) by_offset[offsets[at]].push_back(at);
   for (const auto& [offset, members] : by_offset) {
-    const Matrix part = draw_states(given, offset, length(members), random, workers);
+    const Marginal marginal = given.marginal(offset, workers);
+    const Matrix states = most == 0
+                              ? Matrix::Zero(binary, length(members))
+                              : draw_states(given, marginal, length(members), random, workers);
+    const Matrix part = add_linear_draws(marginal.linear, states, random);
     for (Index at = 0; at < length(members); ++at)
       put_rows(part.col(at), free, draws.col(members[at]));
     workers.poll();

@@ -6,7 +6,7 @@
 
 namespace rbmnet {
 
-// One state for each offset, units x draws. `clamp` holds 0 or 1 for a fixed unit and NaN for a
+// One state for each offset, units x draws. `clamp` holds the value of a fixed unit and NaN for a
 // free one. The draws are exact where the states can be enumerated.
 Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& clamp, Random random,
                    Workers& workers);

@@ -12,7 +12,7 @@ class CompactModel {
  public:
   CompactModel() = default;
   explicit CompactModel(const Model& model)
-      : others_{{{}, model.visible_bias, model.variance}, model.hidden_bias},
+      : others_{{{}, model.visible_bias, model.variance}, model.hidden_bias, model.precision},
         is_nonzero_(model.weights.size()) {
     // The spare value lets both loops go without a branch.
     values_.resize((model.weights.array() != 0).count() + 1);

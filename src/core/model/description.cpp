@@ -91,7 +91,7 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
   const Index terms = covariates.bias.rows();
   Matrix design = Matrix::Ones(units + (data.has_offset() ? 2 : 1) + terms, data.samples());
   if (terms > 0) design.bottomRows(terms) = covariates.design;
-  design.topRows(units) = (means.array() < kNegligibleMean).select(0, means);
+  design.topRows(units) = (means.array().abs() < kNegligibleMean).select(0, means);
   if (data.has_offset()) design.row(units + 1) = data.offset();
   const Matrix weighted = design * data.share().asDiagonal();
   const Matrix second = times_t(weighted, design);
@@ -149,8 +149,10 @@ Description Describer::describe(const Model& model) const {
     description.deviance[block] = by_feature.segment(features.begin, features.size).sum();
   }
 
+  const Index binary = model.binary_units();
   for (Index sample = 0; sample < data.samples(); ++sample) {
-    const auto on = static_cast<Index>(inference.modes.col(sample).dot(is_live));
+    const auto on =
+        static_cast<Index>(inference.modes.col(sample).head(binary).dot(is_live.head(binary)));
     description.units_on[on] += 1;
     if (on == 0) description.dead_examples += data.share()[sample];
   }

@@ -13,15 +13,17 @@ class MeanField {
  public:
   struct Solution {
     Vector inputs;  // whose marginals are the means
-    Vector link;    // c + W E[v | observed]
     Vector means;
     double bound;
   };
 
-  MeanField(const Machine& machine, const FeatureSet& missing, const HiddenLayer& hidden,
-            Workers& workers);
+  // `gaussian` is what the missing Gaussian features add to the energy of the binary units, and
+  // `others` are the other missing features.
+  MeanField(const Machine& machine, const Quadratic& gaussian, const Indices& others,
+            const HiddenLayer& hidden, Workers& workers);
 
   Solution solve(const Vector& observed_inputs) const;
+  // Of those others.
   void add_statistics(const Vector& means, double weight, Statistics& total) const;
 
  private:
@@ -33,11 +35,10 @@ class MeanField {
   Vector sweep(const Vector& observed_inputs, const Vector& self_coupling, Vector& means) const;
 
   Machine machine_;
-  const FeatureSet& missing_;
+  const Indices& others_;
   const HiddenLayer& hidden_;
   Workers& workers_;
-  Quadratic gaussian_;
-  Vector gaussian_self_;  // the diagonal that gaussian_ has folded into its field
+  const Quadratic& gaussian_;
   Matrix other_weights_;
   Matrix other_transposed_;
   Vector other_bias_;

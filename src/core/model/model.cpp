@@ -2,21 +2,34 @@
 
 namespace rbmnet {
 
+Indices Model::binary_among(Indices units) const {
+  units.erase(std::lower_bound(units.begin(), units.end(), binary_units()), units.end());
+  return units;
+}
+
 Model Model::subset(const Indices& features) const {
   return {{pick_columns(weights, features), pick(visible_bias, features), pick(variance, features)},
-          hidden_bias};
+          hidden_bias,
+          precision};
 }
 
 Model Model::given(const Indices& units, const Vector& state) const {
   Matrix held = state.transpose();
   for (const Index unit : units) held(unit) = 0;
   const Vector inputs = times(held, weights).transpose();
+  Indices linear;
+  for (const Index unit : units) {
+    if (unit >= binary_units()) linear.push_back(unit - binary_units());
+  }
   return {{pick_rows(weights, units), visible_bias + variance.cwiseProduct(inputs), variance},
-          pick(hidden_bias, units)};
+          pick(hidden_bias, units),
+          pick(precision, linear)};
 }
 
 void Model::assign(const Indices& units, const Indices& features, const Model& part) {
   put_rows(part.hidden_bias, units, hidden_bias);
+  for (Index at = 0; at < part.linear_units(); ++at)
+    precision[units[part.binary_units() + at] - binary_units()] = part.precision[at];
   for (Index at = 0; at < length(features); ++at) {
     for (Index row = 0; row < length(units); ++row)
       weights(units[row], features[at]) = part.weights(row, at);
@@ -53,7 +66,7 @@ Indices Model::dead_units() const { return which(unit_strength().array() == 0); 
 // With h = 1 - g, the term h w'v leaves w'v behind for the visible biases. For a Gaussian feature
 // that completes a square, which changes only a constant.
 void Model::flip(Index unit) {
-  visible_bias += variance.cwiseProduct(weights.row(unit).transpose());
+  if (unit < binary_units()) visible_bias += variance.cwiseProduct(weights.row(unit).transpose());
   weights.row(unit) *= -1;
   hidden_bias[unit] *= -1;
 }

@@ -7,9 +7,16 @@
 namespace rbmnet {
 
 // p(v, h) is proportional to exp(hidden_bias'h + h'weights v + sum_i B_i(v_i)), where B_i is
-// -(v - b)^2 / (2 variance) for a Gaussian feature, and otherwise b v + log base(v).
+// -(v - b)^2 / (2 variance) for a Gaussian feature, and otherwise b v + log base(v). A linear
+// unit adds -precision h^2 / 2, and has weights to Gaussian features only.
 struct Model : VisibleParameters {
   Vector hidden_bias;
+  Vector precision{};  // of the linear units, which are the last
+
+  Index linear_units() const { return precision.size(); }
+  Index binary_units() const { return hidden_bias.size() - linear_units(); }
+  // Those of some increasing units that are binary.
+  Indices binary_among(Indices units) const;
 
   Model subset(const Indices& features) const;
   // The inverse of subset() and given().
@@ -24,7 +31,7 @@ struct Model : VisibleParameters {
   Vector unit_strength() const;
   Indices live_units() const;
   Indices dead_units() const;
-  // Swaps the meanings of on and off, leaving p(v) as it is.
+  // Swaps on and off, or the sign of a linear unit, leaving p(v) as it is.
   void flip(Index unit);
 };
 

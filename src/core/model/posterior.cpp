@@ -20,18 +20,16 @@ constexpr Index kPosteriorGrain = 64;
 constexpr Index kGroupShares = 4;  // few, since each holds a copy of the statistics
 constexpr Index kEnergyGrain = 256;
 
-// The sum of w_i E[v_i] over missing features, from their statistics, which it clears.
-Vector take_missing_inputs(const Machine& machine, const FeatureSet& missing, Statistics& sums) {
-  Vector inputs = Vector::Zero(machine.model.units());
-  for (const Index feature : missing.gaussian) {
-    sums.v[feature] += machine.offset * machine.visible.offset_gain[feature];
-  }
-  for (const Indices* features : {&missing.gaussian, &missing.non_gaussian}) {
-    for (const Index feature : *features) {
-      inputs += std::exchange(sums.v[feature], 0) * machine.model.weights.col(feature);
-    }
-  }
-  return inputs;
+// The sum of w_i E[v_i] over some features, from their statistics, which it clears.
+Vector take_inputs(const Model& model, const Indices& features, Statistics& sums) {
+  Vector inputs = Vector::Zero(model.units());
+  for (const Index feature : features)
+    inputs += std::exchange(sums.v[feature], 0) * model.weights.col(feature);
+  return inputs.head(model.binary_units());
+}
+
+HiddenMoments moments_of(const Matrix& means, const Vector& share) {
+  return {share.sum(), times(means, share), times_t(means * share.asDiagonal(), means)};
 }
 
 }  // namespace
@@ -39,15 +37,38 @@ Vector take_missing_inputs(const Machine& machine, const FeatureSet& missing, St
 struct Posterior::Task {
   const Model& model;
   const Matrix& observed_inputs;
+  const Vector& precision;
   const Vector& slope;
   bool predicts;
   bool sums_missing;
   Workers& workers;
 };
 
+struct Posterior::Sums {
+  Statistics missing;
+  LinearExpansion expansion;
+
+  Sums& operator+=(const Sums& other) {
+    missing += other.missing;
+    expansion += other.expansion;
+    return *this;
+  }
+};
+
+// The binary units of a group's samples, once the linear ones are integrated out.
+struct Posterior::GroupPosterior {
+  const Machine& machine;
+  const Indices& non_gaussian;  // the missing features
+  const Quadratic& gaussian;    // the energy of the other missing features
+  Vector share;
+  Matrix inputs;
+  Inference found;  // its inputs are from those features alone
+  Matrix spread;    // the weighted sum of the samples' covariances
+};
+
 Posterior::Posterior(const Data& data, const VisibleLayer& visible, const HiddenLayer& hidden,
                      Purpose purpose, const Model& model)
-    : data_(data), hidden_(hidden), visible_(visible) {
+    : data_(data), hidden_(hidden), visible_(visible), held_excess_(Vector::Zero(hidden.linear)) {
   if (!data.has_missing()) return;
   using Pattern = std::tuple<Indices, double, Index>;
   std::vector<Pattern> patterns(data.samples(), {{}, 0, kNoStratum});
@@ -62,8 +83,8 @@ Posterior::Posterior(const Data& data, const VisibleLayer& visible, const Hidden
   }
   std::map<Pattern, Indices> members;
   for (Index sample = 0; sample < data.samples(); ++sample) {
-    if (!std::get<Indices>(patterns[sample]).empty())
-      members[std::move(patterns[sample])].push_back(sample);
+    const bool is_complete = std::get<Indices>(patterns[sample]).empty();
+    (is_complete ? complete_samples_ : members[std::move(patterns[sample])]).push_back(sample);
   }
   double work = 0;
   for (const auto& [pattern, samples] : members) {
@@ -97,93 +118,192 @@ Matrix Posterior::observed_inputs(const Model& model, Workers& workers, Precisio
 
 Inference Posterior::predict(const Model& model, const Matrix& observed_inputs,
                              Workers& workers) const {
-  return run({model, observed_inputs, Vector(), true, false, workers}, nullptr);
+  return run({model, observed_inputs, model.precision, Vector(), true, false, workers}, nullptr);
 }
 
 Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, const Vector& slope,
                             Statistics* missing, Workers& workers) const {
-  return run({model, observed_inputs, slope, false, missing != nullptr, workers}, missing);
-}
-
-Inference Posterior::run(const Task& task, Statistics* missing) const {
-  const Matrix& inputs = task.observed_inputs;
-  Marginals marginals = hidden_.marginals(inputs, task.workers);
-  Inference result{inputs, std::move(marginals.means),
-                   task.predicts ? hidden_.mode(inputs) : Matrix(),
-                   std::move(marginals.log_normalizer)};
-  if (task.slope.size() > 0) {
-    result.means -=
-        hidden_.jacobian_product(inputs, task.slope.replicate(1, inputs.cols()), task.workers);
-  }
-  if (groups_.empty()) return result;
-
-  const auto add_groups = [&](Range part, Statistics& partial) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      const Group& group = groups_[at];
-      group.is_enumerated ? enumerate(group, task, result, partial)
-                          : approximate(group, task, result, partial);
-    }
+  const Index linear = hidden_.linear;
+  const Vector& share = data_.share();
+  const auto run_at = [&](const Vector& shift, const Vector& precision, const Vector& tilt,
+                          LinearExpansion* expansion) {
+    Matrix inputs = observed_inputs;
+    inputs.bottomRows(linear).colwise() += shift;
+    return run({model, inputs, precision, tilt, false, missing != nullptr, workers}, missing,
+               expansion);
   };
-  Statistics sums =
-      task.workers.sum_ranges(length(groups_), length(groups_) / kGroupShares + 1,
-                              Statistics(hidden_.units, data_.features()), add_groups);
-  if (missing != nullptr) *missing = std::move(sums);
+  Inference result;
+  Vector shift = Vector::Zero(linear);
+  Vector precision = model.precision + held_excess_;
+  if (groups_.empty() || linear == 0) {
+    const Matrix inputs = observed_inputs.bottomRows(linear);
+    shift = -times(inputs, share);
+    precision = 0.5 + (0.25 + times((inputs.colwise() + shift).cwiseAbs2(), share).array()).sqrt();
+  } else {
+    standardize_linear(shift, precision, [&](const Vector& bias, const Vector& trial) {
+      LinearExpansion expansion(linear);
+      result = run_at(bias, trial, {}, &expansion);
+      expansion.value += result.log_normalizer.dot(share);
+      return expansion;
+    });
+    held_excess_ = (precision - model.precision).cwiseMax(0);
+  }
+  if (result.means.size() == 0 || slope.size() > 0)
+    result = run_at(shift, precision, slope, nullptr);
+  result.log_normalizer.array() += precision.sum() / 2;
   return result;
 }
 
-void Posterior::enumerate(const Group& group, const Task& task, Inference& result,
-                          Statistics& sums) const {
-  const StateGrid& states = *states_;
+Inference Posterior::as_if_complete(const Task& task) const {
+  const Index linear = hidden_.linear;
+  const Vector sd = task.precision.array().rsqrt();
+  const auto scaled = [&](Matrix values) {
+    values.bottomRows(linear).array().colwise() *= sd.array();
+    return values;
+  };
+  const Matrix inputs = scaled(task.observed_inputs);
+  Marginals marginals = hidden_.marginals(inputs, task.workers);
+  Inference result{task.observed_inputs, scaled(std::move(marginals.means)),
+                   task.predicts ? scaled(hidden_.mode(inputs)) : Matrix(),
+                   marginals.log_normalizer.array() + sd.array().log().sum()};
+  if (task.slope.size() > 0) {
+    const Index binary = hidden_.binary_units();
+    result.means.topRows(binary) -= hidden_.binary().jacobian_product(
+        inputs.topRows(binary), task.slope.replicate(1, inputs.cols()), task.workers);
+  }
+  return result;
+}
+
+Inference Posterior::run(const Task& task, Statistics* missing, LinearExpansion* expansion) const {
+  Inference result = as_if_complete(task);
+  if (groups_.empty()) return result;
+
+  const auto add_groups = [&](Range part, Sums& partial) {
+    for (Index at = part.begin; at < part.end(); ++at)
+      add_group(groups_[at], task, result, partial);
+  };
+  Sums sums = task.workers.sum_ranges(
+      length(groups_), length(groups_) / kGroupShares + 1,
+      Sums{Statistics(hidden_.units, data_.features()), LinearExpansion(hidden_.linear)},
+      add_groups);
+  if (missing != nullptr) *missing = std::move(sums.missing);
+  if (expansion == nullptr) return result;
+  *expansion = std::move(sums.expansion);
+  expansion->add_gaussians(moments_of(pick_columns(result.means, complete_samples_),
+                                      pick(data_.share(), complete_samples_)),
+                           task.precision.cwiseInverse().asDiagonal());
+  return result;
+}
+
+void Posterior::add_group(const Group& group, const Task& task, Inference& result,
+                          Sums& sums) const {
   const Machine machine{task.model, visible_, group.offset, group.stratum};
-  const Matrix shared =
-      visible_energy(machine, group.missing, states, task.workers) + states.log_weights();
-  const auto add_sample = [&](Index sample, Matrix& pooled) {
-    Matrix chances = shared + states.table(Vector(task.observed_inputs.col(sample)));
-    result.log_normalizer[sample] = normalize_log_weights(chances);
+  const Quadratic gaussian = gaussian_energy(machine, group.missing.gaussian, task.workers);
+  const LinearPart part(gaussian, task.precision);
+  if (!part.is_proper()) {
+    sums.expansion.value = kInfinity;
+    return;
+  }
+  const Index binary = hidden_.binary_units();
+  const Index count = length(group.samples);
+  const Matrix observed = pick_columns(task.observed_inputs, group.samples);
+  const Matrix linear_inputs = observed.bottomRows(hidden_.linear);
+  const Matrix shifts = times(part.covariance, linear_inputs);
+  const Matrix zeros = Matrix::Zero(binary, count);
+  GroupPosterior own{machine,
+                     group.missing.non_gaussian,
+                     part.binary,
+                     pick(data_.share(), group.samples),
+                     observed.topRows(binary) + times(part.slopes.transpose(), linear_inputs),
+                     {zeros, zeros, zeros, Vector(count)},
+                     {}};
+  group.is_enumerated ? enumerate(task, own, sums.missing) : approximate(task, own, sums.missing);
+
+  const auto of_all_units = [&](const Matrix& of_binary) {
+    Matrix values = part.means(of_binary);
+    values.bottomRows(hidden_.linear) += shifts;
+    return values;
+  };
+  const Matrix means = of_all_units(own.found.means);
+  const Matrix modes = of_all_units(own.found.modes);
+  Matrix links = observed + times(gaussian.coupling, means) + gaussian.folded.asDiagonal() * means;
+  links.colwise() += gaussian.field - gaussian.folded / 2;
+  links.topRows(binary) += own.found.inputs;
+  for (Index at = 0; at < count; ++at) {
+    const Index sample = group.samples[at];
+    result.means.col(sample) = means.col(at);
+    result.log_normalizer[sample] = own.found.log_normalizer[at] +
+                                    linear_inputs.col(at).dot(part.intercepts + shifts.col(at) / 2);
+    if (!task.predicts) continue;
+    result.modes.col(sample) = modes.col(at);
+    result.inputs.col(sample) = links.col(at);
+  }
+  if (task.predicts) return;
+  HiddenMoments moments = moments_of(means, own.share);
+  const Matrix spread = part.spread(own.spread, moments.mass);
+  sums.expansion.add_gaussians(moments, spread / (moments.mass + kTiny));
+  if (!task.sums_missing) return;
+  moments.second += spread;
+  add_gaussian_statistics(machine, group.missing.gaussian, moments, sums.missing, task.workers);
+}
+
+void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sums) const {
+  const StateGrid& states = *states_;
+  const FeatureSet missing{{}, own.non_gaussian};
+  const Matrix shared = non_gaussian_energy(own.machine, own.non_gaussian, states, task.workers) +
+                        states.table(own.gaussian) + states.log_weights();
+  Inference& found = own.found;
+  const auto add_sample = [&](Index at, Matrix& pooled) {
+    Matrix chances = shared + states.table(Vector(own.inputs.col(at)));
+    found.log_normalizer[at] = normalize_log_weights(chances);
     task.workers.poll();
     if (task.slope.size() > 0) {
       const Matrix tilt = states.table(task.slope);
       chances.array() *= 1 + chances.cwiseProduct(tilt).sum() - tilt.array();
     }
-    result.means.col(sample) = states.first_moment(chances);
-    pooled += data_.share()[sample] * chances;
+    found.means.col(at) = states.first_moment(chances);
+    pooled += own.share[at] * chances;
     if (!task.predicts) return;
     Index row = 0;
     Index column = 0;
     chances.maxCoeff(&row, &column);
-    result.modes.col(sample) = states.state(row + column * chances.rows());
-    add_visible_statistics(machine, group.missing, states, chances, sums, task.workers);
-    result.inputs.col(sample) += take_missing_inputs(machine, group.missing, sums);
+    found.modes.col(at) = states.state(row + column * chances.rows());
+    add_visible_statistics(own.machine, missing, states, chances, sums, task.workers);
+    found.inputs.col(at) = take_inputs(task.model, own.non_gaussian, sums);
   };
   // Predictions share `sums`, so they stay on one thread.
-  const Index count = length(group.samples);
+  const Index count = own.share.size();
   const auto add_samples = [&](Range part, Matrix& partial) {
-    for (Index at = part.begin; at < part.end(); ++at) add_sample(group.samples[at], partial);
+    for (Index at = part.begin; at < part.end(); ++at) add_sample(at, partial);
   };
   const Matrix pooled = task.workers.sum_ranges(count, task.predicts ? count : kPosteriorGrain,
                                                 states.zeros(), add_samples);
-  if (task.sums_missing) {
-    add_visible_statistics(machine, group.missing, states, pooled, sums, task.workers);
-  }
+  if (task.predicts) return;
+  own.spread = states.moments(pooled).second - moments_of(found.means, own.share).second;
+  if (task.sums_missing)
+    add_visible_statistics(own.machine, missing, states, pooled, sums, task.workers);
 }
 
-void Posterior::approximate(const Group& group, const Task& task, Inference& result,
-                            Statistics& sums) const {
-  const MeanField field({task.model, visible_, group.offset, group.stratum}, group.missing, hidden_,
-                        task.workers);
-  for (const Index sample : group.samples) {
-    const MeanField::Solution solution = field.solve(task.observed_inputs.col(sample));
-    result.inputs.col(sample) = solution.link;
-    result.means.col(sample) = solution.means;
+void Posterior::approximate(const Task& task, GroupPosterior& own, Statistics& sums) const {
+  const HiddenLayer& hidden = hidden_.binary();
+  const MeanField field(own.machine, own.gaussian, own.non_gaussian, hidden, task.workers);
+  Vector variances = Vector::Zero(hidden.units);
+  for (Index at = 0; at < own.share.size(); ++at) {
+    const MeanField::Solution solution = field.solve(own.inputs.col(at));
+    own.found.means.col(at) = solution.means;
     task.workers.poll();
-    result.log_normalizer[sample] = solution.bound;
-    if (task.slope.size() > 0) {
-      result.means.col(sample) -=
-          hidden_.jacobian_product(solution.inputs, task.slope, task.workers);
-    }
-    if (task.predicts) result.modes.col(sample) = hidden_.mode(solution.inputs);
-    if (task.sums_missing) field.add_statistics(solution.means, data_.share()[sample], sums);
+    own.found.log_normalizer[at] = solution.bound;
+    if (!hidden.is_limited())
+      variances += own.share[at] * hidden.variances(solution.means).matrix();
+    if (task.slope.size() > 0)
+      own.found.means.col(at) -= hidden.jacobian_product(solution.inputs, task.slope, task.workers);
+    if (task.sums_missing) field.add_statistics(solution.means, own.share[at], sums);
+    if (!task.predicts) continue;
+    own.found.modes.col(at) = hidden.mode(solution.inputs);
+    field.add_statistics(solution.means, 1, sums);
+    own.found.inputs.col(at) = take_inputs(task.model, own.non_gaussian, sums);
   }
+  own.spread = variances.asDiagonal();
 }
 
 Vector observed_energy(const Model& model, const Data& data, const VisibleLayer& visible,

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/hidden/layer.h"
+#include "core/model/linear_part.h"
 #include "core/model/model.h"
 #include "core/visible/sums.h"
 
@@ -44,7 +45,11 @@ class Posterior {
 
   // For fitting. If there are missing cells, sets a non-null `missing` to their statistics.
   // A non-empty `slope` tilts every expectation E[s] to E[s] - Cov(s, slope'h), which is how a
-  // penalty on the mean activity enters the gradient.
+  // penalty on the binary units' mean activity enters the gradient.
+  //
+  // The penalty would reward smaller weights to linear units of larger values, without end. So here
+  // those get a bias and a precision of their own, which hold their posterior to mean 0 and
+  // variance 1 over the samples. The log normaliser includes half of those precisions.
   Inference expect(const Model& model, const Matrix& observed_inputs, const Vector& slope,
                    Statistics* missing, Workers& workers) const;
 
@@ -58,16 +63,23 @@ class Posterior {
     bool is_enumerated;
   };
   struct Task;
+  struct Sums;
+  struct GroupPosterior;
 
-  Inference run(const Task& task, Statistics* missing) const;
-  void enumerate(const Group& group, const Task& task, Inference& result, Statistics& sums) const;
-  void approximate(const Group& group, const Task& task, Inference& result, Statistics& sums) const;
+  Inference as_if_complete(const Task& task) const;
+  Inference run(const Task& task, Statistics* missing, LinearExpansion* expansion = nullptr) const;
+  void add_group(const Group& group, const Task& task, Inference& result, Sums& sums) const;
+  void enumerate(const Task& task, GroupPosterior& own, Statistics& sums) const;
+  void approximate(const Task& task, GroupPosterior& own, Statistics& sums) const;
 
   const Data& data_;
   const HiddenLayer& hidden_;
   const VisibleLayer& visible_;
   std::vector<Group> groups_;
   std::optional<StateGrid> states_;
+  Indices complete_samples_;  // if there are groups
+  // How far the last expect() raised the precisions, which is where the next one begins.
+  mutable Vector held_excess_;
 };
 
 // sum_i B_i(v_i) over each sample's observed cells.

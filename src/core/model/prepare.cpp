@@ -201,8 +201,10 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
   const double offset_mean = data.center_offset();
   const OffsetNodes offsets = offset_nodes(data);
   const double hidden_bias = sparsity ? logit(sparsity->target()) : 0;
-  const Model null_model{{Matrix::Zero(hidden->units, features), zeros, ones},
-                         Vector::Constant(hidden->units, hidden_bias)};
+  Model null_model{{Matrix::Zero(hidden->units, features), zeros, ones},
+                   Vector::Zero(hidden->units),
+                   Vector::Ones(hidden->linear)};
+  null_model.hidden_bias.head(hidden->binary_units()).setConstant(hidden_bias);
   const VisibleLayer visible(data.blocks(), families, scale, data.covariates());
   Problem problem{std::move(data),      visible, hidden, sparsity, null_model, floor, zeros, ones,
                   {mass, zeros, zeros}, offsets};

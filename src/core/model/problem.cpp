@@ -3,17 +3,19 @@
 namespace rbmnet {
 
 Problem Problem::subset(const Indices& units, const Indices& features, Workers& workers) const {
-  return {
-      length(features) == data.features() ? data : data.subset(features, workers),
-      visible.subset(features),
-      length(units) == hidden->units ? hidden : make_hidden_layer(length(units), 0, length(units)),
-      sparsity,
-      null_model.subset(features).given(units, Vector::Zero(hidden->units)),
-      pick(variance_floor, features),
-      pick(null_mean, features),
-      pick(null_variance, features),
-      {pick(observed.mass, features), pick(observed.v, features), pick(observed.vv, features)},
-      offsets};
+  const Index binary = length(null_model.binary_among(units));
+  return {length(features) == data.features() ? data : data.subset(features, workers),
+          visible.subset(features),
+          length(units) == hidden->units
+              ? hidden
+              : make_hidden_layer(length(units), 0, binary, length(units) - binary),
+          binary > 0 ? sparsity : nullptr,
+          null_model.subset(features).given(units, Vector::Zero(hidden->units)),
+          pick(variance_floor, features),
+          pick(null_mean, features),
+          pick(null_variance, features),
+          {pick(observed.mass, features), pick(observed.v, features), pick(observed.vv, features)},
+          offsets};
 }
 
 double Problem::prior_loss(const Model& model) const {

@@ -1,6 +1,7 @@
 #include "core/model/units.h"
 
 #include "core/kernels/elementwise.h"
+#include "core/model/linear_part.h"
 
 namespace rbmnet {
 namespace {
@@ -9,6 +10,8 @@ constexpr Index kScoreGrain = 1024;
 // A seed that is always off or always on would have no curvature, and a live unit no importance.
 constexpr double kSeedMargin = 1e-3;
 constexpr double kLeastUnitVariance = 1e-12;
+// Keeps the entropy of a saturated unit finite.
+constexpr double kEntropyMargin = 1e-12;
 
 // The weight of each node in the polynomial through its stratum's nodes, at each sample's offset.
 Matrix node_weights(const Problem& problem) {
@@ -46,27 +49,45 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
       }
     }
   });
+  for (const Index feature : problem.visible.all.non_gaussian)
+    scores.col(feature).tail(problem.hidden->linear).setZero();
   return scores;
 }
 
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
   const Vector variance = model.variance.cwiseMin(problem.null_variance);
   return times(model.weights.cwiseAbs2(), variance).array() *
-         (activity.array() * (1 - activity.array())).max(kLeastUnitVariance);
+         problem.hidden->variances(activity).max(kLeastUnitVariance);
+}
+
+// The entropy of a unit less its mean entropy given a sample.
+Vector unit_information(const Problem& problem, const Matrix& means) {
+  const auto entropy = [](const Eigen::ArrayXXd& chance) -> Matrix {
+    const Eigen::ArrayXXd on = chance.max(kEntropyMargin).min(1 - kEntropyMargin);
+    return -on * on.log() - (1 - on) * (1 - on).log();
+  };
+  const Vector& share = problem.data.share();
+  Vector information = entropy(times(means, share)) - times(entropy(means), share);
+  const Eigen::ArrayXd explained =
+      times(means.bottomRows(problem.hidden->linear).cwiseAbs2(), share);
+  information.tail(explained.size()) = (1 - explained).max(kEntropyMargin).log() / -2;
+  return information;
 }
 
 void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Matrix& activations,
                      Model& model, Workers& workers) {
   const VisibleLayer& visible = problem.visible;
-  const Vector activity =
+  Vector activity =
       times(activations, problem.data.share()).array().max(kSeedMargin).min(1 - kSeedMargin);
+  activity.tail(model.linear_units()).setZero();
+  const Vector variance = problem.hidden->variances(activity);
   const Vector strength = model.unit_strength();
   const Matrix scores = entry_scores(problem, activations, {}, workers);
   for (Index i = 0; i < model.features(); ++i) {
     for (Index unit = 0; unit < model.units(); ++unit) {
       const double excess = std::abs(scores(unit, i)) - penalty.l1[i];
       if (strength[unit] > 0 || excess <= 0 || !penalty.allows(unit, i)) continue;
-      const double curvature = problem.null_variance[i] * activity[unit] * (1 - activity[unit]);
+      const double curvature = problem.null_variance[i] * variance[unit];
       double size = excess / (curvature + penalty.l2[i]);
       // A Newton step overshoots a natural parameter that starts far out.
       if (!visible.family(i).is_gaussian()) size = std::log1p(size);
@@ -76,16 +97,23 @@ void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Ma
       model.visible_bias[i] -= model.variance[i] * weight * activity[unit];
     }
   }
+  const Vector seeded = model.unit_strength();
   const Vector field = visible_field({model, visible, 0}, activity);
   for (Index unit = 0; unit < model.units(); ++unit) {
-    if (strength[unit] == 0) model.hidden_bias[unit] = logit(activity[unit]) - field[unit];
+    if (strength[unit] > 0) continue;
+    // The field has half of a unit's strength in it, which only a binary unit feels.
+    model.hidden_bias[unit] =
+        (unit < model.binary_units() ? logit(activity[unit]) : seeded[unit] / 2) - field[unit];
   }
+  model.precision = proper_precision(
+      gaussian_energy({model, visible, 0}, visible.all.gaussian, workers), model.precision);
 }
 
 void retire_unit(const Problem& problem, Index unit, double activity, Model& model) {
   model.visible_bias += activity * model.variance.cwiseProduct(model.weights.row(unit).transpose());
   model.weights.row(unit).setZero();
   model.hidden_bias[unit] = problem.null_model.hidden_bias[unit];
+  if (unit >= model.binary_units()) model.precision[unit - model.binary_units()] = 1;
 }
 
 }  // namespace rbmnet

@@ -15,6 +15,9 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
 // About twice what each unit adds to the log-likelihood.
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
 
+// What the samples' hidden means say about each unit, in nats.
+Vector unit_information(const Problem& problem, const Matrix& means);
+
 // Regresses the features on each dead unit's row of `activations`, under the penalty, and sets the
 // biases so that the features keep their means and the unit has the activations' activity.
 void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Matrix& activations,

@@ -27,15 +27,17 @@ void unsaturate(Layer& layer, const Matrix& link, const Vector& share) {
   Eigen::ArrayXd spread = times((link.colwise() - mean.matrix()).cwiseAbs2(), share).cwiseSqrt();
   // Units under a cardinality limit compete, so one factor must serve them all.
   const bool is_limited = layer.hidden->is_limited();
-  if (is_limited) spread.setConstant(std::sqrt(spread.square().mean()));
+  const Index binary = layer.hidden->binary_units();
+  if (is_limited) spread.head(binary) = std::sqrt(spread.head(binary).square().mean());
   const Eigen::ArrayXd factor = kLargestSpread / spread.max(kLargestSpread);
   layer.weights = factor.matrix().asDiagonal() * layer.weights;
   layer.bias.array() *= factor;
   // A unit that is the same in all samples stays saturated at any scale.
   mean *= factor;
-  const double middle = is_limited ? mean.mean() : 0;
+  const double middle = is_limited ? mean.head(binary).mean() : 0;
   const double reach = 2 * kLargestSpread;
-  layer.bias.array() += mean.max(middle - reach).min(middle + reach) - mean;
+  layer.bias.head(binary).array() +=
+      (mean.max(middle - reach).min(middle + reach) - mean).head(binary);
 }
 
 }  // namespace

@@ -10,9 +10,6 @@ namespace {
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
 
-// Keeps the entropy of a saturated unit finite.
-constexpr double kEntropyMargin = 1e-12;
-
 }  // namespace
 
 bool Fitter::may_flip() const {
@@ -38,14 +35,10 @@ bool Fitter::retire_faint_units(Model& model) const {
 // importance, and costs the information in its states.
 bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
   if (problem_.sparsity || model.weights.isZero(0)) return false;
-  const auto entropy = [](const Eigen::ArrayXXd& chance) -> Matrix {
-    const Eigen::ArrayXXd on = chance.max(kEntropyMargin).min(1 - kEntropyMargin);
-    return -on * on.log() - (1 - on) * (1 - on).log();
-  };
   const Matrix& means = last_.activations;
   const Vector on = times(means, problem_.data.share());
   const Vector importance = unit_importance(problem_, model, on);
-  const Vector gain = importance / 2 - entropy(on) + times(entropy(means), problem_.data.share());
+  const Vector gain = importance / 2 - unit_information(problem_, means);
   Index unit = 0;
   if ((importance.array() > 0).select(gain, 1.0).minCoeff(&unit) > 0) return false;
 

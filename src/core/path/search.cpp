@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/kernels/elementwise.h"
 #include "core/model/units.h"
 #include "core/path/starts.h"
 
@@ -37,8 +36,8 @@ Matrix activations_from(const Fitter& fitter, const Matrix& log_odds) {
   return problem.hidden->marginals(inputs, fitter.workers()).means;
 }
 
-StartMaker start_maker(const Fitter& fitter, Components components) {
-  return {fitter.problem(), std::move(components), fitter.penalties().preferred_sign(),
+StartMaker start_maker(const Fitter& fitter, Components components, Index binary) {
+  return {fitter.problem(), std::move(components), fitter.penalties().preferred_sign(), binary,
           fitter.workers()};
 }
 
@@ -56,7 +55,7 @@ Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& activat
   const ElasticNet penalty = fitter.penalties().at(lambda);
   const Matrix scores = entry_scores(problem, activations, {}, fitter.workers());
   const Eigen::ArrayXd on = times(activations, problem.data.share());
-  const Eigen::ArrayXd variance = (on * (1 - on)).max(kLeastGuessVariance);
+  const Eigen::ArrayXd variance = problem.hidden->variances(on).max(kLeastGuessVariance);
   Eigen::ArrayXd gains = Eigen::ArrayXd::Zero(activations.rows());
   for (Index i = 0; i < scores.cols(); ++i) {
     if (penalty.lower[i] == penalty.upper[i]) continue;
@@ -127,13 +126,15 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   const Model& null_model = problem.null_model;
   if (at_random) {
     const Matrix activations = activations_from(
-        fitter, start_maker(fitter, random_components(fitter, random)).unrotated());
+        fitter, start_maker(fitter, random_components(fitter, random), null_model.binary_units())
+                    .unrotated());
     return try_activations(fitter, lambda, null_model, activations).model;
   }
   const StartMaker maker = start_maker(
       fitter,
       leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
-                         problem.hidden->units, random.split(), fitter.workers()));
+                         problem.hidden->units, random.split(), fitter.workers()),
+      null_model.binary_units());
   if (maker.count() == 0) return null_model;
   const auto try_guess = [&](Index number) {
     return try_activations(fitter, lambda, null_model,
@@ -156,22 +157,30 @@ Matrix revival_activations(const Fitter& fitter, double lambda, const Model& mod
                            const Indices& slots, Random random) {
   const Problem& problem = fitter.problem();
   Matrix activations = problem.hidden_means(model, fitter.workers());
+  const Index binary_slots = length(model.binary_among(slots));
   const StartMaker maker =
-      start_maker(fitter, leading_components(problem, fitter.penalties().emphasis(), activations,
-                                             length(slots), random.split(), fitter.workers()));
+      start_maker(fitter,
+                  leading_components(problem, fitter.penalties().emphasis(), activations,
+                                     length(slots), random.split(), fitter.workers()),
+                  binary_slots);
   if (maker.count() == 0) return {};
-  Matrix guesses = maker.guess(0, random.split());
-  sigmoid_in_place(guesses.data(), guesses.size());
-  const Vector gains = promised_gains(fitter, lambda, guesses);
+  const Indices filled = slice(slots, 0, maker.count());
+  Matrix guesses = Matrix::Zero(model.units(), activations.cols());
+  put_rows(maker.guess(0, random.split()), filled, guesses);
+  guesses = make_hidden_layer(model.units(), 0, model.binary_units(), model.linear_units())
+                ->marginals(guesses, fitter.workers())
+                .means;
+  const Vector gains = pick(promised_gains(fitter, lambda, guesses), filled);
   const double least_gain = 2 / problem.data.total_weight();
   if (gains.maxCoeff() < least_gain) return {};
   for (Index at = 0; at < maker.count(); ++at) {
-    if (gains[at] >= least_gain) activations.row(slots[at]) = guesses.row(at);
+    if (gains[at] >= least_gain) activations.row(slots[at]) = guesses.row(slots[at]);
   }
   if (!problem.hidden->is_limited()) return activations;
 
-  return problem.hidden->marginals(clipped_logit(activations, kGuessMargin), fitter.workers())
-      .means;
+  auto of_binary = activations.topRows(model.binary_units());
+  of_binary = clipped_logit(of_binary, kGuessMargin);
+  return problem.hidden->marginals(activations, fitter.workers()).means;
 }
 
 bool orient_units(const Fitter& fitter, const Indices& units, Model& model) {

@@ -6,14 +6,15 @@ namespace rbmnet {
 namespace {
 
 constexpr int kMostQuantisingSteps = 30;
-constexpr double kLogOddsGap = 12;  // between the two levels
+constexpr double kLogOddsGap = 12;      // between the two levels
+constexpr double kGuessedShare = 0.98;  // of a linear unit's variance; the rest is the posterior's
 constexpr int kLloydSteps = 4;
 constexpr double kMostActivity = 0.99;  // a cut needs samples on both sides
 constexpr double kMassRounding = 1e-9;
 
 double wanted_activity(const Problem& problem) {
   if (problem.sparsity) return problem.sparsity->target();
-  const auto units = static_cast<double>(problem.hidden->units);
+  const auto units = static_cast<double>(std::max<Index>(problem.hidden->binary_units(), 1));
   const double most = static_cast<double>(problem.hidden->most) / units;
   const double least = static_cast<double>(problem.hidden->least) / units;
   if (most < 0.5) return most;
@@ -35,10 +36,11 @@ double upper_quantile(const Vector& scores, const Vector& share, double above) {
 }  // namespace
 
 StartMaker::StartMaker(const Problem& problem, Components components, const Vector& preferred_sign,
-                       Workers& workers)
+                       Index binary, Workers& workers)
     : problem_(problem),
       components_(std::move(components)),
       sign_evidence_(times(components_.loadings, preferred_sign)),
+      binary_(std::min(binary, count())),
       workers_(workers),
       activity_(wanted_activity(problem)) {}
 
@@ -67,15 +69,28 @@ Matrix StartMaker::oriented(Matrix rotation) const {
   for (Index at = 0; at < count(); ++at) {
     if ((by_limits[at] != 0 ? by_limits[at] : skew[at]) < 0) rotation.row(at) *= -1;
   }
-  return rotation;
+  return switches_first(rotation);
+}
+
+// The binary units get the components of which two levels explain most.
+Matrix StartMaker::switches_first(const Matrix& rotation) const {
+  if (binary_ == 0 || binary_ == count()) return rotation;
+  const Matrix scores = times(rotation, components_.scores);
+  const Vector variances = times(scores.cwiseAbs2(), problem_.data.share());
+  Vector explained(count());
+  for (Index at = 0; at < count(); ++at) {
+    const Cut levels = cut(scores.row(at));
+    explained[at] = -levels.on_level * levels.off_level / (variances[at] + kTiny);
+  }
+  return pick_rows(rotation, ranked(-explained));
 }
 
 // Alternates between rounding the scores to two levels and rotating them towards the result.
 Matrix StartMaker::two_valued(Matrix rotation) const {
   const Matrix weighted = components_.scores * problem_.data.share().asDiagonal();
-  for (int step = 0; step < kMostQuantisingSteps; ++step) {
+  for (int step = 0; step < kMostQuantisingSteps && binary_ > 0; ++step) {
     Matrix rounded = times(rotation, components_.scores);
-    workers_.run(count(), [&](Index at) {
+    workers_.run(binary_, [&](Index at) {
       const Cut levels = cut(rounded.row(at));
       for (Index sample = 0; sample < rounded.cols(); ++sample) {
         rounded(at, sample) =
@@ -90,9 +105,12 @@ Matrix StartMaker::two_valued(Matrix rotation) const {
   return rotation;
 }
 
-Matrix StartMaker::log_odds(const Matrix& rotation) const {
+Matrix StartMaker::inputs(const Matrix& rotation) const {
   Matrix scores = times(oriented(rotation), components_.scores);
-  for (Index at = 0; at < count(); ++at) {
+  const Vector variances = times(scores.cwiseAbs2(), problem_.data.share());
+  for (Index at = binary_; at < count(); ++at)
+    scores.row(at) *= std::sqrt(kGuessedShare / (variances[at] + kTiny));
+  for (Index at = 0; at < binary_; ++at) {
     const Cut levels = cut(scores.row(at));
     const double gap = levels.on_level - levels.off_level;
     scores.row(at) =
@@ -101,22 +119,22 @@ Matrix StartMaker::log_odds(const Matrix& rotation) const {
   return scores;
 }
 
-Matrix StartMaker::unrotated() const { return log_odds(Matrix::Identity(count(), count())); }
+Matrix StartMaker::unrotated() const { return inputs(Matrix::Identity(count(), count())); }
 
 Matrix StartMaker::guess(Index number, Random random) const {
   if (number > 2) {
-    return log_odds(
+    return inputs(
         two_valued(oriented(neaothers_rotation(random_normals(count(), count(), random)))));
   }
   if (number == 2) {
-    return log_odds(two_valued(
+    return inputs(two_valued(
         oriented(varimax_rotation(components_.scores, problem_.data.share(), workers_))));
   }
   const Index features = components_.loadings.cols();
   const Matrix sparse =
       varimax_rotation(components_.loadings,
                        Vector::Constant(features, 1 / static_cast<double>(features)), workers_);
-  return log_odds(number == 0 ? sparse : two_valued(oriented(sparse)));
+  return inputs(number == 0 ? sparse : two_valued(oriented(sparse)));
 }
 
 }  // namespace rbmnet

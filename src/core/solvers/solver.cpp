@@ -10,6 +10,8 @@ namespace rbmnet {
 Method choose_method(const Problem& problem, Method asked) {
   // Maximum likelihood has the higher held-out likelihood in every benchmark.
   if (asked == Method::kAuto || asked == Method::kMl) return Method::kMl;
+  if (problem.hidden->linear > 0)
+    throw std::runtime_error("Contrastive divergence cannot fit linear units. Use method \"ml\".");
   for (const Family* family : problem.visible.families) {
     if (family->is_gaussian() || family->is_bernoulli()) continue;
     throw std::runtime_error("Contrastive divergence cannot fit the family \"" + family->name() +

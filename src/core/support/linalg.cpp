@@ -95,6 +95,15 @@ Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides) {
 
 bool is_positive_definite(const Matrix& matrix) { return matrix.llt().info() == Eigen::Success; }
 
+Inverse invert_definite(const Matrix& matrix) {
+  const Index size = matrix.rows();
+  if (size == 0) return {matrix, 0};
+  const Eigen::LLT<Matrix> cholesky(matrix);
+  if (cholesky.info() != Eigen::Success) return {Matrix::Zero(size, size), -kInfinity};
+  const Matrix root = cholesky.matrixU().solve(Matrix(Matrix::Identity(size, size)));
+  return {times_t(root, root), -2 * root.diagonal().array().log().sum()};
+}
+
 Spectrum symmetric_spectrum(const Matrix& matrix) {
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix);
   return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};

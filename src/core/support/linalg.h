@@ -86,6 +86,13 @@ bool is_positive_definite(const Matrix& matrix);
 // U^-1 * right_sides, where U'U is the Cholesky factorisation of the matrix.
 Matrix solve_cholesky_factor(const Matrix& matrix, const Matrix& right_sides);
 
+// Of a symmetric matrix. Unless that is positive definite, they are zero and minus infinity.
+struct Inverse {
+  Matrix matrix;
+  double log_determinant;
+};
+Inverse invert_definite(const Matrix& matrix);
+
 struct Spectrum {
   Vector values;   // decreasing
   Matrix vectors;  // in columns

@@ -46,12 +46,23 @@ Quadratic& Quadratic::operator+=(const Quadratic& other) {
   constant += other.constant;
   field += other.field;
   coupling += other.coupling;
+  folded += other.folded;
   return *this;
 }
 
 void Quadratic::fold_diagonal() {
   field += coupling.diagonal() / 2;
+  folded += coupling.diagonal();
   coupling.diagonal().setZero();
+}
+
+Quadratic Quadratic::head(Index units) const {
+  Quadratic part(0);
+  part.constant = constant;
+  part.field = field.head(units);
+  part.coupling = coupling.topLeftCorner(units, units);
+  part.folded = folded.head(units);
+  return part;
 }
 
 StateGrid::StateGrid(const Matrix& low, Matrix high) : high_(std::move(high)) {

@@ -10,14 +10,17 @@ namespace rbmnet {
 // constant + field'h + h'coupling h / 2. The coupling is symmetric with a zero diagonal.
 struct Quadratic {
   explicit Quadratic(Index units)
-      : field(Vector::Zero(units)), coupling(Matrix::Zero(units, units)) {}
+      : field(Vector::Zero(units)), coupling(Matrix::Zero(units, units)), folded(field) {}
   Quadratic& operator+=(const Quadratic& other);
   // Moves a diagonal from the coupling into the field, since h * h = h.
   void fold_diagonal();
+  // Of the first units, with the others at zero.
+  Quadratic head(Index units) const;
 
   double constant = 0;
   Vector field;
   Matrix coupling;
+  Vector folded;  // that diagonal, for whatever is not binary
 };
 
 // Weighted sums of 1, h and hh' over states.

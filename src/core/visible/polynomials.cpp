@@ -38,7 +38,7 @@ void transform_subsets(Transform kind, Index width, Matrix& values) {
 }  // namespace
 
 Polynomials::Polynomials(const Machine& machine, const Indices& features, const StateGrid& states)
-    : machine_(machine) {
+    : machine_(machine), units_(states.units()) {
   const Index units = states.units();
   // The transform of a table costs as much as a few features.
   if (!states.is_complete() || length(features) < units) {
@@ -77,7 +77,7 @@ Polynomials::Terms Polynomials::expand(const Tile& tile, Function function) cons
   for (Index at = 0; at < count; ++at) {
     const double* weights = &machine_.model.weights(0, features[at]);
     unsigned support = 0;
-    for (Index unit = 0; unit < machine_.model.units(); ++unit) {
+    for (Index unit = 0; unit < units_; ++unit) {
       support |= static_cast<unsigned>(std::abs(weights[unit]) > 0) << unit;
     }
     thetas[at] = machine_.bias(features[at]);
@@ -120,13 +120,13 @@ void Polynomials::add_products(const Matrix& state_weights, Matrix& vh, Vector& 
     const auto [coefficients, subsets] = expand(tile, &Family::to_means);
     for (Index at = 0; at < tile.members.size; ++at) {
       const Index feature = by_degree_[tile.degree][tile.members.begin + at];
-      for (Index unit = 0; unit <= vh.rows(); ++unit) {
-        const int factor = unit < vh.rows() ? 1 << unit : 0;
+      for (Index unit = 0; unit <= units_; ++unit) {
+        const int factor = unit < units_ ? 1 << unit : 0;
         double sum = 0;
         for (Index term = at; term < subsets.size(); term += tile.members.size) {
           sum += coefficients(term) * moments(subsets(term) | factor);
         }
-        (unit < vh.rows() ? vh(unit, feature) : v[feature]) += sum;
+        (unit < units_ ? vh(unit, feature) : v[feature]) += sum;
       }
     }
   });

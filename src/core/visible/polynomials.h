@@ -35,6 +35,7 @@ class Polynomials {
   Terms expand(const Tile& tile, Function function) const;
 
   const Machine& machine_;
+  Index units_;
   Indices left_;
   std::vector<Indices> by_degree_;
   std::vector<Tile> tiles_;

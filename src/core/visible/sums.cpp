@@ -12,8 +12,8 @@ constexpr Index kFeatureGrain = 256;
 // Calls `on_terms(family, features, terms)` for the features of a range that have weights, as
 // Family takes them, and `on_flat(feature)` for each other one.
 template <typename OnTerms, typename OnFlat>
-void visit_terms(const Machine& machine, const Indices& features, Range part, OnTerms on_terms,
-                 OnFlat on_flat) {
+void visit_terms(const Machine& machine, Index units, const Indices& features, Range part,
+                 OnTerms on_terms, OnFlat on_flat) {
   const Matrix& weights = machine.model.weights;
   Indices used;
   for (Index at = part.begin; at < part.end(); ++at) {
@@ -21,10 +21,10 @@ void visit_terms(const Machine& machine, const Indices& features, Range part, On
   }
   machine.visible.by_family(used, [&](const Family& family, Range run) {
     const Indices own = slice(used, run.begin, run.size);
-    Matrix terms(weights.rows() + 1, run.size);
+    Matrix terms(units + 1, run.size);
     for (Index at = 0; at < run.size; ++at) {
-      terms.col(at).head(weights.rows()) = weights.col(own[at]);
-      terms(weights.rows(), at) = machine.bias(own[at]);
+      terms.col(at).head(units) = weights.col(own[at]).head(units);
+      terms(units, at) = machine.bias(own[at]);
     }
     on_terms(family, own, terms);
   });
@@ -121,7 +121,7 @@ Matrix non_gaussian_energy(const Machine& machine, const Indices& features, cons
       length(others), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
         double flat = 0;
         visit_terms(
-            machine, others, part,
+            machine, states.units(), others, part,
             [&](const Family& family, const Indices&, const Matrix& terms) {
               family.add_cumulants(terms, states, energy);
             },
@@ -132,15 +132,6 @@ Matrix non_gaussian_energy(const Machine& machine, const Indices& features, cons
       });
   polynomials.add_cumulants(total, workers);
   return total;
-}
-
-Matrix visible_energy(const Machine& machine, const FeatureSet& features, const StateGrid& states,
-                      Workers& workers) {
-  Matrix energy = non_gaussian_energy(machine, features.non_gaussian, states, workers);
-  if (!features.gaussian.empty()) {
-    energy += states.table(gaussian_energy(machine, features.gaussian, workers));
-  }
-  return energy;
 }
 
 void add_visible_statistics(const Machine& machine, const FeatureSet& features,
@@ -158,18 +149,19 @@ void add_visible_statistics(const Machine& machine, const FeatureSet& features,
   const Vector first = states.first_moment(state_weights);
   const auto on_flat = [&](Index feature) {
     const double mean = machine.mean(feature, 0);
-    total.vh.col(feature) += mean * first;
+    total.vh.col(feature).head(states.units()) += mean * first;
     total.v[feature] += mean * mass;
   };
   const auto on_terms = [&](const Family& family, const Indices& own, const Matrix& terms) {
     const Matrix sums = family.expected_products(terms, states, state_weights);
     for (Index at = 0; at < length(own); ++at) {
-      total.vh.col(own[at]) += sums.col(at).head(states.units());
+      total.vh.col(own[at]).head(states.units()) += sums.col(at).head(states.units());
       total.v[own[at]] += sums(states.units(), at);
     }
   };
-  workers.for_ranges(length(others), kFeatureGrain / 2,
-                     [&](Range part) { visit_terms(machine, others, part, on_terms, on_flat); });
+  workers.for_ranges(length(others), kFeatureGrain / 2, [&](Range part) {
+    visit_terms(machine, states.units(), others, part, on_terms, on_flat);
+  });
 }
 
 Vector visible_field(const Machine& machine, const Vector& activity) {

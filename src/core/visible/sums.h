@@ -1,5 +1,6 @@
 // The visible layer, summed out: what its features add to log p(h), and their expectations.
 // For Gaussian features two moments of h are enough; the others are summed state by state.
+// Those have weights only from the units of the states, which come first.
 #ifndef RBMNET_CORE_VISIBLE_SUMS_H
 #define RBMNET_CORE_VISIBLE_SUMS_H
 
@@ -24,8 +25,6 @@ struct Statistics {
 Quadratic gaussian_energy(const Machine& machine, const Indices& features, Workers& workers);
 Matrix non_gaussian_energy(const Machine& machine, const Indices& features, const StateGrid& states,
                            Workers& workers);
-Matrix visible_energy(const Machine& machine, const FeatureSet& features, const StateGrid& states,
-                      Workers& workers);
 
 // These add the features' expected statistics, and leave `total.h`.
 void add_gaussian_statistics(const Machine& machine, const Indices& features,

@@ -24,23 +24,25 @@ TargetedActivations targeted_activations(const Objective& objective, const Model
                                          Index round, Vector& surplus, Statistics& missing) {
   const Problem& problem = objective.problem();
   const Posterior& posterior = objective.posterior();
+  const HiddenLayer& hidden = problem.hidden->binary();
   Workers& workers = objective.workers();
 
-  const Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
-  const Array none = Array::Zero(model.units());
+  Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
+  const Array none = Array::Zero(hidden.units);
   if (!problem.sparsity)
     return {posterior.expect(model, inputs, {}, &missing, workers).means, none};
 
   const ActivityPenalty& sparsity = *problem.sparsity;
   const Vector& share = problem.data.share();
   const Matrix links =
-      problem.data.has_missing() ? posterior.predict(model, inputs, workers).inputs : inputs;
+      (problem.data.has_missing() ? posterior.predict(model, inputs, workers).inputs : inputs)
+          .topRows(hidden.units);
   const Vector center = times(links, share);
   const Array spread =
       times((links.colwise() - center).cwiseAbs2(), share).array().sqrt() + kLeastInputSd;
   const double band = 1 + kWidestBand * spread.mean() * std::max(std::pow(kBandDecay, round), 0.5);
   const auto means_at = [&](const Array& shift, double width) {
-    return problem.hidden->marginals((links.colwise() + shift.matrix()) / width, workers).means;
+    return hidden.marginals((links.colwise() + shift.matrix()) / width, workers).means;
   };
   const auto borderline_at = [&](const Array& shift) -> Matrix {
     const Eigen::ArrayXXd means = means_at(shift, band);
@@ -54,16 +56,16 @@ TargetedActivations targeted_activations(const Objective& objective, const Model
     return sparsity.slope(on).array() * density + trial / stiffness - surplus.array();
   });
 
-  Matrix activations =
-      posterior.expect(model, inputs.colwise() + shift.matrix(), {}, &missing, workers).means;
-  const Array on = times(activations, share);
+  inputs.topRows(hidden.units).colwise() += shift.matrix();
+  Matrix activations = posterior.expect(model, inputs, {}, &missing, workers).means;
+  const Array on = times(activations.topRows(hidden.units), share);
   const Matrix borderline = borderline_at(shift);
   // No sample's activation moves by more than one state.
   const Array bearable = 4 * band * times(borderline, share).array();
   surplus = (surplus.array() - kForceRate * shift / stiffness)
                 .min(bearable.min(kMostSurplus * on))
                 .max(-bearable.min(kMostSurplus * (1 - on)).min(on));
-  activations -=
+  activations.topRows(hidden.units) -=
       (surplus.array() / (times(borderline, share).array() + kTiny)).matrix().asDiagonal() *
       borderline;
   return {activations, shift};

@@ -12,7 +12,7 @@ namespace rbmnet {
 // shared among the samples near it, in a band wider than the true gradient's, which would chatter.
 struct TargetedActivations {
   Matrix activations;
-  Vector shift;
+  Vector shift;  // of the binary units
 };
 
 // Updates `surplus`, the force on each threshold, and sets the missing cells' statistics.

@@ -17,7 +17,9 @@ Centering::Centering(const Objective& objective, const ElasticNet& penalty, cons
       penalty_(penalty),
       origin_(origin),
       gaussian_(objective.visible().all.gaussian),
-      activity_(at_origin.model.moments.first) {
+      activity_(at_origin.model.moments.first),
+      midway_(0.5 - activity_.array()) {
+  midway_.tail(origin.linear_units()).setZero();
   const Curvature curvature(objective, origin, at_origin.data.statistics,
                             at_origin.model.statistics, at_origin.model.moments);
   loadings_ = curvature.loadings;
@@ -71,7 +73,7 @@ CouplingCurvature Centering::coupling_curvature(const HiddenMoments& moments) co
       reach.col(at) = loadings_.col(weights_[variables[at]].feature) / scale_[variables[at]];
     }
   }
-  return {std::move(units), moments};
+  return {std::move(units), moments, origin_.binary_units()};
 }
 
 Vector Centering::origin_position() const {
@@ -104,7 +106,7 @@ Model Centering::model_at(const Vector& position) const {
     bias_shift[i] -= change * origin_.weights.col(i).dot(activity_);
     variance_drag += change * loadings_.col(i).cwiseProduct(origin_.weights.col(i));
   }
-  model.hidden_bias.array() -= variance_drag.array() * (0.5 - activity_.array());
+  model.hidden_bias.array() -= variance_drag.array() * midway_.array();
   model.visible_bias += origin_.variance.cwiseProduct(bias_shift);
   return model;
 }
@@ -114,7 +116,7 @@ double Centering::pull_back(const Model& model, const Evaluation& evaluation,
   const Model& natural = evaluation.gradient;
   const Vector by_bias = origin_.variance.cwiseProduct(natural.visible_bias);
   const Vector by_mean = -(loadings_.transpose().lazyProduct(natural.hidden_bias));
-  const Vector by_drag = natural.hidden_bias.array() * (0.5 - activity_.array());
+  const Vector by_drag = natural.hidden_bias.array() * midway_.array();
   double value = evaluation.value;
   gradient.resize(scale_.size());
   for (Index at = 0; at < length(weights_); ++at) {
@@ -138,13 +140,16 @@ double Centering::pull_back(const Model& model, const Evaluation& evaluation,
 
 void Centering::choose_weights(const Curvature& curvature, const Evaluation& at_origin) {
   const Model& natural = at_origin.gradient;
+  const Index binary = origin_.binary_units();
   weights_.reserve((origin_.weights.array() != 0).count() * 5 / 4);
   for (Index i = 0; i < origin_.features(); ++i) {
     const double mean = at_origin.model.statistics.v[i];
     const double by_bias = origin_.variance[i] * natural.visible_bias[i];
-    for (Index unit = 0; unit < origin_.units(); ++unit) {
+    const Index reached = objective_.visible().family(i).is_gaussian() ? origin_.units() : binary;
+    for (Index unit = 0; unit < reached; ++unit) {
       const double pivot = curvature.pivots(unit, i);
-      const double drag = mean + loadings_(unit, i) * (1 - activity_[unit] - pivot);
+      const double drag =
+          mean + (unit < binary ? loadings_(unit, i) * (1 - activity_[unit] - pivot) : 0);
       const double slope =
           natural.weights(unit, i) - pivot * by_bias - drag * natural.hidden_bias[unit];
       const bool may_enter = residual_slope(0, slope, kNearlyFree * penalty_.l1[i],

@@ -45,6 +45,7 @@ class Centering {
   const Model origin_;
   const Indices& gaussian_;
   Vector activity_;
+  Vector midway_;  // how much of a unit's strength reaches its log odds
   Matrix loadings_;
   std::vector<Weight> weights_;
   Vector scale_;

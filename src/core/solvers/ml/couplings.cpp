@@ -14,8 +14,8 @@ Index pair_index(Index a, Index b) {
 
 }  // namespace
 
-CouplingCurvature::CouplingCurvature(std::vector<CouplingReach> units,
-                                     const HiddenMoments& moments) {
+CouplingCurvature::CouplingCurvature(std::vector<CouplingReach> units, const HiddenMoments& moments,
+                                     Index binary_units) {
   const Index count = length(units);
   if (count < 2 || count > kMostUnits) return;
   units_ = std::move(units);
@@ -24,6 +24,11 @@ CouplingCurvature::CouplingCurvature(std::vector<CouplingReach> units,
   pair_variance_ = Vector::Zero(count * (count - 1) / 2);
   for (Index a = 1; a < count; ++a) {
     for (Index b = 0; b < a; ++b) {
+      if (a >= binary_units) {
+        const double variance = moments.second(b, b) - moments.first[b] * moments.first[b];
+        pair_variance_[pair_index(a, b)] = 1 / std::max(variance, kLeastCell);
+        continue;
+      }
       const double both = moments.second(a, b);
       const double only_a = moments.first[a] - both;
       const double only_b = moments.first[b] - both;

@@ -18,7 +18,8 @@ struct CouplingReach {
 class CouplingCurvature {
  public:
   CouplingCurvature() = default;
-  CouplingCurvature(std::vector<CouplingReach> units, const HiddenMoments& moments);
+  CouplingCurvature(std::vector<CouplingReach> units, const HiddenMoments& moments,
+                    Index binary_units);
 
   // Multiplies each column by the inverse of (identity + this curvature), among the variables for
   // which `free` is one. The columns must be zero elsewhere.

@@ -23,13 +23,19 @@ Curvature::Curvature(const Objective& objective, const Model& model, const Stati
   using Array = Eigen::ArrayXd;
   const double prior = 1 / objective.problem().data.total_weight();
   const double margin = std::clamp(prior / 2, kLeastMargin, kMostMargin);
-  const Array on = ((seen.h + moments.first).array() / 2).max(margin).min(1 - margin);
+  // To the features that are not Gaussian, a linear unit is like a fair coin.
+  const Index binary = model.binary_units();
+  const Index linear = model.linear_units();
+  Array on = ((seen.h + moments.first).array() / 2).max(margin).min(1 - margin);
+  on.tail(linear) = 0.5;
   unit_variance = on * (1 - on);
+  unit_variance.tail(linear).setOnes();
 
-  Matrix covariance = moments.covariance();
+  Matrix covariance = Matrix::Zero(model.units(), model.units());
+  covariance.topLeftCorner(binary, binary) = moments.covariance().topLeftCorner(binary, binary);
   covariance.diagonal() += kCovarianceRidge * unit_variance;
-  const Matrix precision =
-      solve_symmetric(covariance, Matrix::Identity(model.units(), model.units()));
+  Matrix precision = solve_symmetric(covariance, Matrix::Identity(model.units(), model.units()));
+  precision.bottomRows(linear).setZero();
 
   objective.workers().for_ranges(model.features(), kCurvatureGrain, [&](Range part) {
     const Vector means = expected.v.segment(part.begin, part.size);
@@ -47,6 +53,7 @@ Curvature::Curvature(const Objective& objective, const Model& model, const Stati
       // The data's and the model's sums are averaged, since either may be near zero.
       const double ones = (seen.v[i] + expected.v[i]) / 2;
       when_on = (seen.vh.col(i) + expected.vh.col(i)).array() / 2;
+      when_on.tail(linear) = ones / 2;
       when_off = ones - when_on;
       const Family& family = objective.visible().family(i);
       const auto variance = [&](double mean) { return std::max(family.variance(mean), 0.0); };

@@ -5,6 +5,7 @@ namespace rbmnet {
 DataStatistics::DataStatistics(const Problem& problem, double least_change, Workers& workers)
     : data_(problem.data),
       workers_(workers),
+      binary_(problem.hidden->binary_units()),
       least_change_(least_change),
       seen_(problem.hidden->units, data_.features()),
       missing_(problem.hidden->units, data_.has_missing() ? data_.features() : 0),
@@ -20,7 +21,10 @@ double DataStatistics::approach(const Matrix& activations, const Statistics& mis
   }
   const double distance = times(change.cwiseAbs(), data_.share()).maxCoeff();
   change *= rate;
-  if (rate > 1) change = (activations_ + change).cwiseMax(0).cwiseMin(1) - activations_;
+  if (rate > 1) {
+    change.topRows(binary_) = (activations_ + change).topRows(binary_).cwiseMax(0).cwiseMin(1) -
+                              activations_.topRows(binary_);
+  }
   activations_ += change;
   data_.add_correlation(change * data_.share().asDiagonal(), workers_, Precision::kSingle,
                         seen_.vh);

@@ -14,7 +14,7 @@ class DataStatistics {
 
   // Moves by the share `rate` towards new activations and the missing cells' statistics under them.
   // Returns the largest mean distance of a unit's activations from the new ones, before the move.
-  // A rate above one, which is not for missing cells, stops each at 0 or 1.
+  // A rate above one, which is not for missing cells, stops each binary unit at 0 or 1.
   double approach(const Matrix& activations, const Statistics& missing, double rate);
 
   const Statistics& seen() const { return seen_; }
@@ -23,6 +23,7 @@ class DataStatistics {
  private:
   const Data& data_;
   Workers& workers_;
+  Index binary_;
   double least_change_;
   Statistics seen_;
   Statistics missing_;  // the missing cells' part of those

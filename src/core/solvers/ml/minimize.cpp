@@ -61,19 +61,20 @@ StateGrid redraw(const Objective& objective, const Expectation& expectation, con
   for (const Index node : problem.offsets.ends()) {
     const Marginal marginal(model, problem.visible, *problem.hidden, problem.offsets.nodes[node],
                             workers, problem.offsets.strata[node]);
-    Matrix heavy(model.units(), 0);
+    Matrix heavy(model.binary_units(), 0);
     if (last != nullptr) {
       const Indices order = ranked(-marginal.energy(*last, workers));
       heavy = pick_columns(last->low(), slice(order, 0, std::min<Index>(16, length(order))));
     }
     const Matrix modes = find_modes(LocalEnergy(marginal), heavy, random.split(), workers);
-    Matrix all(model.units(), modes.cols() + heavy.cols() + found.cols());
+    Matrix all(model.binary_units(), modes.cols() + heavy.cols() + found.cols());
     all << modes, heavy, found;
     const Indices distinct = distinct_states(all);
     found = pick_columns(all, slice(distinct, 0, std::min(length(distinct), kMostLandmarks)));
   }
   landmarks.states = found;
-  return expectation.states({model, problem.visible, *problem.hidden, 0, workers}, landmarks,
+  return expectation.states({model, problem.visible, *problem.hidden, 0, workers},
+                            {landmarks.means.topRows(found.rows()), landmarks.share, found},
                             random.split(), workers);
 }
 
@@ -131,8 +132,9 @@ Minimum minimize_uncoupled(const Objective& objective, const Expectation& expect
                         std::max(effort.threshold, kFinestInSingle), effort.most_iterations},
                        memory.multipliers, model);
   Landmarks landmarks{result.activations, objective.problem().data.share(),
-                      Matrix(model.units(), 0)};
+                      Matrix(model.binary_units(), 0)};
   const StateGrid states = redraw(objective, expectation, model, nullptr, landmarks, random);
+  objective.calibrate(model, states);
   const double value =
       objective.value(model, states) + penalty.value(model.weights) - objective.null_value();
   return {result.outcome, value, std::move(result.activations), {}};

@@ -67,8 +67,12 @@ void Multiplier::follow(const Matrix& activations, const Vector& share, const Ve
 }
 
 // Correlated features enter and leave together, and those that have left may soon be back.
+Matrix remembered_stiffness(const Matrix& fresh, const Matrix& last) {
+  return last.size() == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * last);
+}
+
 void Multiplier::note_stiffness(const Matrix& fresh) {
-  stiffness_ = stiffness_.size() == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * stiffness_);
+  stiffness_ = remembered_stiffness(fresh, stiffness_);
 }
 
 void Multiplier::step(const Matrix& slack) {

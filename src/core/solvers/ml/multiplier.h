@@ -33,6 +33,9 @@ class Multiplier {
   Matrix stiffness_;
 };
 
+// The fresh stiffness, but not far below the last.
+Matrix remembered_stiffness(const Matrix& fresh, const Matrix& last);
+
 // A multiple of its diagonal that makes a covariance definite with room to spare.
 double needed_anchoring(const Matrix& covariance);
 

@@ -20,11 +20,10 @@ void note_change(const Matrix& scaled_change, StepReport& report) {
   report.squared_change += scaled_change.squaredNorm();
 }
 
-}  // namespace
-
-StepReport step_non_gaussian(const Objective& objective, const ElasticNet& penalty,
-                             const Statistics& seen, const StateGrid& states, const Matrix& chances,
-                             const AssumedMoments& assumed, double step_size, Model& model) {
+StepReport step_on_binary_units(const Objective& objective, const ElasticNet& penalty,
+                                const Statistics& seen, const StateGrid& states,
+                                const Matrix& chances, const AssumedMoments& assumed,
+                                double step_size, Model& model) {
   const Index units = model.units();
   const Vector& mean = assumed.mean;
   const Matrix& covariance = assumed.covariance;
@@ -97,6 +96,34 @@ StepReport step_non_gaussian(const Objective& objective, const ElasticNet& penal
       });
   report.energy.coupling += Matrix(report.energy.coupling.transpose());
   report.energy.coupling.diagonal().setZero();
+  return report;
+}
+
+}  // namespace
+
+StepReport step_non_gaussian(const Objective& objective, const ElasticNet& penalty,
+                             const Statistics& seen, const StateGrid& states, const Matrix& chances,
+                             const AssumedMoments& assumed, double step_size, Model& model) {
+  if (model.linear_units() == 0)
+    return step_on_binary_units(objective, penalty, seen, states, chances, assumed, step_size,
+                                model);
+  const Index count = states.units();
+  const Indices units = first_indices(count);
+  const Indices features = first_indices(model.features());
+  Statistics own_seen = seen;
+  own_seen.vh = seen.vh.topRows(count);
+  own_seen.h = seen.h.head(count);
+  Model part = model.given(units, Vector::Zero(model.units()));
+  const StepReport own = step_on_binary_units(
+      objective, penalty.subset(units, features), own_seen, states, chances,
+      {assumed.mean.head(count), assumed.covariance.topLeftCorner(count, count), assumed.anchoring},
+      step_size, part);
+  model.assign(units, features, part);
+  StepReport report(model.units());
+  report.energy.coupling.topLeftCorner(count, count) = own.energy.coupling;
+  report.stiffness.topLeftCorner(count, count) = own.stiffness;
+  report.largest_change = own.largest_change;
+  report.squared_change = own.squared_change;
   return report;
 }
 

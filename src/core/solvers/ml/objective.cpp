@@ -2,6 +2,7 @@
 
 #include "core/solvers/ml/balance.h"
 
+#include "core/model/calibration.h"
 #include "core/model/marginal.h"
 
 namespace rbmnet {
@@ -39,7 +40,8 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   Vector slope;
   if (problem_.sparsity) {
     const Vector activity =
-        times(posterior_.expect(model, inputs, slope, nullptr, workers_).means, share);
+        times(posterior_.expect(model, inputs, slope, nullptr, workers_).means, share)
+            .topRows(model.binary_units());
     side.value = problem_.sparsity->value(activity);
     slope = problem_.sparsity->slope(activity);
   }
@@ -77,19 +79,27 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   const Quadrature& offsets = problem_.offsets;
   Statistics statistics(model.units(), model.features());
   Matrix node_sums(model.units(), offsets.nodes.size());
-  Matrix pooled = states.zeros();
-  double log_partition = 0;
+  HiddenMoments pooled{1, Vector::Zero(model.units()), Matrix::Zero(model.units(), model.units())};
+  double log_partition = model.precision.sum() / 2;
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine = problem_.at_node(model, node);
     Matrix& chances = energies[node];
     log_partition += offsets.weights[node] * normalize_log_weights(chances);
     chances *= offsets.weights[node];
-    add_visible_statistics(machine, visible().all, states, chances, statistics, workers_);
-    node_sums.col(node) = states.first_moment(chances);
-    pooled += chances;
+    HiddenMoments moments = states.moments(chances);
+    if (model.linear_units() > 0) {
+      moments =
+          LinearPart(quadratic_energy(model, machine, workers_), model.precision).moments(moments);
+    }
+    add_gaussian_statistics(machine, visible().all.gaussian, moments, statistics, workers_);
+    add_visible_statistics(machine, {{}, visible().all.non_gaussian}, states, chances, statistics,
+                           workers_);
+    node_sums.col(node) = moments.first;
+    pooled.first += moments.first;
+    pooled.second += moments.second;
   }
-  statistics.h = node_sums.rowwise().sum();
-  return {std::move(statistics), states.moments(pooled), node_sums, log_partition};
+  statistics.h = pooled.first;
+  return {std::move(statistics), std::move(pooled), node_sums, log_partition};
 }
 
 // Minus the mean of sum_i B_i over the observed cells, and the biases' prior.
@@ -108,16 +118,23 @@ double Objective::visible_loss(const Model& model) const {
 // Without weights the layers are independent, so one state stands for all.
 double Objective::null_value() const {
   const Model& null = problem_.null_model;
-  const Vector log_weight = problem_.hidden->marginals(null.hidden_bias, workers_).log_normalizer;
-  return value(null, StateGrid::listing(Vector::Zero(null.units()), log_weight));
+  const Vector inputs = null.hidden_bias.head(null.binary_units());
+  const Vector log_weight = problem_.hidden->binary().marginals(inputs, workers_).log_normalizer;
+  return value(null, StateGrid::listing(0 * inputs, log_weight));
+}
+
+void Objective::calibrate(Model& model, const StateGrid& states) const {
+  rbmnet::calibrate(model, visible(), problem_.offsets, states, workers_);
 }
 
 double Objective::value(const Model& model, const StateGrid& states) const {
   const Vector& share = problem_.data.share();
   const Matrix inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
   const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
-  double total = visible_loss(model) - inference.log_normalizer.dot(share);
-  if (problem_.sparsity) total += problem_.sparsity->value(times(inference.means, share));
+  double total =
+      visible_loss(model) - inference.log_normalizer.dot(share) + model.precision.sum() / 2;
+  if (problem_.sparsity)
+    total += problem_.sparsity->value(times(inference.means.topRows(states.units()), share));
   std::vector<Matrix> tables = energies(model, states);
   for (Index node = 0; node < length(tables); ++node) {
     total += problem_.offsets.weights[node] * normalize_log_weights(tables[node]);
@@ -128,12 +145,13 @@ double Objective::value(const Model& model, const StateGrid& states) const {
 Evaluation Objective::evaluate(Model& model, const StateGrid& states,
                                const DataProducts* near) const {
   const Data& data = problem_.data;
+  calibrate(model, states);
   Matrix inputs = near == nullptr ? data.project(model.weights, workers_)
                                   : near->inputs + data.project(model.weights - near->weights,
                                                                 workers_, Precision::kSingle);
   inputs.colwise() += model.hidden_bias;
   std::vector<Matrix> tables = energies(model, states);
-  if (problem_.sparsity && !data.has_missing()) {
+  if (problem_.sparsity && !data.has_missing() && model.linear_units() == 0) {
     const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;
     inputs.colwise() += shift;
@@ -147,6 +165,7 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states,
   gradient = {{expected.vh - seen.vh, (expected.v - seen.v).cwiseQuotient(model.variance),
                Vector::Zero(model.features())},
               expected.h - seen.h};
+  gradient.hidden_bias.tail(model.linear_units()).setZero();
   result.value = result.data.value + result.model.log_partition + visible_loss(model);
 
   for (const Index i : visible().all.gaussian) {

@@ -53,9 +53,11 @@ class Objective {
   // Without the gradient, and with the data in single precision.
   double value(const Model& model, const StateGrid& states) const;
   double null_value() const;
-  // Under a sparsity target, it first moves the model's hidden biases to their best values.
-  // With `near`, the products at a model nearby, only the differences from them are multiplied.
-  // Single precision is ample for those.
+  // Gives the linear units mean 0 and variance 1 under the model, where value() is least.
+  void calibrate(Model& model, const StateGrid& states) const;
+  // It first calibrates the model or, under a sparsity target, moves the hidden biases to their
+  // best. With `near`, the products at a model nearby, only the differences from them are
+  // multiplied. Single precision is ample for those.
   Evaluation evaluate(Model& model, const StateGrid& states,
                       const DataProducts* near = nullptr) const;
   // At a model whose activations are known.

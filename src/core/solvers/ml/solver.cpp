@@ -127,12 +127,13 @@ class MlSolver final : public Solver {
                      const Matrix* activations, const Effort& effort, Model& model) {
     const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
     const Multipliers& kept = memory_.multipliers;
+    const Indices binary = model.binary_among(units);
     Memory memory{
         {pick_rows(
              pick_columns(is_live.asDiagonal() * kept.correlation * is_live.asDiagonal(), units),
              units),
-         pick(kept.surplus.cwiseProduct(is_live), units)},
-        pick_rows(memory_.landmarks, units)};
+         pick(kept.surplus.cwiseProduct(is_live), binary)},
+        pick_rows(memory_.landmarks, binary)};
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
     Model part = model.subset(features).given(units, Vector::Zero(units_));
     Minimum minimum = minimize(
@@ -142,8 +143,8 @@ class MlSolver final : public Solver {
     model.assign(units, features, part);
     const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
     memory_ = {{spread(spread(memory.multipliers.correlation).transpose()),
-                spread(memory.multipliers.surplus)},
-               spread(memory.landmarks)};
+                spread_rows(memory.multipliers.surplus, binary, units_)},
+               spread_rows(memory.landmarks, binary, units_)};
     return {minimum.outcome, minimum.objective, spread(minimum.activations),
             spread(minimum.node_sums)};
   }

@@ -3,10 +3,12 @@
 #include <cmath>
 #include <optional>
 
+#include "core/model/marginal.h"
 #include "core/solvers/ml/activity.h"
 #include "core/solvers/ml/data_statistics.h"
 #include "core/solvers/ml/feature_steps.h"
 #include "core/solvers/ml/ising.h"
+#include "core/solvers/ml/linear_half.h"
 #include "core/solvers/ml/multiplier.h"
 
 namespace rbmnet {
@@ -57,19 +59,21 @@ class Splitter {
         features_(task.objective.visible().all),
         model_(model),
         steps_(task.objective, task.penalty, model),
-        gaussian_(gaussian_energy(machine(), features_.gaussian, workers_)),
-        ising_(gaussian_),
-        multiplier_(multipliers.correlation),
+        linear_(multipliers.correlation, model.linear_units()),
+        gaussian_(binary()),
+        ising_(Marginal(model, problem_.visible, *problem_.hidden, 0, workers_).quadratic),
+        multiplier_(multipliers.correlation.topLeftCorner(binary(), binary())),
         statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted), workers_),
         surplus_(multipliers.surplus) {
-    ising_.field += model.hidden_bias;
     ising_.constant = 0;
     if (is_uncoupled()) ising_.coupling.setZero();
     note_sound_model();
   }
 
   Split run();
-  Multipliers multipliers() const { return {multiplier_.excess_correlation(), surplus_}; }
+  Multipliers multipliers() const {
+    return {linear_.excess_correlation(multiplier_.excess_correlation()), surplus_};
+  }
 
  private:
   Machine machine() const { return {model_, task_.objective.visible(), 0}; }
@@ -78,9 +82,10 @@ class Splitter {
   const StateGrid& states() const { return *task_.states; }
   bool is_uncoupled() const { return task_.states == nullptr; }
   Matrix slack() const { return ising_.coupling - gaussian_.coupling; }
-  double slack_loss() const { return multiplier_.loss_of(slack()); }
+  double slack_loss() const { return multiplier_.loss_of(slack()) + linear_.slack_loss(); }
   double consistent_loss() const { return kConsistentLoss * units(); }
   double units() const { return static_cast<double>(model_.units()); }
+  Index binary() const { return model_.binary_units(); }
 
   double expectation_rate() const;
   void expect();
@@ -119,7 +124,9 @@ class Splitter {
   double caution_ = 1;  // doubles whenever the slack flares up
 
   GaussianSteps steps_;
-  Quadratic gaussian_;  // what the Gaussian features add to log p(h)
+  LinearHalf linear_;
+  // The next four are of the binary units.
+  Quadratic gaussian_;  // what the Gaussian features and linear units add to log p(h)
   Quadratic ising_;     // what stands in for that and the hidden biases
   Vector mean_;
   Multiplier multiplier_;
@@ -163,10 +170,11 @@ void Splitter::expect() {
   last_expectation_ = round_;
   steps_.set_data(statistics_.seen());
 
-  mean_ = (1 - kMeanMargin) * statistics_.seen().h.array().max(0.0).min(1.0) +
+  mean_ = (1 - kMeanMargin) * statistics_.seen().h.head(binary()).array().max(0.0).min(1.0) +
           kMeanMargin * problem_.hidden->even_activity();
-  if (is_uncoupled()) ising_.field = problem_.hidden->inputs_for(mean_, workers_);
-  multiplier_.follow(statistics_.activations(), problem_.data.share(), mean_);
+  if (is_uncoupled()) ising_.field = problem_.hidden->binary().inputs_for(mean_, workers_);
+  multiplier_.follow(statistics_.activations().topRows(binary()), problem_.data.share(), mean_);
+  linear_.follow(statistics_.activations(), problem_.data.share(), mean_);
 }
 
 void Splitter::weigh_states() {
@@ -182,11 +190,12 @@ void Splitter::weigh_states() {
 void Splitter::step_non_gaussian_features(const AssumedMoments& assumed, StepReport& report) {
   Matrix chances = log_weights_;
   normalize_log_weights(chances);
-  const Vector field = visible_field(machine(), mean_);
+  const Vector field = visible_field(machine(), assumed.mean);
   StepReport newton = step_non_gaussian(task_.objective, task_.penalty, statistics_.seen(),
                                         states(), chances, assumed, newton_step_, model_);
-  Quadratic absorbed =
-      centered_quadratic(field - visible_field(machine(), mean_), -newton.energy.coupling, mean_);
+  Quadratic absorbed = centered_quadratic(field - visible_field(machine(), assumed.mean),
+                                          -newton.energy.coupling, assumed.mean)
+                           .head(binary());
   Matrix change = states().table(absorbed) - non_gaussian_energy_;
   non_gaussian_energy_ = non_gaussian_energy(machine(), features_.non_gaussian, states(), workers_);
   change += non_gaussian_energy_;
@@ -204,19 +213,24 @@ void Splitter::step_non_gaussian_features(const AssumedMoments& assumed, StepRep
 }
 
 StepReport Splitter::step_features(bool is_first) {
-  const Matrix covariance = multiplier_.covariance();
-  const AssumedMoments assumed{mean_, covariance, needed_anchoring(covariance)};
+  const Matrix covariance = linear_.covariance(multiplier_.covariance());
+  const AssumedMoments assumed{linear_.mean(), covariance, needed_anchoring(covariance)};
   StepReport report = steps_.step(assumed, is_first);
-  gaussian_ = report.energy;
+  linear_.note_energy(report.energy);
+  gaussian_ = linear_.binary_energy();
   if (!is_first) return report;
-  if (!features_.non_gaussian.empty()) step_non_gaussian_features(assumed, report);
+  if (!features_.non_gaussian.empty() && binary() > 0) step_non_gaussian_features(assumed, report);
 
   const Matrix stiffness = coupling_stiffness(report.stiffness, covariance, assumed.anchoring);
-  multiplier_.note_stiffness((caution_ * stiffness).array() + kLeastStiffness);
+  multiplier_.note_stiffness(
+      linear_.note_stiffness((caution_ * stiffness).array() + kLeastStiffness));
   return report;
 }
 
 void Splitter::step_hidden() {
+  linear_.step(multiplier_.covariance());
+  gaussian_ = linear_.binary_energy();
+  if (binary() == 0) return;
   if (is_uncoupled()) return multiplier_.step(slack());
   const Matrix gap = slack();
   const Quadratic change = adjust_ising(
@@ -250,8 +264,9 @@ void Splitter::note_sound_model() {
 void Splitter::save() {
   const bool is_sound = loss_ < std::max(sound_loss_, consistent_loss());
   if (!is_sound && !sound_) sound_ = model_;
-  steps_.save(mean_, model_);
-  model_.hidden_bias = ising_.field - gaussian_.field + times(slack(), mean_);
+  steps_.save(linear_.mean(), model_);
+  linear_.save(model_);
+  model_.hidden_bias.head(binary()) = ising_.field - gaussian_.field + times(slack(), mean_);
   if (!is_sound) return;
   note_sound_model();
   sound_loss_ = loss_;
@@ -305,9 +320,10 @@ Split Splitter::run() {
   if (sound_) model_ = std::move(*sound_);
   if (problem_.sparsity) {
     Statistics unused;
-    model_.hidden_bias +=
+    model_.hidden_bias.head(binary()) +=
         targeted_activations(task_.objective, model_, round_, surplus_, unused).shift;
   }
+  if (!is_uncoupled()) task_.objective.calibrate(model_, states());
   return {{converged_, expectations_}, statistics_.activations(), sound_loss_ < consistent_loss()};
 }
 

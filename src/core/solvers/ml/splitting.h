@@ -31,7 +31,7 @@ struct Split {
 // What one solution hands on to the next.
 struct Multipliers {
   Matrix correlation;  // of h: the model's less the data's
-  // The mean of h: the data's less the model's, which only a sparsity target allows.
+  // The mean of the binary units: the data's less the model's, which only a sparsity target allows.
   Vector surplus;
 };
 
