@@ -10,7 +10,7 @@
 namespace rbmnet {
 
 constexpr Index kTileWidth = 64;
-constexpr Index kPadding = 8;
+constexpr Index kPadding = 16;
 constexpr Index kWordBits = 64;
 
 constexpr Index padded(Index count) { return (count + kPadding - 1) / kPadding * kPadding; }

@@ -55,13 +55,15 @@ RBMNET_KERNEL void add_band(Bitmap cells, const float* from, Index height, float
   }
 }
 
-// Covers the height from `done` on with the tallest bands that fit.
-template <bool ToRows, int Vectors = 13, typename Source>
+// Covers the height from `done` on with the tallest bands that fit. Five paddings hold 64 units and
+// their row of ones.
+template <bool ToRows, int Vectors = std::min<Index>(5 * kPadding / kWidth, 12), typename Source>
 RBMNET_KERNEL void add_bands(Source cells, const float* from, Index height, float* to, Index done) {
   for (; done + Vectors * kWidth <= height; done += Vectors * kWidth) {
     add_band<ToRows, Vectors>(cells, from + done, height, to + done);
   }
-  if constexpr (Vectors > 1) add_bands<ToRows, Vectors - 1>(cells, from, height, to, done);
+  constexpr int kShorter = Vectors - kPadding / kWidth;
+  if constexpr (kShorter > 0) add_bands<ToRows, kShorter>(cells, from, height, to, done);
 }
 
 template <typename Source>

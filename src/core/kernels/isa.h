@@ -1,4 +1,4 @@
-// Chooses between the portable and the AVX2 build of each kernel, at run time.
+// Chooses among the builds of each kernel, at run time. See each_isa.h for AVX-512.
 #ifndef RBMNET_CORE_KERNELS_ISA_H
 #define RBMNET_CORE_KERNELS_ISA_H
 

@@ -1,5 +1,6 @@
 #include "core/kernels/lasso.h"
 
+#define RBMNET_KERNEL_IS_WIDE
 #define RBMNET_KERNEL_BODY "core/kernels/lasso_body.h"
 #include "core/kernels/each_isa.h"
 
@@ -7,7 +8,7 @@ namespace rbmnet {
 
 template <typename T>
 void descend_coordinates(const LassoBatch<T>& batch, int sweeps, T* solution) {
-  RBMNET_DISPATCH(sweep_batch<T>)(batch, sweeps, solution);
+  RBMNET_DISPATCH_WIDE(true, sweep_batch<T>)(batch, sweeps, solution);
 }
 
 template void descend_coordinates(const LassoBatch<float>&, int, float*);
@@ -15,7 +16,7 @@ template void descend_coordinates(const LassoBatch<double>&, int, double*);
 
 void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* losses,
                   float* squares) {
-  RBMNET_DISPATCH(sum_losses)(batch, solution, losses, squares);
+  RBMNET_DISPATCH_WIDE(true, sum_losses)(batch, solution, losses, squares);
 }
 
 }  // namespace rbmnet

@@ -1,3 +1,7 @@
+// The vectors in a band: as many as the registers hold, and then as few as a packed column has.
+constexpr int kWideBand = kVectorBytes == 64 ? 15 : 10;
+constexpr int kNarrowBand = kVectorBytes == 64 ? 1 : 2;
+
 template <typename T>
 RBMNET_INLINE Vec<T> load_entry(const LassoArray<T>& array, Index row, Index unit) {
   return load(array.values + row + unit * array.stride);
@@ -41,11 +45,11 @@ RBMNET_KERNEL void sweep_batch(const LassoBatch<T> batch, int sweeps, T* solutio
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     for (Index unit = 0; unit < batch.units; ++unit) {
       Index first = 0;
-      for (; first + 10 * kLanes<T> <= batch.features; first += 10 * kLanes<T>) {
-        update_unit<T, 10>(batch, first, unit, solution);
+      for (; first + kWideBand * kLanes<T> <= batch.features; first += kWideBand * kLanes<T>) {
+        update_unit<T, kWideBand>(batch, first, unit, solution);
       }
-      for (; first < batch.features; first += 2 * kLanes<T>) {
-        update_unit<T, 2>(batch, first, unit, solution);
+      for (; first < batch.features; first += kNarrowBand * kLanes<T>) {
+        update_unit<T, kNarrowBand>(batch, first, unit, solution);
       }
     }
   }
@@ -77,11 +81,11 @@ RBMNET_KERNEL void sum_losses(const LassoBatch<float> batch, const float* soluti
   std::memset(squares, 0, sizeof(float) * static_cast<std::size_t>(batch.features));
   for (Index unit = 0; unit < batch.units; ++unit) {
     Index first = 0;
-    for (; first + 10 * kWidth <= batch.features; first += 10 * kWidth) {
-      add_unit_losses<10>(batch, first, unit, solution, losses, squares);
+    for (; first + kWideBand * kWidth <= batch.features; first += kWideBand * kWidth) {
+      add_unit_losses<kWideBand>(batch, first, unit, solution, losses, squares);
     }
-    for (; first < batch.features; first += 2 * kWidth) {
-      add_unit_losses<2>(batch, first, unit, solution, losses, squares);
+    for (; first < batch.features; first += kNarrowBand * kWidth) {
+      add_unit_losses<kNarrowBand>(batch, first, unit, solution, losses, squares);
     }
   }
 }

@@ -15,6 +15,9 @@ struct FactoredOdds {
   Index features;
 };
 
+// Sets each pattern's entry to `first` times the factors of the units that it has on.
+void multiply_out(double first, const double* factors, Index patterns, double* products);
+
 // Multiplies each state's entry by 1 + odds, for every feature.
 void multiply_by_one_plus_odds(const FactoredOdds& odds, double* product);
 

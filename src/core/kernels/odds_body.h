@@ -1,3 +1,27 @@
+// The first vector is made in a register, as loads of values just stored one by one would stall.
+RBMNET_KERNEL void multiply_patterns(double first, const double* factors, Index patterns,
+                                     double* products) {
+  if (patterns < kLanes<double>) {
+    products[0] = first;
+    if (patterns > 1) products[1] = first * factors[0];
+    return;
+  }
+  Bits64 lanes{};
+  RBMNET_UNROLL
+  for (int lane = 0; lane < kLanes<double>; ++lane) lanes[lane] = lane;
+  Doubles head = splat(first);
+  RBMNET_UNROLL
+  for (unsigned size = 1; size < kLanes<double>; size *= 2, ++factors) {
+    head *= (lanes & size) != 0 ? splat(*factors) : splat(1.0);
+  }
+  store(products, head);
+  for (Index size = kLanes<double>; size < patterns; size *= 2, ++factors) {
+    for (Index at = 0; at < size; at += kLanes<double>) {
+      store(products + size + at, *factors * load(products + at));
+    }
+  }
+}
+
 template <int Features>
 RBMNET_INLINE void multiply_features(const FactoredOdds& odds, Index first, double* product) {
   const Index rows = odds.rows;

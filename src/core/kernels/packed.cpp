@@ -1,5 +1,6 @@
 #include "core/kernels/packed.h"
 
+#define RBMNET_KERNEL_IS_WIDE
 #define RBMNET_KERNEL_BODY "core/kernels/packed_body.h"
 #include "core/kernels/each_isa.h"
 
@@ -7,13 +8,13 @@ namespace rbmnet {
 
 template <typename T>
 void add_inner_products(const Packed<T>& left, const Packed<T>& right, double* total) {
-  RBMNET_DISPATCH(add_inner_columns<T>)(left, right, total);
+  RBMNET_DISPATCH_WIDE(true, add_inner_columns<T>)(left, right, total);
 }
 
 template <typename T>
 void add_combinations(const Packed<T>& from, const Index* chosen, const T* factors, Index outputs,
                       T* total) {
-  RBMNET_DISPATCH(combine_columns<T>)(from, chosen, factors, outputs, total, 0);
+  RBMNET_DISPATCH_WIDE(true, combine_columns<T>)(from, chosen, factors, outputs, total, 0);
 }
 
 template void add_inner_products(const Packed<float>&, const Packed<float>&, double*);

@@ -52,39 +52,52 @@ RBMNET_KERNEL void add_inner_columns(const Packed<T> left, const Packed<T> right
   }
 }
 
+// Adds a group of the chosen packed columns to the outputs, over one band of their length.
+template <typename T, int Group, int Vectors>
+RBMNET_INLINE void combine_band(const Packed<T>& from, const Index* chosen, const Index* next,
+                                const T* factors, Index outputs, T* total, Index at) {
+  Vec<T> held[Group][Vectors];
+  RBMNET_UNROLL
+  for (int g = 0; g < Group; ++g) {
+    RBMNET_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      held[g][v] = load(from.values + chosen[g] * from.length + at + v * kLanes<T>);
+      // The hardware does not foresee the jump to the next group.
+      if (v * kVectorBytes % 64 == 0)
+        __builtin_prefetch(from.values + next[g] * from.length + at + v * kLanes<T>);
+    }
+  }
+  for (Index output = 0; output < outputs; ++output) {
+    T* column = total + output * from.length + at;
+    Vec<T> sums[Vectors];
+    RBMNET_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[v] = load(column + v * kLanes<T>);
+    RBMNET_UNROLL
+    for (int g = 0; g < Group; ++g) {
+      const Vec<T> share = splat(factors[output + g * outputs]);
+      RBMNET_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[v] += share * held[g][v];
+    }
+    RBMNET_UNROLL
+    for (int v = 0; v < Vectors; ++v) store(column + v * kLanes<T>, sums[v]);
+  }
+}
+
 // Takes the chosen packed columns from `done` on, in the largest groups that fit.
 template <typename T, int Group = 6>
 RBMNET_KERNEL void combine_columns(const Packed<T> from, const Index* chosen, const T* factors,
                                    Index outputs, T* total, Index done) {
-  constexpr Index kWidth = kLanes<T>;
+  constexpr int kBand = kVectorBytes == 64 ? 3 : 2;
   for (; done + Group <= from.count; done += Group) {
+    const Index* own = chosen + done;
+    const Index* next = done + 2 * Group <= from.count ? own + Group : own;
     const T* factor = factors + done * outputs;
-    for (Index at = 0; at < from.length; at += 2 * kWidth) {
-      Vec<T> held[Group][2];
-      RBMNET_UNROLL
-      for (int g = 0; g < Group; ++g) {
-        held[g][0] = load(from.values + chosen[done + g] * from.length + at);
-        held[g][1] = load(from.values + chosen[done + g] * from.length + at + kWidth);
-      }
-      // The hardware does not foresee the jump to the next group.
-      if (done + 2 * Group <= from.count) {
-        RBMNET_UNROLL
-        for (int g = Group; g < 2 * Group; ++g)
-          __builtin_prefetch(from.values + chosen[done + g] * from.length + at);
-      }
-      for (Index output = 0; output < outputs; ++output) {
-        T* sums = total + output * from.length + at;
-        Vec<T> first = load(sums);
-        Vec<T> second = load(sums + kWidth);
-        RBMNET_UNROLL
-        for (int g = 0; g < Group; ++g) {
-          const Vec<T> share = splat(factor[output + g * outputs]);
-          first += share * held[g][0];
-          second += share * held[g][1];
-        }
-        store(sums, first);
-        store(sums + kWidth, second);
-      }
+    Index at = 0;
+    for (; at + kBand * kLanes<T> <= from.length; at += kBand * kLanes<T>) {
+      combine_band<T, Group, kBand>(from, own, next, factor, outputs, total, at);
+    }
+    for (; kPackMultiple % (kBand * kLanes<T>) != 0 && at < from.length; at += kLanes<T>) {
+      combine_band<T, Group, 1>(from, own, next, factor, outputs, total, at);
     }
   }
   if constexpr (Group > 1)

@@ -1,5 +1,6 @@
 #include "core/kernels/product.h"
 
+#define RBMNET_KERNEL_IS_WIDE
 #define RBMNET_KERNEL_BODY "core/kernels/product_body.h"
 #include "core/kernels/each_isa.h"
 
@@ -16,7 +17,7 @@ void multiply_in_slices(const Product<T>& product) {
     slice.depth = std::min(kSlice, product.depth - done);
     slice.left = product.left + done * product.left_stride;
     slice.right = product.right + done * product.right_row_stride;
-    RBMNET_DISPATCH(multiply_in_bands<T>)(slice);
+    RBMNET_DISPATCH_WIDE(sizeof(T) * product.rows >= 64, multiply_in_bands<T>)(slice);
     slice.accumulate = true;
     done += kSlice;
   } while (done < product.depth);

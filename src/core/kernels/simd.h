@@ -11,6 +11,7 @@ struct Simd;
 template <>
 struct Simd<float> {
   using Vec = Floats;
+  using Half = float __attribute__((vector_size(kVectorBytes / 2)));
   using Short = float __attribute__((vector_size(16)));
   using Bits = Bits32;
   static constexpr int kMantissaBits = 23;
@@ -23,6 +24,7 @@ struct Simd<float> {
 template <>
 struct Simd<double> {
   using Vec = Doubles;
+  using Half = double __attribute__((vector_size(kVectorBytes / 2)));
   using Short = double __attribute__((vector_size(16)));
   using Bits = Bits64;
   static constexpr int kMantissaBits = 52;
@@ -80,7 +82,7 @@ RBMNET_INLINE V soft_threshold(V x, V threshold) {
 template <typename V>
 RBMNET_INLINE V in_register(V x) {
 #if RBMNET_HAS_AVX2
-  __asm__("" : "+x"(x));
+  __asm__("" : "+v"(x));
 #endif
   return x;
 }
@@ -88,10 +90,17 @@ RBMNET_INLINE V in_register(V x) {
 // A vector folded to 128 bits.
 template <typename T>
 RBMNET_INLINE typename Simd<T>::Short fold(Vec<T> x) {
-  typename Simd<T>::Short parts[kVectorBytes / 16];
-  std::memcpy(parts, &x, sizeof x);
-  if constexpr (kVectorBytes > 16) parts[0] += parts[1];
-  return parts[0];
+  if constexpr (kVectorBytes == 16) {
+    return x;
+  } else {
+    typename Simd<T>::Half halves[2];
+    std::memcpy(halves, &x, sizeof x);
+    const auto half = halves[0] + halves[1];
+    typename Simd<T>::Short parts[kVectorBytes / 32];
+    std::memcpy(parts, &half, sizeof half);
+    if constexpr (kVectorBytes > 32) parts[0] += parts[1];
+    return parts[0];
+  }
 }
 
 template <typename T>

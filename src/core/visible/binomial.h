@@ -112,15 +112,6 @@ class Binomial final : public Family {
       exp_in_place(high.data(), high.size());
     }
 
-    // Sets each pattern's entry to `first` times the factors of the units that it has on.
-    static void multiply_out(double first, const double* factors, Index patterns,
-                             double* products) {
-      products[0] = first;
-      for (Index size = 1; size < patterns; size *= 2, ++factors) {
-        Eigen::Map<Vector>(products + size, size) = *factors * Eigen::Map<Vector>(products, size);
-      }
-    }
-
     FactoredOdds of(Index first, Index count) const {
       return {&low(0, first), low.rows(), &high(0, first), high.rows(), count};
     }
