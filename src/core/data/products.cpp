@@ -15,6 +15,7 @@ constexpr Index kSampleGrain = 8 * kCachedRows;
 constexpr Index kSparseGrain = 512;
 // How far ahead packing prefetches, and the doubles in a cache line.
 constexpr Index kColumnsAhead = 4;
+constexpr Index kRowsAhead = 8;
 constexpr Index kLineDoubles = 8;
 
 // A sample of almost no weight can have any z.
@@ -131,9 +132,15 @@ void Data::copy_singles(Range features, const Indices& rows, float* table) const
        panel != panels_.end() && panel->features.begin < features.end(); ++panel) {
     const Index first = std::max(features.begin, panel->features.begin);
     const Index count = std::min(features.end(), panel->features.end()) - first;
+    const auto start = [&](Index at) {
+      return &(*panel->singles)(first - panel->features.begin, rows[at]);
+    };
     for (Index at = 0; at < length(rows); ++at) {
-      std::copy_n(&(*panel->singles)(first - panel->features.begin, rows[at]), count,
-                  table + at * features.size + first - features.begin);
+      // The hardware does not foresee the jump to the next row.
+      const float* ahead = start(std::min(at + kRowsAhead, length(rows) - 1));
+      for (Index cell = 0; cell <= count; cell += 2 * kLineDoubles)
+        __builtin_prefetch(ahead + cell);
+      std::copy_n(start(at), count, table + at * features.size + first - features.begin);
     }
   }
 }
