@@ -5,8 +5,8 @@
 namespace rbmnet {
 namespace {
 
-// A term costs about as much as 2^6 states, and a visit to any grid as much as 2^3 terms.
-constexpr Index kLogTermCost = 6;
+// A term costs about as much as 2^4 states, and a visit to any grid as much as 2^3 terms.
+constexpr Index kLogTermCost = 4;
 constexpr Index kDegreeAlwaysTaken = 3;
 // Rounding grows with 3^degree and with the size of the parameters. Within these bounds the error
 // of a feature's cumulant is below 1e-7 at the very worst.
@@ -14,26 +14,29 @@ constexpr Index kHighestDegree = 12;
 constexpr double kLargestParameters = 1e3;
 constexpr Index kCachedTerms = 2048;
 // Each share of the work has a table to clear and add, which its terms must outweigh.
-constexpr Index kLeastTilesToShare = 8;
+constexpr Index kTileGrain = 64;
 
 enum class Transform : std::uint8_t { kSubsetSums, kSubsetDifferences, kSupersetSums };
 
 // Over the subsets that number the runs of `width` values.
 void transform_subsets(Transform kind, Index width, Matrix& values) {
+  const double sign = kind == Transform::kSubsetDifferences ? -1 : 1;
   for (Index half = width; half < values.size(); half *= 2) {
     for (Index first = 0; first < values.size(); first += 2 * half) {
-      Eigen::Map<Vector> without(values.data() + first, half);
-      Eigen::Map<Vector> with(values.data() + first + half, half);
-      if (kind == Transform::kSubsetDifferences) {
-        with -= without;
-      } else if (kind == Transform::kSubsetSums) {
-        with += without;
-      } else {
-        without += with;
+      double* from = values.data() + first;
+      double* to = from + half;
+      if (kind == Transform::kSupersetSums) std::swap(from, to);
+      Index at = 0;
+      for (; at + 2 <= half; at += 2) {
+        Eigen::Vector2d::Map(to + at) += sign * Eigen::Vector2d::Map(from + at);
       }
+      if (at < half) to[at] += sign * from[at];
     }
   }
 }
+
+// The subset of `support` that follows this one, in the order of a tile's patterns.
+unsigned next_subset(unsigned subset, unsigned support) { return (subset - support) & support; }
 
 }  // namespace
 
@@ -45,64 +48,78 @@ Polynomials::Polynomials(const Machine& machine, const Indices& features, const 
     left_ = features;
     return;
   }
-  by_degree_.resize(std::clamp(units - kLogTermCost, kDegreeAlwaysTaken, kHighestDegree) + 1);
+  const Index highest = std::clamp(units - kLogTermCost, kDegreeAlwaysTaken, kHighestDegree);
+  // A counting sort by support.
+  std::vector<std::pair<unsigned, Index>> found;
+  found.reserve(features.size());
+  std::vector<int> starts(states.size() + 1);
   for (const Index feature : features) {
     const double* weights = &machine.model.weights(0, feature);
+    unsigned support = 0;
     Index degree = 0;
     double size = std::abs(machine.bias(feature));
-    for (Index unit = 0; unit < units; ++unit) {
-      degree += static_cast<Index>(std::abs(weights[unit]) > 0);
+    for (Index unit = units - 1; unit >= 0; --unit) {
+      const auto is_used = static_cast<unsigned>(std::abs(weights[unit]) > 0);
+      support = 2 * support + is_used;
+      degree += is_used;
       size += std::abs(weights[unit]);
     }
-    const bool is_taken = degree < length(by_degree_) && size < kLargestParameters;
-    (is_taken ? by_degree_[degree] : left_).push_back(feature);
+    if (degree <= highest && size < kLargestParameters) {
+      found.emplace_back(support, feature);
+      ++starts[support + 1];
+    } else {
+      left_.push_back(feature);
+    }
   }
-  for (Index degree = 0; degree < length(by_degree_); ++degree) {
-    const Index most = std::max<Index>(kCachedTerms >> degree, 4);
-    machine.visible.by_family(by_degree_[degree], [&](const Family& /*family*/, Range run) {
-      for (Index first = run.begin; first < run.end(); first += most) {
-        tiles_.push_back({degree, {first, std::min(most, run.end() - first)}});
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  taken_.resize(found.size());
+  for (const auto& [support, feature] : found) taken_[starts[support]++] = feature;
+
+  const std::vector<const Family*>& families = machine.visible.families;
+  for (unsigned support = 0, at = 0; at < taken_.size(); ++support) {
+    for (Index room = 0; static_cast<int>(at) < starts[support]; ++at, --room) {
+      if (room == 0 || families[taken_[at]] != families[taken_[at - 1]]) {
+        tiles_.push_back({support, {at, 0}});
+        room = std::max<Index>(kCachedTerms >> __builtin_popcount(support), 1);
       }
-    });
+      ++tiles_.back().members.size;
+    }
   }
 }
 
-// The function's values at all patterns of a feature's units, and then their Moebius transform.
-Polynomials::Terms Polynomials::expand(const Tile& tile, Function function) const {
-  const Index* features = &by_degree_[tile.degree][tile.members.begin];
+// The function of each feature, in a row, at each pattern of its units.
+Matrix Polynomials::evaluate(const Tile& tile, Function function) const {
+  const Index* features = &taken_[tile.members.begin];
   const Index count = tile.members.size;
-  Terms terms{Matrix(count, Index{1} << tile.degree), Table<int>(count, Index{1} << tile.degree)};
-  double* thetas = terms.coefficients.data();
-  int* subsets = terms.subsets.data();
-  for (Index at = 0; at < count; ++at) {
-    const double* weights = &machine_.model.weights(0, features[at]);
-    unsigned support = 0;
-    for (Index unit = 0; unit < units_; ++unit) {
-      support |= static_cast<unsigned>(std::abs(weights[unit]) > 0) << unit;
-    }
-    thetas[at] = machine_.bias(features[at]);
-    subsets[at] = 0;
-    for (Index filled = count; support != 0; support &= support - 1, filled *= 2) {
-      const int unit = __builtin_ctz(support);
-      for (Index term = at; term < filled; term += count) {
-        thetas[filled + term] = thetas[term] + weights[unit];
-        subsets[filled + term] = subsets[term] | 1 << unit;
-      }
+  Matrix values(count, Index{1} << __builtin_popcount(tile.support));
+  for (Index at = 0; at < count; ++at) values(at) = machine_.bias(features[at]);
+  Index filled = 1;
+  for (unsigned rest = tile.support; rest != 0; rest &= rest - 1, filled *= 2) {
+    const int unit = __builtin_ctz(rest);
+    for (Index at = 0; at < count; ++at)
+      values(at, filled) = machine_.model.weights(unit, features[at]);
+    for (Index pattern = filled - 1; pattern >= 0; --pattern) {
+      values.col(filled + pattern) = values.col(filled) + values.col(pattern);
     }
   }
-  (machine_.visible.family(features[0]).*function)(thetas, terms.coefficients.size());
-  transform_subsets(Transform::kSubsetDifferences, count, terms.coefficients);
-  return terms;
+  (machine_.visible.family(features[0]).*function)(values.data(), values.size());
+  return values;
 }
 
 void Polynomials::add_cumulants(Matrix& table, Workers& workers) const {
   if (tiles_.empty()) return;
   const Matrix zeros = Matrix::Zero(table.rows(), table.cols());
-  const Index grain = std::max(kLeastTilesToShare, table.size() / kCachedTerms);
+  const Index grain = std::max(kTileGrain, table.size() / kTileGrain);
   Matrix total = workers.sum_ranges(length(tiles_), grain, zeros, [&](Range part, Matrix& sum) {
-    for (Index tile = part.begin; tile < part.end(); ++tile) {
-      const auto [coefficients, subsets] = expand(tiles_[tile], &Family::to_cumulants);
-      for (Index at = 0; at < subsets.size(); ++at) sum(subsets(at)) += coefficients(at);
+    for (Index number = part.begin; number < part.end(); ++number) {
+      const Tile& tile = tiles_[number];
+      Matrix coefficients = evaluate(tile, &Family::to_cumulants).colwise().sum();
+      transform_subsets(Transform::kSubsetDifferences, 1, coefficients);
+      unsigned subset = 0;
+      for (Index term = 0; term < coefficients.size(); ++term) {
+        sum(subset) += coefficients(term);
+        subset = next_subset(subset, tile.support);
+      }
     }
   });
   transform_subsets(Transform::kSubsetSums, 1, total);
@@ -115,20 +132,27 @@ void Polynomials::add_products(const Matrix& state_weights, Matrix& vh, Vector& 
   // The weighted sum of each product of units.
   Matrix moments = state_weights;
   transform_subsets(Transform::kSupersetSums, 1, moments);
-  workers.run(length(tiles_), [&](Index number) {
-    const Tile& tile = tiles_[number];
-    const auto [coefficients, subsets] = expand(tile, &Family::to_means);
-    for (Index at = 0; at < tile.members.size; ++at) {
-      const Index feature = by_degree_[tile.degree][tile.members.begin + at];
-      for (Index unit = 0; unit <= units_; ++unit) {
-        const int factor = unit < units_ ? 1 << unit : 0;
-        double sum = 0;
-        for (Index term = at; term < subsets.size(); term += tile.members.size) {
-          sum += coefficients(term) * moments(subsets(term) | factor);
-        }
-        (unit < units_ ? vh(unit, feature) : v[feature]) += sum;
-      }
+  const Index units = units_;
+  const auto add_tile = [&](const Tile& tile) {
+    Matrix coefficients = evaluate(tile, &Family::to_means);
+    transform_subsets(Transform::kSubsetDifferences, tile.members.size, coefficients);
+    // Of each term times each unit, and then of the term itself.
+    Matrix own(units + 1, coefficients.cols());
+    unsigned subset = 0;
+    for (Index term = 0; term < own.cols(); ++term) {
+      for (Index unit = 0; unit < units; ++unit) own(unit, term) = moments(subset | 1U << unit);
+      own(units, term) = moments(subset);
+      subset = next_subset(subset, tile.support);
     }
+    const Matrix sums = times_t(own, coefficients);
+    for (Index at = 0; at < sums.cols(); ++at) {
+      const Index feature = taken_[tile.members.begin + at];
+      vh.col(feature).head(units) += sums.col(at).head(units);
+      v[feature] += sums(units, at);
+    }
+  };
+  workers.for_ranges(length(tiles_), kTileGrain, [&](Range part) {
+    for (Index number = part.begin; number < part.end(); ++number) add_tile(tiles_[number]);
   });
 }
 

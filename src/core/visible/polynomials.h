@@ -20,24 +20,19 @@ class Polynomials {
   void add_products(const Matrix& state_weights, Matrix& vh, Vector& v, Workers& workers) const;
 
  private:
-  // Features of one family with the same number of weights.
+  // Features of one family with weights on the same units, which are the bits of `support`.
   struct Tile {
-    Index degree;
-    Range members;  // in by_degree_[degree]
-  };
-  // A row for each feature and a column for each term, whose units are the bits of its subset.
-  struct Terms {
-    Matrix coefficients;
-    Table<int> subsets;
+    unsigned support;
+    Range members;  // in taken_
   };
   using Function = void (Family::*)(double*, Index) const;
 
-  Terms expand(const Tile& tile, Function function) const;
+  Matrix evaluate(const Tile& tile, Function function) const;
 
   const Machine& machine_;
   Index units_;
   Indices left_;
-  std::vector<Indices> by_degree_;
+  Indices taken_;
   std::vector<Tile> tiles_;
 };
 
