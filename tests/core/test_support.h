@@ -2,6 +2,7 @@
 
 #include "core/support/quadrature.h"
 #include "core/support/quasi_newton.h"
+#include "core/support/tilting.h"
 #include "oracles.h"
 
 TEST_CASE("products agree with Eigen's, at every edge of a tile and for both instruction sets") {
@@ -53,6 +54,30 @@ TEST_CASE("grids cover each allowed state once") {
       found += std::exp(log_sum_exp(grid.table(field) + grid.log_weights()));
     });
     REQUIRE(found == Approx(expected).epsilon(1e-10));
+  }
+}
+
+TEST_CASE("tilted distributions have the sums of their own tables") {
+  Random random(5);
+  for (const StateGrid& states : {StateGrid::all(7, 0, 7), StateGrid::all(12, 1, 2)}) {
+    const Matrix shared =
+        normals(states.low().cols(), states.high().cols(), random, 100) + states.log_weights();
+    const Matrix fields = normals(states.units(), 40, random, 17).array() + 300;
+    const Vector share = normals(40, 1, random).cwiseAbs();
+    const Tilting tilting(states, shared, fields);
+    Matrix means = 0 * fields;
+    Vector log_normalizers(40);
+    Matrix pooled = states.zeros();
+    for (Index at = 0; at < 40; ++at) {
+      if (!tilting.reaches(at)) continue;
+      tilting.add({at}, share, means, log_normalizers, pooled);
+      Matrix chances = shared + states.table(Vector(fields.col(at)));
+      REQUIRE(std::abs(log_normalizers[at] - normalize_log_weights(chances)) < 1e-10);
+      REQUIRE(distance(means.col(at), states.first_moment(chances)) < 1e-10);
+      pooled -= share[at] * chances;
+    }
+    REQUIRE(!means.isZero(0));
+    REQUIRE(pooled.isZero(1e-10));
   }
 }
 

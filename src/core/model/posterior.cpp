@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/model/mean_field.h"
+#include "core/support/tilting.h"
 
 namespace rbmnet {
 namespace {
@@ -17,7 +18,8 @@ constexpr double kSampleBudget = 0x1p25;
 // Beyond this grid, a path takes minutes to score, and mean field milliseconds.
 constexpr double kLargestGrid = 0x1p16;
 constexpr Index kPosteriorGrain = 64;
-constexpr Index kGroupShares = 4;  // few, since each holds a copy of the statistics
+constexpr Index kFewestTilted = 4;  // samples, to repay the table that they share
+constexpr Index kGroupShares = 4;   // few, since each holds a copy of the statistics
 constexpr Index kEnergyGrain = 256;
 
 // The sum of w_i E[v_i] over some features, from their statistics, which it clears.
@@ -273,8 +275,14 @@ void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sum
   };
   // Predictions share `sums`, so they stay on one thread.
   const Index count = own.share.size();
+  std::optional<Tilting> tilting;
+  if (!task.predicts && task.slope.size() == 0 && count >= kFewestTilted)
+    tilting.emplace(states, shared, own.inputs);
   const auto add_samples = [&](Range part, Matrix& partial) {
-    for (Index at = part.begin; at < part.end(); ++at) add_sample(at, partial);
+    Indices near;
+    for (Index at = part.begin; at < part.end(); ++at)
+      tilting && tilting->reaches(at) ? near.push_back(at) : add_sample(at, partial);
+    if (!near.empty()) tilting->add(near, own.share, found.means, found.log_normalizer, partial);
   };
   const Matrix pooled = task.workers.sum_ranges(count, task.predicts ? count : kPosteriorGrain,
                                                 states.zeros(), add_samples);
