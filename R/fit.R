@@ -116,8 +116,8 @@
 #' * With binomial features, an offset, `sparsity` or a `thresh` below 1e-4, it finishes with
 #'   quasi-Newton steps, wholly in double precision if `thresh` is below 1e-4. It stops when the
 #'   largest violation of the optimality conditions is below `thresh`. Their root mean square is
-#'   enough once the objective has stalled, that is, has fallen by less than `thresh^2 / 40` a
-#'   parameter a step over 15 steps (less still in small models). Mutation data usually end this
+#'   enough once the objective has stalled, that is, has fallen by less than `thresh^2 / 10` a
+#'   parameter a step over 10 steps (less still in small models). Mutation data usually end this
 #'   way, and a smaller `thresh` then gains a little at a much greater cost.
 #'
 #' With more states and only Gaussian features, it runs chains in the hidden space, in rounds that

@@ -198,8 +198,8 @@ those of the weights to \code{thresh / 100} nats.
 \item With binomial features, an offset, \code{sparsity} or a \code{thresh} below 1e-4, it finishes with
 quasi-Newton steps, wholly in double precision if \code{thresh} is below 1e-4. It stops when the
 largest violation of the optimality conditions is below \code{thresh}. Their root mean square is
-enough once the objective has stalled, that is, has fallen by less than \code{thresh^2 / 40} a
-parameter a step over 15 steps (less still in small models). Mutation data usually end this
+enough once the objective has stalled, that is, has fallen by less than \code{thresh^2 / 10} a
+parameter a step over 10 steps (less still in small models). Mutation data usually end this
 way, and a smaller \code{thresh} then gains a little at a much greater cost.
 }
 

@@ -27,6 +27,8 @@
 #include "core/solvers/ml/multiplier.cpp"
 #include "core/solvers/ml/newton_step.cpp"
 #include "core/solvers/ml/objective.cpp"
+#include "core/solvers/ml/reaches.cpp"
 #include "core/solvers/ml/solver.cpp"
 #include "core/solvers/ml/splitting.cpp"
+#include "core/solvers/ml/terms.cpp"
 #include "core/solvers/solver.cpp"

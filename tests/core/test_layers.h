@@ -69,7 +69,8 @@ TEST_CASE("sums over features with few weights are those of a visit to every sta
       const Matrix products = family.expected_products(terms, states, chances);
 
       const Machine machine{fitted.model, fitted.visible, 0};
-      const Matrix found = non_gaussian_energy(machine, fitted.visible.all.non_gaussian, states, workers);
+      const Matrix found =
+          non_gaussian_energy(machine, fitted.visible.all.non_gaussian, states, workers);
       REQUIRE((found.array() / table.array() - 1).abs().maxCoeff() < 1e-11);
       Statistics sums(units, 90);
       add_visible_statistics(machine, fitted.visible.all, states, chances, sums, workers);

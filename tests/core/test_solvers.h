@@ -1,4 +1,5 @@
 #include "core/path/path.h"
+#include "core/solvers/ml/couplings.h"
 #include "core/solvers/ml/objective.h"
 #include "oracles.h"
 
@@ -104,4 +105,30 @@ TEST_CASE("a new family needs only its own class to be fitted to optimality") {
   settings.solver.method = Method::kCd;
   REQUIRE_THROWS_WITH(fit_path(prepared, settings, random, workers, [](double) {}),
                       Catch::Contains("two trials"));
+}
+
+TEST_CASE("the couplings' curvature is inverted among the free variables, as those change") {
+  Random random(20);
+  Workers workers(2);
+  const Vector variance = normals(5, 1, random).array().exp();
+  std::vector<CouplingReach> groups{{{}, {0, 3}}, {{}, {4, 1, 3, 2}}};
+  for (Index at = 0; at < 50; ++at) groups[at % 3 % 2].variables.push_back(at);
+  Matrix reach = Matrix::Zero(5, 50);
+  for (CouplingReach& group : groups) {
+    group = {group.variables, group.terms};
+    for (Index at = 0; at < length(group.variables); ++at) {
+      for (Index term = 0; term < length(group.terms); ++term)
+        group.set(at, term, reach(group.terms[term], group.variables[at]) = random.normal());
+    }
+  }
+  CouplingCurvature curvature(groups, variance.asDiagonal());
+  for (int round = 0; round < 3; ++round) {
+    const Vector free = (normals(50, 1, random).array() > -0.5).cast<double>();
+    const Matrix given = free.asDiagonal() * normals(50, 2, random);
+    Eigen::MatrixXf columns = given.cast<float>();
+    curvature.divide(free.cast<float>(), columns, workers);
+    const Matrix found = columns.cast<double>();
+    const Matrix forces = variance.cwiseInverse().asDiagonal() * product(reach, found);
+    REQUIRE(distance(found + free.asDiagonal() * product(reach.transpose(), forces), given) < 1e-3);
+  }
 }

@@ -17,6 +17,8 @@ constexpr float kLongestScaling = 100;
 constexpr double kSufficientDecrease = 1e-4;
 constexpr double kSharpestCut = 0.1;
 constexpr int kMostCuts = 30;
+// Only a plain step is sure to lead down, so later cuts do not make up for stopped variables.
+constexpr int kCutsMadeUp = 3;
 // A value is a difference of sums at least this large, and rounds like them.
 constexpr double kLeastMagnitude = 100;
 constexpr double kRelativeRounding = 1e-13;
@@ -28,17 +30,21 @@ QuasiNewton::QuasiNewton(const Composite& function, Point start, Workers& worker
       workers_(workers),
       point_(std::move(start)),
       slopes_(point_.position.size()),
+      free_(slopes_.size()),
       has_moved_(slopes_.size()) {
   find_slopes();
+}
+
+Orthant QuasiNewton::orthant(Range part) const {
+  const Index at = part.begin;
+  return {part.size, point_.position.data() + at, function_.l1.data() + at,
+          function_.lower.data() + at, function_.upper.data() + at};
 }
 
 void QuasiNewton::find_slopes() {
   const Vector& position = point_.position;
   workers_.for_ranges(slopes_.size(), kGrain, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      slopes_[at] = residual_slope(position[at], point_.gradient[at], function_.l1[at],
-                                   function_.lower[at], function_.upper[at]);
-    }
+    residual_slopes(orthant(part), &point_.gradient[part.begin], &slopes_[part.begin]);
   });
   if (function_.stays_sparse) {
     const auto is_penalized = function_.l1.array() > 0;
@@ -51,15 +57,19 @@ void QuasiNewton::find_slopes() {
     std::for_each(refused, entering.end(), [&](Index at) { slopes_[at] = 0; });
   }
   for (Index at = 0; at < slopes_.size(); ++at) {
-    if (slopes_[at] == 0 || has_moved_[at]) continue;
-    has_moved_[at] = true;
+    const int is_free = static_cast<int>(std::abs(slopes_[at]) > 0);
+    free_[at] = static_cast<float>(is_free);
+    if (is_free <= has_moved_[at]) continue;
+    has_moved_[at] = 1;
     moving_.push_back(at);
   }
 }
 
 // The two-loop recursion.
 Vector QuasiNewton::direction() const {
-  Eigen::VectorXf result = pick(slopes_, moving_).cast<float>();
+  Eigen::VectorXf result(length(moving_));
+  for (Index at = 0; at < result.size(); ++at)
+    result[at] = static_cast<float>(slopes_[moving_[at]]);
   std::vector<float> shares(secants_.size());
   for (Index age = length(secants_) - 1; age >= 0; --age) {
     const auto& [step, change, curvature] = secants_[age];
@@ -67,14 +77,14 @@ Vector QuasiNewton::direction() const {
     result.head(step.size()) -= shares[age] * change;
   }
   // The first guess at the inverse Hessian is scaled to agree with the newest secant.
-  const Eigen::VectorXf free = (slopes_.array() != 0).cast<float>();
-  const Secant newest = secants_.empty() ? Secant{{}, {}, 0} : secants_.back();
-  Eigen::MatrixXf columns = Eigen::MatrixXf::Zero(free.size(), 2);
+  const Secant none{{}, {}, 0};
+  const Secant& newest = secants_.empty() ? none : secants_.back();
+  Eigen::MatrixXf columns = Eigen::MatrixXf::Zero(free_.size(), 2);
   for (Index at = 0; at < result.size(); ++at)
-    columns(moving_[at], 0) = result[at] * free[moving_[at]];
+    columns(moving_[at], 0) = result[at] * free_[moving_[at]];
   for (Index at = 0; at < newest.change.size(); ++at)
-    columns(moving_[at], 1) = newest.change[at] * free[moving_[at]];
-  function_.precondition(free, columns);
+    columns(moving_[at], 1) = newest.change[at] * free_[moving_[at]];
+  function_.precondition(free_, columns);
   float spread = 0;
   for (Index at = 0; at < newest.change.size(); ++at)
     spread += newest.change[at] * columns(moving_[at], 1);
@@ -88,29 +98,42 @@ Vector QuasiNewton::direction() const {
     result.head(step.size()) +=
         (shares[age] - change.dot(result.head(step.size())) / curvature) * step;
   }
-  Vector whole = Vector::Zero(free.size());
-  for (Index at = 0; at < result.size(); ++at) whole[moving_[at]] = result[at] * free[moving_[at]];
+  Vector whole = Vector::Zero(free_.size());
+  for (Index at = 0; at < result.size(); ++at) whole[moving_[at]] = result[at] * free_[moving_[at]];
   return whole;
 }
 
-// Moves against `direction`, but stops each variable at its limits and at zero.
+// Each variable stops at its limits and at zero.
+Vector QuasiNewton::stopped(const Vector& aim) const {
+  Vector reached(aim.size());
+  workers_.for_ranges(aim.size(), kGrain, [&](Range part) {
+    stop_at_orthant(orthant(part), &slopes_[part.begin], aim.data() + part.begin,
+                    &reached[part.begin]);
+  });
+  return reached;
+}
+
+Vector QuasiNewton::trial_position(Vector aim, bool makes_up) const {
+  Vector reached = stopped(aim);
+  if (!makes_up || reached == aim) return reached;
+  Eigen::MatrixXf shortfall = (reached - aim).cast<float>();
+  function_.precondition(free_, shortfall);
+  for (Index at = 0; at < aim.size(); ++at) {
+    if (reached[at] == aim[at]) aim[at] += shortfall(at);
+  }
+  return stopped(aim);
+}
+
+// Moves against `direction`.
 std::optional<Point> QuasiNewton::search_line(const Vector& direction) const {
   const Vector& from = point_.position;
   const double rounding = kRelativeRounding * (std::abs(point_.smooth_value) + kLeastMagnitude);
   double size =
       1 / std::max(direction.cwiseAbs().cwiseQuotient(function_.longest_step).maxCoeff(), 1.0);
   for (int cut = 0; cut < kMostCuts; ++cut) {
-    Point to{Vector(from.size()), {}, 0};
-    workers_.for_ranges(from.size(), kGrain, [&](Range part) {
-      for (Index at = part.begin; at < part.end(); ++at) {
-        const double side = from[at] != 0 ? from[at] : -slopes_[at];
-        const double moved = from[at] - size * direction[at];
-        const bool crosses = function_.l1[at] > 0 && moved * side < 0;
-        to.position[at] = crosses ? 0 : std::clamp(moved, function_.lower[at], function_.upper[at]);
-      }
-    });
-    const Vector step = to.position - from;
-    const double promised = step.dot(slopes_);
+    Point to{
+        trial_position(from - size * direction, function_.is_coupled && cut < kCutsMadeUp), {}, 0};
+    const double promised = (to.position - from).dot(slopes_);
     if (!(promised < 0)) {
       size /= 2;
       continue;
@@ -120,7 +143,7 @@ std::optional<Point> QuasiNewton::search_line(const Vector& direction) const {
                     function_.l1.dot(to.position.cwiseAbs() - from.cwiseAbs());
     // Where rounding hides the change, the gradients at both ends still show it.
     if (std::abs(change) < rounding)
-      change = promised + step.dot(to.gradient - point_.gradient) / 2;
+      change = promised + (to.position - from).dot(to.gradient - point_.gradient) / 2;
     if (change <= kSufficientDecrease * promised) return to;
     size *= std::isfinite(change)
                 ? std::clamp(promised / (2 * (promised - change)), kSharpestCut, 0.5)
@@ -130,14 +153,20 @@ std::optional<Point> QuasiNewton::search_line(const Vector& direction) const {
 }
 
 void QuasiNewton::learn(const Point& next) {
-  const Vector step = pick(next.position - point_.position, moving_);
-  const Vector change = pick(next.gradient - point_.gradient, moving_);
-  const double size = step.norm();
-  const double curvature = step.dot(change) / (size * size);
+  const double size = (next.position - point_.position).norm();
+  const double gain = 1 / size;
+  const double curvature =
+      (next.position - point_.position).dot(next.gradient - point_.gradient) * gain * gain;
   if (!(curvature > kLeastCurvature)) return;
   if (length(secants_) == kMemory) secants_.pop_front();
-  secants_.push_back(
-      {(step / size).cast<float>(), (change / size).cast<float>(), static_cast<float>(curvature)});
+  Secant secant{Eigen::VectorXf(length(moving_)), Eigen::VectorXf(length(moving_)),
+                static_cast<float>(curvature)};
+  for (Index at = 0; at < length(moving_); ++at) {
+    const Index own = moving_[at];
+    secant.step[at] = static_cast<float>(gain * (next.position[own] - point_.position[own]));
+    secant.change[at] = static_cast<float>(gain * (next.gradient[own] - point_.gradient[own]));
+  }
+  secants_.push_back(std::move(secant));
 }
 
 bool QuasiNewton::step() {

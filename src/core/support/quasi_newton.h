@@ -6,20 +6,11 @@
 #include <functional>
 #include <optional>
 
+#include "core/kernels/orthant.h"
 #include "core/support/linalg.h"
 #include "core/support/parallel.h"
 
 namespace rbmnet {
-
-// The derivative along the steepest allowed way down, which is zero at the optimum.
-inline double residual_slope(double value, double gradient, double l1, double lower, double upper) {
-  // At most one side leads down. Signs are unpredictable, so they are multiplied, not tested.
-  const auto as_number = [](bool is_true) { return static_cast<double>(is_true); };
-  const double rightward = gradient + l1 * (2 * as_number(value >= 0) - 1);
-  const double leftward = gradient + l1 * (2 * as_number(value > 0) - 1);
-  return std::min(rightward, 0.0) * as_number(value < upper) +
-         std::max(leftward, 0.0) * as_number(value > lower);
-}
 
 // The variables should be scaled to a curvature near one.
 struct Composite {
@@ -34,6 +25,9 @@ struct Composite {
   // Lets only the steepest few zeros move at a step, so that every position is sparse, and not just
   // the minimum. It is for training that stops early.
   bool stays_sparse = false;
+  // Whether `precondition` couples the variables. Those that go on can then make up for those that
+  // stop at zero, which would otherwise throw the step up the sides of a narrow valley.
+  bool is_coupled = false;
 };
 
 struct Point {
@@ -55,7 +49,7 @@ class QuasiNewton {
   double value() const {
     return point_.smooth_value + function_.l1.dot(point_.position.cwiseAbs());
   }
-  // Each variable's residual_slope().
+  // See residual_slopes().
   const Vector& slopes() const { return slopes_; }
 
  private:
@@ -66,7 +60,10 @@ class QuasiNewton {
     float curvature;
   };
 
+  Orthant orthant(Range part) const;
   void find_slopes();
+  Vector stopped(const Vector& aim) const;
+  Vector trial_position(Vector aim, bool makes_up) const;
   Vector direction() const;
   std::optional<Point> search_line(const Vector& direction) const;
   void learn(const Point& next);
@@ -75,8 +72,9 @@ class QuasiNewton {
   Workers& workers_;
   Point point_;
   Vector slopes_;
-  Indices moving_;  // the variables that have ever been free, in that order
-  std::vector<bool> has_moved_;
+  Eigen::VectorXf free_;  // one where the slope is not zero
+  Indices moving_;        // the variables that have ever been free, in that order
+  std::vector<char> has_moved_;
   std::deque<Secant> secants_;
 };
 

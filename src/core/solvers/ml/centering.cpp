@@ -64,18 +64,6 @@ Composite Centering::bounds() const {
   return function;
 }
 
-CouplingCurvature Centering::coupling_curvature(const HiddenMoments& moments) const {
-  std::vector<CouplingReach> units(origin_.units());
-  for (Index at = 0; at < length(weights_); ++at) units[weights_[at].unit].variables.push_back(at);
-  for (auto& [variables, reach] : units) {
-    reach.resize(origin_.units(), length(variables));
-    for (Index at = 0; at < length(variables); ++at) {
-      reach.col(at) = loadings_.col(weights_[variables[at]].feature) / scale_[variables[at]];
-    }
-  }
-  return {std::move(units), moments, origin_.binary_units()};
-}
-
 Vector Centering::origin_position() const {
   Vector position = Vector::Zero(scale_.size());
   for (Index at = 0; at < length(weights_); ++at) {
@@ -152,8 +140,8 @@ void Centering::choose_weights(const Curvature& curvature, const Evaluation& at_
           mean + (unit < binary ? loadings_(unit, i) * (1 - activity_[unit] - pivot) : 0);
       const double slope =
           natural.weights(unit, i) - pivot * by_bias - drag * natural.hidden_bias[unit];
-      const bool may_enter = residual_slope(0, slope, kNearlyFree * penalty_.l1[i],
-                                            penalty_.lower[i], penalty_.upper[i]) != 0;
+      const bool may_enter = std::abs(slope) > kNearlyFree * penalty_.l1[i] &&
+                             (slope < 0 ? penalty_.upper[i] : penalty_.lower[i]) != 0;
       if (origin_.weights(unit, i) != 0 || (may_enter && penalty_.allows(unit, i))) {
         weights_.push_back({unit, i, pivot, drag});
       }

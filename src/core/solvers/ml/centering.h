@@ -6,6 +6,7 @@
 
 #include "core/solvers/ml/couplings.h"
 #include "core/solvers/ml/curvature.h"
+#include "core/solvers/ml/terms.h"
 #include "core/support/quasi_newton.h"
 
 namespace rbmnet {
@@ -19,7 +20,9 @@ class Centering {
 
   // The L1 terms and limits of the variables.
   Composite bounds() const;
-  CouplingCurvature coupling_curvature(const HiddenMoments& moments) const;
+  // None for more than kMostCoupledUnits.
+  std::optional<CouplingCurvature> coupling_curvature(const StateGrid& states,
+                                                      const ModelSide& at_origin) const;
 
   Vector origin_position() const;
   Model model_at(const Vector& position) const;
@@ -38,6 +41,11 @@ class Centering {
   Index variances_begin() const { return inputs_begin() + origin_.features(); }
   Index units_begin() const { return variances_begin() + length(gaussian_); }
 
+  CouplingReach weight_reach(Index unit, Indices variables, bool is_rare, const EnergyTerms& terms,
+                             const Matrix& slopes) const;
+  CouplingReach bias_reach(const Indices& rare, const EnergyTerms& terms,
+                           const Matrix& slopes) const;
+  CouplingReach variance_reach(const EnergyTerms& terms) const;
   void choose_weights(const Curvature& curvature, const Evaluation& at_origin);
 
   const Objective& objective_;

@@ -1,100 +1,91 @@
 #include "core/solvers/ml/couplings.h"
 
+#include "core/kernels/packed.h"
+#include "core/kernels/product.h"
+
 namespace rbmnet {
 namespace {
 
-// The system has a row for each pair, and is solved at every step.
-constexpr Index kMostUnits = 16;
-constexpr double kLeastCell = 1e-9;  // of a pair's two-by-two table
-
-Index pair_index(Index a, Index b) {
-  const Index larger = std::max(a, b);
-  return larger * (larger - 1) / 2 + std::min(a, b);
-}
+constexpr Index kCachedReaches = 256;
 
 }  // namespace
 
-CouplingCurvature::CouplingCurvature(std::vector<CouplingReach> units, const HiddenMoments& moments,
-                                     Index binary_units) {
-  const Index count = length(units);
-  if (count < 2 || count > kMostUnits) return;
-  units_ = std::move(units);
-  for (const CouplingReach& unit : units_) was_free_.emplace_back(Vector::Zero(unit.reach.cols()));
-  overlaps_.assign(count, Matrix::Zero(count, count));
-  pair_variance_ = Vector::Zero(count * (count - 1) / 2);
-  for (Index a = 1; a < count; ++a) {
-    for (Index b = 0; b < a; ++b) {
-      if (a >= binary_units) {
-        const double variance = moments.second(b, b) - moments.first[b] * moments.first[b];
-        pair_variance_[pair_index(a, b)] = 1 / std::max(variance, kLeastCell);
-        continue;
-      }
-      const double both = moments.second(a, b);
-      const double only_a = moments.first[a] - both;
-      const double only_b = moments.first[b] - both;
-      for (const double cell : {both, only_a, only_b, 1 - both - only_a - only_b}) {
-        pair_variance_[pair_index(a, b)] += 1 / std::max(cell, kLeastCell);
-      }
-    }
+CouplingReach::CouplingReach(Indices own_variables, Indices own_terms)
+    : variables(std::move(own_variables)),
+      terms(std::move(own_terms)),
+      reach(Table<float>::Zero(packed_length(length(variables)), length(terms))) {}
+
+CouplingCurvature::CouplingCurvature(std::vector<CouplingReach> groups, Matrix term_variance)
+    : groups_(std::move(groups)), term_variance_(std::move(term_variance)) {
+  for (const CouplingReach& group : groups_) {
+    was_free_.emplace_back(Eigen::VectorXf::Zero(group.reach.rows()));
+    overlaps_.emplace_back(Matrix::Zero(group.reach.cols(), group.reach.cols()));
   }
 }
 
 // Few variables change sides between steps.
-void CouplingCurvature::count_free(Index unit, const Eigen::VectorXf& free) {
-  const auto& [variables, reach] = units_[unit];
-  Vector& was_free = was_free_[unit];
-  Indices changed;
-  for (Index at = 0; at < length(variables); ++at) {
-    if (was_free[at] == free[variables[at]]) continue;
-    was_free[at] = free[variables[at]];
-    changed.push_back(at);
+void CouplingCurvature::count_free(Index group, const Eigen::VectorXf& free) {
+  const auto& [variables, terms, reach] = groups_[group];
+  Eigen::VectorXf& was_free = was_free_[group];
+  Matrix moved(reach.cols(), kCachedReaches);
+  Matrix signed_moved(reach.cols(), kCachedReaches);
+  for (Index at = 0; at < length(variables);) {
+    Index count = 0;
+    for (; at < length(variables) && count < kCachedReaches; ++at) {
+      const double sign = free[variables[at]] - was_free[at];
+      if (sign == 0) continue;
+      was_free[at] = free[variables[at]];
+      for (Index term = 0; term < reach.cols(); ++term) {
+        signed_moved(term, count) = sign * (moved(term, count) = reach(at, term));
+      }
+      ++count;
+    }
+    add_times_t(signed_moved.leftCols(count), moved.leftCols(count), overlaps_[group]);
   }
-  const Matrix moved = pick_columns(reach, changed);
-  const Vector signs = 2 * pick(was_free, changed).array() - 1;
-  add_times_t(moved * signs.asDiagonal(), moved, overlaps_[unit]);
 }
 
 void CouplingCurvature::divide(const Eigen::VectorXf& free, Eigen::MatrixXf& columns,
                                Workers& workers) {
-  const Index count = length(units_);
-  if (count == 0) return;
-  std::vector<Matrix> by_partner(count);
-  workers.run(count, [&](Index unit) {
-    count_free(unit, free);
-    const auto& [variables, reach] = units_[unit];
-    Matrix values(length(variables), columns.cols());
-    for (Index at = 0; at < length(variables); ++at) {
-      values.row(at) = columns.row(variables[at]).cast<double>();
+  const Index count = length(groups_);
+  const Index width = columns.cols();
+  // The groups' variables are interleaved, so threads would fight over the columns' cache lines.
+  std::vector<Table<float>> values(count);
+  std::vector<Matrix> by_term(count);
+  workers.run(count, [&](Index group) {
+    count_free(group, free);
+    const auto& [variables, terms, reach] = groups_[group];
+    values[group].setZero(reach.rows(), width);
+    for (Index column = 0; column < width; ++column) {
+      for (Index at = 0; at < length(variables); ++at)
+        values[group](at, column) = columns(variables[at], column);
     }
-    by_partner[unit] = times(reach, values);
+    by_term[group].setZero(reach.cols(), width);
+    add_inner_products<float>({reach.data(), reach.rows(), reach.cols()},
+                              {values[group].data(), reach.rows(), width}, by_term[group].data());
   });
-  Matrix system = pair_variance_.asDiagonal();
-  Matrix moved = Matrix::Zero(system.rows(), columns.cols());
-  for (Index unit = 0; unit < count; ++unit) {
-    for (Index a = 0; a < count; ++a) {
-      if (a == unit) continue;
-      moved.row(pair_index(a, unit)) += by_partner[unit].row(a);
-      for (Index b = 0; b < count; ++b) {
-        if (b != unit) system(pair_index(a, unit), pair_index(b, unit)) += overlaps_[unit](a, b);
-      }
+  Matrix system = term_variance_;
+  Matrix moved = Matrix::Zero(system.rows(), width);
+  for (Index group = 0; group < count; ++group) {
+    const Indices& terms = groups_[group].terms;
+    for (Index a = 0; a < length(terms); ++a) {
+      moved.row(terms[a]) += by_term[group].row(a);
+      for (Index b = 0; b < length(terms); ++b)
+        system(terms[b], terms[a]) += overlaps_[group](b, a);
     }
   }
   const Matrix forces = solve_symmetric(system, moved);
-  // The units' variables are interleaved, so threads would fight over the columns' cache lines.
-  std::vector<Matrix> pulls(count);
-  workers.run(count, [&](Index unit) {
-    Matrix force = Matrix::Zero(count, columns.cols());
-    for (Index a = 0; a < count; ++a) {
-      if (a != unit) force.row(a) = forces.row(pair_index(a, unit));
-    }
-    pulls[unit] = was_free_[unit].asDiagonal() * units_[unit].reach.transpose().lazyProduct(force);
+  workers.run(count, [&](Index group) {
+    const auto& [variables, terms, reach] = groups_[group];
+    const Table<float> force = pick_rows(forces, terms).cast<float>();
+    multiply(Product<float>{reach.rows(), width, reach.cols(), reach.data(), reach.rows(),
+                            force.data(), 1, force.rows(), values[group].data(), reach.rows(),
+                            false});
   });
-  for (Index unit = 0; unit < count; ++unit) {
-    const Indices& variables = units_[unit].variables;
-    for (Index column = 0; column < columns.cols(); ++column) {
-      for (Index at = 0; at < length(variables); ++at) {
-        columns(variables[at], column) -= static_cast<float>(pulls[unit](at, column));
-      }
+  for (Index group = 0; group < count; ++group) {
+    const Indices& variables = groups_[group].variables;
+    for (Index column = 0; column < width; ++column) {
+      for (Index at = 0; at < length(variables); ++at)
+        columns(variables[at], column) -= was_free_[group][at] * values[group](at, column);
     }
   }
 }

@@ -1,5 +1,5 @@
-// The stiffest directions of the likelihood: those in which the weights change the coupling of a
-// pair of units. Their curvature has low rank, so it can be inverted by Woodbury's identity.
+// The stiffest directions of the likelihood: those in which all features together change p(h).
+// Their curvature has low rank, so it can be inverted by Woodbury's identity.
 #ifndef RBMNET_CORE_SOLVERS_ML_COUPLINGS_H
 #define RBMNET_CORE_SOLVERS_ML_COUPLINGS_H
 
@@ -8,31 +8,36 @@
 
 namespace rbmnet {
 
-// For the weights of one unit: their places among the variables, and in each column how far that
-// variable moves the unit's coupling with every other.
+// The system has a row for each pair of units, and is solved at every step.
+constexpr Index kMostCoupledUnits = 16;
+
+// Some variables, and in a row for each, how far it moves some terms of log p(h).
 struct CouplingReach {
+  CouplingReach(Indices variables, Indices terms);
+  void set(Index row, Index term, double value) { reach(row, term) = static_cast<float>(value); }
+
   Indices variables;
-  Matrix reach;
+  Indices terms;
+  Table<float> reach;  // padded for the packed kernels
 };
 
 class CouplingCurvature {
  public:
-  CouplingCurvature() = default;
-  CouplingCurvature(std::vector<CouplingReach> units, const HiddenMoments& moments,
-                    Index binary_units);
+  // `term_variance` is that of the terms' estimates from one sample: their inverse curvature.
+  CouplingCurvature(std::vector<CouplingReach> groups, Matrix term_variance);
 
   // Multiplies each column by the inverse of (identity + this curvature), among the variables for
   // which `free` is one. The columns must be zero elsewhere.
   void divide(const Eigen::VectorXf& free, Eigen::MatrixXf& columns, Workers& workers);
 
  private:
-  void count_free(Index unit, const Eigen::VectorXf& free);
+  void count_free(Index group, const Eigen::VectorXf& free);
 
-  std::vector<CouplingReach> units_;
-  // For each unit: which of its variables were free at the last call, and their reaches' products.
-  std::vector<Vector> was_free_;
+  std::vector<CouplingReach> groups_;
+  // For each group: which of its variables were free at the last call, and their reaches' products.
+  std::vector<Eigen::VectorXf> was_free_;
   std::vector<Matrix> overlaps_;
-  Vector pair_variance_;  // of each coupling's estimate from one sample
+  Matrix term_variance_;
 };
 
 }  // namespace rbmnet

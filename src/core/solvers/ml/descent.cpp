@@ -12,9 +12,9 @@ constexpr Index kFirstLeg = 25;
 constexpr Index kLongestLeg = 400;
 // A leg goes a little past the threshold, since the next centering changes the scales.
 constexpr double kLegThreshold = 0.9;
-constexpr Index kStallSteps = 15;
+constexpr Index kStallSteps = 10;
 // A step's gain, as a share of what it would gain if every slope were at the threshold.
-constexpr double kStalledGain = 0.05;
+constexpr double kStalledGain = 0.2;
 // With fewer variables steps are cheap, and worth more patience.
 constexpr double kManyVariables = 1e5;
 // Rough fits are compared by their objectives, so they must not stall sooner than full ones.
@@ -130,9 +130,11 @@ Descent descend(const Objective& objective, const StateGrid& states, const Elast
     function.smooth = [&](const Vector& position, Vector& gradient) {
       return centered.evaluate(position, gradient);
     };
-    CouplingCurvature couplings = centering.coupling_curvature(descent.last.model.moments);
+    std::optional<CouplingCurvature> couplings =
+        centering.coupling_curvature(states, descent.last.model);
+    function.is_coupled = couplings.has_value();
     function.precondition = [&](const auto& free, auto& columns) {
-      couplings.divide(free, columns, workers);
+      if (couplings) couplings->divide(free, columns, workers);
     };
     last_leg = take_steps(search, threshold * kLegThreshold, std::min(leg, most_steps - steps));
     model = centered.take_model(search.point());

@@ -23,7 +23,7 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
     // The splitting has one Ising model, where offsets and strata need many.
     if (activations != nullptr)
       seed_dead_units(problem, penalty, *activations, model, objective.workers());
-  } else if (!features.gaussian.empty() || activations != nullptr) {
+  } else if (features.gaussian.size() >= features.non_gaussian.size() || activations != nullptr) {
     // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
     const bool may_finish =
         features.non_gaussian.empty() && !problem.sparsity && effort.threshold >= kFinestInSingle;

@@ -99,7 +99,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
     pooled.second += moments.second;
   }
   statistics.h = pooled.first;
-  return {std::move(statistics), std::move(pooled), node_sums, log_partition};
+  return {std::move(statistics), std::move(pooled), node_sums, log_partition, std::move(energies)};
 }
 
 // Minus the mean of sum_i B_i over the observed cells, and the biases' prior.
