@@ -1,26 +1,52 @@
-# Default paths with many units, and on the largest cohorts.
+# Default paths on the largest cohorts, beside version 0.1.0, and with many units.
+#
+# RBMNET_RELEASE names a library for that version, which is installed there from git if need be.
 
 source("tools/benchmark/common.R")
 
-large_row <- function(work, x, nhidden) {
-  run <- measure_afresh(function(x, nhidden) {
-    fit <- suppressMessages(rbmnet(x, nhidden = nhidden, nlambda = sized(30L, 3L)))
-    c(fit[c("nobs", "method", "converged")], features = nrow(fit$features))
-  }, x, nhidden)
+release_library <- function() {
+  folder <- Sys.getenv("RBMNET_RELEASE", file.path(tools::R_user_dir("rbmnet", "cache"), "0.1.0"))
+  if (dir.exists(file.path(folder, "rbmnet"))) {
+    return(folder)
+  }
+  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
+  archive <- tempfile(fileext = ".tar.gz")
+  on.exit(unlink(archive))
+  if (system2("git", c("archive --prefix=rbmnet/ -o", shQuote(archive), "0133fa9")) != 0L) {
+    stop("Run this in a clone that has commit 0133fa9, or set RBMNET_RELEASE.", call. = FALSE)
+  }
+  utils::install.packages(archive, folder, repos = NULL, type = "source", quiet = TRUE)
+  if (!dir.exists(file.path(folder, "rbmnet"))) stop("Could not install 0.1.0.", call. = FALSE)
+  folder
+}
+
+default_path <- function(x, nhidden) {
+  fit <- suppressWarnings(suppressMessages(rbmnet(x, nhidden = nhidden, nlambda = sized(30L, 3L))))
+  c(fit[c("nobs", "method", "converged")], features = nrow(fit$features))
+}
+
+# With a target, version 0.1.0 runs too.
+large_row <- function(work, x, nhidden, target = NA) {
+  run <- measure_afresh(default_path, x, nhidden)
+  before <- NA
+  if (!is.na(target)) {
+    before <- measure_afresh(default_path, x, nhidden, first = release_library())$seconds
+  }
   fit <- run$value
-  table_row(work, fit$nobs, fit$features, nhidden, fit$method, run$seconds, run$megabytes,
+  table_row(work, fit$nobs, fit$features, nhidden, fit$method, run$seconds, before,
+            before / run$seconds, target, run$megabytes,
             paste(sum(fit$converged), "of", length(fit$converged)))
 }
 
 table_header("Larger default paths", "Data", "Rows", "Features", "Units", "Method", "Time (s)",
-             "Memory (MB)", "Converged")
+             "0.1.0 (s)", "Times faster", "Target", "Memory (MB)", "Converged")
+large_row("pancan_mut", trimmed(cohort("pancan_mut")$x), 10L, target = 4)
+omics <- cohort("brca_multiomics")
+blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
+large_row("brca_multiomics joined with brca_mut",
+          c(blocks, mutations = trimmed(cohort("brca_mut")$x)), 10L, target = 4)
+large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
 large_row("brca_rnaseq_3k", trimmed(cohort("brca_rnaseq_3k")$x), 64L)
 glioma <- cohort("glioma_mut")$x
 most_mutated <- order(Matrix::colSums(glioma), decreasing = TRUE)[1:2000]
 large_row("glioma_mut, the most mutated genes", trimmed(glioma[, most_mutated]), 64L)
-large_row("pancan_mut", trimmed(cohort("pancan_mut")$x), 10L)
-large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
-omics <- cohort("brca_multiomics")
-blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
-large_row("brca_multiomics joined with brca_mut",
-          c(blocks, mutations = trimmed(cohort("brca_mut")$x)), 10L)

@@ -65,7 +65,8 @@ peak_megabytes <- function(work) {
 }
 
 # measure(work(...)) in a new process, where no memory that was freed earlier can hide the rise.
-measure_afresh <- function(work, ..., packages = character()) {
+# `first` is a library to search before the others.
+measure_afresh <- function(work, ..., packages = character(), first = NULL) {
   path <- tempfile()
   on.exit(unlink(path))
   saveRDS(list(work = work, arguments = list(...), packages = packages), path, compress = FALSE)
@@ -73,7 +74,9 @@ measure_afresh <- function(work, ..., packages = character()) {
                   "job <- readRDS(path); loaded <- lapply(job$packages, loadNamespace);",
                   "run <- measure(value <- do.call(job$work, job$arguments));",
                   "saveRDS(c(as.list(run), list(value = value)), path, compress = FALSE)")
-  if (system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(script), shQuote(path))) != 0L) {
+  libraries <- paste0("R_LIBS=", shQuote(paste(c(first, .libPaths()), collapse = ":")))
+  arguments <- c("-e", shQuote(script), shQuote(path))
+  if (system2(file.path(R.home("bin"), "Rscript"), arguments, env = libraries) != 0L) {
     stop("The measured work failed: see above.", call. = FALSE)
   }
   readRDS(path)

@@ -60,4 +60,4 @@ table_header("The default path with dfmax = 5000", "Rows", "Features", "Lambdas"
 x <- modules(sized(500L, 50L), sized(450000L, 6000L))
 run <- measure(fit <- rbmnet(x, dfmax = 5000))
 table_row(nrow(x), ncol(x), length(fit$lambda), max(fit$nunits), run[["seconds"]],
-          resident_megabytes("VmHWM"), 6000)
+          resident_megabytes("VmHWM"), 4000)

@@ -1,10 +1,11 @@
-# Time and memory beside scikit-learn, deepnet and glmnet, each taken in turn with ours.
+# Time and memory beside scikit-learn, deepnet and glmnet, each taken in turn with ours, and the
+# hot kernels' share of the peak.
 #
 # RBMNET_PYTHON names the Python that has scikit-learn; the default is Debian's.
 
 source("tools/benchmark/common.R")
 
-rounds <- sized(5L, 1L)
+rounds <- sized(3L, 1L)
 python <- Sys.getenv("RBMNET_PYTHON", "/usr/bin/python3")
 
 fit_cd <- function(x, epochs) {
@@ -47,33 +48,55 @@ deepnet_row <- function(x, ours) {
   table_row("The same", "deepnet", ours, peer, peer / ours, NA, NA, memory, NA)
 }
 
-# The peer gets the rows that have a label.
-path_row <- function(work, name, x, label, ours, peer) {
+# `ours` is called for binary and for linear units. The peer gets the rows that have a label.
+path_rows <- function(work, name, x, label, ours, peer) {
   known <- !is.na(label)
-  runs <- replicate(rounds, unlist(c(
-    measure_afresh(ours, x)[1:2],
-    measure_afresh(peer, x[known, ], droplevels(label[known]), packages = "glmnet")[1:2]
-  )))
-  run <- unname(apply(runs, 1L, stats::median))
-  table_row(work, name, run[1L], run[3L], run[3L] / run[1L], 1, run[2L], run[4L], NA)
+  runs <- replicate(rounds, simplify2array(lapply(list(
+    binary = measure_afresh(ours, x, FALSE),
+    linear = measure_afresh(ours, x, TRUE),
+    peer = measure_afresh(peer, x[known, ], droplevels(label[known]), packages = "glmnet")
+  ), function(run) unlist(run[1:2]))))
+  run <- apply(runs, 1:2, stats::median)
+  for (units in c("binary", "linear")) {
+    table_row(paste0(work, ", ", units), name, run[1L, units], run[1L, "peer"],
+              run[1L, "peer"] / run[1L, units], 2, run[2L, units], run[2L, "peer"], NA)
+  }
+}
+
+kernel_table <- function() {
+  program <- tempfile()
+  on.exit(unlink(program))
+  compiler <- system2(file.path(R.home("bin"), "R"), "CMD config CXX17", stdout = TRUE)
+  kernels <- paste0("src/core/kernels/", c("isa", "lasso", "odds", "packed", "product"), ".cpp")
+  command <- c(compiler, "-std=gnu++17 -O2 -Isrc -Itools/benchmark tools/benchmark/kernels.cpp",
+               kernels, "-o", shQuote(program))
+  if (system(paste(command, collapse = " ")) != 0L) {
+    stop("Could not compile the kernels: see above.", call. = FALSE)
+  }
+  rates <- utils::read.delim(text = system2(program, stdout = TRUE), header = FALSE)
+  table_header("The hot kernels, on one thread and from the cache", "Kernel", "GFLOP/s",
+               "Share of the peak")
+  Map(table_row, rates[[1L]], rates[[2L]], sprintf("%.0f%%", 100 * rates[[2L]] / rates[1L, 2L]))
+  invisible()
 }
 
 set.seed(1)
 table_header("Speed beside the peers", "Work", "Peer", "Ours (s)", "Peer (s)", "Times faster",
              "Target", "Ours (MB)", "Peer (MB)", "Share of the matrix-product rate")
 binary <- trimmed(matrix(stats::rbinom(1e7, 1L, 0.3) + 0, 500L))
-ours <- epoch_row("A CD-1 epoch, 500 x 20,000 binary", binary, 30L, 4L, 4)
+ours <- epoch_row("A CD-1 epoch, 500 x 20,000 binary", binary, 30L, 4L, 7)
 deepnet_row(binary, ours)
 rm(binary)
 mutations <- trimmed(cohort("pancan_mut")$x)
-epoch_row("A CD-1 epoch, pancan_mut, sparse", mutations, sized(5L, 30L), 1L, 8)
+epoch_row("A CD-1 epoch, pancan_mut, sparse", mutations, sized(5L, 30L), 1L, 10)
 
 gbm <- cohort("gbm_rsem")
-path_row("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
-         function(x) rbmnet(x),
-         function(x, y) glmnet::glmnet(x, y, family = "multinomial"))
-path_row("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
-         function(x) cv.rbmnet(x),
-         function(x, y) {
-           suppressWarnings(glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
-         })
+path_rows("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
+          function(x, linear) suppressWarnings(rbmnet(x, linear = linear)),
+          function(x, y) glmnet::glmnet(x, y, family = "multinomial"))
+path_rows("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
+          function(x, linear) suppressWarnings(cv.rbmnet(x, linear = linear)),
+          function(x, y) {
+            suppressWarnings(glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
+          })
+kernel_table()
