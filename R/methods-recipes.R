@@ -66,8 +66,7 @@ prep_rbmnet_step <- function(x, training, info = NULL, ...) {
   arguments <- c(list(training[x$columns], nhidden = check_nhidden(x$nhidden),
                       alpha = check_number(x$alpha, "alpha", 0, 1),
                       lambda = unless_null(x$penalty, check_number, "penalty", 0),
-                      weights = if (is_weighted) as.double(weights)),
-                 if (!isFALSE(x$linear)) list(linear = x$linear),
+                      weights = if (is_weighted) as.double(weights), linear = x$linear),
                  utils::modifyList(list(trace.it = FALSE), x$options))
   x$res <- do.call(if (is.null(x$penalty)) cv.rbmnet else rbmnet, arguments)
   unitnames(x$res) <- paste0(x$prefix, seq_len(x$nhidden))

@@ -32,6 +32,8 @@ test_that("a recipe's step scores new data by a fit to the training data", {
   expect_identical(recipes::bake(prepare(tuned, data), data[41:60, ]), baked)
   chosen <- prepare(add_step(options = list(nlambda = 4L, nfolds = 3L)), data)
   expect_s3_class(chosen$steps[[1L]]$res, "cv.rbmnet")
+  linear <- prepare(add_step(penalty = 0.05, linear = TRUE), data)
+  expect_identical(summary(linear$steps[[1L]]$res)$units$type, c("linear", "linear"))
   expect_refusal(add_step(options = list(lambda = 1)), "`options`")
   expect_error(prepare(add_step(penalty = 0.05, prefix = "g", keep_original_cols = TRUE), data),
                "another `prefix`")
