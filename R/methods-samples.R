@@ -69,7 +69,18 @@ table_parts <- function(table, name, samples) {
     return(list(columns = columns[-key], ids = columns[[key]]))
   }
   # Numbers that name no sample are only what subsetting left of the rows' positions.
-  list(columns = columns, ids = if (named[1L] > 0L || is.character(attr(table, "row.names"))) own)
+  ids <- if (named[1L] > 0L || is.character(attr(table, "row.names"))) own
+  if (is.null(ids)) report_unmatched_names(columns, name, samples)
+  list(columns = columns, ids = ids)
+}
+
+report_unmatched_names <- function(columns, name, samples) {
+  is_names <- vapply(columns, function(ids) is.character(ids) && !anyDuplicated(ids), NA)
+  if (any(is_names) && length(samples) > 1L) {
+    warn("The rows of `", name, "` are taken in order, because its column `",
+         names(which(is_names))[1L], "` names none of the samples (", list_some(samples, 2L),
+         "). Name them alike, or drop that column if the order is right.")
+  }
 }
 
 # How many of the samples, or of their patients, does a column name?

@@ -72,9 +72,10 @@ test_that("rows are matched by row name, by a column of names or by patient", {
 
 test_that("columns that cannot be tested are named, and options reach predict()", {
   odd <- data.frame(id = paste0("p", 1:60), same = 1, none = NA, day = Sys.Date() + 1:60,
-                    alive = survival::Surv(1:60, numeric(60L)))
+                    alive = survival::Surv(1:60, numeric(60L)), row.names = rownames(x))
   expect_message(found <- associate(fit, x, odd), "`id`.*`same`.*`none`.*`alive` \\(no events")
   expect_identical(unique(found$variable), "day")
+  expect_advice(suppressMessages(associate(fit, x, `rownames<-`(odd, NULL))), "taken in order")
   expect_refusal(associate(fit, x, odd[1:3]), "no column")
   expect_refusal(associate(fit, x, survival::Surv(-1:58, rep(1, 60L))), "at least 0")
   expect_refusal(associate(fit, x, survival::Surv(1:60, 2:61, rep(1, 60L))), "right-censored")
