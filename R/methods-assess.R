@@ -16,6 +16,8 @@
 #'   \item{deviance}{The deviance of the hidden entries, scaled up to a whole sample. A Gaussian
 #'     entry counts its squared error over the null model's variance.}
 #'   \item{mse}{Their mean squared error, on the scale of the data.}
+#'   \item{ess}{The effective number of the 128 annealed chains behind `loglik`: `NA` when it is
+#'     exact. There is a warning if it is below 5, or if the chains missed the heaviest state.}
 #'   If missing values make the log-likelihood a lower bound, a message says so.
 #' @examples
 #' x <- tcga_laml$expression
@@ -37,6 +39,7 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
     inform("`loglik` is a lower bound: mean field stood in for the missing values of ",
            count_of(sum(scores$is.bound), "sample"), ".")
   }
+  warn_of_annealing(scores$is.reliable, chosen$lambda)
   errors <- adjusted_entry_losses(chosen$fit, chosen$models, input)
   if (all(is.na(errors$mse[weights > 0, ]))) {
     warn("`deviance` and `mse` are undefined, because `newx` has no observed entry to hide. Give ",
@@ -45,5 +48,6 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
   null <- adjusted_loglik(chosen$fit, list(chosen$fit$null), input)
   data.frame(lambda = chosen$lambda, loglik = average(scores$loglik), loglik.se = scores$se,
              null.loglik = average(null$loglik),
-             deviance = average(errors$deviance), mse = average(errors$mse), row.names = NULL)
+             deviance = average(errors$deviance), mse = average(errors$mse), ess = scores$ess,
+             row.names = NULL)
 }

@@ -181,6 +181,7 @@ predict_visible <- function(chosen, input) {
 predict_score <- function(chosen, input, type, likelihood) {
   if (type == "loglik") {
     scores <- adjusted_loglik(chosen$fit, chosen$models, input, likelihood)
+    warn_of_annealing(scores$is.reliable, chosen$lambda)
     values <- scores$loglik
   } else {
     posteriors <- lapply(chosen$models, infer_hidden, fit = chosen$fit, input = input)

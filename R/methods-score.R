@@ -9,8 +9,8 @@ reconstruct_visible <- function(fit, model, hidden, offset) {
   in_core(core_visible_means(model, core_layout(fit), hidden, offset))
 }
 
-# list(loglik = samples x models, se = the Monte Carlo error of each model, is.bound = for each
-# sample, whether mean field was used). Exact results use up no random numbers.
+# list(loglik = samples x models, se, ess and is.reliable = of the estimate for each model, is.bound
+# = for each sample, whether mean field was used). Exact results use up no random numbers.
 score_loglik <- function(fit, models, input, likelihood = "auto") {
   state <- random_state()
   key <- draw_key()
@@ -21,16 +21,23 @@ score_loglik <- function(fit, models, input, likelihood = "auto") {
                                             default_threads()))
     posterior <- infer_hidden(fit, model, input)
     list(loglik = -posterior$free.energy - partition$log.z, se = partition$se,
-         exact = partition$exact, is.bound = posterior$is.bound)
+         ess = partition$ess, is.reliable = partition$is.reliable, exact = partition$exact,
+         is.bound = posterior$is.bound)
   })
   field <- function(name) unname(lapply(scores, `[[`, name))
   if (all(unlist(field("exact")))) restore_random_state(state)
   list(loglik = do.call(cbind, field("loglik")), se = unlist(field("se")),
+       ess = unlist(field("ess")), is.reliable = unlist(field("is.reliable")),
        is.bound = Reduce(`|`, field("is.bound")))
 }
 
-score_null_loglik <- function(fit, input) {
-  score_loglik(fit, list(fit$null), input)$loglik[, 1L]
+warn_of_annealing <- function(is_reliable, lambda) {
+  if (!all(is_reliable)) {
+    warn("The annealed likelihood cannot be trusted at lambda = ",
+         list_some(signif(unique(lambda[!is_reliable]), 3L)), ": few chains carry its weight, or ",
+         'they missed the heaviest state. It may be too high. Use `likelihood = "exact"`, fewer ',
+         "units or a larger lambda.")
+  }
 }
 
 # Deals the features into up to ten groups of equal size. Steps of the golden ratio scatter each

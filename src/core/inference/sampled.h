@@ -19,14 +19,18 @@ class Sampled final : public Expectation {
     const Matrix typical = hidden.mode(clipped_logit(landmarks.means, kMargin));
     Indices samples = distinct_states(typical);
     random.shuffle(samples);
-    samples.resize(std::min(length(samples), kMostCenters));
+    samples.resize(std::min(length(samples), kMostSamples));
     const Index certain = length(samples) + landmarks.states.cols();
     Matrix centers(hidden.units, certain);
     centers.leftCols(length(samples)) = pick_columns(landmarks.means, samples);
     centers.rightCols(landmarks.states.cols()) = landmarks.states;
 
-    const Matrix inputs = mixture_inputs(centers, times(landmarks.means, landmarks.share));
-    const Index draws = kDraws / inputs.cols() + 1;
+    Indices chosen = first_indices(certain);
+    random.shuffle(chosen);
+    chosen.resize(std::min(certain, kMostCenters));
+    const Matrix inputs =
+        mixture_inputs(pick_columns(centers, chosen), times(landmarks.means, landmarks.share));
+    const Index draws = kDraws / inputs.cols();
     Matrix all(hidden.units, certain + draws * inputs.cols());
     all << pick_columns(typical, samples), landmarks.states,
         hidden.sample(inputs.replicate(1, draws), random.split(), workers);
@@ -51,7 +55,9 @@ class Sampled final : public Expectation {
 
  private:
   static constexpr Index kDraws = 2048;
-  static constexpr Index kMostCenters = 1024;
+  static constexpr Index kMostSamples = 1024;
+  // Each state's chance is a sum over the mixture, which must not cost more than its energy.
+  static constexpr Index kMostCenters = 200;
   static constexpr Index kGrain = 32;
   // Keeps every unit able to flip.
   static constexpr double kMargin = 1e-4;

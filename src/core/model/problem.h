@@ -43,8 +43,10 @@ struct Problem {
     return {model, visible, data.offset_of(sample), data.stratum_of(sample)};
   }
 
-  // Units may be left out only if they are independent, and have no weights.
+  // Units may be left out only if they have no weights, and can_drop_units().
   Problem subset(const Indices& units, const Indices& features, Workers& workers) const;
+  // Whether log p(h) is one quadratic for all samples.
+  bool is_quadratic() const { return visible.all.non_gaussian.empty() && data.has_one_partition(); }
   // The prior's part of the objective, and its derivative in each visible bias.
   double prior_loss(const Model& model) const;
   Vector prior_slopes(const Model& model) const;

@@ -54,6 +54,10 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
   return scores;
 }
 
+bool can_drop_units(const Problem& problem) {
+  return !problem.hidden->is_limited() || (problem.hidden->least == 0 && !problem.sparsity);
+}
+
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
   const Vector variance = model.variance.cwiseMin(problem.null_variance);
   return times(model.weights.cwiseAbs2(), variance).array() *

@@ -12,6 +12,11 @@ namespace rbmnet {
 Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix node_sums,
                     Workers& workers);
 
+// Whether a dead unit can be left out of every sum. Under a cardinality limit it is then off for
+// good, by this bias, so that it takes no other's place.
+bool can_drop_units(const Problem& problem);
+constexpr double kOffBias = -50;
+
 // About twice what each unit adds to the log-likelihood.
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity);
 

@@ -70,9 +70,12 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
   }
   // A local optimum can be worse than no weights at all.
   const bool loses_to_null = value() > 0 && outcome.converged && !problem_.sparsity;
-  if (model.weights.isZero(0) || loses_to_null) {
+  if (model.weights.isZero(0)) outcome.converged = true;
+  // Nor is a model reported whose likelihood is below the null model's, converged or not.
+  const bool has_failed =
+      accuracy == Accuracy::kFull && value() > penalties_.at(lambda).value(model.weights);
+  if (model.weights.isZero(0) || loses_to_null || has_failed) {
     model = problem_.null_model;
-    outcome.converged = true;
     if (has_objective()) last_.objective = 0;
   }
   return outcome;

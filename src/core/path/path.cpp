@@ -56,10 +56,23 @@ class Walk {
   }
 
  private:
+  // A trial costs as much as a fit, so one that fails is not repeated until lambda has moved on.
+  void grow(double lambda) {
+    fitter_.fit(lambda, Accuracy::kRough, model_);
+    double value = fitter_.value();
+    const bool has_grown =
+        add_units(fitter_, lambda, unused_slots_, model_, value, random_.split());
+    next_growth_ = has_grown ? lambda : lambda / kLongestStride;
+  }
+
   Outcome step(double lambda, Accuracy accuracy) {
     Matrix activations;
     if (revives_ && lambda < lambda_ && !unused_slots_.empty()) {
-      activations = revival_activations(fitter_, lambda, model_, unused_slots_, random_.split());
+      if (!grows_in_stages(fitter_)) {
+        activations = revival_activations(fitter_, lambda, model_, unused_slots_, random_.split());
+      } else if (lambda < next_growth_) {
+        grow(lambda);
+      }
     }
     lambda_ = lambda;
     Outcome outcome =
@@ -78,6 +91,7 @@ class Walk {
   bool revives_;
   Model model_;
   double lambda_;
+  double next_growth_ = kInfinity;
   Random random_;
   Indices unused_slots_;
 };

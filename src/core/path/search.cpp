@@ -8,7 +8,12 @@
 namespace rbmnet {
 namespace {
 
-constexpr Index kFirstGuess = 1;    // the only one, where objectives cannot be compared
+constexpr Index kFirstGuess = 1;  // the only one, where objectives cannot be compared
+// A layer too large for exact sums begins with this many units, where the search is quick.
+constexpr Index kFirstUnits = 10;
+constexpr double kMostAtOnce = 14;
+// It then grows by half at a time, but by at least this many.
+constexpr Index kLeastAdded = 4;
 constexpr Index kMostFailures = 2;  // in a row, before exchanges stop
 // A candidate must win by this share of the objective, which is the accuracy of a rough fit.
 constexpr double kLeastImprovement = 1e-3;
@@ -32,6 +37,7 @@ SearchEffort search_effort(const Problem& problem) {
 Matrix activations_from(const Fitter& fitter, const Matrix& log_odds) {
   const Problem& problem = fitter.problem();
   Matrix inputs = problem.null_model.hidden_bias.replicate(1, log_odds.cols());
+  if (problem.hidden->is_limited() && can_drop_units(problem)) inputs.topRows(problem.hidden->binary_units()).setConstant(kOffBias);
   inputs.topRows(log_odds.rows()) = log_odds;
   return problem.hidden->marginals(inputs, fitter.workers()).means;
 }
@@ -75,26 +81,35 @@ Candidate try_activations(Fitter& fitter, double lambda, Model model, const Matr
   return {std::move(model), fitter.value()};
 }
 
+// The dead units among the first `count`.
+Indices next_slots(const Model& model, Index count) {
+  return which(model.unit_strength().head(count).array() == 0);
+}
+
+bool improves(const Candidate& trial, const Candidate& best) {
+  return trial.value < best.value - kLeastImprovement * std::abs(best.value);
+}
+
 // Replaces the weakest units, one at a time, by guesses from the residuals.
-void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
+void exchange_units(Fitter& fitter, double lambda, Index count, Candidate& best, Random& random) {
   const Problem& problem = fitter.problem();
   Index failures = 0;
   for (Index attempt = 0; attempt < search_effort(problem).exchanges && failures < kMostFailures;
        ++attempt) {
     Model model = best.model;
-    Indices slots = model.dead_units();
+    Indices slots = next_slots(model, count);
     const Matrix means = problem.hidden_means(model, fitter.workers());
     if (slots.empty()) {
-      if (failures >= model.units()) return;
+      if (failures >= count) return;
       const Vector on = times(means, problem.data.share());
-      slots = {ranked(unit_importance(problem, model, on))[failures]};
+      slots = {ranked(unit_importance(problem, model, on))[model.units() - count + failures]};
     }
     const Matrix activations = revival_activations(fitter, lambda, model, slots, random.split());
     if (activations.size() == 0) return;
     for (const Index unit : slots)
       retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
     Candidate trial = try_activations(fitter, lambda, std::move(model), activations);
-    if (trial.value < best.value - kLeastImprovement * std::abs(best.value)) {
+    if (improves(trial, best)) {
       best = std::move(trial);
       failures = 0;
     } else {
@@ -105,13 +120,14 @@ void exchange_units(Fitter& fitter, double lambda, Candidate& best, Random& rand
 
 // With few samples a unit can live on noise at the anchor, and keep a real one out. At a larger
 // lambda it dies, and its slot can be filled from the residuals there.
-void replace_noise_units(Fitter& fitter, double lambda, Candidate& best, Random& random) {
+void replace_noise_units(Fitter& fitter, double lambda, Index count, Candidate& best,
+                         Random& random) {
   constexpr double kStricter = 2.2;
   Model model = best.model;
   fitter.fit(kStricter * lambda, Accuracy::kRough, model);
   if (model.dead_units() == best.model.dead_units()) return;
   for (const double level : {kStricter * lambda, kStricter * lambda, lambda}) {
-    const Indices slots = model.dead_units();
+    const Indices slots = next_slots(model, count);
     const Matrix activations =
         slots.empty() ? Matrix() : revival_activations(fitter, level, model, slots, random.split());
     fitter.fit(level, Accuracy::kRough, model, activations.size() > 0 ? &activations : nullptr);
@@ -119,38 +135,70 @@ void replace_noise_units(Fitter& fitter, double lambda, Candidate& best, Random&
   if (fitter.value() < best.value) best = {std::move(model), fitter.value()};
 }
 
+// The best of several starts for the first `count` units.
+Candidate best_guess(Fitter& fitter, double lambda, Index count, Random& random) {
+  const Problem& problem = fitter.problem();
+  const StartMaker maker =
+      start_maker(fitter, leading_components(problem, fitter.penalties().emphasis(),
+                                             Matrix(0, problem.data.samples()), count, random.split(), fitter.workers()), std::min(count, problem.hidden->binary_units()));
+  if (maker.count() == 0) return {problem.null_model, 0};
+  const auto try_guess = [&](Index number) {
+    return try_activations(fitter, lambda, problem.null_model,
+                           activations_from(fitter, maker.guess(number, random.split())));
+  };
+  Candidate best = try_guess(kFirstGuess);
+  for (Index number = 0;
+       fitter.has_objective() && number < search_effort(problem).guesses && maker.count() > 1;
+       ++number) {
+    if (number == kFirstGuess) continue;
+    Candidate trial = try_guess(number);
+    if (improves(trial, best)) best = std::move(trial);
+  }
+  return best;
+}
+
 }  // namespace
 
 Model search_start(Fitter& fitter, double lambda, bool at_random, Random random) {
   const Problem& problem = fitter.problem();
-  const Model& null_model = problem.null_model;
+  const Index units = problem.hidden->units;
   if (at_random) {
     const Matrix activations = activations_from(
-        fitter, start_maker(fitter, random_components(fitter, random), null_model.binary_units())
-                    .unrotated());
-    return try_activations(fitter, lambda, null_model, activations).model;
+        fitter, start_maker(fitter, random_components(fitter, random), problem.null_model.binary_units()).unrotated());
+    return try_activations(fitter, lambda, problem.null_model, activations).model;
   }
-  const StartMaker maker = start_maker(
-      fitter,
-      leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
-                         problem.hidden->units, random.split(), fitter.workers()),
-      null_model.binary_units());
-  if (maker.count() == 0) return null_model;
-  const auto try_guess = [&](Index number) {
-    return try_activations(fitter, lambda, null_model,
-                           activations_from(fitter, maker.guess(number, random.split())));
-  };
-  Candidate best = try_guess(kFirstGuess);
+  const Index count = grows_in_stages(fitter) ? kFirstUnits : units;
+  Candidate best = best_guess(fitter, lambda, count, random);
   if (!fitter.has_objective()) return best.model;
-  for (Index number = 0; number < search_effort(problem).guesses && maker.count() > 1; ++number) {
-    if (number == kFirstGuess) continue;
-    Candidate trial = try_guess(number);
-    if (trial.value < best.value - kLeastImprovement * std::abs(best.value))
-      best = std::move(trial);
-  }
-  exchange_units(fitter, lambda, best, random);
-  replace_noise_units(fitter, lambda, best, random);
-  return best.model;
+  exchange_units(fitter, lambda, count, best, random);
+  replace_noise_units(fitter, lambda, count, best, random);
+  if (count == units) return best.model;
+
+  while (add_units(fitter, lambda, best.model.dead_units(), best.model, best.value, random.split()))
+    continue;
+  // Gaussian features make a whole layer cheap to try, and one rotation of it is often the better.
+  if (!problem.is_quadratic()) return best.model;
+  const Candidate whole = best_guess(fitter, lambda, units, random);
+  return improves(whole, best) ? whole.model : best.model;
+}
+
+bool grows_in_stages(const Fitter& fitter) {
+  const Problem& problem = fitter.problem();
+  return fitter.has_objective() && can_drop_units(problem) && problem.hidden->linear == 0 && problem.hidden->enumeration_cost() > std::exp2(kMostAtOnce);
+}
+
+bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, double& value,
+               Random random) {
+  const Index live = length(model.live_units());
+  slots.resize(std::min(length(slots), std::max(live / 2, kLeastAdded)));
+  const Matrix activations =
+      slots.empty() ? Matrix() : revival_activations(fitter, lambda, model, slots, random);
+  if (activations.size() == 0) return false;
+  Candidate trial = try_activations(fitter, lambda, model, activations);
+  if (!improves(trial, {{}, value})) return false;
+  model = std::move(trial.model);
+  value = trial.value;
+  return length(model.live_units()) > live;
 }
 
 Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,

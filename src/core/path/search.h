@@ -12,6 +12,15 @@ constexpr double kTieMargin = 1e-9;
 // A good rough solution at `lambda`, from rotations of the principal components or at random.
 Model search_start(Fitter& fitter, double lambda, bool at_random, Random random);
 
+// Whether the layer is so large that units join a few at a time, and only where they pay. A larger
+// layer then does at least about as well as a smaller one.
+bool grows_in_stages(const Fitter& fitter);
+
+// Tries new units in the first few of `slots`, and keeps the result if its objective is below
+// `value`, which is the model's. Returns whether the model has grown.
+bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, double& value,
+               Random random);
+
 // The model's posterior, with guesses from its residuals for the units in `slots`. Empty if no
 // guess promises a gain at `lambda`.
 Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,

@@ -198,6 +198,41 @@ Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const 
   return quadratic;
 }
 
+Quadratic relaxed_ising(const IsingTarget& target, const Matrix& current) {
+  // Mean field overstates couplings, most of all between rare units, and they could then make a
+  // mode that no sample has. So the variances are inflated, by a factor and by a constant.
+  constexpr double kVarianceFactor = 1.5;
+  constexpr double kAddedVariance = 0.02;
+  const Vector& mean = target.mean;
+  const Index units = mean.size();
+  Matrix inflated = target.covariance;
+  inflated.diagonal() = kVarianceFactor * inflated.diagonal().array() + kAddedVariance;
+  const Matrix weak = off_diagonal(-solve_symmetric(inflated, Matrix::Identity(units, units)));
+  // Onsager's reaction: what a unit's own state feeds back to it through the others.
+  const Eigen::ArrayXd reaction =
+      weak.cwiseProduct(target.covariance).rowwise().sum().array() / inflated.diagonal().array();
+  Quadratic ising = centered_quadratic(reaction * (mean.array() - 0.5), weak, mean);
+
+  // The strong couplings are those of exclusive or nested units. Where the multiplier's step would
+  // empty a cell of a pair's two-by-two table, that cell gets the penalty which stops the step
+  // there. A penalty takes mass away, so it makes no false mode.
+  const Matrix both =
+      target.covariance - (weak - current).cwiseQuotient(target.stiffness) + times_t(mean, mean);
+  for (Index j = 0; j < units; ++j) {
+    for (Index k = 0; k < j; ++k) {
+      const double surplus = mean[j] + mean[k] - 1;
+      const double attainable = std::min({std::max({both(j, k), surplus, 0.0}), mean[j], mean[k]});
+      const double strong = target.stiffness(j, k) * (both(j, k) - attainable);
+      ising.coupling(j, k) = ising.coupling(k, j) += strong;
+      if (strong > 0) ising.field[mean[j] < mean[k] ? j : k] -= strong;
+      if (strong > 0 || surplus <= 0) continue;
+      ising.field[j] -= strong;
+      ising.field[k] -= strong;
+    }
+  }
+  return ising;
+}
+
 Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
                        const IsingTarget& target) {
   const IsingNewton newton(states, log_weights, target);

@@ -19,6 +19,10 @@ struct IsingTarget {
 Quadratic adjust_ising(const StateGrid& states, const Matrix& log_weights,
                        const IsingTarget& target);
 
+// The whole Ising model for the target, from each pair's moments and no sum over states. The field
+// that gives independent units the mean is left to add. `current` are the weights' couplings.
+Quadratic relaxed_ising(const IsingTarget& target, const Matrix& current);
+
 // h'coupling h / 2 and field'h, with h measured from `center`.
 Quadratic centered_quadratic(const Vector& field, const Matrix& coupling, const Vector& center);
 

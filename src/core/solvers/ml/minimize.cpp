@@ -49,7 +49,18 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
           std::move(descent.last.data.activations), descent.last.model.node_sums};
 }
 
-constexpr Index kMostLandmarks = 256;
+// A sample of states bears this many steps. New units need many draws, whatever the effort.
+constexpr Index kIterationsPerDraw = 30;
+constexpr Index kDrawsForNewUnits = 10;
+constexpr Index kMostDraws = 20;
+// Of each sample the heaviest states are kept, and the newest of all those.
+constexpr Index kHeaviestStates = 32;
+constexpr Index kMostLandmarks = 512;
+// Shares of the objective, plus a few nats for small ones. A solution is trusted if a fresh sample
+// raises it by less than the first, and has converged when a draw gains less than the second.
+constexpr double kTrustedGap = 0.02;
+constexpr double kSampledNoise = 0.003;
+constexpr double kLeastScale = 10;
 
 // Draws a new set of states for the model. The modes, and what is heavy among `last`, join the
 // landmarks first.
@@ -64,7 +75,7 @@ StateGrid redraw(const Objective& objective, const Expectation& expectation, con
     Matrix heavy(model.binary_units(), 0);
     if (last != nullptr) {
       const Indices order = ranked(-marginal.energy(*last, workers));
-      heavy = pick_columns(last->low(), slice(order, 0, std::min<Index>(16, length(order))));
+      heavy = pick_columns(last->low(), slice(order, 0, std::min(kHeaviestStates, length(order))));
     }
     const Matrix modes = find_modes(LocalEnergy(marginal), heavy, random.split(), workers);
     Matrix all(model.binary_units(), modes.cols() + heavy.cols() + found.cols());
@@ -78,6 +89,8 @@ StateGrid redraw(const Objective& objective, const Expectation& expectation, con
                             random.split(), workers);
 }
 
+// Descends on a sample of states, and judges the result on a fresh one. A descent pushes down the
+// states that it sees, and so raises others; those join the landmarks, as cutting planes do.
 Minimum minimize_on_samples(const Objective& objective, const Expectation& expectation,
                             const ElasticNet& penalty, const Matrix* activations,
                             const Effort& effort, Memory& memory, Model& model, Random random) {
@@ -92,52 +105,69 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   StateGrid states = redraw(objective, expectation, model, nullptr, landmarks, random);
   Minimum best{{false, 0}, value_on(states), landmarks.means, {}};
   Model best_model = model;
-  const Index iterations = std::min<Index>(effort.most_iterations, 30);
-  for (Index round = 0; round < (effort.is_rough ? 4 : 12); ++round) {
-    Multipliers multipliers = memory.multipliers;
-    const Minimum step = minimize_on(states, objective, penalty, activations,
-                                     {effort.threshold, iterations, true}, multipliers, model);
+  if (activations != nullptr)
+    seed_dead_units(problem, penalty, *activations, model, objective.workers());
+  const Index iterations = std::min(effort.most_iterations, kIterationsPerDraw);
+  const Index draws = activations != nullptr
+                          ? kDrawsForNewUnits
+                          : std::min(effort.most_iterations / iterations, kMostDraws);
+  double last_fitted = activations != nullptr ? kInfinity : best.objective;
+  for (Index draw = 0; draw < draws && !best.outcome.converged; ++draw) {
+    const Descent descent = descend(objective.holding(landmarks.means), states, penalty,
+                                    effort.threshold, iterations, model);
+    const double fitted = value_on(states);
     landmarks.means = problem.hidden_means(model, objective.workers());
     states = redraw(objective, expectation, model, &states, landmarks, random);
     const double value = value_on(states);
-    const double gap = value - (step.objective - baseline);
-    const double noise = 0.3 + 0.002 * std::abs(value);
-    best.outcome.passes += step.outcome.passes;
-    const bool is_trusted = gap < 10 * noise;
-    const bool has_settled = is_trusted && activations == nullptr && value > best.objective - noise;
+    const double scale = std::abs(value) + kLeastScale;
+    const bool is_trusted = value - fitted < kTrustedGap * scale;
+    const double progress = std::exchange(last_fitted, fitted) - fitted;
+    const bool has_stalled = std::max(progress, best.objective - value) < kSampledNoise * scale;
+    best.outcome = {is_trusted && (has_stalled || descent.outcome.converged),
+                    best.outcome.passes + descent.outcome.passes};
     if (value < best.objective) {
-      best = {best.outcome, value, landmarks.means, step.node_sums};
+      best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
       best_model = model;
-      memory.multipliers = multipliers;
-      activations = nullptr;
-    } else if (!is_trusted) {
-      model = best_model;
-      landmarks.means = best.activations;
-      states = redraw(objective, expectation, model, nullptr, landmarks, random);
-      best.objective = std::max(best.objective, value_on(states));
     }
-    best.outcome.converged = has_settled;
-    if (has_settled || (is_trusted && effort.is_rough)) break;
   }
-  model = best_model;
+  // An earlier sample may have lacked a mode that is known by now.
+  model = std::move(best_model);
+  landmarks.means = best.activations;
+  best.objective = std::max(
+      best.objective, value_on(redraw(objective, expectation, model, nullptr, landmarks, random)));
   memory.landmarks = landmarks.states;
   return best;
 }
 
-// The splitting, with every coupling held at zero. What is left of them is checked on a sample.
-Minimum minimize_uncoupled(const Objective& objective, const Expectation& expectation,
-                           const ElasticNet& penalty, const Matrix* activations,
-                           const Effort& effort, Memory& memory, Model& model, Random random) {
-  Split result = split({objective, penalty, nullptr, activations,
-                        std::max(effort.threshold, kFinestInSingle), effort.most_iterations},
-                       memory.multipliers, model);
-  Landmarks landmarks{result.activations, objective.problem().data.share(),
-                      Matrix(model.binary_units(), 0)};
-  const StateGrid states = redraw(objective, expectation, model, nullptr, landmarks, random);
-  objective.calibrate(model, states);
-  const double value =
-      objective.value(model, states) + penalty.value(model.weights) - objective.null_value();
-  return {result.outcome, value, std::move(result.activations), {}};
+// The splitting needs no states for this. Its result is valued on a sample of them.
+Minimum minimize_relaxed(const Objective& objective, const Expectation& expectation,
+                         const ElasticNet& penalty, const Matrix* activations, const Effort& effort,
+                         Memory& memory, Model& model, Random random) {
+  const Problem& problem = objective.problem();
+  const auto valued = [&](const Outcome& outcome, Model& own,
+                          const Matrix& means) -> Minimum {
+    Landmarks landmarks{means, problem.data.share(), Matrix(own.binary_units(), 0)};
+    const StateGrid states = redraw(objective, expectation, own, nullptr, landmarks, random);
+objective.calibrate(own, states);
+    return {outcome,
+            objective.value(own, states) + penalty.value(own.weights) - objective.null_value(),
+            means,
+            {}};
+  };
+  Model trial = model;
+  Multipliers multipliers = memory.multipliers;
+  const Split result = split({objective, penalty, nullptr, activations,
+                              std::max(effort.threshold, kFinestInSingle), effort.most_iterations},
+                             multipliers, trial);
+  Minimum found = valued(result.outcome, trial, result.activations);
+  // Nothing makes the rounds go downhill, so a solution that they have lost is kept.
+  if (!result.outcome.converged) {
+    Minimum start = valued(result.outcome, model, problem.hidden_means(model, objective.workers()));
+    if (!(found.objective < start.objective)) return start;
+  }
+  model = std::move(trial);
+  memory.multipliers = std::move(multipliers);
+  return found;
 }
 
 }  // namespace
@@ -148,9 +178,7 @@ Minimum minimize(const Problem& problem, const ElasticNet& penalty, const Matrix
   const Objective objective(problem, workers);
   const Expectation& expectation = expectation_for_fit(*problem.hidden);
   if (!expectation.is_exact()) {
-    const bool is_quadratic =
-        problem.visible.all.non_gaussian.empty() && problem.data.has_one_partition();
-    return (is_quadratic ? minimize_uncoupled : minimize_on_samples)(
+    return (problem.is_quadratic() ? minimize_relaxed : minimize_on_samples)(
         objective, expectation, penalty, activations, effort, memory, model, random);
   }
   Minimum minimum = minimize_on(problem.hidden->all_states(), objective, penalty, activations,

@@ -5,8 +5,6 @@
 namespace rbmnet {
 namespace {
 
-// How far from definite the correlations may go. The optimum can lie on that boundary.
-constexpr double kDeficit = 0.01;
 // On the covariance, where the stiffness inverts it.
 constexpr double kStiffnessRidge = 0.005;
 // The share of the last stiffness that is kept as a floor.
@@ -28,16 +26,16 @@ Matrix correlation_of(const Matrix& activations, const Vector& share) {
   return correlation;
 }
 
-// Raises the eigenvalues of the correlations that are below -kDeficit.
-Matrix nearly_definite(const Matrix& covariance) {
+// Raises the eigenvalues of the correlations that are below `-deficit`.
+Matrix nearly_definite(const Matrix& covariance, double deficit) {
   const Vector sd = covariance.diagonal().cwiseSqrt();
   Matrix correlation = scaled_by(covariance, sd.cwiseInverse()).array().max(-2.0).min(2.0);
-  correlation.diagonal().array() += kDeficit;
+  correlation.diagonal().array() += deficit;
   if (!is_positive_definite(correlation)) {
     const Spectrum spectrum = symmetric_spectrum(correlation);
     correlation =
         times_t(spectrum.vectors * spectrum.values.cwiseMax(0.0).asDiagonal(), spectrum.vectors);
-    correlation = scaled_by(correlation, ((1 + kDeficit) / correlation.diagonal().array()).sqrt());
+    correlation = scaled_by(correlation, ((1 + deficit) / correlation.diagonal().array()).sqrt());
   }
   correlation.diagonal().setOnes();
   return scaled_by(correlation, sd);
@@ -45,8 +43,9 @@ Matrix nearly_definite(const Matrix& covariance) {
 
 }  // namespace
 
-Multiplier::Multiplier(Matrix excess_correlation)
-    : covariance_(std::move(excess_correlation)),
+Multiplier::Multiplier(Matrix excess_correlation, double deficit)
+    : deficit_(deficit),
+      covariance_(std::move(excess_correlation)),
       data_correlation_(Matrix::Identity(covariance_.rows(), covariance_.rows())) {
   covariance_ += data_correlation_;
 }
@@ -63,7 +62,7 @@ void Multiplier::follow(const Matrix& activations, const Vector& share, const Ve
   const Matrix excess = excess_correlation();
   data_correlation_ = correlation_of(activations, share);
   const Vector sd = (mean.array() * (1 - mean.array())).sqrt();
-  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd));
+  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), deficit_);
 }
 
 // Correlated features enter and leave together, and those that have left may soon be back.
@@ -76,7 +75,7 @@ void Multiplier::note_stiffness(const Matrix& fresh) {
 }
 
 void Multiplier::step(const Matrix& slack) {
-  covariance_ = nearly_definite(covariance_ - slack.cwiseQuotient(stiffness_));
+  covariance_ = nearly_definite(covariance_ - slack.cwiseQuotient(stiffness_), deficit_);
 }
 
 Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double anchoring) {

@@ -9,7 +9,8 @@ namespace rbmnet {
 // A slack is the Ising model's couplings less those of the weights.
 class Multiplier {
  public:
-  explicit Multiplier(Matrix excess_correlation);
+  // `deficit` is how far from definite its correlations may go.
+  Multiplier(Matrix excess_correlation, double deficit);
 
   const Matrix& covariance() const { return covariance_; }
   // Its correlations less those of the data.
@@ -28,6 +29,7 @@ class Multiplier {
   void step(const Matrix& slack);
 
  private:
+  double deficit_;
   Matrix covariance_;
   Matrix data_correlation_;
   Matrix stiffness_;

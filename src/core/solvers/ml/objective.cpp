@@ -25,6 +25,18 @@ Statistics Objective::null_missing(const Matrix& activations) const {
   return total;
 }
 
+Objective Objective::holding(const Matrix& activations) const {
+  Objective held = *this;
+  if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0) return held;
+  const Matrix weighted = activations * problem_.data.share().asDiagonal();
+  DataSide& side = held.held_.emplace(DataSide{{}, activations, 0});
+  side.statistics.vh = problem_.data.correlate(weighted, workers_, Precision::kSingle);
+  side.statistics.v = problem_.observed.v;
+  side.statistics.vv = problem_.observed.vv;
+  side.statistics.h = weighted.rowwise().sum();
+  return held;
+}
+
 DataProducts Objective::products(const Model& model, const Matrix& activations) const {
   const Data& data = problem_.data;
   const Matrix weighted = activations * data.share().asDiagonal();
@@ -36,6 +48,11 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
                               const DataProducts* near) const {
   const Data& data = problem_.data;
   const Vector& share = data.share();
+  if (held_) {
+    const Statistics& seen = held_->statistics;
+    return {seen, held_->activations,
+            -seen.vh.cwiseProduct(model.weights).sum() - seen.h.dot(model.hidden_bias)};
+  }
   DataSide side{{}, {}, 0};
   Vector slope;
   if (problem_.sparsity) {
@@ -145,10 +162,11 @@ double Objective::value(const Model& model, const StateGrid& states) const {
 Evaluation Objective::evaluate(Model& model, const StateGrid& states,
                                const DataProducts* near) const {
   const Data& data = problem_.data;
-  calibrate(model, states);
-  Matrix inputs = near == nullptr ? data.project(model.weights, workers_)
-                                  : near->inputs + data.project(model.weights - near->weights,
-                                                                workers_, Precision::kSingle);
+calibrate(model, states);
+  Matrix inputs = held_             ? Matrix(model.units(), 0)
+                  : near == nullptr ? data.project(model.weights, workers_)
+                                    : near->inputs + data.project(model.weights - near->weights,
+                                                                  workers_, Precision::kSingle);
   inputs.colwise() += model.hidden_bias;
   std::vector<Matrix> tables = energies(model, states);
   if (problem_.sparsity && !data.has_missing() && model.linear_units() == 0) {

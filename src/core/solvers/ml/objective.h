@@ -61,6 +61,10 @@ class Objective {
   // multiplied. Single precision is ample for those.
   Evaluation evaluate(Model& model, const StateGrid& states,
                       const DataProducts* near = nullptr) const;
+  // The maximisation step of EM: evaluate() then holds the samples' hidden means fixed, which makes
+  // it convex in the weights. Missing cells, sparsity and linear units need the true posterior, and keep
+  // it.
+  Objective holding(const Matrix& activations) const;
   // At a model whose activations are known.
   DataProducts products(const Model& model, const Matrix& activations) const;
 
@@ -75,6 +79,7 @@ class Objective {
   const Problem& problem_;
   Posterior posterior_;
   Workers& workers_;
+  std::optional<DataSide> held_;
 };
 
 }  // namespace rbmnet

@@ -14,7 +14,7 @@ constexpr Index kCoarseIterations = 8;
 constexpr double kRoughShareOfNoise = 0.3;
 constexpr double kRoughestThreshold = 0.03;
 // A guess at a unit's activations that varies less than this is no guess.
-constexpr double kLeastSpread = 1e-9;
+constexpr double kLeastSpread = 0.01;
 
 // The largest score that each feature's limits allow it to follow.
 Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty) {
@@ -114,9 +114,8 @@ class MlSolver final : public Solver {
         accuracy == Accuracy::kCoarse ? kCoarseIterations : kRoughIterations, true};
   }
 
-  // A dead unit factors out of every sum, unless it competes under a cardinality limit.
   Indices working_units(const Model& model, const Matrix* activations) const {
-    if (problem_.hidden->is_limited()) return first_indices(units_);
+    if (!can_drop_units(problem_)) return first_indices(units_);
     if (activations == nullptr) return model.live_units();
     const Vector spread = activations->rowwise().maxCoeff() - activations->rowwise().minCoeff();
     return which(model.unit_strength().array() > 0 || spread.array() > kLeastSpread);
@@ -136,10 +135,13 @@ class MlSolver final : public Solver {
         pick_rows(memory_.landmarks, binary)};
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
     Model part = model.subset(features).given(units, Vector::Zero(units_));
+    // A unit that was off for good comes back at even odds.
+    part.hidden_bias = (part.hidden_bias.array() == kOffBias).select(0, part.hidden_bias);
     Minimum minimum = minimize(
         problem_.subset(units, features, workers_), penalty.subset(units, features),
         activations != nullptr ? &own : nullptr, effort, memory, part, random_.split(), workers_);
     model = problem_.null_model;
+    if (problem_.hidden->is_limited()) model.hidden_bias.head(model.binary_units()).setConstant(kOffBias);
     model.assign(units, features, part);
     const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
     memory_ = {{spread(spread(memory.multipliers.correlation).transpose()),

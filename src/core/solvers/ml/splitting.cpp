@@ -14,6 +14,12 @@
 namespace rbmnet {
 namespace {
 
+// How far from definite the multiplier's correlations may go. An exact optimum can lie on that
+// boundary, and a relaxed one beyond it.
+constexpr double kDeficit = 0.01;
+constexpr double kRelaxedDeficit = 0.3;
+// Dense weights meet that negative curvature in full, and run away unless each step is held back.
+constexpr double kRelaxedAnchoring = 1.5;
 constexpr Index kGaussianStepsPerRound = 3;
 constexpr Index kLongestWait = 8;    // rounds without an expectation step
 constexpr Index kLongestStall = 25;  // rounds without a small slack
@@ -62,11 +68,11 @@ class Splitter {
         linear_(multipliers.correlation, model.linear_units()),
         gaussian_(binary()),
         ising_(Marginal(model, problem_.visible, *problem_.hidden, 0, workers_).quadratic),
-        multiplier_(multipliers.correlation.topLeftCorner(binary(), binary())),
+        multiplier_(multipliers.correlation.topLeftCorner(binary(), binary()), is_relaxed() ? kRelaxedDeficit : kDeficit),
         statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted), workers_),
         surplus_(multipliers.surplus) {
     ising_.constant = 0;
-    if (is_uncoupled()) ising_.coupling.setZero();
+
     note_sound_model();
   }
 
@@ -80,7 +86,7 @@ class Splitter {
 
   bool is_exact() const { return !problem_.sparsity && features_.non_gaussian.empty(); }
   const StateGrid& states() const { return *task_.states; }
-  bool is_uncoupled() const { return task_.states == nullptr; }
+  bool is_relaxed() const { return task_.states == nullptr; }
   Matrix slack() const { return ising_.coupling - gaussian_.coupling; }
   double slack_loss() const { return multiplier_.loss_of(slack()) + linear_.slack_loss(); }
   double consistent_loss() const { return kConsistentLoss * units(); }
@@ -129,6 +135,7 @@ class Splitter {
   Quadratic gaussian_;  // what the Gaussian features and linear units add to log p(h)
   Quadratic ising_;     // what stands in for that and the hidden biases
   Vector mean_;
+  Vector plain_field_;  // that gives the mean with no couplings
   Multiplier multiplier_;
 
   DataStatistics statistics_;
@@ -172,13 +179,13 @@ void Splitter::expect() {
 
   mean_ = (1 - kMeanMargin) * statistics_.seen().h.head(binary()).array().max(0.0).min(1.0) +
           kMeanMargin * problem_.hidden->even_activity();
-  if (is_uncoupled()) ising_.field = problem_.hidden->binary().inputs_for(mean_, workers_);
+  if (is_relaxed()) plain_field_ = problem_.hidden->binary().inputs_for(mean_, workers_);
   multiplier_.follow(statistics_.activations().topRows(binary()), problem_.data.share(), mean_);
   linear_.follow(statistics_.activations(), problem_.data.share(), mean_);
 }
 
 void Splitter::weigh_states() {
-  if (is_uncoupled()) return;
+  if (is_relaxed()) return;
   if (round_ == 0)
     non_gaussian_energy_ =
         non_gaussian_energy(machine(), features_.non_gaussian, states(), workers_);
@@ -214,7 +221,7 @@ void Splitter::step_non_gaussian_features(const AssumedMoments& assumed, StepRep
 
 StepReport Splitter::step_features(bool is_first) {
   const Matrix covariance = linear_.covariance(multiplier_.covariance());
-  const AssumedMoments assumed{linear_.mean(), covariance, needed_anchoring(covariance)};
+  const AssumedMoments assumed{linear_.mean(), covariance, needed_anchoring(covariance) + (is_relaxed() ? kRelaxedAnchoring : 0)};
   StepReport report = steps_.step(assumed, is_first);
   linear_.note_energy(report.energy);
   gaussian_ = linear_.binary_energy();
@@ -231,10 +238,14 @@ void Splitter::step_hidden() {
   linear_.step(multiplier_.covariance());
   gaussian_ = linear_.binary_energy();
   if (binary() == 0) return;
-  if (is_uncoupled()) return multiplier_.step(slack());
   const Matrix gap = slack();
-  const Quadratic change = adjust_ising(
-      states(), log_weights_, {mean_, multiplier_.covariance(), gap, multiplier_.stiffness()});
+  const IsingTarget target{mean_, multiplier_.covariance(), gap, multiplier_.stiffness()};
+  if (is_relaxed()) {
+    ising_ = relaxed_ising(target, gaussian_.coupling);
+    ising_.field += plain_field_;
+    return multiplier_.step(slack());
+  }
+  const Quadratic change = adjust_ising(states(), log_weights_, target);
   ising_ += change;
   log_weights_ += states().table(change);
   multiplier_.step(slack());
@@ -305,6 +316,12 @@ void Splitter::judge(const StepReport& report) {
   least_loss_ = std::min(least_loss_, loss_);
   is_settled_ = round_ > 0 && report.largest_change < task_.threshold / 2 &&
                 loss_ < task_.threshold * kSettledShare;
+  if (is_relaxed()) {
+    // Among so many weights a few keep moving, so it is their root mean square that counts.
+    const auto weights = static_cast<double>((model_.weights.array() != 0).count() + 1);
+    is_settled_ = round_ > 1 && std::sqrt(report.squared_change / weights) < task_.threshold &&
+                  loss_ < task_.threshold * units();
+  }
   converged_ = is_settled_ && last_expectation_ == round_;
 }
 
@@ -323,7 +340,7 @@ Split Splitter::run() {
     model_.hidden_bias.head(binary()) +=
         targeted_activations(task_.objective, model_, round_, surplus_, unused).shift;
   }
-  if (!is_uncoupled()) task_.objective.calibrate(model_, states());
+  if (!is_relaxed()) task_.objective.calibrate(model_, states());
   return {{converged_, expectations_}, statistics_.activations(), sound_loss_ < consistent_loss()};
 }
 

@@ -14,8 +14,7 @@ namespace rbmnet {
 struct SplittingTask {
   const Objective& objective;
   const ElasticNet& penalty;
-  // Null holds every coupling at zero, so that p(h) is the hidden layer's own distribution and
-  // needs no sum over states. All features must then be Gaussian.
+  // Null to use relaxed_ising(), for which all features must be Gaussian.
   const StateGrid* states;
   const Matrix* activations;  // to begin from, in place of the model's posterior; or null
   double threshold;
