@@ -17,6 +17,8 @@ warn_of_cv <- function(cv, scores, folds, input) {
     inform("Some losses are upper bounds: mean field stood in for missing values.")
   }
   warn_of_monte_carlo(cv$grid)
+  warn_of_annealing(unlist(lapply(scores, `[[`, "doubtful")))
+  warn_of_lambda_in_use(fit, cv$lambda.1se)
   best <- setting_position(cv$grid, best_curve(cv$grid))
   warn_of_decisive_samples(cv, scores[best, ], folds, input)
   report_null_choice(cv)

@@ -184,7 +184,8 @@ fold_task <- function(task, input) {
   models <- c(list(fit$null), models)
   if (task$measure == "loglik") {
     scores <- adjusted_loglik(fit, models, held_out, task$likelihood)
-    scores <- list(loss = -scores$loglik, se = scores$se, nbound = sum(scores$is.bound))
+    scores <- list(loss = -scores$loglik, se = scores$se, nbound = sum(scores$is.bound),
+                   doubtful = rep_len(task$lambda, length(models) - 1L)[!scores$is.reliable[-1L]])
   } else {
     scores <- list(loss = adjusted_entry_losses(fit, models, held_out)[[task$measure]],
                    se = numeric(length(models)), nbound = 0L)

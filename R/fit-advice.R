@@ -52,13 +52,25 @@ warn_of_dead <- function(fit) {
          " are dead: without weights, or the same in all samples. Use fewer ",
          "units or a smaller lambda, or set `sparsity` to keep units in use.")
   }
+  warn_of_dead_examples(fit, seq_along(fit$lambda), "every lambda")
+}
+
+warn_of_dead_examples <- function(fit, steps, where) {
   settings <- fit$settings
   is_restrained <- !is.null(settings[["sparsity"]]) ||
     settings$cardinality[[2L]] < count_binary(settings)
-  if (is_restrained && min(fit$dead.examples) > 0.5) {
-    warn("At least ", floor(100 * min(fit$dead.examples)), "% of the samples are dead examples, ",
-         "with no unit on, at every lambda. Raise `sparsity`, lower `sparsity.weight` or lambda, ",
-         "or give `cardinality` a `min` of 1.")
+  share <- min(fit$dead.examples[steps])
+  if (is_restrained && share > 0.5 && any(fit$df[steps] > 0L)) {
+    warn("At least ", floor(100 * share), "% of the samples are dead examples, with no unit on, ",
+         "at ", where, ". Raise `sparsity`, lower `sparsity.weight` or lambda, or give ",
+         "`cardinality` a `min` of 1.")
+  }
+}
+
+# Of a lambda that is put to use. If all are alike, the fit has warned already.
+warn_of_lambda_in_use <- function(fit, s) {
+  if (length(s) == 1L && min(fit$dead.examples) <= 0.5) {
+    warn_of_dead_examples(fit, nearest_step(fit, s), paste("lambda =", signif(s, 3L)))
   }
 }
 

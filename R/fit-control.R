@@ -4,8 +4,7 @@
 #'
 #' @param method The solver, a string. `"ml"` follows the gradient of the likelihood, computed in
 #'   the hidden space. `"cd"` is Zhang's elastic contrastive divergence (eCD), and `"pcd"` its
-#'   persistent form. `"auto"` takes `"ml"`, unless the hidden states are too many to enumerate and
-#'   there are binomial features or an offset, when it takes `"pcd"`. The fit records the choice.
+#'   persistent form. `"auto"` takes `"ml"`. The fit records the choice.
 #' @param cd.steps The whole number of Gibbs steps in each update of `"cd"` and `"pcd"`.
 #' @param l1 How `"cd"` and `"pcd"` apply the L1 term, a string. `"proximal"` is a soft threshold.
 #'   `"subgradient"` is the step in Zhang's paper; it gives no exact zeros, so it borrows the
@@ -15,10 +14,11 @@
 #' @param batch.size,learning.rate,momentum For `"cd"` and `"pcd"`: the whole number of samples in
 #'   a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
 #'   `NULL` chooses them from the data.
-#' @param thresh The convergence threshold, a positive number. See the stopping rules in [rbmnet()].
+#' @param thresh The convergence threshold, a positive number.
+#'   `vignette("mathematics")` has the stopping rules.
 #' @param maxit The most iterations (for `"cd"` and `"pcd"`, epochs) at each lambda, a whole number.
 #' @param init The start, a string: `"spectral"` for rotated principal components, or `"random"`
-#'   for small random weights.
+#'   for random projections of the data. With `l1 = "subgradient"` it is small random weights.
 #' @param threads The whole number of threads in each R process. It does not change the result.
 #' @param ... Must be empty.
 #'
@@ -34,7 +34,8 @@
 #'
 #' `method = "cd", l1 = "subgradient", init = "random"` is the algorithm of Zhang's paper. Each
 #' parameter moves by `learning.rate` times its gradient, summed with momentum, and the default rate
-#' falls as the model grows. A given rate that makes the fit diverge is an error; a default rate
+#' falls as the model grows. Where the ridge is so stiff that a step would carry a weight past zero,
+#' that feature's rate is cut. A given rate that makes the fit diverge is an error; a default rate
 #' that does so is cut, and the fit is tried again.
 #'
 #' The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean

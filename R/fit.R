@@ -105,30 +105,13 @@
 #' from a search at a moderate lambda and walks both ways. The search uses R's random numbers:
 #' [set.seed()] reproduces a fit exactly, whatever the number of threads.
 #'
-#' @section Stopping rules:
-#' The maximum-likelihood solver enumerates the hidden states if it can (up to 2^14; fewer, but at
-#' least 2^10, with many binomial features). Changes and slopes are measured on the scale of the
-#' square root of their curvature.
-#'
-#' * With only Gaussian features, it works in single precision. It stops when no weight changes by
-#'   half of `thresh` in a round, and the couplings that it assumes for the hidden units agree with
-#'   those of the weights to `thresh / 100` nats.
-#' * With binomial features, an offset, `sparsity` or a `thresh` below 1e-4, it finishes with
-#'   quasi-Newton steps, wholly in double precision if `thresh` is below 1e-4. It stops when the
-#'   largest violation of the optimality conditions is below `thresh`. Their root mean square is
-#'   enough once the objective has stalled, that is, has fallen by less than `thresh^2 / 10` a
-#'   parameter a step over 10 steps (less still in small models). Mutation data usually end this
-#'   way, and a smaller `thresh` then gains a little at a much greater cost.
-#'
-#' With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
-#' count as ten iterations each. It stops when a round's root mean square change of the weights, on
-#' the same scale, is below twice `thresh`, and the couplings that the chains use agree with those
-#' of the weights to about `thresh` nats a unit. If they come no closer for 25 rounds, it gives up
-#' and keeps the model in which they agreed best. That is common with a cardinality limit or a
-#' lambda near zero. With more states and binomial features, the rule is that of contrastive
-#' divergence, in [rbmnet.control()].
-#'
-#' A solver that gives up or reaches `maxit` leaves `converged` false at that lambda, and warns.
+#' @section Many units:
+#' Up to 15 live binary units, or 8,192 states under `cardinality`, every sum is exact. Beyond that
+#' the solver works on an approximate objective, and units join only where they lower it, so those
+#' that the data do not support stay dead. With `method = "ml"`, no lambda has a training likelihood
+#' below the null model's. A solver that gives up, cannot vouch for its result or reaches `maxit`
+#' leaves `converged` false at that lambda, and warns. `vignette("mathematics")` has the methods and
+#' their stopping rules.
 #'
 #' @section Transforms:
 #' The fit remembers its transform and applies it to all later data, so give these as `x` was given.
@@ -170,13 +153,16 @@
 #' named by block.
 #'
 #' @section Warnings and limits:
-#' A fit warns if it is the null model; if more than half of the units are dead at every lambda;
-#' and, with `sparsity` or `cardinality`, if more than half of the samples turn no unit on at every
-#' lambda. It also warns of data that look like raw counts, have very uneven sequencing depth or are
-#' transposed, of repeated feature names, and of several samples from one TCGA patient.
+#' A fit warns if it is the null model; if more than half of the units are dead at every lambda; and
+#' if units are copies of each other. With `sparsity` or `cardinality`, it warns if more than half
+#' of the samples turn no unit on at every lambda, as [predict()][predict.rbmnet] and [cv.rbmnet()]
+#' do for the lambda in use. It also warns of data that look like raw counts, have very uneven
+#' sequencing depth or are transposed, of repeated feature names, and of several samples from one
+#' TCGA patient.
 #'
-#' A fit that cannot be held in memory is refused. The limit is the machine's memory on Linux and
-#' 256 GB elsewhere; `options(rbmnet.memory = )` sets it, in bytes.
+#' A fit that cannot be held in memory is refused. The limit is the least that the machine, a
+#' cgroup, `ulimit` or a scheduler allows, and 256 GB where none is known.
+#' `options(rbmnet.memory = )` sets it, in bytes.
 #'
 #' @return A list of class `rbmnet`, which holds no copy of `x` and can be saved with [saveRDS()].
 #'   Use [coef()][coef.rbmnet] for its parameters. These components have a value for each lambda:

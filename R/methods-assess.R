@@ -39,7 +39,7 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
     inform("`loglik` is a lower bound: mean field stood in for the missing values of ",
            count_of(sum(scores$is.bound), "sample"), ".")
   }
-  warn_of_annealing(scores$is.reliable, chosen$lambda)
+  warn_of_annealing(chosen$lambda[!scores$is.reliable])
   errors <- adjusted_entry_losses(chosen$fit, chosen$models, input)
   if (all(is.na(errors$mse[weights > 0, ]))) {
     warn("`deviance` and `mse` are undefined, because `newx` has no observed entry to hide. Give ",

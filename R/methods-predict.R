@@ -145,6 +145,7 @@ predict.rbmnet <- function(object, newx = NULL, s = NULL,
     describe <- if (type == "nonzero") nonzero_features else hidden_coefficients
     return(only_or_all(lapply(chosen$models, describe, chosen$fit, units)))
   }
+  warn_of_lambda_in_use(chosen$fit, chosen$lambda)
   use <- switch(type, loglik = , free.energy = "score", reconstruction = "visible", "hidden")
   input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, use, newcovariates)
   switch(use,
@@ -181,7 +182,7 @@ predict_visible <- function(chosen, input) {
 predict_score <- function(chosen, input, type, likelihood) {
   if (type == "loglik") {
     scores <- adjusted_loglik(chosen$fit, chosen$models, input, likelihood)
-    warn_of_annealing(scores$is.reliable, chosen$lambda)
+    warn_of_annealing(chosen$lambda[!scores$is.reliable])
     values <- scores$loglik
   } else {
     posteriors <- lapply(chosen$models, infer_hidden, fit = chosen$fit, input = input)

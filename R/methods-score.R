@@ -15,7 +15,7 @@ score_loglik <- function(fit, models, input, likelihood = "auto") {
   state <- random_state()
   key <- draw_key()
   offsets <- if (is.null(input$offset)) 0 else input$offset
-  scores <- lapply(models, function(model) {
+  score <- function(model) {
     partition <- in_core(core_log_partition(model, core_layout(fit), offsets,
                                             fit$settings$cardinality, likelihood, key,
                                             default_threads()))
@@ -23,6 +23,14 @@ score_loglik <- function(fit, models, input, likelihood = "auto") {
     list(loglik = -posterior$free.energy - partition$log.z, se = partition$se,
          ess = partition$ess, is.reliable = partition$is.reliable, exact = partition$exact,
          is.bound = posterior$is.bound)
+  }
+  # With few units the whole takes a moment.
+  is_long <- interactive() && length(models) > 1L && isFALSE(fit$enumerated) && fit$nhidden > 15L
+  scores <- with_bar(is_long, function(show) {
+    lapply(seq_along(models), function(at) {
+      show((at - 1) / length(models))
+      score(models[[at]])
+    })
   })
   field <- function(name) unname(lapply(scores, `[[`, name))
   if (all(unlist(field("exact")))) restore_random_state(state)
@@ -31,10 +39,10 @@ score_loglik <- function(fit, models, input, likelihood = "auto") {
        is.bound = Reduce(`|`, field("is.bound")))
 }
 
-warn_of_annealing <- function(is_reliable, lambda) {
-  if (!all(is_reliable)) {
+warn_of_annealing <- function(lambda) {
+  if (length(lambda) > 0L) {
     warn("The annealed likelihood cannot be trusted at lambda = ",
-         list_some(signif(unique(lambda[!is_reliable]), 3L)), ": few chains carry its weight, or ",
+         list_some(signif(unique(lambda), 3L)), ": few chains carry its weight, or ",
          'they missed the heaviest state. It may be too high. Use `likelihood = "exact"`, fewer ',
          "units or a larger lambda.")
   }

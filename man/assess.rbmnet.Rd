@@ -77,6 +77,8 @@ A data frame with a row for each \code{s}:
 \item{deviance}{The deviance of the hidden entries, scaled up to a whole sample. A Gaussian
 entry counts its squared error over the null model's variance.}
 \item{mse}{Their mean squared error, on the scale of the data.}
+\item{ess}{The effective number of the 128 annealed chains behind \code{loglik}: \code{NA} when it is
+exact. There is a warning if it is below 5, or if the chains missed the heaviest state.}
 If missing values make the log-likelihood a lower bound, a message says so.
 }
 \description{

@@ -186,32 +186,14 @@ from a search at a moderate lambda and walks both ways. The search uses R's rand
 \code{\link[=set.seed]{set.seed()}} reproduces a fit exactly, whatever the number of threads.
 }
 
-\section{Stopping rules}{
+\section{Many units}{
 
-The maximum-likelihood solver enumerates the hidden states if it can (up to 2^14; fewer, but at
-least 2^10, with many binomial features). Changes and slopes are measured on the scale of the
-square root of their curvature.
-\itemize{
-\item With only Gaussian features, it works in single precision. It stops when no weight changes by
-half of \code{thresh} in a round, and the couplings that it assumes for the hidden units agree with
-those of the weights to \code{thresh / 100} nats.
-\item With binomial features, an offset, \code{sparsity} or a \code{thresh} below 1e-4, it finishes with
-quasi-Newton steps, wholly in double precision if \code{thresh} is below 1e-4. It stops when the
-largest violation of the optimality conditions is below \code{thresh}. Their root mean square is
-enough once the objective has stalled, that is, has fallen by less than \code{thresh^2 / 10} a
-parameter a step over 10 steps (less still in small models). Mutation data usually end this
-way, and a smaller \code{thresh} then gains a little at a much greater cost.
-}
-
-With more states and only Gaussian features, it runs chains in the hidden space, in rounds that
-count as ten iterations each. It stops when a round's root mean square change of the weights, on
-the same scale, is below twice \code{thresh}, and the couplings that the chains use agree with those
-of the weights to about \code{thresh} nats a unit. If they come no closer for 25 rounds, it gives up
-and keeps the model in which they agreed best. That is common with a cardinality limit or a
-lambda near zero. With more states and binomial features, the rule is that of contrastive
-divergence, in \code{\link[=rbmnet.control]{rbmnet.control()}}.
-
-A solver that gives up or reaches \code{maxit} leaves \code{converged} false at that lambda, and warns.
+Up to 15 live binary units, or 8,192 states under \code{cardinality}, every sum is exact. Beyond that
+the solver works on an approximate objective, and units join only where they lower it, so those
+that the data do not support stay dead. With \code{method = "ml"}, no lambda has a training likelihood
+below the null model's. A solver that gives up, cannot vouch for its result or reaches \code{maxit}
+leaves \code{converged} false at that lambda, and warns. \code{vignette("mathematics")} has the methods and
+their stopping rules.
 }
 
 \section{Transforms}{
@@ -262,13 +244,16 @@ named by block.
 
 \section{Warnings and limits}{
 
-A fit warns if it is the null model; if more than half of the units are dead at every lambda;
-and, with \code{sparsity} or \code{cardinality}, if more than half of the samples turn no unit on at every
-lambda. It also warns of data that look like raw counts, have very uneven sequencing depth or are
-transposed, of repeated feature names, and of several samples from one TCGA patient.
+A fit warns if it is the null model; if more than half of the units are dead at every lambda; and
+if units are copies of each other. With \code{sparsity} or \code{cardinality}, it warns if more than half
+of the samples turn no unit on at every lambda, as \link[=predict.rbmnet]{predict()} and \code{\link[=cv.rbmnet]{cv.rbmnet()}}
+do for the lambda in use. It also warns of data that look like raw counts, have very uneven
+sequencing depth or are transposed, of repeated feature names, and of several samples from one
+TCGA patient.
 
-A fit that cannot be held in memory is refused. The limit is the machine's memory on Linux and
-256 GB elsewhere; \code{options(rbmnet.memory = )} sets it, in bytes.
+A fit that cannot be held in memory is refused. The limit is the least that the machine, a
+cgroup, \code{ulimit} or a scheduler allows, and 256 GB where none is known.
+\code{options(rbmnet.memory = )} sets it, in bytes.
 }
 
 \examples{

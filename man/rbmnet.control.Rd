@@ -22,8 +22,7 @@ rbmnet.control(
 \arguments{
 \item{method}{The solver, a string. \code{"ml"} follows the gradient of the likelihood, computed in
 the hidden space. \code{"cd"} is Zhang's elastic contrastive divergence (eCD), and \code{"pcd"} its
-persistent form. \code{"auto"} takes \code{"ml"}, unless the hidden states are too many to enumerate and
-there are binomial features or an offset, when it takes \code{"pcd"}. The fit records the choice.}
+persistent form. \code{"auto"} takes \code{"ml"}. The fit records the choice.}
 
 \item{cd.steps}{The whole number of Gibbs steps in each update of \code{"cd"} and \code{"pcd"}.}
 
@@ -38,12 +37,13 @@ at each lambda. For \code{"ml"} it only replaces \code{maxit}.}
 a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
 \code{NULL} chooses them from the data.}
 
-\item{thresh}{The convergence threshold, a positive number. See the stopping rules in \code{\link[=rbmnet]{rbmnet()}}.}
+\item{thresh}{The convergence threshold, a positive number.
+\code{vignette("mathematics")} has the stopping rules.}
 
 \item{maxit}{The most iterations (for \code{"cd"} and \code{"pcd"}, epochs) at each lambda, a whole number.}
 
 \item{init}{The start, a string: \code{"spectral"} for rotated principal components, or \code{"random"}
-for small random weights.}
+for random projections of the data. With \code{l1 = "subgradient"} it is small random weights.}
 
 \item{threads}{The whole number of threads in each R process. It does not change the result.}
 
@@ -68,7 +68,8 @@ many batches before it meets the threshold, so sampling noise seldom frees it.
 
 \verb{method = "cd", l1 = "subgradient", init = "random"} is the algorithm of Zhang's paper. Each
 parameter moves by \code{learning.rate} times its gradient, summed with momentum, and the default rate
-falls as the model grows. A given rate that makes the fit diverge is an error; a default rate
+falls as the model grows. Where the ridge is so stiff that a step would carry a weight past zero,
+that feature's rate is cut. A given rate that makes the fit diverge is an error; a default rate
 that does so is cut, and the fit is tried again.
 
 The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean

@@ -24,23 +24,25 @@ class CardinalityLayer final : public HiddenLayer {
   }
 
  private:
-  void ask(CountQuery query, const MatrixView& inputs, MatrixSlot& values,
+  void ask(CountQuery query, const MatrixView& inputs, MatrixSlot& values, Workers& workers,
            double* log_normalizer = nullptr) const {
     forward_backward(
-        query, {units, least, most, inputs.cols(), inputs.data(), values.data(), log_normalizer});
+        query, {units, least, most, inputs.cols(), inputs.data(), values.data(), log_normalizer,
+                [](void* team) { static_cast<Workers*>(team)->poll(); }, &workers});
   }
 
-  void set_marginals(const MatrixView& inputs, MatrixSlot means,
-                     double* log_normalizer) const override {
-    ask(CountQuery::kMarginals, inputs, means, log_normalizer);
+  void set_marginals(const MatrixView& inputs, MatrixSlot means, double* log_normalizer,
+                     Workers& workers) const override {
+    ask(CountQuery::kMarginals, inputs, means, workers, log_normalizer);
   }
 
-  void draw(const MatrixView& inputs, MatrixSlot values) const override {
-    ask(CountQuery::kSample, inputs, values);
+  void draw(const MatrixView& inputs, MatrixSlot values, Workers& workers) const override {
+    ask(CountQuery::kSample, inputs, values, workers);
   }
 
-  void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values) const override {
-    ask(CountQuery::kJacobianProduct, inputs, values);
+  void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values,
+                            Workers& workers) const override {
+    ask(CountQuery::kJacobianProduct, inputs, values, workers);
   }
 
   Index unit_cost() const override { return most + 2; }

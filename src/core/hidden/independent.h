@@ -19,8 +19,8 @@ class IndependentLayer final : public HiddenLayer {
     return inputs;
   }
 
-  void set_marginals(const MatrixView& inputs, MatrixSlot means,
-                     double* log_normalizer) const override {
+  void set_marginals(const MatrixView& inputs, MatrixSlot means, double* log_normalizer,
+                     Workers& /*workers*/) const override {
     means = inputs;
     softplus_in_place(means.data(), means.size());
     Eigen::Map<Vector>(log_normalizer, inputs.cols()) = means.colwise().sum();
@@ -28,11 +28,12 @@ class IndependentLayer final : public HiddenLayer {
     sigmoid_in_place(means.data(), means.size());
   }
 
-  void draw(const MatrixView& inputs, MatrixSlot values) const override {
+  void draw(const MatrixView& inputs, MatrixSlot values, Workers& /*workers*/) const override {
     values = (values.array() < sigmoid_of(inputs).array()).cast<double>();
   }
 
-  void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values) const override {
+  void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values,
+                            Workers& /*workers*/) const override {
     // The rarer state's probability is the one that is known to full precision.
     const Matrix rarer = sigmoid_of(-inputs.cwiseAbs());
     values.array() *= rarer.array() * (1 - rarer.array());

@@ -27,7 +27,7 @@ Marginals HiddenLayer::marginals(const Matrix& inputs, Workers& workers) const {
   share_out(inputs.cols(), workers, [&](Range part) {
     set_marginals(inputs.middleCols(part.begin, part.size),
                   result.means.middleCols(part.begin, part.size),
-                  &result.log_normalizer[part.begin]);
+                  &result.log_normalizer[part.begin], workers);
   });
   return result;
 }
@@ -58,7 +58,8 @@ Matrix HiddenLayer::sample(const Matrix& inputs, const Random& random, Workers& 
       Random stream = random.stream(sample);
       for (Index unit = 0; unit < units; ++unit) states(unit, sample) = stream.uniform();
     }
-    draw(inputs.middleCols(part.begin, part.size), states.middleCols(part.begin, part.size));
+    draw(inputs.middleCols(part.begin, part.size), states.middleCols(part.begin, part.size),
+         workers);
   });
   return states;
 }
@@ -68,7 +69,7 @@ Matrix HiddenLayer::jacobian_product(const Matrix& inputs, const Matrix& directi
   Matrix products = directions;
   share_out(inputs.cols(), workers, [&](Range part) {
     multiply_by_jacobian(inputs.middleCols(part.begin, part.size),
-                         products.middleCols(part.begin, part.size));
+                         products.middleCols(part.begin, part.size), workers);
   });
   return products;
 }

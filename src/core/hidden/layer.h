@@ -65,11 +65,12 @@ class HiddenLayer {
   friend class LinearLayer;  // which hands its binary units on
 
   // A kind of layer answers for one thread's share of the samples, in contiguous columns.
-  virtual void set_marginals(const MatrixView& inputs, MatrixSlot means,
-                             double* log_normalizer) const = 0;
+  virtual void set_marginals(const MatrixView& inputs, MatrixSlot means, double* log_normalizer,
+                             Workers& workers) const = 0;
   // `values` holds a uniform number for each unit, or the directions, and receives the answer.
-  virtual void draw(const MatrixView& inputs, MatrixSlot values) const = 0;
-  virtual void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values) const = 0;
+  virtual void draw(const MatrixView& inputs, MatrixSlot values, Workers& workers) const = 0;
+  virtual void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values,
+                                    Workers& workers) const = 0;
   // The work for each unit of a sample.
   virtual Index unit_cost() const = 0;
 

@@ -42,27 +42,28 @@ class LinearLayer final : public HiddenLayer {
     values.topRows(binary_units()) = own;
   }
 
-  void set_marginals(const MatrixView& inputs, MatrixSlot means,
-                     double* log_normalizer) const override {
+  void set_marginals(const MatrixView& inputs, MatrixSlot means, double* log_normalizer,
+                     Workers& workers) const override {
     means = inputs;
     ask_binary(inputs, means, [&](const Matrix& given, Matrix& own) {
-      binary_->set_marginals(given, own, log_normalizer);
+      binary_->set_marginals(given, own, log_normalizer, workers);
     });
     const double constant = static_cast<double>(linear) * std::log(kTwoPi);
     for (Index at = 0; at < inputs.cols(); ++at)
       log_normalizer[at] += (inputs.col(at).tail(linear).squaredNorm() + constant) / 2;
   }
 
-  void draw(const MatrixView& inputs, MatrixSlot values) const override {
+  void draw(const MatrixView& inputs, MatrixSlot values, Workers& workers) const override {
     ask_binary(inputs, values,
-               [&](const Matrix& given, Matrix& own) { binary_->draw(given, own); });
+               [&](const Matrix& given, Matrix& own) { binary_->draw(given, own, workers); });
     values.bottomRows(linear) =
         inputs.bottomRows(linear) + values.bottomRows(linear).unaryExpr(&normal_quantile);
   }
 
-  void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values) const override {
+  void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values,
+                            Workers& workers) const override {
     ask_binary(inputs, values, [&](const Matrix& given, Matrix& own) {
-      binary_->multiply_by_jacobian(given, own);
+      binary_->multiply_by_jacobian(given, own, workers);
     });
   }
 

@@ -12,16 +12,20 @@ struct MessageLayout {
   Index width;  // of a message: each count up to the limit, then a zero
   Index span;   // units in a segment
   Index segments;
+  void (*poll)(void* context);  // null where a sample is quick
+  void* context;
 };
 
 namespace {
 
 MessageLayout lay_out(const CountTask& task) {
   constexpr Index kCachedCells = 768;
+  constexpr Index kQuickCells = 1000000;
   const Index width = task.most + 2;
   const auto root = static_cast<Index>(std::sqrt(static_cast<double>(task.units)));
   const Index span = std::min(task.units, std::max(root, kCachedCells / width));
-  return {width, span, (task.units + span - 1) / span};
+  return {width, span, (task.units + span - 1) / span,
+          task.units * width > kQuickCells ? task.poll : nullptr, task.context};
 }
 
 struct alignas(32) WidestVector {

@@ -21,6 +21,9 @@ struct CountTask {
   // number for each unit of a sample.
   double* values;
   double* log_normalizer;  // for each sample, or null
+  // Called with `context` between segments of the units. It may throw, to interrupt.
+  void (*poll)(void* context);
+  void* context;
 };
 
 void forward_backward(CountQuery query, const CountTask& task);

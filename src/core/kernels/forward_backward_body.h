@@ -71,6 +71,7 @@ struct Trellis {
 // Writes the backward messages of a segment from its last, and returns the one before its first.
 template <typename Number>
 RBMNET_INLINE const Number* fill_segment(const Trellis<Number>& trellis, Index segment) {
+  if (trellis.layout.poll != nullptr) trellis.layout.poll(trellis.layout.context);
   const Index width = trellis.layout.width;
   const Index first = segment * trellis.layout.span;
   const Index size = std::min(trellis.layout.span, trellis.units - first);

@@ -8,7 +8,8 @@ Problem Problem::subset(const Indices& units, const Indices& features, Workers& 
           visible.subset(features),
           length(units) == hidden->units
               ? hidden
-              : make_hidden_layer(length(units), 0, std::min(hidden->most, binary), length(units) - binary),
+              : make_hidden_layer(length(units), 0, std::min(hidden->most, binary),
+                                  length(units) - binary),
           binary > 0 ? sparsity : nullptr,
           null_model.subset(features).given(units, Vector::Zero(hidden->units)),
           pick(variance_floor, features),

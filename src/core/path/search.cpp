@@ -37,7 +37,8 @@ SearchEffort search_effort(const Problem& problem) {
 Matrix activations_from(const Fitter& fitter, const Matrix& log_odds) {
   const Problem& problem = fitter.problem();
   Matrix inputs = problem.null_model.hidden_bias.replicate(1, log_odds.cols());
-  if (problem.hidden->is_limited() && can_drop_units(problem)) inputs.topRows(problem.hidden->binary_units()).setConstant(kOffBias);
+  if (problem.hidden->is_limited() && can_drop_units(problem))
+    inputs.topRows(problem.hidden->binary_units()).setConstant(kOffBias);
   inputs.topRows(log_odds.rows()) = log_odds;
   return problem.hidden->marginals(inputs, fitter.workers()).means;
 }
@@ -138,9 +139,11 @@ void replace_noise_units(Fitter& fitter, double lambda, Index count, Candidate& 
 // The best of several starts for the first `count` units.
 Candidate best_guess(Fitter& fitter, double lambda, Index count, Random& random) {
   const Problem& problem = fitter.problem();
-  const StartMaker maker =
-      start_maker(fitter, leading_components(problem, fitter.penalties().emphasis(),
-                                             Matrix(0, problem.data.samples()), count, random.split(), fitter.workers()), std::min(count, problem.hidden->binary_units()));
+  const StartMaker maker = start_maker(
+      fitter,
+      leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
+                         count, random.split(), fitter.workers()),
+      std::min(count, problem.hidden->binary_units()));
   if (maker.count() == 0) return {problem.null_model, 0};
   const auto try_guess = [&](Index number) {
     return try_activations(fitter, lambda, problem.null_model,
@@ -164,7 +167,9 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
   const Index units = problem.hidden->units;
   if (at_random) {
     const Matrix activations = activations_from(
-        fitter, start_maker(fitter, random_components(fitter, random), problem.null_model.binary_units()).unrotated());
+        fitter,
+        start_maker(fitter, random_components(fitter, random), problem.null_model.binary_units())
+            .unrotated());
     return try_activations(fitter, lambda, problem.null_model, activations).model;
   }
   const Index count = grows_in_stages(fitter) ? kFirstUnits : units;
@@ -184,7 +189,8 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
 
 bool grows_in_stages(const Fitter& fitter) {
   const Problem& problem = fitter.problem();
-  return fitter.has_objective() && can_drop_units(problem) && problem.hidden->linear == 0 && problem.hidden->enumeration_cost() > std::exp2(kMostAtOnce);
+  return fitter.has_objective() && can_drop_units(problem) && problem.hidden->linear == 0 &&
+         problem.hidden->enumeration_cost() > std::exp2(kMostAtOnce);
 }
 
 bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, double& value,

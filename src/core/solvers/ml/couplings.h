@@ -9,7 +9,7 @@
 namespace rbmnet {
 
 // The system has a row for each pair of units, and is solved at every step.
-constexpr Index kMostCoupledUnits = 16;
+constexpr Index kMostCoupledUnits = 24;
 
 // Some variables, and in a row for each, how far it moves some terms of log p(h).
 struct CouplingReach {

@@ -144,11 +144,10 @@ Minimum minimize_relaxed(const Objective& objective, const Expectation& expectat
                          const ElasticNet& penalty, const Matrix* activations, const Effort& effort,
                          Memory& memory, Model& model, Random random) {
   const Problem& problem = objective.problem();
-  const auto valued = [&](const Outcome& outcome, Model& own,
-                          const Matrix& means) -> Minimum {
+  const auto valued = [&](const Outcome& outcome, Model& own, const Matrix& means) -> Minimum {
     Landmarks landmarks{means, problem.data.share(), Matrix(own.binary_units(), 0)};
     const StateGrid states = redraw(objective, expectation, own, nullptr, landmarks, random);
-objective.calibrate(own, states);
+    objective.calibrate(own, states);
     return {outcome,
             objective.value(own, states) + penalty.value(own.weights) - objective.null_value(),
             means,

@@ -162,7 +162,7 @@ double Objective::value(const Model& model, const StateGrid& states) const {
 Evaluation Objective::evaluate(Model& model, const StateGrid& states,
                                const DataProducts* near) const {
   const Data& data = problem_.data;
-calibrate(model, states);
+  calibrate(model, states);
   Matrix inputs = held_             ? Matrix(model.units(), 0)
                   : near == nullptr ? data.project(model.weights, workers_)
                                     : near->inputs + data.project(model.weights - near->weights,

@@ -62,8 +62,8 @@ class Objective {
   Evaluation evaluate(Model& model, const StateGrid& states,
                       const DataProducts* near = nullptr) const;
   // The maximisation step of EM: evaluate() then holds the samples' hidden means fixed, which makes
-  // it convex in the weights. Missing cells, sparsity and linear units need the true posterior, and keep
-  // it.
+  // it convex in the weights. Missing cells, sparsity and linear units need the true posterior, and
+  // keep it.
   Objective holding(const Matrix& activations) const;
   // At a model whose activations are known.
   DataProducts products(const Model& model, const Matrix& activations) const;

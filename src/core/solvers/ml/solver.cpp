@@ -141,7 +141,8 @@ class MlSolver final : public Solver {
         problem_.subset(units, features, workers_), penalty.subset(units, features),
         activations != nullptr ? &own : nullptr, effort, memory, part, random_.split(), workers_);
     model = problem_.null_model;
-    if (problem_.hidden->is_limited()) model.hidden_bias.head(model.binary_units()).setConstant(kOffBias);
+    if (problem_.hidden->is_limited())
+      model.hidden_bias.head(model.binary_units()).setConstant(kOffBias);
     model.assign(units, features, part);
     const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
     memory_ = {{spread(spread(memory.multipliers.correlation).transpose()),

@@ -68,7 +68,8 @@ class Splitter {
         linear_(multipliers.correlation, model.linear_units()),
         gaussian_(binary()),
         ising_(Marginal(model, problem_.visible, *problem_.hidden, 0, workers_).quadratic),
-        multiplier_(multipliers.correlation.topLeftCorner(binary(), binary()), is_relaxed() ? kRelaxedDeficit : kDeficit),
+        multiplier_(multipliers.correlation.topLeftCorner(binary(), binary()),
+                    is_relaxed() ? kRelaxedDeficit : kDeficit),
         statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted), workers_),
         surplus_(multipliers.surplus) {
     ising_.constant = 0;
@@ -221,7 +222,9 @@ void Splitter::step_non_gaussian_features(const AssumedMoments& assumed, StepRep
 
 StepReport Splitter::step_features(bool is_first) {
   const Matrix covariance = linear_.covariance(multiplier_.covariance());
-  const AssumedMoments assumed{linear_.mean(), covariance, needed_anchoring(covariance) + (is_relaxed() ? kRelaxedAnchoring : 0)};
+  const AssumedMoments assumed{
+      linear_.mean(), covariance,
+      needed_anchoring(covariance) + (is_relaxed() ? kRelaxedAnchoring : 0)};
   StepReport report = steps_.step(assumed, is_first);
   linear_.note_energy(report.energy);
   gaussian_ = linear_.binary_energy();
