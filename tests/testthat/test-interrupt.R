@@ -20,6 +20,7 @@ test_that("an interrupt stops every solver and its threads, and R goes on", {
     function() rbmnet(binomial, nlambda = 500L),
     # This one would run for days.
     function() rbmnet(binomial, lambda = 0.01, control = rbmnet.control("cd", epochs = 1e8)),
+    function() cardinality_marginals(numeric(3e5), 1e5),
     function() dbnet(gaussian, gaussian[, 1L])
   )
   for (work in works) {

@@ -1,7 +1,8 @@
 # Shared by the benchmark scripts, which run from the package's root.
 #
 # RBMNET_DATA names the folder that holds tcga/*.rds. RBMNET_QUICK=true shrinks the work, to check
-# that a script runs; its figures then mean nothing. RBMNET_THREADS replaces our two threads.
+# that a script runs; its figures then mean nothing. RBMNET_THREADS replaces our two threads, and
+# RBMNET_SEEDS the five seeds.
 
 library(rbmnet)
 invisible(loadNamespace("Matrix"))
@@ -13,6 +14,8 @@ is_quick <- isTRUE(as.logical(Sys.getenv("RBMNET_QUICK")))
 sized <- function(full, quick) {
   if (is_quick) quick else full
 }
+
+seeds <- seq_len(sized(as.integer(Sys.getenv("RBMNET_SEEDS", "5")), 1L))
 
 # A list of `x` (tumours in rows), `label`, `time` and `event`.
 cohort <- function(name) {
@@ -30,6 +33,27 @@ trimmed <- function(x) {
 
 held_out_rows <- function(x) {
   seq(4L, nrow(x), by = 4L)
+}
+
+# Every fourth row is held out, and the features are chosen on the rest.
+split_cohort <- function(name, family, count = if (family == "gaussian") 3000L else 2000L) {
+  x <- cohort(name)$x
+  test <- held_out_rows(x)
+  train <- x[-test, ]
+  score <- if (family == "gaussian") apply(train, 2L, stats::var) else Matrix::colSums(train)
+  kept <- order(score, decreasing = TRUE)[seq_len(sized(count, 300L))]
+  list(train = train[, kept], test = x[test, kept], family = family)
+}
+
+independent_loglik <- function(data) {
+  test <- Matrix::t(data$test)
+  if (data$family == "binomial") {
+    rate <- (Matrix::colSums(data$train) + 0.5) / (nrow(data$train) + 1)
+    return(sum(Matrix::rowMeans(test) * stats::qlogis(rate) + log1p(-rate)))
+  }
+  centre <- colMeans(data$train)
+  spread <- sqrt(rowMeans((t(data$train) - centre)^2))
+  mean(colSums(stats::dnorm(test, centre, spread, log = TRUE)))
 }
 
 seconds <- function(work) {

@@ -16,7 +16,7 @@ spread <- function(values, digits) {
 }
 
 # Every fourth row is held out. Mutation cohorts keep the genes mutated five times in the others.
-split_cohort <- function(name, is_survival) {
+split_task <- function(name, is_survival) {
   data <- cohort(name)
   y <- if (is_survival) survival::Surv(data$time, data$event) else data$label
   test <- held_out_rows(data$x)
@@ -63,7 +63,7 @@ glmnet_score <- function(task) {
 }
 
 compare_on <- function(title, name, is_survival) {
-  whole <- split_cohort(name, is_survival)
+  whole <- split_task(name, is_survival)
   for (share in c(1, 0.1)) {
     scores <- vapply(seeds, function(seed) {
       set.seed(seed)

@@ -2,30 +2,7 @@
 
 source("tools/benchmark/common.R")
 
-seeds <- sized(1:5, 1L)
 nlambda <- sized(30L, 5L)
-
-# Every fourth row is held out, and the features are chosen on the rest.
-split_cohort <- function(name, family) {
-  x <- cohort(name)$x
-  test <- held_out_rows(x)
-  train <- x[-test, ]
-  score <- if (family == "gaussian") apply(train, 2L, stats::var) else Matrix::colSums(train)
-  count <- sized(if (family == "gaussian") 3000L else 2000L, 300L)
-  kept <- order(score, decreasing = TRUE)[seq_len(count)]
-  list(train = train[, kept], test = x[test, kept], family = family)
-}
-
-independent_loglik <- function(data) {
-  test <- Matrix::t(data$test)
-  if (data$family == "binomial") {
-    rate <- (Matrix::colSums(data$train) + 0.5) / (nrow(data$train) + 1)
-    return(sum(Matrix::rowMeans(test) * stats::qlogis(rate) + log1p(-rate)))
-  }
-  centre <- colMeans(data$train)
-  spread <- sqrt(rowMeans((t(data$train) - centre)^2))
-  mean(colSums(stats::dnorm(test, centre, spread, log = TRUE)))
-}
 
 median_gain <- function(data, method) {
   best <- vapply(seeds, function(seed) {

@@ -1,0 +1,61 @@
+test_that("a fit that was altered, cut or stripped is a classed error in every method", {
+  withr::local_seed(1L)
+  x <- caused_data("gaussian")
+  whole <- rbmnet(x, nhidden = 3L, lambda = c(0.1, 0.05))
+  changes <- expression(
+    fit$models[[1L]]$weights@i[1L] <- 100000000L, fit$models[[1L]]$weights@p[4L] <- 100000000L,
+    fit$models[[2L]]$weights@x[1L] <- NA, fit$models[[1L]]$weights <- matrix(0, ncol(x), 3L),
+    fit$models[[1L]]$sd[1L] <- -1, fit$models[[1L]]$sd[1L] <- NA,
+    fit$models[[1L]]$hidden.bias <- 0, fit$models[[1L]]$activity <- NULL,
+    fit$null$visible.bias[2L] <- Inf, fit$models[[2L]] <- NULL, fit$nhidden <- 9L,
+    fit$settings$cardinality[] <- c(5L, 2L), fit$layout$x$nfeatures <- 1e6,
+    fit$layout$x$family <- "poisson", fit$features <- fit$features[-1L, ],
+    fit$lambda <- rev(fit$lambda), fit$scale <- NULL, fit$training <- NULL, fit$deviance <- NULL
+  )
+  methods <- expression(predict(fit, x), coef(fit), assess.rbmnet(fit, x), print(fit),
+                        simulate(fit, 2L, s = 0.1), summary(fit), signatures(fit, s = 0.1))
+  for (change in changes) {
+    fit <- whole
+    eval(change)
+    for (method in methods) expect_error(eval(method), class = "rbmnet_error")
+  }
+})
+
+test_that("so is an altered cross-validation or network", {
+  withr::local_seed(2L)
+  x <- caused_data("gaussian")
+  cv <- without_advice(cv.rbmnet(x, nhidden = 2L, nlambda = 4L, nfolds = 2L))
+  expect_error(predict(replace(cv, "grid", list(NULL)), x), "grid", class = "rbmnet_error")
+  whole <- without_advice(dbnet(x, x[, 1L], layers = c(3L, 2L)))
+  changes <- expression(net$layers[[2L]] <- NULL, net$layers[[2L]]$bias <- 1,
+                        net$layers[[1L]]$weights@i[1L] <- 100000000L,
+                        net$layers[[1L]]$cardinality <- c(0L, 9L))
+  for (change in changes) {
+    net <- whole
+    eval(change)
+    expect_error(predict(net, x), class = "rbmnet_error")
+  }
+})
+
+test_that("the paper's step does not diverge under a ridge alone", {
+  withr::local_seed(3L)
+  control <- rbmnet.control("cd", l1 = "subgradient")
+  fit <- without_advice(rbmnet(caused_data("gaussian"), nhidden = 2L, alpha = 0,
+                               lambda = c(1000, 10, 0.1), control = control))
+  expect_lt(max(abs(coef(fit, s = 1000)[-1L, ])), 0.01)
+  expect_gt(min(fit$dev.ratio), -0.01)
+  expect_gt(fit$dev.ratio[3L], 0.1)
+})
+
+test_that("dbnet() cuts the default maxit, and never one that was given", {
+  withr::local_seed(4L)
+  x <- caused_data("gaussian")[rep(1:10, 30L), ]
+  maxit_of <- function(control) {
+    net <- without_advice(dbnet(x, x[, 1L], layers = 2L, control = control,
+                                finetune = finetune.control(maxit = 0L)))
+    net$pretrained[[1L]]$settings$control$maxit
+  }
+  expect_equal(maxit_of(rbmnet.control(threads = 1L)), 500)
+  expect_equal(maxit_of(rbmnet.control(maxit = 2000)), 2000)
+  expect_equal(maxit_of(list(maxit = 2000)), 2000)
+})
