@@ -17,7 +17,8 @@ new_cv <- function(fits, scores, folds, input, measure, call, keep) {
     lambda.min = curve$lambda[index[["min"]]], lambda.1se = curve$lambda[index[["1se"]]],
     index = cbind(Lambda = index), name = loss_names[measure], rbmnet.fit = fits[[best]],
     alpha.min = curve$alpha[1L], nhidden.min = curve$nhidden[1L], grid = grid,
-    cvm.null = pooled[[best]]$cvm[1L], nfolds = length(folds), call = call, format.version = 1L,
+    cvm.null = pooled[[best]]$cvm[1L], nfolds = length(folds), call = call,
+    format.version = max(known_formats),
     # The best path is not held twice, which would double it in a saved file.
     other.fits = replace(fits, best, list(NULL))
   )

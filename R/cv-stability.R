@@ -69,7 +69,8 @@ stability.rbmnet <- function(object, x, s = NULL, nsubsamples = 50, parallel = F
   })
   warn_of_refits(refits, fit$settings$control)
   result <- count_selections(fit, chosen$models[[1L]], refits)
-  structure(c(result, list(lambda = chosen$lambda, fraction = fraction, format.version = 1L)),
+  structure(c(result, list(lambda = chosen$lambda, fraction = fraction,
+                           format.version = max(known_formats))),
             class = "stability.rbmnet")
 }
 

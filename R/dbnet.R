@@ -106,7 +106,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   input$effects <- net$pretrained[[1L]]$covariates$effects
   if (!is.null(plan)) net <- finetune_network(net, input, plan, trace.it)
   net <- structure(c(net, list(nobs = length(input$rows), call = detach_call(match.call(), "dbnet"),
-                               format.version = 1L)), class = "dbnet")
+                               format.version = max(known_formats))), class = "dbnet")
   warn_of_network(net)
   net
 }

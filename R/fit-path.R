@@ -72,7 +72,7 @@ new_rbmnet <- function(path, input, settings) {
     nobs = length(input$rows),
     family = if (has_blocks(input)) family else unname(family),
     call = NULL,
-    format.version = 1L,
+    format.version = max(known_formats),
     layout = input$layout,
     features = input$features,
     settings = settings,

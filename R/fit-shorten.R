@@ -19,7 +19,7 @@
 #'
 #' @return A fit of class `rbmnet` with one lambda. Its component `fidelity` has, for each unit, the
 #'   correlation in `x` of its link with the full unit's, or `NA` for a unit without weights. If
-#'   that is low, raise the unit's `size`.
+#'   that is below 0.7 there is a warning: raise the unit's `size`.
 #' @seealso [signatures()], [write_signatures()]
 #' @examples
 #' x <- tcga_laml$expression
@@ -50,7 +50,20 @@ shorten <- function(object, x, size = 50, s = NULL, ..., gamma = NULL) {
   short$fidelity[!is_live(short$models[[1L]])] <- NA
   warn_of_convergence(short)
   warn_of_copies(short)
+  warn_of_fidelity(short$fidelity)
   short
+}
+
+# Below this, a short score accounts for less than half of the variance of the full one.
+least_fidelity <- 0.7
+
+warn_of_fidelity <- function(fidelity) {
+  low <- which(fidelity < least_fidelity)
+  if (length(low) > 0L) {
+    warn("Shortened, some units no longer follow the full ones: `fidelity` is ",
+         list_some(paste(round(fidelity[low], 2L), "for", names(low))),
+         ". Raise their `size`, or shorten at a larger `s`.")
+  }
 }
 
 check_size <- function(size, fit) {

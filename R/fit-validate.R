@@ -1,7 +1,9 @@
 # Objects come back from files and from scripts that may have edited them. Every method first checks
 # that the parts which it will trust are there, and agree.
 
-known_formats <- 1L
+# Format 2 adds linear units, transforms and covariates. Each of its new fields means "as before"
+# when it is absent, so format 1 opens unchanged.
+known_formats <- 1:2
 
 check_format <- function(object, kind) {
   if (!is.list(object) || !isTRUE(object$format.version %in% known_formats)) {

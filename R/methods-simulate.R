@@ -68,21 +68,23 @@ check_clamp <- function(hidden, fit) {
   if (is.null(hidden)) {
     return(clamp)
   }
-  refuse <- function() {
-    abort("`hidden` must hold 0, 1 or NA", if (!all(is_binary)) " (or any number for a linear unit)",
-          ", named by unit as in c(H1 = 1) or for each of the ", count_of(fit$nhidden, "unit"), ".")
-  }
   is_binary <- !is_linear_unit(fit$null)
   is_whole <- !is.null(names(hidden)) || length(hidden) == fit$nhidden
-  if (!(is.numeric(hidden) || is.logical(hidden)) || !is_whole) refuse()
+  if (!(is.numeric(hidden) || is.logical(hidden)) || !is_whole) refuse_clamp(is_binary)
   units <- if (is.null(names(hidden))) TRUE else check_units(names(hidden), "hidden", fit)
   clamp[units] <- hidden
   states <- clamp[is_binary]
-  if (!all(states %in% c(0, 1, NA)) || any(abs(clamp) > 1e100, na.rm = TRUE)) refuse()
+  if (any(!states %in% c(0, 1, NA), abs(clamp) > 1e100, na.rm = TRUE)) refuse_clamp(is_binary)
   limits <- fit$settings$cardinality
   if (sum(states %in% 1) > limits[[2L]] || sum(!states %in% 0) < limits[[1L]]) {
     abort("`hidden` must leave a state with ", limits[[1L]], " to ", limits[[2L]], " units on, as ",
           "the fit's `cardinality` demands. Clamp fewer units.")
   }
   clamp
+}
+
+refuse_clamp <- function(is_binary) {
+  abort("`hidden` must hold 0, 1 or NA", if (!all(is_binary)) " (or any number for a linear unit)",
+        ", named by unit as in c(H1 = 1) or for each of the ", count_of(length(is_binary), "unit"),
+        ".")
 }

@@ -26,7 +26,7 @@ fit. \code{NULL} takes the refit if there is one.}
 \value{
 A fit of class \code{rbmnet} with one lambda. Its component \code{fidelity} has, for each unit, the
 correlation in \code{x} of its link with the full unit's, or \code{NA} for a unit without weights. If
-that is low, raise the unit's \code{size}.
+that is below 0.7 there is a warning: raise the unit's \code{size}.
 }
 \description{
 The lambda that fits new samples best leaves each unit hundreds of features, and a larger one

@@ -5,9 +5,9 @@ library(rbmnet)
 
 set.seed(1)
 x <- tcga_laml$expression[1:60, 1:25]
-fit <- rbmnet(x, nhidden = 2, lambda = c(0.1, 0.05), relax = TRUE)
+fit <- rbmnet(x, nhidden = 3, linear = 2, lambda = c(0.1, 0.05), relax = TRUE)
 cv <- cv.rbmnet(x, nhidden = 2, nlambda = 5, nfolds = 3)
-net <- dbnet(x, tcga_laml$mutations[1:60, "NPM1"], layers = c(3, 2))
+net <- dbnet(x, tcga_laml$mutations[1:60, "NPM1"], layers = c(3, 2), linear = list(1, 0))
 stable <- stability.rbmnet(fit, x, s = 0.1, nsubsamples = 3)
 newx <- x[1:4, ]
 saved <- list(

@@ -121,3 +121,20 @@ TEST_CASE("the activity penalty has the derivatives that it states") {
           Approx((penalty->slope(at + step) - penalty->slope(at - step))[0] / 2e-5));
   REQUIRE(penalty->slope(at)[0] == Approx(0.15 * penalty->stiffness(at)[0]));
 }
+
+TEST_CASE("linear units are standard normal about their inputs, beside any binary layer") {
+  Random random(10);
+  Workers workers(1);
+  const Hidden layer = make_hidden_layer(5, 0, 1, 2);
+  const Matrix inputs = normals(5, 1, random);
+  const Marginals all = layer->marginals(inputs, workers);
+  const Marginals binary = make_hidden_layer(3, 0, 1)->marginals(inputs.topRows(3), workers);
+  REQUIRE(distance(all.means.topRows(3), binary.means) < 1e-12);
+  REQUIRE(distance(all.means.bottomRows(2), inputs.bottomRows(2)) < 1e-12);
+  REQUIRE(std::abs(all.log_normalizer[0] - binary.log_normalizer[0] - std::log(kTwoPi) -
+                   inputs.bottomRows(2).squaredNorm() / 2) < 1e-12);
+  const Matrix draws = layer->sample(inputs.replicate(1, 20000), random, workers);
+  const Eigen::ArrayXd noise = draws.row(4).array() - inputs(4);
+  REQUIRE(std::abs(noise.mean()) < 0.03);
+  REQUIRE(std::abs(noise.square().mean() - 1) < 0.04);
+}

@@ -121,8 +121,8 @@ test_that("linear units work with the other options", {
   expect_same_model(doubled, linear_fit(unname(x)[c(1:70, 1:10), ] |> `colnames<-`(colnames(x)),
                                         linear = TRUE), 0.02)
   expect_gte(min(last_weights(without_advice(linear_fit(-x, lower.limits = 0)))), 0)
-  expect_equal(mean(predict(without_advice(linear_fit(sparsity = 0.2)), x, type = "response")[, 1L]),
-               0.2, tolerance = 0.1)
+  sparse <- without_advice(linear_fit(sparsity = 0.2))
+  expect_equal(mean(predict(sparse, x, type = "response")[, 1L]), 0.2, tolerance = 0.1)
   burden <- rep(c(-0.5, 0.5), 35L)
   fit <- linear_fit(graded, offset = list(calls = burden))
   truth <- linear_infer(linear_parameters(fit), do.call(cbind, graded), offset = 0.5 * (1:16 > 12))
@@ -141,6 +141,16 @@ test_that("linear units work with the other options", {
   local_null_device()
   plot(path)
   expect_length(plot(path, s = 0.1, type = "activity")$variance, 2L)
+})
+
+test_that("linear units stand beside more binary ones than a fit can enumerate", {
+  wide <- list(rna = tcga_laml$expression[, 1:60], calls = tcga_laml$mutations[, 1:4])
+  for (x in list(wide$rna, wide)) {
+    fit <- suppressWarnings(linear_fit(x, nhidden = 18L))
+    few <- suppressWarnings(linear_fit(x, nhidden = 3L))
+    expect_true(all(is_live(fit$models[[1L]])[17:18]))
+    expect_gt(mean(predict(fit, x, type = "loglik")), mean(predict(few, x, type = "loglik")))
+  }
 })
 
 test_that("a network pre-trains linear units, and passes their means on", {

@@ -151,7 +151,7 @@ test_that("simulate() is seeded, and clamps units", {
 })
 
 test_that("a fit in another format is refused", {
-  fit$format.version <- 2L
+  fit$format.version <- fit$format.version + 1L
   expect_refusal(coef(fit), "format")
 })
 

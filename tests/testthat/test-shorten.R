@@ -48,3 +48,7 @@ test_that("shorten() refuses what it cannot do", {
   expect_refusal(coef(short, s = 0.1, exact = TRUE, x = x), "shorten")
   expect_refusal(stability.rbmnet(short, x), "shorten")
 })
+
+test_that("a unit that has lost its meaning is named", {
+  expect_advice(warn_of_fidelity(c(H1 = 0.9, H2 = -0.31, H3 = NA)), "is -0.31 for H2\\.")
+})

@@ -120,3 +120,15 @@ table_header <- function(title, ...) {
   table_row(...)
   cat("|", strrep("---|", ...length()), "\n", sep = "")
 }
+
+expression_cohorts <- c("gbm_rsem", "brca_rnaseq_3k", "pancan_rnaseq_3k")
+
+# The 3,000 genes of largest training variance, and the labels, with every fourth row held out.
+split_expression <- function(name) {
+  data <- cohort(name)
+  x <- trimmed(data$x)
+  held <- held_out_rows(x)
+  x <- x[, utils::head(order(-apply(x[-held, ], 2L, stats::var)), 3000L)]
+  label <- data$label[seq_len(nrow(x))]
+  list(train = x[-held, ], test = x[held, ], train.label = label[-held], test.label = label[held])
+}

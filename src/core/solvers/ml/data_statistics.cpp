@@ -14,13 +14,26 @@ DataStatistics::DataStatistics(const Problem& problem, double least_change, Work
   seen_.vv = problem.observed.vv;
 }
 
+void DataStatistics::add_momentum(Matrix& activations) {
+  const Index linear = activations.rows() - binary_;
+  const Matrix fresh = activations.bottomRows(linear);
+  if (last_linear_.size() > 0) {
+    const Matrix drift = fresh - last_linear_;
+    const bool goes_on = drift.cwiseProduct(fresh - activations_.bottomRows(linear)).sum() > 0;
+    steps_ = goes_on ? steps_ + 1 : 0;
+    activations.bottomRows(linear) += steps_ / (steps_ + 2) * drift;
+  }
+  last_linear_ = fresh;
+}
+
 double DataStatistics::approach(const Matrix& activations, const Statistics& missing, double rate) {
   Matrix change = activations - activations_;
   for (Index sample = 0; sample < change.cols(); ++sample) {
     if (change.col(sample).isZero(least_change_)) change.col(sample).setZero();
   }
   const double distance = times(change.cwiseAbs(), data_.share()).maxCoeff();
-  change *= rate;
+  change.topRows(binary_) *= rate;
+  change.bottomRows(change.rows() - binary_) *= std::min(rate, 1.0);
   if (rate > 1) {
     change.topRows(binary_) = (activations_ + change).topRows(binary_).cwiseMax(0).cwiseMin(1) -
                               activations_.topRows(binary_);

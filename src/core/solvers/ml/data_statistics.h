@@ -14,8 +14,12 @@ class DataStatistics {
 
   // Moves by the share `rate` towards new activations and the missing cells' statistics under them.
   // Returns the largest mean distance of a unit's activations from the new ones, before the move.
-  // A rate above one, which is not for missing cells, stops each binary unit at 0 or 1.
+  // A rate above one, which is not for missing cells, is for binary units and stops at 0 or 1.
   double approach(const Matrix& activations, const Statistics& missing, double rate);
+
+  // Linear units turn slowly into each other, since only the penalty cares how they are mixed. This
+  // carries their new activations on by Nesterov's momentum, which restarts when it overshoots.
+  void add_momentum(Matrix& activations);
 
   const Statistics& seen() const { return seen_; }
   const Matrix& activations() const { return activations_; }
@@ -28,6 +32,8 @@ class DataStatistics {
   Statistics seen_;
   Statistics missing_;  // the missing cells' part of those
   Matrix activations_;
+  Matrix last_linear_;  // before the momentum was added
+  double steps_ = 0;    // since it restarted
 };
 
 }  // namespace rbmnet

@@ -9,6 +9,7 @@ namespace {
 
 // The splitting goes first, for as long as it is the faster of the two.
 constexpr Index kNonGaussianRounds = 8;
+constexpr Index kLinearRounds = 10;  // linear units then only turn, which the descent does faster
 constexpr Index kGaussianRounds = 60;
 constexpr Index kFinishingRounds = 200;  // where it may do without the descent
 
@@ -27,9 +28,10 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
     // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
     const bool may_finish =
         features.non_gaussian.empty() && !problem.sparsity && effort.threshold >= kFinestInSingle;
-    const Index allowed = features.gaussian.empty() ? kNonGaussianRounds
-                          : may_finish              ? kFinishingRounds
-                                                    : kGaussianRounds;
+    const Index allowed = features.gaussian.empty()  ? kNonGaussianRounds
+                          : model.linear_units() > 0 ? kLinearRounds
+                          : may_finish               ? kFinishingRounds
+                                                     : kGaussianRounds;
     Split result = split(
         {objective, penalty, &states, activations, std::max(effort.threshold, kFinestInSingle),
          std::min(effort.most_iterations, allowed)},

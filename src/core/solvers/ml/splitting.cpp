@@ -168,8 +168,8 @@ void Splitter::expect() {
     statistics_.approach(*task_.activations, objective.null_missing(*task_.activations), 1);
   } else {
     Statistics missing;
-    const Matrix fresh =
-        targeted_activations(objective, model_, round_, surplus_, missing).activations;
+    Matrix fresh = targeted_activations(objective, model_, round_, surplus_, missing).activations;
+    if (is_exact() && caution_ == 1) statistics_.add_momentum(fresh);
     const double change =
         statistics_.approach(fresh, missing, round_ == 0 ? 1 : expectation_rate());
     if (round_ > 0) activation_change_ = change;
