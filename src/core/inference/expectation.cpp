@@ -21,12 +21,15 @@ const Expectation& expectation_by(Summation summation) {
   return annealed;
 }
 
-const Expectation& expectation_for_fit(const HiddenLayer& hidden) {
+bool is_enumerable(Index units, const HiddenLayer& hidden) {
   constexpr double kLargestGrid = 0x1p15;
   constexpr double kLongestList = 0x1p13;
-  const bool is_cheap =
-      hidden.enumeration_cost() <= kLargestGrid || hidden.state_count() <= kLongestList;
-  return expectation_by(is_cheap ? Summation::kEnumerated : Summation::kSampled);
+  const Index most = std::min(units, hidden.most);
+  return grid_cost(units, hidden.least, most) <= kLargestGrid || count_states(units, hidden.least, most) <= kLongestList;
+}
+
+const Expectation& expectation_for_fit(const HiddenLayer& hidden) {
+  return expectation_by(is_enumerable(hidden.binary_units(), hidden) ? Summation::kEnumerated : Summation::kSampled);
 }
 
 }  // namespace rbmnet

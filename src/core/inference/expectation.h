@@ -44,6 +44,8 @@ const Expectation& expectation_by(Summation summation);
 
 // For a solver, which sums at every step: all states if they cost no more than a sample of them.
 const Expectation& expectation_for_fit(const HiddenLayer& hidden);
+// Whether that is exact for this many of a layer's binary units.
+bool is_enumerable(Index units, const HiddenLayer& hidden);
 
 }  // namespace rbmnet
 

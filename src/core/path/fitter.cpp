@@ -4,11 +4,17 @@
 
 #include "core/model/units.h"
 
+#include "core/inference/expectation.h"
+
 namespace rbmnet {
 namespace {
 
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
+
+// One unit in this many is shed at a time, at a cost of at most this share of the objective.
+constexpr Index kUnitsPerShed = 5;
+constexpr double kSheddingLoss = 0.02;
 
 }  // namespace
 
@@ -31,6 +37,39 @@ bool Fitter::retire_faint_units(Model& model) const {
   return true;
 }
 
+// The other units keep their log odds. `on` are the units' activities.
+Model Fitter::without_units(const Model& model, const Indices& units, const Vector& on) const {
+  Model trial = model;
+  for (const Index unit : units) retire_unit(problem_, unit, on[unit], trial);
+  const VisibleLayer& visible = problem_.visible;
+  trial.hidden_bias +=
+      visible_field({model, visible, 0}, on) - visible_field({trial, visible, 0}, on);
+  for (const Index unit : units) trial.hidden_bias[unit] = problem_.null_model.hidden_bias[unit];
+  return trial;
+}
+
+// At a large lambda, units that are about to die can keep a layer too large for exact sums from
+// converging. Its weakest then go, if what remains converges and is no worse.
+void Fitter::shed_units(const ElasticNet& penalty, Model& model) {
+  Model trial = model;
+  Solution smaller = last_;
+  while (!smaller.outcome.converged) {
+    const Indices live = trial.binary_among(trial.live_units());
+    
+    if (is_enumerable(length(live), *problem_.hidden))
+      return;
+    const Vector on = activity(trial);
+    Indices weakest = slice(ranked(pick(unit_importance(problem_, trial, on), live)), 0,
+                            length(live) / kUnitsPerShed);
+    for (Index& unit : weakest) unit = live[unit];
+    trial = without_units(trial, weakest, on);
+    smaller = solver_->solve(penalty, Accuracy::kFull, nullptr, trial);
+  }
+  if (!(smaller.objective < last_.objective + kSheddingLoss * std::abs(last_.objective))) return;
+  model = std::move(trial);
+  last_ = std::move(smaller);
+}
+
 // A unit can be a local optimum and still cost more than it gains. It gains about half its
 // importance, and costs the information in its states.
 bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
@@ -42,12 +81,7 @@ bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
   Index unit = 0;
   if ((importance.array() > 0).select(gain, 1.0).minCoeff(&unit) > 0) return false;
 
-  Model trial = model;
-  retire_unit(problem_, unit, on[unit], trial);
-  const VisibleLayer& visible = problem_.visible;
-  trial.hidden_bias +=
-      visible_field({model, visible, 0}, on) - visible_field({trial, visible, 0}, on);
-  trial.hidden_bias[unit] = problem_.null_model.hidden_bias[unit];
+  Model trial = without_units(model, {unit}, on);
   Solution without = solver_->solve(penalty, Accuracy::kCoarse, nullptr, trial);
   if (!(without.objective < last_.objective)) return false;
   model = std::move(trial);
@@ -65,6 +99,11 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
     while (has_objective() && retire_losing_unit(penalty, model)) has_lost_units = true;
     if (has_lost_units) {
       last_ = solver_->solve(penalty, accuracy, nullptr, model);
+      outcome = outcome.then(last_.outcome);
+    }
+    if (has_objective() && accuracy == Accuracy::kFull && !outcome.converged &&
+        problem_.is_quadratic() && can_drop_units(problem_)) {
+      shed_units(penalty, model);
       outcome = outcome.then(last_.outcome);
     }
   }

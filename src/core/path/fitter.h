@@ -54,6 +54,8 @@ class Fitter {
   Vector activity(const Model& model) const;
 
  private:
+  Model without_units(const Model& model, const Indices& units, const Vector& on) const;
+  void shed_units(const ElasticNet& penalty, Model& model);
   bool retire_faint_units(Model& model) const;
   bool retire_losing_unit(const ElasticNet& penalty, Model& model);
 

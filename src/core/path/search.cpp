@@ -5,6 +5,8 @@
 #include "core/model/units.h"
 #include "core/path/starts.h"
 
+#include "core/inference/expectation.h"
+
 namespace rbmnet {
 namespace {
 
@@ -14,6 +16,9 @@ constexpr Index kFirstUnits = 10;
 constexpr double kMostAtOnce = 14;
 // It then grows by half at a time, but by at least this many.
 constexpr Index kLeastAdded = 4;
+// A sampled objective errs on the hopeful side, by up to this share of itself and these nats.
+constexpr double kSampledShare = 0.02;
+constexpr double kSampledNats = 1;
 constexpr Index kMostFailures = 2;  // in a row, before exchanges stop
 // A candidate must win by this share of the objective, which is the accuracy of a rough fit.
 constexpr double kLeastImprovement = 1e-3;
@@ -201,10 +206,14 @@ bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, doubl
       slots.empty() ? Matrix() : revival_activations(fitter, lambda, model, slots, random);
   if (activations.size() == 0) return false;
   Candidate trial = try_activations(fitter, lambda, model, activations);
-  if (!improves(trial, {{}, value})) return false;
+  const Problem& problem = fitter.problem();
+  const Index grown = length(trial.model.live_units());
+  const bool is_sampled = !problem.is_quadratic() && !is_enumerable(grown, *problem.hidden);
+  const double margin = is_sampled ? kSampledShare * std::abs(value) + kSampledNats : 0;
+  if (!improves(trial, {{}, value - margin})) return false;
   model = std::move(trial.model);
   value = trial.value;
-  return length(model.live_units()) > live;
+  return grown > live;
 }
 
 Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,

@@ -54,6 +54,7 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
 // A sample of states bears this many steps. New units need many draws, whatever the effort.
 constexpr Index kIterationsPerDraw = 30;
 constexpr Index kDrawsForNewUnits = 10;
+constexpr Index kDrawsOnTrial = 3;
 constexpr Index kMostDraws = 20;
 // Of each sample the heaviest states are kept, and the newest of all those.
 constexpr Index kHeaviestStates = 32;
@@ -113,7 +114,8 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   const Index draws = activations != nullptr
                           ? kDrawsForNewUnits
                           : std::min(effort.most_iterations / iterations, kMostDraws);
-  double last_fitted = activations != nullptr ? kInfinity : best.objective;
+  const double start = best.objective;
+double last_fitted = activations != nullptr ? kInfinity : best.objective;
   for (Index draw = 0; draw < draws && !best.outcome.converged; ++draw) {
     const Descent descent = descend(objective.holding(landmarks.means), states, penalty,
                                     effort.threshold, iterations, model);
@@ -131,6 +133,8 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
       best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
       best_model = model;
     }
+    // New units that do not pay even on their own sample never will.
+    if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kTrustedGap * scale) break;
   }
   // An earlier sample may have lacked a mode that is known by now.
   model = std::move(best_model);
@@ -157,9 +161,10 @@ Minimum minimize_relaxed(const Objective& objective, const Expectation& expectat
   };
   Model trial = model;
   Multipliers multipliers = memory.multipliers;
-  const Split result = split({objective, penalty, nullptr, activations,
-                              std::max(effort.threshold, kFinestInSingle), effort.most_iterations},
-                             multipliers, trial);
+  const Split result =
+      split({objective, penalty, nullptr, activations, std::max(effort.threshold, kFinestInSingle),
+             std::min(effort.most_iterations, kFinishingRounds)},
+            multipliers, trial);
   Minimum found = valued(result.outcome, trial, result.activations);
   // Nothing makes the rounds go downhill, so a solution that they have lost is kept.
   if (!result.outcome.converged) {
