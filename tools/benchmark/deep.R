@@ -1,7 +1,7 @@
 # The held-out accuracy of dbnet() with its defaults: on TCGA cohorts beside cv.glmnet(), and the
 # experiment of Swersky et al. on Fashion-MNIST.
 #
-#   Rscript tools/benchmark/deep.R [tcga] [fashion]
+#   Rscript tools/benchmark/deep.R [tcga] [few] [fashion]
 #
 # It needs glmnet, survival and Debian's dataset-fashion-mnist (or its files in RBMNET_FASHION).
 
@@ -87,6 +87,23 @@ tcga_table <- function() {
   compare_on("Glioma survival, concordance", "glioma_mut", TRUE)
 }
 
+# Two labels a type are too few to cross-validate, so glmnet is read at its last lambda.
+few_labels_table <- function() {
+  whole <- split_task("pancan_rnaseq_3k", FALSE)
+  scores <- vapply(seeds, function(seed) {
+    set.seed(seed)
+    rows <- unlist(lapply(split(seq_along(whole$y), whole$y), sample, 2L))
+    task <- replace(whole, "y", list(replace(whole$y, -rows, NA)))
+    peer <- suppressWarnings(glmnet::glmnet(task$x[rows, ], task$y[rows], "multinomial",
+                                            alpha = 0.5))
+    c(dbnet_score(task, validation = 0),
+      dbnet_score(task, validation = 0, layers = 16, linear = TRUE),
+      score(stats::predict(peer, task$newx, s = min(peer$lambda), type = "class"), task$newy))
+  }, numeric(3L))
+  table_header("Tumour type from two labels of each", "dbnet()", "16 linear units", "glmnet()")
+  do.call(table_row, as.list(apply(scores, 1L, spread, 3L)))
+}
+
 read_idx <- function(name, header, count) {
   folder <- Sys.getenv("RBMNET_FASHION", "/usr/share/datasets/fashion-mnist")
   file <- gzfile(file.path(folder, paste0(name, "-ubyte.gz")), "rb")
@@ -115,7 +132,7 @@ fashion_table <- function() {
   }
 }
 
-tables <- list(tcga = tcga_table, fashion = fashion_table)
+tables <- list(tcga = tcga_table, few = few_labels_table, fashion = fashion_table)
 wanted <- commandArgs(trailingOnly = TRUE)
 if (length(wanted) == 0L) wanted <- names(tables)
 for (name in match.arg(wanted, names(tables), several.ok = TRUE)) tables[[name]]()

@@ -25,11 +25,13 @@ bool is_enumerable(Index units, const HiddenLayer& hidden) {
   constexpr double kLargestGrid = 0x1p15;
   constexpr double kLongestList = 0x1p13;
   const Index most = std::min(units, hidden.most);
-  return grid_cost(units, hidden.least, most) <= kLargestGrid || count_states(units, hidden.least, most) <= kLongestList;
+  return grid_cost(units, hidden.least, most) <= kLargestGrid ||
+         count_states(units, hidden.least, most) <= kLongestList;
 }
 
 const Expectation& expectation_for_fit(const HiddenLayer& hidden) {
-  return expectation_by(is_enumerable(hidden.binary_units(), hidden) ? Summation::kEnumerated : Summation::kSampled);
+  return expectation_by(is_enumerable(hidden.binary_units(), hidden) ? Summation::kEnumerated
+                                                                     : Summation::kSampled);
 }
 
 }  // namespace rbmnet

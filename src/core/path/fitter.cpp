@@ -55,9 +55,8 @@ void Fitter::shed_units(const ElasticNet& penalty, Model& model) {
   Solution smaller = last_;
   while (!smaller.outcome.converged) {
     const Indices live = trial.binary_among(trial.live_units());
-    
-    if (is_enumerable(length(live), *problem_.hidden))
-      return;
+
+    if (is_enumerable(length(live), *problem_.hidden)) return;
     const Vector on = activity(trial);
     Indices weakest = slice(ranked(pick(unit_importance(problem_, trial, on), live)), 0,
                             length(live) / kUnitsPerShed);

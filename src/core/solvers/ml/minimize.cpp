@@ -115,7 +115,7 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
                           ? kDrawsForNewUnits
                           : std::min(effort.most_iterations / iterations, kMostDraws);
   const double start = best.objective;
-double last_fitted = activations != nullptr ? kInfinity : best.objective;
+  double last_fitted = activations != nullptr ? kInfinity : best.objective;
   for (Index draw = 0; draw < draws && !best.outcome.converged; ++draw) {
     const Descent descent = descend(objective.holding(landmarks.means), states, penalty,
                                     effort.threshold, iterations, model);
@@ -134,7 +134,8 @@ double last_fitted = activations != nullptr ? kInfinity : best.objective;
       best_model = model;
     }
     // New units that do not pay even on their own sample never will.
-    if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kTrustedGap * scale) break;
+    if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kTrustedGap * scale)
+      break;
   }
   // An earlier sample may have lacked a mode that is known by now.
   model = std::move(best_model);
