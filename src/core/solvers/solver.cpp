@@ -14,8 +14,8 @@ Method choose_method(const Problem& problem, Method asked) {
     throw std::runtime_error("Contrastive divergence cannot fit linear units. Use method \"ml\".");
   for (const Family* family : problem.visible.families) {
     if (family->is_gaussian() || family->is_bernoulli()) continue;
-    throw std::runtime_error("Contrastive divergence cannot fit the family \"" + family->name() +
-                             "\". Use method \"ml\".");
+    throw std::runtime_error("Contrastive divergence cannot fit the " + family->name() +
+                             " family. Use maximum likelihood.");
   }
   return asked;
 }
