@@ -51,7 +51,7 @@ RBMNET_INLINE Link<Number> make_link(Doubles on, Doubles off, [[maybe_unused]] D
 
 template <typename Number>
 RBMNET_INLINE Number blend(const Link<Number>& link, const Number& if_on, const Number& if_off) {
-  const Number floor = constant<Number>(splat(kMessageFloor));
+  const auto floor = constant<Number>(splat(kMessageFloor));
   return multiply_add(link.on, if_on, multiply_add(link.off, if_off, floor));
 }
 

@@ -119,7 +119,7 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
   return {scores, loadings};
 }
 
-Matrix neaothers_rotation(const Matrix& matrix) {
+Matrix nearest_rotation(const Matrix& matrix) {
   const Spectrum spectrum = symmetric_spectrum(times_t(matrix, matrix));
   const Vector inverse_root =
       spectrum.values.array().max(kRoundingNoise * spectrum.values[0] + kTiny).rsqrt();
@@ -142,7 +142,7 @@ Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Worker
     const Matrix turned = times(rotation, second);
     gradient -= times_t(turned, rotation).diagonal().asDiagonal() * turned;
     if (gradient.isZero(0)) break;
-    const Matrix next = neaothers_rotation(gradient);
+    const Matrix next = nearest_rotation(gradient);
     const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < kSettledRotation;
     rotation = next;
     if (has_settled) break;

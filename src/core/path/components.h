@@ -24,7 +24,7 @@ constexpr double kSettledRotation = 1e-3;
 Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Workers& workers);
 
 // The orthogonal matrix nearest to a square one.
-Matrix neaothers_rotation(const Matrix& matrix);
+Matrix nearest_rotation(const Matrix& matrix);
 
 Matrix random_normals(Index rows, Index columns, Random& random);
 

@@ -97,7 +97,7 @@ Matrix StartMaker::two_valued(Matrix rotation) const {
             rounded(at, sample) > levels.threshold ? levels.on_level : levels.off_level;
       }
     });
-    const Matrix next = neaothers_rotation(times_t(rounded, weighted));
+    const Matrix next = nearest_rotation(times_t(rounded, weighted));
     const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < kSettledRotation;
     rotation = next;
     if (has_settled) break;
@@ -124,7 +124,7 @@ Matrix StartMaker::unrotated() const { return inputs(Matrix::Identity(count(), c
 Matrix StartMaker::guess(Index number, Random random) const {
   if (number > 2) {
     return inputs(
-        two_valued(oriented(neaothers_rotation(random_normals(count(), count(), random)))));
+        two_valued(oriented(nearest_rotation(random_normals(count(), count(), random)))));
   }
   if (number == 2) {
     return inputs(two_valued(
