@@ -4,7 +4,8 @@ fit <- small_fit(x)
 
 test_that("the likelihood is the mean of predict()'s, beside that of independent features", {
   scores <- assess.rbmnet(fit, held)
-  expect_named(scores, c("lambda", "loglik", "loglik.se", "null.loglik", "deviance", "mse"))
+  expect_named(scores, c("lambda", "loglik", "loglik.se", "null.loglik", "deviance", "mse", "ess"))
+  expect_identical(scores$ess, rep(NA_real_, 3L))
   expect_equal(scores$loglik, unname(colMeans(predict(fit, held, type = "loglik"))))
   expect_identical(scores$loglik.se, numeric(3L))
   independent <- dnorm(t(held), colMeans(x), apply(x, 2L, sd) * sqrt(59 / 60), log = TRUE)
@@ -56,7 +57,8 @@ test_that("a gene seen in one tumour does not dominate the held-out loss", {
   }
   calls <- two_cause_calls()
   never <- small_fit(cbind(calls, rare = 0))
-  expect_true(all(is.finite(as.matrix(assess.rbmnet(never, cbind(calls, rare = 1))))))
+  scores <- assess.rbmnet(never, cbind(calls, rare = 1))
+  expect_true(all(is.finite(as.matrix(scores[names(scores) != "ess"]))))
 })
 
 test_that("a fit's settings can be run again on some of the rows", {

@@ -22,7 +22,8 @@ test_that("three omics fit jointly with mutations, though most tumours lack them
   # The benchmarks fit the whole path with every gene, which takes minutes.
   mutations <- extended_cohort("brca_mut")$x
   mutations <- mutations[, Matrix::colSums(mutations) >= 20L]
-  fit <- suppressMessages(rbmnet(c(blocks, mutations = mutations), lambda = c(1, 0.02)))
+  blocks$mutations <- mutations
+  fit <- suppressMessages(without_advice(rbmnet(blocks, lambda = c(1, 0.02))))
   expect_informative(fit)
 })
 

@@ -62,7 +62,9 @@ test_that("features outside the active set meet the optimality conditions", {
 test_that("at the default threshold, single precision leaves solutions nearly stationary", {
   x <- caused_data("gaussian", p = 15L)
   holed <- replace(x, seq(3L, length(x), by = 11L), NA)
-  default_fit <- function(x, ...) withr::with_seed(1L, rbmnet(x, nhidden = 3L, lambda = 0.03, ...))
+  default_fit <- function(x, ...) {
+    withr::with_seed(1L, without_advice(rbmnet(x, nhidden = 3L, lambda = 0.03, ...)))
+  }
   for (data in list(x, holed)) {
     expect_stationary(default_fit(data), data, 0.03, within = 0.01)
     expect_stationary(default_fit(data, cardinality = 1), data, 0.03, oracle_states(3L, 0, 1),
