@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "core/model/units.h"
-
 #include "core/inference/expectation.h"
+#include "core/model/units.h"
 
 namespace rbmnet {
 namespace {
@@ -12,9 +11,8 @@ namespace {
 // A ridge shrinks a useless unit towards zero but never to it.
 constexpr double kFaintStrength = 1e-2;
 
-// One unit in this many is shed at a time, at a cost of at most this share of the objective.
+// One unit in this many is shed at a time.
 constexpr Index kUnitsPerShed = 5;
-constexpr double kSheddingLoss = 0.02;
 
 }  // namespace
 
@@ -48,25 +46,31 @@ Model Fitter::without_units(const Model& model, const Indices& units, const Vect
   return trial;
 }
 
-// At a large lambda, units that are about to die can keep a layer too large for exact sums from
-// converging. Its weakest then go, if what remains converges and is no worse.
-void Fitter::shed_units(const ElasticNet& penalty, Model& model) {
+// As lambda rises, a layer too large for exact sums holds on to units that no longer pay, and they
+// can keep it from converging. Its weakest go if what converges without them is the better.
+bool Fitter::shed_units(double lambda, Model& model) {
+  if (!problem_.is_quadratic() || !can_drop_units(problem_) ||
+      (lambda <= kept_units_at_ && last_.outcome.converged))
+    return false;
   Model trial = model;
-  Solution smaller = last_;
+  Solution smaller;
   while (!smaller.outcome.converged) {
     const Indices live = trial.binary_among(trial.live_units());
-
-    if (is_enumerable(length(live), *problem_.hidden)) return;
+    if (is_enumerable(length(live), *problem_.hidden)) return false;
     const Vector on = activity(trial);
     Indices weakest = slice(ranked(pick(unit_importance(problem_, trial, on), live)), 0,
                             length(live) / kUnitsPerShed);
     for (Index& unit : weakest) unit = live[unit];
     trial = without_units(trial, weakest, on);
-    smaller = solver_->solve(penalty, Accuracy::kFull, nullptr, trial);
+    smaller = solver_->solve(penalties_.at(lambda), Accuracy::kFull, nullptr, trial);
+    if (last_.outcome.converged && !(smaller.objective < value())) {
+      kept_units_at_ = lambda;
+      return false;
+    }
   }
-  if (!(smaller.objective < last_.objective + kSheddingLoss * std::abs(last_.objective))) return;
   model = std::move(trial);
   last_ = std::move(smaller);
+  return true;
 }
 
 // A unit can be a local optimum and still cost more than it gains. It gains about half its
@@ -100,11 +104,8 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
       last_ = solver_->solve(penalty, accuracy, nullptr, model);
       outcome = outcome.then(last_.outcome);
     }
-    if (has_objective() && accuracy == Accuracy::kFull && !outcome.converged &&
-        problem_.is_quadratic() && can_drop_units(problem_)) {
-      shed_units(penalty, model);
+    while (has_objective() && accuracy == Accuracy::kFull && shed_units(lambda, model))
       outcome = outcome.then(last_.outcome);
-    }
   }
   // A local optimum can be worse than no weights at all.
   const bool loses_to_null = value() > 0 && outcome.converged && !problem_.sparsity;

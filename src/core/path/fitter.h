@@ -55,7 +55,7 @@ class Fitter {
 
  private:
   Model without_units(const Model& model, const Indices& units, const Vector& on) const;
-  void shed_units(const ElasticNet& penalty, Model& model);
+  bool shed_units(double lambda, Model& model);
   bool retire_faint_units(Model& model) const;
   bool retire_losing_unit(const ElasticNet& penalty, Model& model);
 
@@ -64,6 +64,7 @@ class Fitter {
   Workers& workers_;
   std::unique_ptr<Solver> solver_;
   Solution last_;
+  double kept_units_at_ = 0;  // the lambda at which shedding last failed
 };
 
 }  // namespace rbmnet

@@ -202,11 +202,15 @@ bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, doubl
                Random random) {
   const Index live = length(model.live_units());
   slots.resize(std::min(length(slots), std::max(live / 2, kLeastAdded)));
+  // Exact sums are used to the full before any are sampled.
+  const Problem& problem = fitter.problem();
+  while (is_enumerable(live + 1, *problem.hidden) &&
+         !is_enumerable(live + length(slots), *problem.hidden) && !problem.is_quadratic())
+    slots.pop_back();
   const Matrix activations =
       slots.empty() ? Matrix() : revival_activations(fitter, lambda, model, slots, random);
   if (activations.size() == 0) return false;
   Candidate trial = try_activations(fitter, lambda, model, activations);
-  const Problem& problem = fitter.problem();
   const Index grown = length(trial.model.live_units());
   const bool is_sampled = !problem.is_quadratic() && !is_enumerable(grown, *problem.hidden);
   const double margin = is_sampled ? kSampledShare * std::abs(value) + kSampledNats : 0;

@@ -146,35 +146,54 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   return best;
 }
 
-// The splitting needs no states for this. Its result is valued on a sample of them.
+constexpr Index kRoundsPerValue = 40;
+
+// The splitting needs no states for this. Its result is valued on a sample of them. The rounds can
+// circle a solution without settling, so they also end once that value has stalled.
 Minimum minimize_relaxed(const Objective& objective, const Expectation& expectation,
                          const ElasticNet& penalty, const Matrix* activations, const Effort& effort,
                          Memory& memory, Model& model, Random random) {
   const Problem& problem = objective.problem();
-  const auto valued = [&](const Outcome& outcome, Model& own, const Matrix& means) -> Minimum {
+  const auto valued = [&](Model& own, const Matrix& means) -> Minimum {
     Landmarks landmarks{means, problem.data.share(), Matrix(own.binary_units(), 0)};
     const StateGrid states = redraw(objective, expectation, own, nullptr, landmarks, random);
     objective.calibrate(own, states);
-    return {outcome,
+    return {{},
             objective.value(own, states) + penalty.value(own.weights) - objective.null_value(),
             means,
             {}};
   };
-  Model trial = model;
-  Multipliers multipliers = memory.multipliers;
-  const Split result =
-      split({objective, penalty, nullptr, activations, std::max(effort.threshold, kFinestInSingle),
-             std::min(effort.most_iterations, kFinishingRounds)},
-            multipliers, trial);
-  Minimum found = valued(result.outcome, trial, result.activations);
-  // Nothing makes the rounds go downhill, so a solution that they have lost is kept.
-  if (!result.outcome.converged) {
-    Minimum start = valued(result.outcome, model, problem.hidden_means(model, objective.workers()));
-    if (!(found.objective < start.objective)) return start;
+  std::optional<Minimum> best;
+  for (Index rounds = 0; rounds < effort.most_iterations; activations = nullptr) {
+    Model trial = model;
+    Multipliers multipliers = memory.multipliers;
+    const Index allowed = std::min(effort.most_iterations - rounds, kRoundsPerValue);
+    const Split result = split({objective, penalty, nullptr, activations,
+                                std::max(effort.threshold, kFinestInSingle), allowed},
+                               multipliers, trial);
+    rounds += allowed;
+    Minimum found = valued(trial, result.activations);
+    // Nothing makes the rounds go downhill, so a solution that they have lost is kept.
+    if (!best) {
+      best = result.outcome.converged
+                 ? found
+                 : valued(model, problem.hidden_means(model, objective.workers()));
+    }
+    const double gain = best->objective - found.objective;
+    const double scale = std::abs(found.objective) + kLeastScale;
+    Outcome outcome = best->outcome.then(result.outcome);
+    if (gain >= 0) {
+      best = std::move(found);
+      model = std::move(trial);
+      memory.multipliers = std::move(multipliers);
+    }
+    const bool has_stalled = !(gain > kSampledNoise * scale);
+    outcome.converged = outcome.converged ||
+                        (has_stalled && std::max(-gain, result.slack_loss) < kTrustedGap * scale);
+    best->outcome = outcome;
+    if (outcome.converged || has_stalled) break;
   }
-  model = std::move(trial);
-  memory.multipliers = std::move(multipliers);
-  return found;
+  return *best;
 }
 
 }  // namespace

@@ -246,7 +246,13 @@ void Splitter::step_hidden() {
   if (is_relaxed()) {
     ising_ = relaxed_ising(target, gaussian_.coupling);
     ising_.field += plain_field_;
-    return multiplier_.step(slack());
+    const Matrix before = multiplier_.covariance();
+    multiplier_.step(slack());
+    // Where the covariance meets its bound, the couplings are as strong as they need to be.
+    Matrix held = multiplier_.stiffness().cwiseProduct(before - multiplier_.covariance()) - slack();
+    held.diagonal().setZero();
+    ising_ += centered_quadratic(0 * mean_, held, mean_);
+    return;
   }
   const Quadratic change = adjust_ising(states(), log_weights_, target);
   ising_ += change;
@@ -344,7 +350,10 @@ Split Splitter::run() {
         targeted_activations(task_.objective, model_, round_, surplus_, unused).shift;
   }
   if (!is_relaxed()) task_.objective.calibrate(model_, states());
-  return {{converged_, expectations_}, statistics_.activations(), sound_loss_ < consistent_loss()};
+  return {{converged_, expectations_},
+          statistics_.activations(),
+          sound_loss_ < consistent_loss(),
+          sound_loss_};
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ struct Split {
   Outcome outcome;
   Matrix activations;
   bool is_consistent;  // whether the weights' couplings are those of the Ising model
+  double slack_loss;   // what their difference costs, in nats
 };
 
 // What one solution hands on to the next.
