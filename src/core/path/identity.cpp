@@ -1,7 +1,7 @@
 #include "core/path/identity.h"
 
+#include "core/inference/expectation.h"
 #include "core/model/units.h"
-
 #include "core/path/search.h"
 
 namespace rbmnet {
@@ -27,7 +27,8 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
   Vector commonness = leanings.rowwise().sum();
   if (!fitter.may_flip()) commonness.head(binary).setZero();
   if (!fitter.penalties().is_symmetric()) commonness.setZero();
-  // The prior on the biases is not symmetric, so a flip moves the optimum a little.
+  // The prior on the biases is not symmetric, so a flip moves the optimum a little, though by less
+  // than a sampled objective can tell.
   const bool refits = (commonness.head(binary).array() > kTieMargin).any() &&
                       fitter.has_objective() && !problem.visible.all.non_gaussian.empty();
   Indices order = ranked(-importance);
@@ -36,10 +37,11 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
   const auto relabel = [&](Index at) {
     PathPoint& point = points[at];
     Model model = point.model.expand();
-    for (Index unit = 0; unit < units; ++unit) {
-      if (commonness[unit] > kTieMargin && !model.weights.row(unit).isZero(0)) model.flip(unit);
-    }
-    if (refits)
+    const Indices flipped =
+        which(commonness.array() > kTieMargin && model.unit_strength().array() > 0);
+    for (const Index unit : flipped) model.flip(unit);
+    if (refits && !flipped.empty() &&
+        is_enumerable(length(model.binary_among(model.live_units())), *problem.hidden))
       point.outcome = point.outcome.then(fitter.fit(point.lambda, Accuracy::kFull, model));
     point.model = CompactModel(model.given(order, Vector::Zero(units)));
   };

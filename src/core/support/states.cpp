@@ -66,7 +66,9 @@ Quadratic Quadratic::head(Index units) const {
 }
 
 StateGrid::StateGrid(const Matrix& low, Matrix high) : high_(std::move(high)) {
-  const Index rows = (low.cols() + kRowMultiple - 1) / kRowMultiple * kRowMultiple;
+  // Longer tables are padded for the widest vectors.
+  const Index multiple = low.cols() > kRowMultiple ? 2 * kRowMultiple : kRowMultiple;
+  const Index rows = (low.cols() + multiple - 1) / multiple * multiple;
   low_ = Matrix::Zero(low.rows(), rows);
   low_.leftCols(low.cols()) = low;
   low_transposed_ = low_.transpose();

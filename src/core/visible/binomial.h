@@ -91,8 +91,9 @@ class Binomial final : public Family {
   struct Odds {
     Odds(Matrix terms, const StateGrid& states) {
       const Index units = states.units();
-      if (states.is_complete() && terms.cwiseAbs().colwise().sum().maxCoeff() < kLargestHalfLogit) {
-        largest_logit = terms.row(units) + terms.topRows(units).cwiseMax(0.0).colwise().sum();
+      const bool is_small = terms.cwiseAbs().colwise().sum().maxCoeff() < kLargestHalfLogit;
+      largest_logit = terms.row(units) + terms.topRows(units).cwiseMax(0.0).colwise().sum();
+      if (states.is_complete() && is_small) {
         exp_in_place(terms.data(), terms.size());
         low.resize(states.low().cols(), terms.cols());
         high.resize(states.high().cols(), terms.cols());
@@ -105,9 +106,11 @@ class Binomial final : public Family {
       const Matrix weights = terms.topRows(units);
       low = states.low_inputs(weights);
       high = states.high_inputs(weights).rowwise() + terms.row(units);
-      largest_logit = low.colwise().maxCoeff() + high.colwise().maxCoeff();
-      is_factored =
-          std::max(low.cwiseAbs().maxCoeff(), high.cwiseAbs().maxCoeff()) < kLargestHalfLogit;
+      if (!is_small) {
+        largest_logit = low.colwise().maxCoeff() + high.colwise().maxCoeff();
+        is_factored =
+            std::max(low.cwiseAbs().maxCoeff(), high.cwiseAbs().maxCoeff()) < kLargestHalfLogit;
+      }
       exp_in_place(low.data(), low.size());
       exp_in_place(high.data(), high.size());
     }
