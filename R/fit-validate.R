@@ -61,10 +61,69 @@ check_fit <- function(fit) {
     deviance = by_block("deviance"),
     relaxed.deviance = is.null(fit[["relaxed"]]) || by_block("relaxed.deviance"),
     null.deviance = has_numbers(fit[["null.deviance"]], length(fit$layout)),
-    unit.names = length(fit[["unit.names"]]) %in% c(0L, fit$nhidden)
+    unit.names = is.null(fit[["unit.names"]]) ||
+      identical(fit$unit.names, check_unit_names(fit$unit.names, character(fit$nhidden))),
+    fidelity = is.null(fit[["fidelity"]]) || (steps == 1L && length(fit$fidelity) == fit$nhidden),
+    layout = all(vapply(fit$layout, has_valid_transform, NA)),
+    training = has_valid_record(fit$training, c(fit$nobs, length(fit$layout)), count),
+    settings = has_valid_selection(fit$settings, count, length(fit$layout)),
+    covariates = has_valid_covariates(fit)
   )
   in_core(core_check_models(c(fit$models, fit[["relaxed"]], list(fit$null)), core_layout(fit),
                             count, fit$nhidden, fit$settings$cardinality))
+}
+
+has_finite_numbers <- function(value, shape) {
+  has_numbers(value, shape) && all(is.finite(value))
+}
+
+has_valid_transform <- function(block) {
+  transform <- block[["transform"]]
+  is.null(transform) ||
+    (block$family == "gaussian" && identical(transform, check_transform(transform)))
+}
+
+# The settings that say which features may have weights.
+has_valid_selection <- function(settings, nfeatures, nblocks) {
+  is_by_feature <- function(value) has_numbers(value, 1L) || has_numbers(value, nfeatures)
+  all(vapply(settings[c("penalty.factor", "lower.limits", "upper.limits")], is_by_feature, NA)) &&
+    length(settings[["exclude"]]) == nblocks &&
+    (is.null(settings[["ntop"]]) || has_numbers(settings$ntop, nblocks, 1))
+}
+
+# What a fit remembers of its data. Format 1 has a checksum in place of the fingerprint.
+has_valid_record <- function(training, shape, nfeatures) {
+  knows_data <- if (is.null(training[["fingerprint"]])) {
+    has_numbers(training[["checksum"]], shape[2L])
+  } else {
+    has_finite_numbers(training$fingerprint, shape)
+  }
+  excluded <- c(integer(), training[["excluded"]])
+  knows_data && is.numeric(excluded) && all(excluded >= 1L & excluded <= nfeatures)
+}
+
+has_valid_covariates <- function(fit) {
+  design <- fit$training[["design"]]
+  if (is.null(fit[["covariates"]])) {
+    return(is.null(design))
+  }
+  width <- length(colnames(design))
+  has_finite_numbers(design, c(fit$nobs, width)) &&
+    has_finite_numbers(fit$covariates[["effects"]], c(nrow(fit$features), width)) &&
+    has_valid_coding(fit$covariates[["coding"]], width)
+}
+
+# Whether it gives the design's own columns shows only with data: see with_newcovariates().
+has_valid_coding <- function(coding, width) {
+  is_level_set <- function(levels) is.character(levels) && !anyNA(levels) && !anyDuplicated(levels)
+  classes <- attr(coding[["terms"]], "dataClasses")
+  all(inherits(coding[["terms"]], "terms"), is.logical(coding[["variables"]]),
+      has_numbers(coding$variables, length(all.vars(coding$terms))),
+      setequal(names(coding$variables), all.vars(coding$terms)),
+      is.list(coding[["levels"]]), vapply(coding$levels, is_level_set, NA),
+      setequal(names(coding$levels), names(classes)[!grepl("^(numeric|nmatrix)", classes)]),
+      isTRUE(coding[["is.formula"]]) || isFALSE(coding[["is.formula"]]),
+      has_finite_numbers(coding[["basis"]], c(width - 1L, NCOL(coding$basis))))
 }
 
 check_cv <- function(cv) {

@@ -19,6 +19,9 @@ with_covariates <- function(input, covariates, x) {
                  levels = lapply(Filter(Negate(is.numeric), frame), function(v) levels(factor(v))),
                  is.formula = is_formula)
   if (length(labels(coding$terms)) == 0L) abort("The formula in `covariates` has no terms.")
+  if (!is.null(attr(coding$terms, "offset"))) {
+    abort("The formula in `covariates` cannot hold offset(). Give those numbers as `offset`.")
+  }
   attr(coding$terms, "intercept") <- 1L
   # The formula's own environment could carry the data along.
   environment(coding$terms) <- globalenv()
@@ -224,6 +227,8 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
   }
   frame <- covariate_frame(coding$terms, table, "newcovariates")
   input$design <- covariate_design(frame, coding, "newcovariates", input)
+  check_components("fit",
+                   covariates = identical(colnames(input$design), colnames(fit$training$design)))
   input$effects <- fit$covariates$effects
   input
 }

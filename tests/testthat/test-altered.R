@@ -59,3 +59,34 @@ test_that("dbnet() cuts the default maxit, and never one that was given", {
   expect_equal(maxit_of(rbmnet.control(maxit = 2000)), 2000)
   expect_equal(maxit_of(list(maxit = 2000)), 2000)
 })
+
+test_that("so is a fit whose covariates, transform or record of its data were altered", {
+  x <- two_cause_data()
+  known <- data.frame(batch = rep(c("A", "B", "C"), each = 20L), age = sin(1:60))
+  whole <- small_fit(x, covariates = known, transform = "log2", ntop = 20, lambda = 0.05)
+  changes <- expression(
+    fit$covariates <- NULL, fit$covariates$effects <- NULL, fit$covariates$effects[1L] <- Inf,
+    fit$covariates$effects <- fit$covariates$effects[-1L, ],
+    fit$covariates$effects <- fit$covariates$effects[, -1L], fit$covariates$coding <- NULL,
+    fit$covariates$coding$terms <- "batch", fit$covariates$coding$variables <- c(batch = FALSE),
+    fit$covariates$coding$levels <- list(), fit$covariates$coding$is.formula <- NULL,
+    fit$covariates$coding$basis <- diag(2), fit$training$design <- NULL,
+    fit$training$design <- fit$training$design[-1L, ], fit$training$design[2L] <- NA,
+    fit$training$fingerprint <- NULL, fit$training$fingerprint[3L] <- NA,
+    fit$training$fingerprint <- fit$training$fingerprint[-1L, , drop = FALSE],
+    fit$training$excluded <- 25L, fit$layout$x$transform <- "sqrt", fit$settings$ntop[] <- NA,
+    fit$settings$lower.limits <- NULL, fit$unit.names <- c("a", "a"), fit$unit.names <- 1:2,
+    fit$fidelity <- 1
+  )
+  methods <- expression(predict(fit, x, newcovariates = known), coef(fit, layer = "covariates"),
+                        simulate(fit, 2L, newcovariates = known[1L, ]), shorten(fit, x, 3),
+                        enrich(fit, list(a = "g1")))
+  for (change in changes) {
+    fit <- whole
+    eval(change)
+    for (method in methods) expect_refusal(eval(method), "altered or damaged")
+  }
+  fit <- whole
+  fit$covariates$coding$levels$batch <- c("C", "B", "A")
+  expect_refusal(predict(fit, x, newcovariates = known), "altered or damaged")
+})
