@@ -20,7 +20,7 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
     abort("The solver broke down, leaving weights that are not finite. Try a larger lambda, ",
           "another seed or another `method` in rbmnet.control().")
   }
-  new_rbmnet(path, input, settings)
+  new_rbmnet(path, input, settings, which(is.infinite(options$penalty.factor)))
 }
 
 planned_lambdas <- function(settings) {
@@ -52,7 +52,7 @@ core_options <- function(settings, input, start) {
   ))
 }
 
-new_rbmnet <- function(path, input, settings) {
+new_rbmnet <- function(path, input, settings, excluded) {
   settings$exclude <- lapply(settings$exclude, function(rule) {
     if (is.function(rule)) freeze_function(rule) else rule
   })
@@ -77,7 +77,7 @@ new_rbmnet <- function(path, input, settings) {
     features = input$features,
     settings = settings,
     training = list(weights = input$weights, offset = input$offset, assay = input$assay,
-                    fingerprint = fingerprint(input))
+                    fingerprint = fingerprint(input), excluded = excluded)
   )
   if (!is.null(input$design)) {
     fit$covariates <- input[c("coding", "effects")]

@@ -14,8 +14,8 @@
 #'
 #' @details The test is the hypergeometric one, which is Fisher's one-sided exact test. The
 #'   *universe* is the fit's own features, each symbol once, without those that could have no
-#'   weight because they were constant, outside `ntop`, or excluded by name or position. Each block
-#'   of a multi-omics fit is tested apart, in its own universe.
+#'   weight because they were excluded, outside `ntop`, or Gaussian and constant. Each block of a
+#'   multi-omics fit is tested apart, in its own universe.
 #'
 #'   Features such as `TP53|7157` also match by symbol or by Entrez number, Ensembl identifiers also
 #'   without their version, and any name also in another letter case; a message then says so.
@@ -65,21 +65,20 @@ enrich <- function(object, sets, s = NULL, ..., n = NULL, min.size = 1, max.size
   ranked_tests(table, "enrich.rbmnet", fit)
 }
 
-# A fit does not keep what an `exclude` function or `ntop` chose. The first is ignored, and the
-# second is found again from the features in use and the sds.
 could_have_weight <- function(fit, is_used) {
   settings <- fit$settings
-  blocks <- block_columns(fit$features)
-  excluded <- Map(function(rule, columns) if (is.numeric(rule)) columns[rule], settings$exclude,
-                  blocks)
-  is_kept <- replace(rep_len(is.finite(settings$penalty.factor), length(is_used)),
-                     unlist(excluded), FALSE)
-  for (block in seq_along(settings$ntop)) {
-    own <- blocks[[block]][is_kept[blocks[[block]]]]
-    ranked <- own[order(!is_used[own], -feature_scale(fit)[own])]
-    is_kept[ranked[seq_along(ranked) > settings$ntop[[block]]]] <- FALSE
-  }
+  is_kept <- !seq_along(is_used) %in% excluded_in_training(fit)
   is_used | (is_kept & is_scored(fit) & settings$lower.limits < settings$upper.limits)
+}
+
+# Fits of format 1 know only the features that were excluded by name, position or factor.
+excluded_in_training <- function(fit) {
+  if (!is.null(fit$training[["excluded"]])) {
+    return(fit$training$excluded)
+  }
+  listed <- Map(function(rule, columns) if (is.numeric(rule)) columns[rule], fit$settings$exclude,
+                block_columns(fit$features))
+  c(unlist(listed), which(is.infinite(fit$settings$penalty.factor)))
 }
 
 # `selected` is one block's part of a table of signatures, and `incidence` its universe by the sets.

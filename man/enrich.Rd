@@ -57,8 +57,8 @@ would give. The features with positive weights (\code{"up"}) and those with nega
 \details{
 The test is the hypergeometric one, which is Fisher's one-sided exact test. The
 \emph{universe} is the fit's own features, each symbol once, without those that could have no
-weight because they were constant, outside \code{ntop}, or excluded by name or position. Each block
-of a multi-omics fit is tested apart, in its own universe.
+weight because they were excluded, outside \code{ntop}, or Gaussian and constant. Each block of a
+multi-omics fit is tested apart, in its own universe.
 
 Features such as \code{TP53|7157} also match by symbol or by Entrez number, Ensembl identifiers also
 without their version, and any name also in another letter case; a message then says so.

@@ -87,3 +87,20 @@ test_that("a GMT file, however it was saved, gives what its list gives", {
   expect_refusal(enrich(fit, data.frame(set = "a", gene = "g1")), "split")
   expect_refusal(enrich(without_advice(small_fit(x, lambda = 1e6)), sets), "every weight is zero")
 })
+
+test_that("the universe is exact after an `exclude` function, and `ntop` beside covariates", {
+  noise_size <- function(object) unique(enrich(object, sets["noise"], s = 0.12)$size)
+  expect_identical(noise_size(small_fit(x, lambda = 0.12, exclude = function(x) 20:24)), 11L)
+  batch <- rep(0:1, each = 30L)
+  x[, 20:26] <- x[, 20:26] + 6 * batch
+  top <- names(sort(-apply(x[, -20L], 2L, sd)))[1:18]
+  options <- list(x, lambda = 0.12, covariates = batch, ntop = 18, exclude = function(x) "g20")
+  expect_identical(noise_size(do.call(small_fit, options)), sum(sets$noise %in% top))
+  withr::local_seed(1L)
+  cv <- without_advice(do.call(cv.rbmnet, c(options, nhidden = 2, nfolds = 2)))
+  expect_identical(noise_size(cv), sum(sets$noise %in% top))
+
+  older <- small_fit(x, lambda = 0.12, exclude = 33:34, penalty.factor = c(g35 = Inf))
+  older$training$excluded <- NULL
+  expect_identical(noise_size(older), 13L)
+})
