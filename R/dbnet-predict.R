@@ -65,7 +65,11 @@ coef.dbnet <- function(object, layer = 1, ...) {
   coefficients
 }
 
-# Serves signatures() and write_gmt(), the callers that take `n`. Others need a true machine.
+# Serves signatures(), write_gmt() and enrich(), the callers that take `n`. Others need a true
+# machine. The default fitted() and residuals() would return NULL, so they are sent here too.
+#' @rawNamespace S3method(fitted, dbnet, fitted.rbmnet)
+#' @rawNamespace S3method(residuals, dbnet, residuals.rbmnet)
+#' @rawNamespace S3method(augment, dbnet, augment.rbmnet)
 #' @export
 select_path.dbnet <- function(object, s, ..., known) { # nolint: object_name_linter.
   if (!"n" %in% known) {
@@ -73,10 +77,13 @@ select_path.dbnet <- function(object, s, ..., known) { # nolint: object_name_lin
           "fine-tuning is one: `object$pretrained[[1]]`.")
   }
   if (!is.null(s)) abort("`s` picks a lambda of a path, and a network has one. Leave it out.")
-  select_path(first_machine(object), s, ..., known = known)
+  fit <- first_machine(object)
+  select_path(object$pretrained[[1L]], s, ..., known = known)
+  list(fit = fit, s = s)
 }
 
-# The first layer's fit, with the network's own weights.
+# The first layer's fit, with the network's own weights. It need not pass check_fit(): fine-tuning
+# gives a linear unit weights from binomial features too.
 first_machine <- function(net) {
   check_network(net)
   fit <- net$pretrained[[1L]]

@@ -34,11 +34,14 @@
 #'
 #' @section Fine-tuning:
 #' Each layer's non-linearity is its own hidden mean: the sigmoid, or [cardinality_marginals()]. A
-#' linear unit has none, and its weights are divided by its precision, so its link is its mean. The
-#' objective is the mean negative log-likelihood of `y`, plus an elastic net on each hidden layer
-#' (with its `alpha`) and a ridge on the output. For Cox it is the partial likelihood with Efron's
-#' treatment of ties. There is no sparsity term. The output and the weights that pre-training found
-#' bear a tenth of the fine-tuning lambda, so a new feature needs more evidence than a known one.
+#' linear unit has none, and its weights are divided by its precision, so its link is its mean.
+#' Unlike in pre-training, it may gain weights from binomial features.
+#'
+#' The objective is the mean negative log-likelihood of `y`, plus an elastic net on each hidden
+#' layer (with its `alpha`) and a ridge on the output. For Cox it is the partial likelihood with
+#' Efron's treatment of ties. There is no sparsity term. The output and the weights that
+#' pre-training found bear a tenth of the fine-tuning lambda, so a new feature needs more evidence
+#' than a known one.
 #'
 #' Pre-trained units are often saturated, which stops gradients. So each unit's input is first
 #' scaled down to an sd of at most 2, and idle units get random connections between the hidden

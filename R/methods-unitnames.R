@@ -19,7 +19,10 @@
 #' signatures(fit, n = 1)
 #' @export
 unitnames <- function(object, ...) {
-  if (inherits(object, "dbnet")) object <- first_machine(object)
+  if (inherits(object, "dbnet")) {
+    check_network(object)
+    object <- object$pretrained[[1L]]
+  }
   unit_names(select_fit(object, ...))
 }
 

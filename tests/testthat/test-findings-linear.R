@@ -51,3 +51,19 @@ test_that("binary units that split one gradient are reported as copies", {
   expect_equal(copies$correlation, cor(predict(fit, gradient))[cbind(copies$unit, copies$copy.of)],
                tolerance = 1e-4)
 })
+
+test_that("a network whose linear unit learnt from mutations can be read and named", {
+  calls <- cbind(hit = 1:120 %% 2L, other = 1:120 %% 7L == 0L)
+  rownames(calls) <- rownames(x)
+  net <- without_advice(withr::with_seed(1L, {
+    dbnet(list(rna = x, mut = calls), calls[, "hit"], layers = 2, linear = TRUE)
+  }))
+  unitnames(net) <- c("a", "b")
+  weights <- coef(net)["mut:hit", ]
+  expect_true(any(weights != 0))
+  found <- signatures(net)
+  found <- found[found$feature == "hit", ]
+  expect_equal(setNames(found$weight, found$unit), weights[weights != 0])
+  expect_s3_class(without_advice(enrich(net, list(set = "hit"))), "enrich.rbmnet")
+  for (method in list(fitted, residuals, augment)) expect_refusal(method(net, x), "not a network")
+})
