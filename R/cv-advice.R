@@ -48,8 +48,13 @@ warn_of_monte_carlo <- function(grid) {
 report_null_choice <- function(cv) {
   is_null <- cv$nzero[cv$index] == 0L
   if (is_null[1L] && !is_null_fit(cv$rbmnet.fit)) {
+    is_raw <- vapply(cv$rbmnet.fit$layout, function(block) {
+      block$family == "gaussian" && is.null(block$transform)
+    }, NA)
     warn("Cross-validation chose the null model, in which every weight is zero: no lambda did ",
-         "better on held-out samples. Skewed values can hide structure; try a `transform`.")
+         "better on held-out samples. ",
+         if (any(is_raw)) "Skewed values can hide structure; try a `transform`." else
+           "Try fewer units, or more folds.")
   } else if (!is_null[1L] && is_null[2L]) {
     inform("The choice at lambda.1se, which the methods use by default, is the null model. For ",
            'the best fit, which beats it by less than a standard error, use `s = "lambda.min"`.')

@@ -69,7 +69,8 @@ warn_of_fidelity <- function(fidelity) {
 check_size <- function(size, fit) {
   if (!is.numeric(size) || !length(size) %in% c(if (is.null(names(size))) 1L, fit$nhidden)) {
     abort("`size` must be one whole number, or one for each of the ",
-          count_of(fit$nhidden, "unit"), ", not ", describe_value(size), ".")
+          count_of(fit$nhidden, "unit"), ", not ", describe_value(size),
+          if (!is.null(names(size))) paste(" for", list_some(names(size))), ".")
   }
   if (!is.null(names(size))) size <- size[order(check_units(names(size), "size", fit))]
   size[size %in% Inf] <- nrow(fit$features)

@@ -125,7 +125,8 @@
 #' * `"rank"` is `qnorm((r - 0.5) / n)`, for a value's rank `r` among the sample's `n` observed
 #'   values of the fit's features. No increasing distortion changes it, so it can score another
 #'   platform or a single patient. If new data lack some columns, the scores allow for where these
-#'   ranked in training.
+#'   ranked in training. With fewer than half, such as a signature's genes alone, that is not
+#'   enough, and there is a warning.
 #'
 #' @section Covariates:
 #' Covariates become a model matrix \eqn{z}, with treatment contrasts, and have effects \eqn{B} on

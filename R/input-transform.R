@@ -83,7 +83,10 @@ transform_new_block <- function(x, index, fill, transform, usual, title) {
     return(take_columns(transform_block(x, transform, title), index, fill))
   }
   x <- transform_block(take_columns(x, index[is_given]), transform, title)
-  if (transform == "rank" && !all(is_given)) x[] <- scores_among_all(x, usual, is_given)
+  if (transform == "rank" && !all(is_given)) {
+    warn_of_few_ranks(is_given, title)
+    x[] <- scores_among_all(x, usual, is_given)
+  }
   take_columns(x, match(seq_along(index), which(is_given)), fill)
 }
 
@@ -98,6 +101,16 @@ scores_among_all <- function(scores, usual, is_given) {
   among_all <- probit(TRUE)
   is_finite <- is.finite(among_given + among_all)
   stats::approx(among_given[is_finite], among_all[is_finite], scores, rule = 2L, ties = mean)$y
+}
+
+# A panel of signature genes has all that carry weights, so no feature is reported as absent.
+warn_of_few_ranks <- function(is_given, title) {
+  if (mean(is_given) < 0.5) {
+    warn('`transform = "rank"` ranks each value among all ', count_of(length(is_given), "feature"),
+         " of the fit, and ", title, " has only ", sum(is_given), ". If these rise and fall ",
+         "together, as a signature's do, their ranks hide it. Give more features, or fit to these ",
+         "alone.")
+  }
 }
 
 warn_of_lost_counts <- function(center, is_given, title) {

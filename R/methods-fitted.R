@@ -11,7 +11,8 @@ generics::augment
 #' @inheritParams associate
 #' @param object,x A fit from [rbmnet()].
 #' @param newx,newdata The samples, as for [predict.rbmnet()]. A data frame in `newdata` may have
-#'   other columns too, of any type; but `transform = "logcpm"` totals all that are numeric.
+#'   other columns too, of any type, and supplies the fit's covariates unless `newcovariates` does.
+#'   `transform = "logcpm"` totals all its numeric columns but those covariates.
 #' @param type The scores to add, a string: `"link"`, `"response"` or `"state"`, as in
 #'   [predict.rbmnet()].
 #'
@@ -51,13 +52,12 @@ residuals.rbmnet <- function(object, newx = NULL, s = NULL, ...) {
 augment.rbmnet <- function(x, newdata = NULL, s = NULL, ...,
                            type = c("link", "response", "state")) {
   type <- check_choice(type, "type", c("link", "response", "state"))
-  newx <- newdata
-  if (is.data.frame(newdata)) {
-    newx <- newdata[vapply(newdata, function(column) {
-      (is.numeric(column) || is.logical(column)) && NCOL(column) == 1L
-    }, NA)]
+  given <- if (is.data.frame(newdata)) {
+    split_newdata(newdata, x, list(...))
+  } else {
+    list(newx = newdata, dots = list(...))
   }
-  samples <- select_samples(x, newx, s, list(...), "augment()", c("newdata", "type"),
+  samples <- select_samples(x, given$newx, s, given$dots, "augment()", c("newdata", "type"),
                             argument = "newdata")
   scores <- predict_hidden(samples$chosen, samples$input, type,
                            reported_units(samples$chosen, FALSE))
@@ -71,4 +71,20 @@ augment.rbmnet <- function(x, newdata = NULL, s = NULL, ...,
   }
   table[paste0(".", colnames(scores))] <- as.data.frame(unname(scores))
   table
+}
+
+# list(newx, dots): the columns that can be features, and the options with the table's covariates.
+split_newdata <- function(newdata, object, dots) {
+  fit <- if (inherits(object, "cv.rbmnet")) object[["rbmnet.fit"]] else object
+  wanted <- if (inherits(fit, "rbmnet")) names(fit$covariates$coding$variables)
+  if (length(wanted) > 0L && all(wanted %in% names(newdata)) && is.null(dots[["newcovariates"]])) {
+    # Without row names, since the rows are the samples' own.
+    dots$newcovariates <- list2DF(as.list(newdata)[wanted])
+  }
+  is_number <- vapply(newdata, function(column) {
+    (is.numeric(column) || is.logical(column)) && NCOL(column) == 1L
+  }, NA)
+  is_covariate <- names(newdata) %in% wanted
+  if (any(is_covariate)) is_covariate <- is_covariate & !names(newdata) %in% fit$features$label
+  list(newx = newdata[is_number & !is_covariate], dots = dots)
 }

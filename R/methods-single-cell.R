@@ -35,11 +35,11 @@ runRBM <- function(x, ..., name = "RBM", # nolint: object_name_linter.
   fit <- do.call(if (is_chosen) rbmnet else cv.rbmnet, c(list(x, assay = assay), given))
   known <- given[is_named_in(given, c("offset", "covariates"))]
   names(known) <- sprintf("new%s", names(known))
+  s <- unname(select_models(fit, s)$lambda)
   scores <- do.call(predict, c(list(fit, x, s), known))
   SingleCellExperiment::reducedDim(x, name) <- structure(
     scores, rotation = coef(fit, s)[-1L, , drop = FALSE],
-    percentVar = 100 * summary(fit, s)$units$share, fit = fit,
-    lambda = select_models(fit, s)$lambda
+    percentVar = 100 * summary(fit, s)$units$share, fit = fit, lambda = s
   )
   x
 }

@@ -45,7 +45,10 @@ write_signatures <- function(object, file, s = NULL, ..., gamma = NULL, exact = 
   if (length(transforms) > 0L) {
     inform("The weights apply to transformed values (",
            toString(paste0(if (has_blocks(fit)) paste0(names(transforms), ": "), transforms)),
-           "). Pass that on with the file: ?rbmnet gives the formula.")
+           "). Pass that on with the file: ?rbmnet gives the formula.",
+           if (any(transforms %in% c("logcpm", "rank"))) {
+             " It takes all of a sample's features, not only those in the file."
+           })
   }
   invisible(file)
 }

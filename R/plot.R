@@ -83,7 +83,7 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
   dots <- list(...)
   is_style <- is_named_in(dots, c(frame_styles, par_styles))
   is_option <- is_named_in(dots, names(newx_defaults()))
-  known <- c(names(formals()), frame_styles, par_styles)
+  known <- c(names(formals()), "newcovariates", frame_styles, par_styles)
   path <- do.call(select_path, c(list(x, s, gamma = gamma, known = known),
                                  dots[!is_style & !is_option]))
   chosen <- if (type == "path") {

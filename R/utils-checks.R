@@ -4,7 +4,9 @@ describe_value <- function(value) {
   if (is.atomic(value) && length(value) == 1L && !is.object(value)) {
     return(deparse(unname(value)))
   }
-  if (is.null(value)) "NULL" else paste0("a ", class(value)[1L], " of length ", length(value))
+  kind <- class(value)[1L]
+  article <- if (grepl("^[aeiou]", kind, ignore.case = TRUE)) "an" else "a"
+  if (is.null(value)) "NULL" else paste(article, kind, "of length", length(value))
 }
 
 describe_range <- function(min, max, open) {

@@ -22,7 +22,8 @@
 \item{object, x}{A fit from \code{\link[=rbmnet]{rbmnet()}}.}
 
 \item{newx, newdata}{The samples, as for \code{\link[=predict.rbmnet]{predict.rbmnet()}}. A data frame in \code{newdata} may have
-other columns too, of any type; but \code{transform = "logcpm"} totals all that are numeric.}
+other columns too, of any type, and supplies the fit's covariates unless \code{newcovariates} does.
+\code{transform = "logcpm"} totals all its numeric columns but those covariates.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one, or for a
 cross-validation, which then uses \code{"lambda.1se"}.}

@@ -209,7 +209,8 @@ and 0.999.
 \item \code{"rank"} is \code{qnorm((r - 0.5) / n)}, for a value's rank \code{r} among the sample's \code{n} observed
 values of the fit's features. No increasing distortion changes it, so it can score another
 platform or a single patient. If new data lack some columns, the scores allow for where these
-ranked in training.
+ranked in training. With fewer than half, such as a signature's genes alone, that is not
+enough, and there is a warning.
 }
 }
 

@@ -173,3 +173,14 @@ test_that("covariates reach the tests, the residuals, the maps and the CSV file"
                   `(Covariate) age` = known$age, shifted)
   expect_equal(drop(values[, own$feature] %*% own$weight), link[, "H2"], ignore_attr = TRUE)
 })
+
+test_that("augment() takes covariates from its table, and does not count them as reads", {
+  counts <- round(2^two_cause_data())
+  known <- data.frame(batch = rep(c("A", "B"), 30L), days = 1000 + 50 * (1:60))
+  fit <- small_fit(counts, covariates = known, transform = "logcpm", lambda = 0.05)
+  link <- function(known) unname(predict(fit, counts, newcovariates = known)[, 1L])
+  expect_identical(augment(fit, cbind(known, counts))$.H1, link(known))
+  expect_identical(augment(fit, cbind(known, counts), newcovariates = known[60:1, ])$.H1,
+                   link(known[60:1, ]))
+  expect_refusal(augment(fit, cbind(known[1L], counts)), "newcovariates")
+})

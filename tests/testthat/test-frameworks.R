@@ -63,6 +63,7 @@ test_that("runRBM() stores the scores of the log counts as a reduced dimension",
   expect_equal(sum(attr(scores, "percentVar")), 100 * fit$dev.ratio)
   tuned <- SingleCellExperiment::reducedDim(run(nlambda = 4, nfolds = 3, name = "units"), "units")
   expect_identical(attr(tuned, "lambda"), attr(tuned, "fit")$lambda.1se)
+  expect_length(capture_warnings(run(lambda = 0.05, s = 0.01)), 1L)
   expect_refusal(run(assay = "absent"), "counts, logcounts")
   expect_refusal(runRBM(x), "SingleCellExperiment")
 })

@@ -122,3 +122,9 @@ test_that("uneven depth is noticed before and after a logarithm", {
   expect_silent(as_input(even, transform = "log2"))
   expect_silent(as_input(tcga_laml$expression))
 })
+
+test_that("ranks among a signature's genes alone draw a warning", {
+  short <- shorten(small_fit(x, transform = "rank", lambda = 0.05), x, 3)
+  expect_advice(predict(short, x[, unique(signatures(short)$feature)]), "among all 24 features")
+  expect_message(write_signatures(short, withr::local_tempfile()), "all of a sample's features")
+})
