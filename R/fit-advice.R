@@ -47,10 +47,12 @@ is_null_fit <- function(fit) {
 warn_of_dead <- function(fit) {
   in_use <- max(vapply(fit$models, function(model) sum(is_in_use(model, fit$nobs)), 1L))
   if (in_use < fit$nhidden / 2) {
+    lacks_target <- count_binary(fit$settings) > 0L && is.null(fit$settings[["sparsity"]])
     warn("At every lambda, ", fit$nhidden - in_use, " or more of the ",
          count_of(fit$nhidden, "hidden unit"),
          " are dead: without weights, or the same in all samples. Use fewer ",
-         "units or a smaller lambda, or set `sparsity` to keep units in use.")
+         "units or a smaller lambda", if (lacks_target) ", or set `sparsity` to keep units in use",
+         ".")
   }
   warn_of_dead_examples(fit, seq_along(fit$lambda), "every lambda")
 }

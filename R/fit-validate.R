@@ -61,9 +61,9 @@ check_fit <- function(fit) {
     deviance = by_block("deviance"),
     relaxed.deviance = is.null(fit[["relaxed"]]) || by_block("relaxed.deviance"),
     null.deviance = has_numbers(fit[["null.deviance"]], length(fit$layout)),
-    unit.names = is.null(fit[["unit.names"]]) ||
-      identical(fit$unit.names, check_unit_names(fit$unit.names, character(fit$nhidden))),
-    fidelity = is.null(fit[["fidelity"]]) || (steps == 1L && length(fit$fidelity) == fit$nhidden),
+    unit.names = identical(fit[["unit.names"]],
+                           unless_null(fit$unit.names, check_unit_names, character(fit$nhidden))),
+    fidelity = length(fit[["fidelity"]]) %in% c(0L, fit$nhidden[steps == 1L]),
     layout = all(vapply(fit$layout, has_valid_transform, NA)),
     training = has_valid_record(fit$training, c(fit$nobs, length(fit$layout)), count),
     settings = has_valid_selection(fit$settings, count, length(fit$layout)),

@@ -41,9 +41,7 @@
 coef.rbmnet <- function(object, s = NULL, ...,
                         layer = c("hidden", "visible", "covariates", "units"),
                         gamma = NULL, exact = FALSE, x = NULL, drop.dead = FALSE) {
-  # A wrapper may pass on these two as its own default.
-  if (identical(layer, c("hidden", "visible"))) layer <- "hidden"
-  layer <- check_choice(layer, "layer", eval(formals(coef.rbmnet)$layer))
+  layer <- check_choice(layer, "layer", eval(formals(coef.rbmnet)$layer), released = 2L)
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
   units <- reported_units(chosen, drop.dead)
   describe <- switch(layer, hidden = hidden_coefficients, visible = visible_coefficients,
@@ -86,7 +84,8 @@ nonzero_features <- function(model, fit, units) {
 #'   * `"link"`: the input to each hidden unit. Probabilities saturate when there are many
 #'     features, so this is the better embedding.
 #'   * `"response"`: the probability that each unit is on, or a linear unit's mean.
-#'   * `"state"`: the most probable allowed state of the units, as 0 and 1 if binary.
+#'   * `"state"`: the most probable allowed state of the units, as 0 and 1 if binary. A unit
+#'     without weights can be on too; `drop.dead = TRUE` leaves those out.
 #'   * `"reconstruction"`: the mean of every feature given those probabilities, which also fills in
 #'     missing values. It needs one value of `s`.
 #'   * `"loglik"`: each sample's log-likelihood, in nats.
@@ -101,7 +100,8 @@ nonzero_features <- function(model, fit, units) {
 #'   are missing values.
 #' @param absent What to do if `newx` lacks features that the result depends on, a string: stop
 #'   with an `"error"`, or treat them as `"missing"` and report the share of each unit's weight that
-#'   remains. A likelihood depends on all features; the rest depend only on those with weights.
+#'   remains. A likelihood depends on all features; the rest depend only on those with weights,
+#'   though the transforms `"logcpm"` and `"rank"` draw on all that are given.
 #' @param rescale `TRUE` to map each Gaussian feature of `newx` to the training mean and sd, for a
 #'   cohort from another platform. **This assumes the same mix of samples**, as a message says: in a
 #'   cohort of one subtype it erases that subtype. A fit with `transform = "rank"` needs no

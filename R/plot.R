@@ -78,7 +78,7 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
                         s = NULL, units = NULL, n = NULL, newx = NULL, annotation = NULL,
                         gamma = NULL, newoffset = NULL, absent = c("error", "missing"),
                         rescale = FALSE, assay = NULL, grouped = TRUE, y = NULL, ngroups = NULL) {
-  type <- check_choice(type, "type", names(view_arguments))
+  type <- check_choice(type, "type", names(view_arguments), released = 5L)
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
   is_style <- is_named_in(dots, c(frame_styles, par_styles))

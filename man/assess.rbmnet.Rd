@@ -46,7 +46,8 @@ The hidden units need it only if the offset's block has missing values.}
 
 \item{absent}{What to do if \code{newx} lacks features that the result depends on, a string: stop
 with an \code{"error"}, or treat them as \code{"missing"} and report the share of each unit's weight that
-remains. A likelihood depends on all features; the rest depend only on those with weights.}
+remains. A likelihood depends on all features; the rest depend only on those with weights,
+though the transforms \code{"logcpm"} and \code{"rank"} draw on all that are given.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
 cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a

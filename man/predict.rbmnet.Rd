@@ -41,7 +41,8 @@ warning.}
 \item \code{"link"}: the input to each hidden unit. Probabilities saturate when there are many
 features, so this is the better embedding.
 \item \code{"response"}: the probability that each unit is on, or a linear unit's mean.
-\item \code{"state"}: the most probable allowed state of the units, as 0 and 1 if binary.
+\item \code{"state"}: the most probable allowed state of the units, as 0 and 1 if binary. A unit
+without weights can be on too; \code{drop.dead = TRUE} leaves those out.
 \item \code{"reconstruction"}: the mean of every feature given those probabilities, which also fills in
 missing values. It needs one value of \code{s}.
 \item \code{"loglik"}: each sample's log-likelihood, in nats.
@@ -57,7 +58,8 @@ The hidden units need it only if the offset's block has missing values.}
 
 \item{absent}{What to do if \code{newx} lacks features that the result depends on, a string: stop
 with an \code{"error"}, or treat them as \code{"missing"} and report the share of each unit's weight that
-remains. A likelihood depends on all features; the rest depend only on those with weights.}
+remains. A likelihood depends on all features; the rest depend only on those with weights,
+though the transforms \code{"logcpm"} and \code{"rank"} draw on all that are given.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
 cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a

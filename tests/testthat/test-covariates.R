@@ -83,6 +83,7 @@ test_that("a formula finds the sample table of every container", {
     input <- without_advice(as_input(container, covariates = ~ batch + age))
     expect_equal(input$design[, -1L], z[input$samples, ], ignore_attr = TRUE)
   }
+  expect_refusal(without_advice(rbmnet(dge, covariates = ~ batch + offset(age))), "as `offset`")
 })
 
 test_that("covariates that cannot be used are refused, with the cause", {

@@ -67,3 +67,7 @@ test_that("a network whose linear unit learnt from mutations can be read and nam
   expect_s3_class(without_advice(enrich(net, list(set = "hit"))), "enrich.rbmnet")
   for (method in list(fitted, residuals, augment)) expect_refusal(method(net, x), "not a network")
 })
+
+test_that("dead linear units do not draw the advice to set `sparsity`", {
+  expect_advice(small_fit(x, nhidden = 8L, linear = TRUE, lambda = 0.2), "smaller lambda\\.$")
+})

@@ -50,3 +50,10 @@ test_that("arguments that a view cannot use are refused", {
   expect_refusal(plot(fit, type = "genes", units = 3), "H1 to H2")
   expect_refusal(plot(fit, type = "units", newx = x, annotation = 1:3), "60 samples")
 })
+
+test_that("a wrapper may pass on the views of the first release as its default", {
+  local_null_device()
+  fit <- small_fit()
+  expect_identical(plot(fit, type = c("path", "activity", "genes", "heatmap", "units")), plot(fit))
+  expect_refusal(plot(fit, type = c("genes", "path")), "`type`")
+})
