@@ -4,9 +4,9 @@
 #' how often each feature is selected.
 #'
 #' @inheritParams cv.rbmnet
-#' @param object A fit from [rbmnet()], or a cross-validation. Its settings, weights and offset are
-#'   used in every refit.
-#' @param x The data of the fit.
+#' @param object A fit from [rbmnet()], or a cross-validation. Its settings, weights, offset and
+#'   covariates are used in every refit. It cannot be a result of [shorten()].
+#' @param x The data of the fit; any others are refused.
 #' @param s One lambda, a number. For a cross-validation also `"lambda.min"`, or `"lambda.1se"`,
 #'   which is the default.
 #' @param nsubsamples The whole number of subsamples.

@@ -22,7 +22,8 @@
 #'
 #'   `coef()` returns a `dgCMatrix` with a column for each unit of the layer. Its rows are
 #'   `(Intercept)` and then the layer's inputs, so that `cbind(1, inputs) %*% coef(object, layer)`
-#'   is the layer's link. The first layer's weights are on the scale of `x`, after any `transform`.
+#'   is the layer's link. The first layer's weights are on the scale of `x`, after any `transform`,
+#'   and its Gaussian inputs are less the effects of any `covariates`.
 #' @examples
 #' x <- tcga_laml$expression[, 1:100]
 #' npm1 <- ifelse(tcga_laml$mutations[, "NPM1"] == 1, "mutated", "wild type")

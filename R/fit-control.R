@@ -15,10 +15,11 @@
 #'   a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
 #'   `NULL` chooses them from the data.
 #' @param thresh The convergence threshold, a positive number.
-#'   `vignette("mathematics")` has the stopping rules.
+#'   `vignette("mathematics")` has the stopping rules of `"ml"`, and those of the others are below.
 #' @param maxit The most iterations (for `"cd"` and `"pcd"`, epochs) at each lambda, a whole number.
-#' @param init The start, a string: `"spectral"` for rotated principal components, or `"random"`
-#'   for random projections of the data. With `l1 = "subgradient"` it is small random weights.
+#' @param init The start, a string. `"spectral"` searches among rotated principal components.
+#'   `"random"` makes no search, and starts each unit from a random projection of the data or, with
+#'   `l1 = "subgradient"`, from normal weights of sd 0.01.
 #' @param threads The whole number of threads in each R process. It does not change the result.
 #' @param ... Must be empty.
 #'

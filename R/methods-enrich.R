@@ -5,6 +5,7 @@
 #' (`"down"`) are tested apart.
 #'
 #' @inheritParams signatures
+#' @param object A fit from [rbmnet()], a cross-validation, or a network, whose first layer is used.
 #' @param sets A named list of character vectors, or the path of a GMT file, which may be
 #'   compressed.
 #' @param n The most features of each unit to test, strongest first, a whole number. `NULL` tests

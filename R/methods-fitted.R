@@ -9,7 +9,7 @@ generics::augment
 #' given samples, which may be those of the fit.
 #'
 #' @inheritParams associate
-#' @param object,x A fit from [rbmnet()].
+#' @param object,x A fit from [rbmnet()], or a cross-validation.
 #' @param newx,newdata The samples, as for [predict.rbmnet()]. A data frame in `newdata` may have
 #'   other columns too, of any type, and supplies the fit's covariates unless `newcovariates` does.
 #'   `transform = "logcpm"` totals all its numeric columns but those covariates.

@@ -62,8 +62,8 @@
 #' Gene symbols that a spreadsheet has turned into dates, such as `1-Mar`, draw a warning; they are
 #' not repaired, since several genes give the same date.
 #'
-#' Values are never transformed. Take the logarithm of counts, TPM and RSEM estimates before
-#' fitting.
+#' Values are never transformed. For counts, TPM, RSEM estimates and betas, give [rbmnet()] a
+#' `transform`.
 #'
 #' @param path A character vector of files, archives or folders. Folders are searched with their
 #'   subfolders. The samples of all tables are stacked, matched by feature.

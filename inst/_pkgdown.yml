@@ -7,6 +7,7 @@ reference:
   - title: Use a fit
     contents:
       - matches("^(coef|predict|print|summary|plot|simulate|tidy|update|assess)\\.rbmnet$")
+      - shorten
       - signatures
       - write_gmt
       - write_signatures

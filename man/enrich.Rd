@@ -18,8 +18,7 @@ enrich(
 )
 }
 \arguments{
-\item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, a cross-validation, or a network, whose first layer is used.
-\code{write_gmt()} also takes the result of \code{signatures()}, or some of its rows.}
+\item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, a cross-validation, or a network, whose first layer is used.}
 
 \item{sets}{A named list of character vectors, or the path of a GMT file, which may be
 compressed.}

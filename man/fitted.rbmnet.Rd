@@ -19,7 +19,7 @@
 )
 }
 \arguments{
-\item{object, x}{A fit from \code{\link[=rbmnet]{rbmnet()}}.}
+\item{object, x}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation.}
 
 \item{newx, newdata}{The samples, as for \code{\link[=predict.rbmnet]{predict.rbmnet()}}. A data frame in \code{newdata} may have
 other columns too, of any type, and supplies the fit's covariates unless \code{newcovariates} does.

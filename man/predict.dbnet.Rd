@@ -44,7 +44,8 @@ means.}
 
 \item{absent}{What to do if \code{newx} lacks features that the result depends on, a string: stop
 with an \code{"error"}, or treat them as \code{"missing"} and report the share of each unit's weight that
-remains. A likelihood depends on all features; the rest depend only on those with weights.}
+remains. A likelihood depends on all features; the rest depend only on those with weights,
+though the transforms \code{"logcpm"} and \code{"rank"} draw on all that are given.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
 cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a
@@ -64,7 +65,8 @@ output or unit, or for \code{"class"} a factor named by sample.
 
 \code{coef()} returns a \code{dgCMatrix} with a column for each unit of the layer. Its rows are
 \code{(Intercept)} and then the layer's inputs, so that \code{cbind(1, inputs) \%*\% coef(object, layer)}
-is the layer's link. The first layer's weights are on the scale of \code{x}, after any \code{transform}.
+is the layer's link. The first layer's weights are on the scale of \code{x}, after any \code{transform},
+and its Gaussian inputs are less the effects of any \code{covariates}.
 }
 \description{
 Predictions and weights of a deep network

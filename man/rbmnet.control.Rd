@@ -38,12 +38,13 @@ a mini-batch, the step size (a positive number) and the momentum (a number from 
 \code{NULL} chooses them from the data.}
 
 \item{thresh}{The convergence threshold, a positive number.
-\code{vignette("mathematics")} has the stopping rules.}
+\code{vignette("mathematics")} has the stopping rules of \code{"ml"}, and those of the others are below.}
 
 \item{maxit}{The most iterations (for \code{"cd"} and \code{"pcd"}, epochs) at each lambda, a whole number.}
 
-\item{init}{The start, a string: \code{"spectral"} for rotated principal components, or \code{"random"}
-for random projections of the data. With \code{l1 = "subgradient"} it is small random weights.}
+\item{init}{The start, a string. \code{"spectral"} searches among rotated principal components.
+\code{"random"} makes no search, and starts each unit from a random projection of the data or, with
+\code{l1 = "subgradient"}, from normal weights of sd 0.01.}
 
 \item{threads}{The whole number of threads in each R process. It does not change the result.}
 

@@ -122,8 +122,8 @@ sample name gets a suffix (\code{.1}, \code{.2}), and \code{\link[=match_samples
 Gene symbols that a spreadsheet has turned into dates, such as \code{1-Mar}, draw a warning; they are
 not repaired, since several genes give the same date.
 
-Values are never transformed. Take the logarithm of counts, TPM and RSEM estimates before
-fitting.
+Values are never transformed. For counts, TPM, RSEM estimates and betas, give \code{\link[=rbmnet]{rbmnet()}} a
+\code{transform}.
 }
 
 \examples{

@@ -17,10 +17,10 @@ stability.rbmnet(
 )
 }
 \arguments{
-\item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation. Its settings, weights and offset are
-used in every refit.}
+\item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation. Its settings, weights, offset and
+covariates are used in every refit. It cannot be a result of \code{\link[=shorten]{shorten()}}.}
 
-\item{x}{The data of the fit.}
+\item{x}{The data of the fit; any others are refused.}
 
 \item{s}{One lambda, a number. For a cross-validation also \code{"lambda.min"}, or \code{"lambda.1se"},
 which is the default.}
