@@ -78,12 +78,12 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
                         s = NULL, units = NULL, n = NULL, newx = NULL, annotation = NULL,
                         gamma = NULL, newoffset = NULL, absent = c("error", "missing"),
                         rescale = FALSE, assay = NULL, grouped = TRUE, y = NULL, ngroups = NULL) {
-  type <- check_choice(type, "type", names(view_arguments))
+  type <- check_choice(type, "type", names(view_arguments), released = 5L)
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
   is_style <- is_named_in(dots, c(frame_styles, par_styles))
   is_option <- is_named_in(dots, names(newx_defaults()))
-  known <- c(names(formals()), frame_styles, par_styles)
+  known <- c(names(formals()), "newcovariates", frame_styles, par_styles)
   path <- do.call(select_path, c(list(x, s, gamma = gamma, known = known),
                                  dots[!is_style & !is_option]))
   chosen <- if (type == "path") {

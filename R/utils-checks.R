@@ -4,7 +4,9 @@ describe_value <- function(value) {
   if (is.atomic(value) && length(value) == 1L && !is.object(value)) {
     return(deparse(unname(value)))
   }
-  if (is.null(value)) "NULL" else paste0("a ", class(value)[1L], " of length ", length(value))
+  kind <- class(value)[1L]
+  article <- if (grepl("^[aeiou]", kind, ignore.case = TRUE)) "an" else "a"
+  if (is.null(value)) "NULL" else paste(article, kind, "of length", length(value))
 }
 
 describe_range <- function(min, max, open) {
@@ -51,9 +53,10 @@ check_flag <- function(value, name) {
   isTRUE(value)
 }
 
-# As match.arg(): the untouched default means its first entry, and a unique prefix will do.
-check_choice <- function(value, name, choices) {
-  if (identical(value, choices)) {
+# As match.arg(): the untouched default means its first entry, and a unique prefix will do. A
+# wrapper may pass on the first release's default, which had only the first `released` choices.
+check_choice <- function(value, name, choices, released = length(choices)) {
+  if (identical(value, choices) || identical(value, choices[seq_len(released)])) {
     return(choices[1L])
   }
   found <- if (is.character(value) && length(value) == 1L) pmatch(value, choices) else NA
