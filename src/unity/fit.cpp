@@ -1,4 +1,5 @@
 // One translation unit for inference, maximum likelihood and the path.
+#include "core/inference/autoregressive.cpp"
 #include "core/inference/expectation.cpp"
 #include "core/inference/factorised.cpp"
 #include "core/inference/gibbs.cpp"
@@ -14,6 +15,7 @@
 #include "core/path/shorten.cpp"
 #include "core/path/starts.cpp"
 #include "core/solvers/ml/activity.cpp"
+#include "core/solvers/ml/approximate.cpp"
 #include "core/solvers/ml/balance.cpp"
 #include "core/solvers/ml/centering.cpp"
 #include "core/solvers/ml/couplings.cpp"

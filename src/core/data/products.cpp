@@ -25,20 +25,26 @@ constexpr double kSmallestActivation = 1e-25;
 
 template <typename T>
 Table<T> packed_weights(const Matrix& weights, Range features) {
-  Table<T> packed = Table<T>::Zero(packed_length(features.size), weights.rows());
-  for (Index unit = 0; unit < weights.rows(); ++unit) {
-    for (Index at = 0; at < features.size; ++at) {
-      packed(at, unit) = static_cast<T>(weights(unit, features.begin + at));
-    }
+  const Index units = weights.rows();
+  const Index height = packed_length(features.size);
+  Table<T> packed(height, units);
+  packed.bottomRows(height - features.size).setZero();
+  const double* from = &weights(0, features.begin);
+  for (Index at = 0; at < features.size; ++at, from += units) {
+    T* to = packed.data() + at;
+    for (Index unit = 0; unit < units; ++unit) to[unit * height] = static_cast<T>(from[unit]);
   }
   return packed;
 }
 
 template <typename T>
 void add_unpacked(const Table<T>& packed, Range features, Matrix& total) {
-  for (Index unit = 0; unit < total.rows(); ++unit) {
-    for (Index at = 0; at < features.size; ++at)
-      total(unit, features.begin + at) += packed(at, unit);
+  const Index units = total.rows();
+  const Index height = packed.rows();
+  double* to = &total(0, features.begin);
+  for (Index at = 0; at < features.size; ++at, to += units) {
+    const T* from = packed.data() + at;
+    for (Index unit = 0; unit < units; ++unit) to[unit] += from[unit * height];
   }
 }
 

@@ -19,4 +19,12 @@ void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* 
   RBMNET_DISPATCH_WIDE(true, sum_losses)(batch, solution, losses, squares);
 }
 
+void scale_loadings(const LassoChange& change, float* weights) {
+  RBMNET_DISPATCH_WIDE(true, scale_column)(change, weights);
+}
+
+ChangeSums measure_change(const LassoChange& change, float* squares, float* is_nonzero) {
+  return RBMNET_DISPATCH_WIDE(true, measure_column)(change, squares, is_nonzero);
+}
+
 }  // namespace rbmnet

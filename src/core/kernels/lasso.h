@@ -36,6 +36,27 @@ void descend_coordinates(const LassoBatch<T>& batch, int sweeps, T* solution);
 void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* losses,
                   float* squares);
 
+// One unit's loadings before and after a step, and each feature's precision.
+struct LassoChange {
+  Index features;
+  const float* before;
+  const float* after;
+  const float* precision;
+};
+
+// Of the squared changes, each times its precision.
+struct ChangeSums {
+  double largest;
+  double total;
+  double nonzero;  // the number of loadings
+};
+
+// Sets each weight, which is loading * precision.
+void scale_loadings(const LassoChange& change, float* weights);
+// Sets each weight times its loading, and a one where that is not zero. `is_nonzero` may be
+// `before`.
+ChangeSums measure_change(const LassoChange& change, float* squares, float* is_nonzero);
+
 }  // namespace rbmnet
 
 #endif

@@ -89,3 +89,30 @@ RBMNET_KERNEL void sum_losses(const LassoBatch<float> batch, const float* soluti
     }
   }
 }
+
+RBMNET_KERNEL void scale_column(const LassoChange change, float* weights) {
+  for (Index at = 0; at < change.features; at += kLanes<float>)
+    store(weights + at, load(change.after + at) * load(change.precision + at));
+}
+
+RBMNET_KERNEL ChangeSums measure_column(const LassoChange change, float* squares,
+                                        float* is_nonzero) {
+  Floats largest{};
+  Floats total{};
+  Floats nonzero{};
+  for (Index at = 0; at < change.features; at += kLanes<float>) {
+    const Floats loading = load(change.after + at);
+    const Floats precision = load(change.precision + at);
+    const Floats step = loading - load(change.before + at);
+    const Floats flag = loading != 0 ? splat(1.0F) : Floats{};
+    largest = max(largest, step * step * precision);
+    total += step * step * precision;
+    nonzero += flag;
+    store(squares + at, loading * loading * precision);
+    store(is_nonzero + at, flag);
+  }
+  float most = 0;
+  for (Index lane = 0; lane < kLanes<float>; ++lane)
+    most = most < largest[lane] ? largest[lane] : most;
+  return {most, sum_lanes<float>(total), sum_lanes<float>(nonzero)};
+}

@@ -17,7 +17,7 @@ constexpr double kMostAtOnce = 14;
 // It then grows by half at a time, but by at least this many.
 constexpr Index kLeastAdded = 4;
 // A sampled objective errs on the hopeful side, by up to this share of itself and these nats.
-constexpr double kSampledShare = 0.02;
+constexpr double kSampledShare = 0.005;
 constexpr double kSampledNats = 1;
 constexpr Index kMostFailures = 2;  // in a row, before exchanges stop
 // A candidate must win by this share of the objective, which is the accuracy of a rough fit.
@@ -158,7 +158,8 @@ Candidate best_guess(Fitter& fitter, double lambda, Index count, Random& random)
   for (Index number = 0;
        fitter.has_objective() && number < search_effort(problem).guesses && maker.count() > 1;
        ++number) {
-    if (number == kFirstGuess) continue;
+    // Linear units have no levels to round to, so the guess before that is the same.
+    if (number == kFirstGuess || (number == 0 && problem.hidden->binary_units() == 0)) continue;
     Candidate trial = try_guess(number);
     if (improves(trial, best)) best = std::move(trial);
   }

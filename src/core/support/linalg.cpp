@@ -63,12 +63,16 @@ Vector pick(const Vector& values, const Indices& positions) {
 
 Matrix pick_rows(const MatrixView& matrix, const Indices& rows) {
   Matrix picked(length(rows), matrix.cols());
-  for (Index at = 0; at < length(rows); ++at) picked.row(at) = matrix.row(rows[at]);
+  for (Index column = 0; column < matrix.cols(); ++column) {
+    for (Index at = 0; at < length(rows); ++at) picked(at, column) = matrix(rows[at], column);
+  }
   return picked;
 }
 
 void put_rows(const MatrixView& part, const Indices& rows, MatrixSlot whole) {
-  for (Index at = 0; at < length(rows); ++at) whole.row(rows[at]) = part.row(at);
+  for (Index column = 0; column < part.cols(); ++column) {
+    for (Index at = 0; at < length(rows); ++at) whole(rows[at], column) = part(at, column);
+  }
 }
 
 Matrix clipped_logit(const MatrixView& probabilities, double margin) {

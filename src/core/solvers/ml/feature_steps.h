@@ -14,6 +14,7 @@ struct StepReport {
     stiffness += other.stiffness;
     largest_change = std::max(largest_change, other.largest_change);
     squared_change += other.squared_change;
+    nonzero += other.nonzero;
     return *this;
   }
 
@@ -24,6 +25,7 @@ struct StepReport {
   // Of the weights' changes, each times the square root of its curvature.
   double largest_change = 0;
   double squared_change = 0;
+  double nonzero = 0;  // the number of weights
 };
 
 // The moments of h that a step assumes. Where the covariance is not safely definite, `anchoring`

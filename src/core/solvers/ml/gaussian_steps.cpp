@@ -134,21 +134,22 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
     Singles scratch = is_detailed ? tile.loadings : Singles();
     tile.step(covariance, anchored, anchoring);
     const Floats precision = tile.variance.inverse();
-    Singles weights = tile.loadings.array().colwise() * precision;
+    const auto change_of = [&](Index unit) -> LassoChange {
+      return {precision.size(), is_detailed ? &scratch(0, unit) : nullptr, &tile.loadings(0, unit),
+              precision.data()};
+    };
+    Singles weights(precision.size(), units);
+    for (Index unit = 0; unit < units; ++unit) scale_loadings(change_of(unit), &weights(0, unit));
     add_inner_products(as_packed(weights), as_packed(tile.loadings), report.energy.coupling.data());
     add_inner_products(as_packed(weights), as_packed(tile.data_mean), report.energy.field.data());
     if (!is_detailed) return;
-    Floats squares(precision.size());
     for (Index unit = 0; unit < units; ++unit) {
-      squares = (tile.loadings.col(unit) - scratch.col(unit)).array().square() * precision *
-                covariance(unit, unit);
-      report.largest_change =
-          std::max<double>(report.largest_change, std::sqrt(squares.maxCoeff()));
-      report.squared_change += squares.sum();
+      const ChangeSums sums = measure_change(change_of(unit), &weights(0, unit), &scratch(0, unit));
+      const double curvature = covariance(unit, unit);
+      report.largest_change = std::max(report.largest_change, std::sqrt(sums.largest * curvature));
+      report.squared_change += sums.total * curvature;
+      report.nonzero += sums.nonzero;
     }
-    // One where a loading is not zero, without a branch.
-    scratch = (tile.loadings.array().abs() * static_cast<float>(kBeyondReach)).min(1);
-    weights.array() *= tile.loadings.array();
     add_inner_products(as_packed(weights), as_packed(scratch), report.stiffness.data());
   };
   StepReport report = objective_.workers().sum_ranges(
@@ -165,13 +166,17 @@ void GaussianSteps::save(const Vector& mean, Model& model) const {
   const Vector& floor = objective_.problem().variance_floor;
   objective_.workers().run(length(tiles_), [&](Index number) {
     const Tile& tile = tiles_[number];
+    const Index units = mean.size();
+    const Index height = tile.loadings.rows();
+    const Eigen::ArrayXd precisions = tile.variance.cast<double>().inverse();
     for (Index at = 0; at < length(tile.features); ++at) {
       const Index i = tile.features[at];
-      const double precision = 1 / static_cast<double>(tile.variance[at]);
+      const float* loadings = &tile.loadings(at, 0);
+      double* __restrict own = &model.weights(0, i);
       double bias = tile.data_mean[at];
-      for (Index unit = 0; unit < mean.size(); ++unit) {
-        const double loading = tile.loadings(at, unit);
-        model.weights(unit, i) = precision * loading;
+      for (Index unit = 0; unit < units; ++unit) {
+        const double loading = loadings[unit * height];
+        own[unit] = precisions[at] * loading;
         bias -= loading * mean[unit];
       }
       model.visible_bias[i] = bias;

@@ -9,11 +9,11 @@
 namespace rbmnet {
 namespace {
 
-constexpr int kMostCovarianceSteps = 20;
+constexpr int kMostCovarianceSteps = 3;  // the next round goes on from there
 constexpr int kMostCovarianceHalvings = 30;
 constexpr int kMostLinearSolves = 30;
 // Conjugate gradients stop at this share of the first squared residual.
-constexpr double kResidualReduction = 1e-4;
+constexpr double kResidualReduction = 1e-2;
 // After a Newton step that promised less than this, the error is about its square.
 constexpr double kLastDecrement = 1e-4;
 // Correlations that are not definite shrink by this share at first, and then by twice as much.

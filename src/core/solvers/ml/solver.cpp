@@ -134,16 +134,24 @@ class MlSolver final : public Solver {
          pick(kept.surplus.cwiseProduct(is_live), binary)},
         pick_rows(memory_.landmarks, binary)};
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
-    Model part = model.subset(features).given(units, Vector::Zero(units_));
-    // A unit that was off for good comes back at even odds.
-    part.hidden_bias = (part.hidden_bias.array() == kOffBias).select(0, part.hidden_bias);
-    Minimum minimum = minimize(
-        problem_.subset(units, features, workers_), penalty.subset(units, features),
-        activations != nullptr ? &own : nullptr, effort, memory, part, random_.split(), workers_);
-    model = problem_.null_model;
-    if (problem_.hidden->is_limited())
-      model.hidden_bias.head(model.binary_units()).setConstant(kOffBias);
-    model.assign(units, features, part);
+    const auto minimize_part = [&](const Problem& problem, const ElasticNet& terms, Model& part) {
+      // A unit that was off for good comes back at even odds.
+      part.hidden_bias = (part.hidden_bias.array() == kOffBias).select(0, part.hidden_bias);
+      return minimize(problem, terms, activations != nullptr ? &own : nullptr, effort, memory, part,
+                      random_.split(), workers_);
+    };
+    Minimum minimum;
+    if (length(units) == units_ && length(features) == model.features()) {
+      minimum = minimize_part(problem_, penalty, model);
+    } else {
+      Model part = model.subset(features).given(units, Vector::Zero(units_));
+      minimum = minimize_part(problem_.subset(units, features, workers_),
+                              penalty.subset(units, features), part);
+      model = problem_.null_model;
+      if (problem_.hidden->is_limited())
+        model.hidden_bias.head(model.binary_units()).setConstant(kOffBias);
+      model.assign(units, features, part);
+    }
     const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
     memory_ = {{spread(spread(memory.multipliers.correlation).transpose()),
                 spread_rows(memory.multipliers.surplus, binary, units_)},

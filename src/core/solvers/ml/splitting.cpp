@@ -40,6 +40,8 @@ constexpr double kFlareFactor = 10;  // a loss that grows by this much has flare
 constexpr double kCountedShare = 0.1;
 constexpr double kSettledShare = 0.01;
 constexpr double kMostUncounted = 1e-3;
+// Starts are compared by rough fits, whose linear units must have found their rotation.
+constexpr double kCoarsestTurn = 3e-3;
 
 // The share of the way to new activations that the statistics go. Under a sparsity target it falls
 // from the first rate to the last, so that the borderline samples average out.
@@ -325,11 +327,15 @@ void Splitter::judge(const StepReport& report) {
   least_loss_ = std::min(least_loss_, loss_);
   is_settled_ = round_ > 0 && report.largest_change < task_.threshold / 2 &&
                 loss_ < task_.threshold * kSettledShare;
+  // Among so many weights a few keep moving, so it is their root mean square that counts.
+  const auto mean_square = [&](double total) { return total / ((report.nonzero + 1)); };
   if (is_relaxed()) {
-    // Among so many weights a few keep moving, so it is their root mean square that counts.
-    const auto weights = static_cast<double>((model_.weights.array() != 0).count() + 1);
-    is_settled_ = round_ > 1 && std::sqrt(report.squared_change / weights) < task_.threshold &&
+    is_settled_ = round_ > 1 && std::sqrt(mean_square(report.squared_change)) < task_.threshold &&
                   loss_ < task_.threshold * units();
+  } else if (model_.linear_units() > 0 && round_ > 1) {
+    // Linear units turn for long after the objective has settled. The slack counts as a change.
+    const double change = std::sqrt(mean_square(std::max(report.squared_change, 2 * loss_)));
+    is_settled_ = is_settled_ || change < std::min(task_.threshold, kCoarsestTurn);
   }
   converged_ = is_settled_ && last_expectation_ == round_;
 }
