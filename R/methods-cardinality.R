@@ -36,9 +36,27 @@
 cardinality_marginals <- function(a, cardinality) {
   a <- as_unit_matrix(a, "a")
   limits <- check_cardinality(cardinality, ncol(a))
-  means <- in_core(core_hidden_marginals(a, limits, default_threads()))
+  # The trellis takes about a second for each 10^9 cells.
+  seconds <- length(a) * as.numeric(limits[["max"]]) / 1e9
+  means <- marginals_in_pieces(a, limits, if (interactive()) min(nrow(a), floor(seconds)) else 1)
   dimnames(means) <- dimnames(a)
   means
+}
+
+# More than one piece shows a progress bar.
+marginals_in_pieces <- function(a, limits, count) {
+  marginals <- function(inputs) in_core(core_hidden_marginals(inputs, limits, default_threads()))
+  if (count <= 1) {
+    return(marginals(a))
+  }
+  pieces <- split(seq_len(nrow(a)), ceiling(seq_len(nrow(a)) * count / nrow(a)))
+  parts <- with_task_progress(length(pieces), FALSE, TRUE, function(tick) {
+    lapply(unname(pieces), function(rows) {
+      on.exit(tick())
+      marginals(a[rows, , drop = FALSE])
+    })
+  })
+  structure(do.call(rbind, parts), log.normalizer = unlist(lapply(parts, attr, "log.normalizer")))
 }
 
 #' @rdname cardinality_marginals

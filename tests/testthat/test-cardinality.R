@@ -146,3 +146,10 @@ test_that("odd shapes and values give a valid result or a classed error", {
                     is.finite(cardinality_jvp(a, a, limits))))
   }
 })
+
+test_that("marginals that are computed in pieces show a bar, and are the same", {
+  withr::local_seed(1L)
+  a <- matrix(rnorm(70L), 10L)
+  expect_output(pieces <- marginals_in_pieces(a, c(min = 0L, max = 3L), 4), "100%")
+  expect_equal(pieces, cardinality_marginals(a, 3L), tolerance = 1e-14)
+})

@@ -1,6 +1,6 @@
 # Times cardinality_marginals() beside the same recursion in log space in R, vectorised over rows.
 #
-#   Rscript tools/benchmark/chain.R
+#   Rscript tools/benchmark/cardinality.R
 
 source("tools/benchmark/common.R")
 

@@ -1,4 +1,4 @@
-# Default paths on the largest cohorts, beside version 0.1.0, and with many units.
+# Default paths on the largest cohorts, and the scoring of 20 units, beside version 0.1.0.
 #
 # RBMNET_RELEASE names a library for that version, which is installed there from git if need be.
 
@@ -46,7 +46,18 @@ blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x
 large_row("brca_multiomics joined with brca_mut",
           c(blocks, mutations = trimmed(cohort("brca_mut")$x)), 10L, target = 4)
 large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
-large_row("brca_rnaseq_3k", trimmed(cohort("brca_rnaseq_3k")$x), 64L)
-glioma <- cohort("glioma_mut")$x
-most_mutated <- order(Matrix::colSums(glioma), decreasing = TRUE)[1:2000]
-large_row("glioma_mut, the most mutated genes", trimmed(glioma[, most_mutated]), 64L)
+
+assessing_seconds <- function(data) {
+  fit <- suppressWarnings(rbmnet(data$train, nhidden = 20L, alpha = 1, nlambda = 8L))
+  seconds(suppressWarnings(assess.rbmnet(fit, data$test)))
+}
+
+table_header("assess.rbmnet() on eight lambdas with 20 units", "Data", "Time (s)", "0.1.0 (s)",
+             "Times faster", "Target")
+scored <- list(brca_rnaseq_3k = split_cohort("brca_rnaseq_3k", "gaussian"),
+               binarised = binarised_cohort())
+for (name in names(scored)) {
+  now <- measure_afresh(assessing_seconds, scored[[name]])$value
+  before <- measure_afresh(assessing_seconds, scored[[name]], first = release_library())$value
+  table_row(name, now, before, before / now, 10)
+}

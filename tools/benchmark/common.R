@@ -45,6 +45,13 @@ split_cohort <- function(name, family, count = if (family == "gaussian") 3000L e
   list(train = train[, kept], test = x[test, kept], family = family)
 }
 
+# The top 1,000 genes of pancan_rnaseq_3k, split at their training medians.
+binarised_cohort <- function() {
+  data <- split_cohort("pancan_rnaseq_3k", "gaussian", 1000L)
+  medians <- apply(data$train, 2L, stats::median)
+  c(lapply(data[1:2], function(x) sweep(x, 2L, medians, ">") + 0), family = "binomial")
+}
+
 independent_loglik <- function(data) {
   test <- Matrix::t(data$test)
   if (data$family == "binomial") {

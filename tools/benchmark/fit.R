@@ -15,13 +15,14 @@ median_gain <- function(data, method) {
 }
 
 table_header("Gain in held-out log-likelihood over independent features, nats a tumour",
-             "Data", "Default", "Target", "eCD", "Target")
-targets <- list(gbm_rsem = c(475, 303), brca_rnaseq_3k = c(565, 238),
-                pancan_rnaseq_3k = c(830, 346), glioma_mut = c(12, NA), pancan_mut = c(18.4, NA))
-for (name in names(targets)) {
+             "Data", "Default", "0.1.0", "eCD", "0.1.0")
+released <- list(gbm_rsem = c(482, 332), brca_rnaseq_3k = c(585, 334),
+                 pancan_rnaseq_3k = c(837, 618), glioma_mut = c(17.6, 7.9),
+                 pancan_mut = c(21.5, 17.9))
+for (name in names(released)) {
   data <- split_cohort(name, if (endsWith(name, "_mut")) "binomial" else "gaussian")
-  table_row(name, median_gain(data, "auto"), targets[[name]][1L], median_gain(data, "cd"),
-            targets[[name]][2L])
+  table_row(name, median_gain(data, "auto"), released[[name]][1L], median_gain(data, "cd"),
+            released[[name]][2L])
 }
 
 # Eight causes, each on in 35% of 200 samples and moving 50 features of its own.

@@ -22,7 +22,7 @@ table_header("Linear units", "Cohort", "Units", "Linear", "Gain", "Seconds", "Ga
 for (name in expression_cohorts) {
   data <- split_expression(name)
   for (layer in list(c(10, 0), c(10, 5), c(10, 10), c(30, 30))) {
-    runs <- vapply(seq_len(sized(5L, 1L)), gains, numeric(4L), data, nhidden = layer[1L],
+    runs <- vapply(seeds, gains, numeric(4L), data, nhidden = layer[1L],
                    linear = layer[2L])
     do.call(table_row, c(list(name), as.list(c(layer, apply(runs, 1L, stats::median)))))
   }

@@ -71,7 +71,6 @@ judge <- function(seed, method, data) {
     mean(colSums(weights != 0)), time)
 }
 
-seeds <- seq_len(as.integer(Sys.getenv("RBMNET_SEEDS", sized(5L, 1L))))
 for (name in expression_cohorts) {
   data <- split_expression(name)
   table_header(name, "Method", "R^2, %", "Accuracy, %", "Genes shared, %", "Genes", "Seconds")

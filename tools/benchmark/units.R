@@ -17,11 +17,7 @@ median_scores <- function(data, ...) {
   as.list(apply(do.call(rbind, runs), 2L, stats::median))
 }
 
-binarised <- split_cohort("pancan_rnaseq_3k", "gaussian", 1000L)
-medians <- apply(binarised$train, 2L, stats::median)
-binarised[1:2] <- lapply(binarised[1:2], function(x) sweep(x, 2L, medians, ">") + 0)
-binarised$family <- "binomial"
-cohorts <- list(binarised = binarised, glioma_mut = split_cohort("glioma_mut", "binomial"),
+cohorts <- list(binarised = binarised_cohort(), glioma_mut = split_cohort("glioma_mut", "binomial"),
                 brca_rnaseq_3k = split_cohort("brca_rnaseq_3k", "gaussian"),
                 pancan_rnaseq_3k = split_cohort("pancan_rnaseq_3k", "gaussian"))
 rows <- list(

@@ -3,18 +3,17 @@
 #include <cmath>
 #include <utility>
 
+#include "core/support/conjugate_gradients.h"
+
 namespace rbmnet {
 namespace {
 
 constexpr int kMostNewtonSteps = 20;
 constexpr double kNegligibleChance = 1e-11;
 constexpr double kFactorisingBudget = 6e7;
-constexpr int kManyConjugateSteps = 50;
 // Newton's method converges quadratically from a step this short.
 constexpr double kShortStep = 0.1;
 constexpr double kLeastDecrement = 1e-12;  // or when it promises less than this
-// Conjugate gradients stop at this share of the first squared residual, as Newton steps follow.
-constexpr double kConjugateReduction = 1e-2;
 // States that never occur leave the Hessian singular, and the step along them huge.
 constexpr double kHessianRidge = 1e-9;
 constexpr double kLongestIsingStep = 1000;
@@ -147,22 +146,8 @@ class IsingNewton {
 
   // Conjugate gradients, with the information of independent units as the preconditioner.
   Matrix conjugate_direction(const Matrix& gradient, const Matrix& chances) const {
-    const Matrix preconditioner = (independent_ + pull_).cwiseInverse();
-    Matrix solution = Matrix::Zero(gradient.rows(), gradient.cols());
-    Matrix residual = -gradient;
-    Matrix search = residual.cwiseProduct(preconditioner);
-    double size = inner(residual, search);
-    const double enough = kConjugateReduction * size;
-    for (int step = 0; step < kManyConjugateSteps && size > enough; ++step) {
-      const Matrix bent = hessian_times(search, chances);
-      const double length = size / inner(search, bent);
-      solution += length * search;
-      residual -= length * bent;
-      const Matrix scaled = residual.cwiseProduct(preconditioner);
-      const double previous = std::exchange(size, inner(residual, scaled));
-      search = scaled + (size / previous) * search;
-    }
-    return solution;
+    const auto bend = [&](const Matrix& change) { return hessian_times(change, chances); };
+    return conjugate_gradients(gradient, independent_ + pull_, bend, inner);
   }
 
   Matrix centered_moments(const Matrix& weights) const {

@@ -5,15 +5,13 @@
 #include "core/model/linear_part.h"
 #include "core/solvers/ml/ising.h"
 #include "core/solvers/ml/multiplier.h"
+#include "core/support/conjugate_gradients.h"
 
 namespace rbmnet {
 namespace {
 
 constexpr int kMostCovarianceSteps = 3;  // the next round goes on from there
 constexpr int kMostCovarianceHalvings = 30;
-constexpr int kMostLinearSolves = 30;
-// Conjugate gradients stop at this share of the first squared residual.
-constexpr double kResidualReduction = 1e-2;
 // After a Newton step that promised less than this, the error is about its square.
 constexpr double kLastDecrement = 1e-4;
 // Correlations that are not definite shrink by this share at first, and then by twice as much.
@@ -79,22 +77,11 @@ Matrix LinearHalf::note_stiffness(const Matrix& fresh) {
 Matrix LinearHalf::newton_direction(const Matrix& gradient, const Matrix& precision) const {
   const Vector own = precision.diagonal();
   const Matrix diagonal = stiffness_ + times_t(own, own) + precision.cwiseAbs2();
-  Matrix direction = 0 * gradient;
-  Matrix residual = -gradient;
-  Matrix search = residual.cwiseQuotient(diagonal);
-  double size = dot(residual, search);
-  const double enough = kResidualReduction * size;
-  for (int solve = 0; solve < kMostLinearSolves && size > enough; ++solve) {
-    Matrix bent = times(times(precision, search), precision);
-    bent = own_pairs((bent + bent.transpose()) / 2 + stiffness_.cwiseProduct(search));
-    const double stride = size / dot(search, bent);
-    direction += stride * search;
-    residual -= stride * bent;
-    const Matrix scaled = residual.cwiseQuotient(diagonal);
-    const double previous = std::exchange(size, dot(residual, scaled));
-    search = scaled + (size / previous) * search;
-  }
-  return direction;
+  const auto bend = [&](const Matrix& change) {
+    const Matrix bent = times(times(precision, change), precision);
+    return own_pairs((bent + bent.transpose()) / 2 + stiffness_.cwiseProduct(change));
+  };
+  return conjugate_gradients(gradient, diagonal, bend, dot);
 }
 
 // The step is implicit, as the Ising model's is: it divides the slack that it leaves by the

@@ -328,7 +328,7 @@ void Splitter::judge(const StepReport& report) {
   is_settled_ = round_ > 0 && report.largest_change < task_.threshold / 2 &&
                 loss_ < task_.threshold * kSettledShare;
   // Among so many weights a few keep moving, so it is their root mean square that counts.
-  const auto mean_square = [&](double total) { return total / ((report.nonzero + 1)); };
+  const auto mean_square = [&](double total) { return total / (report.nonzero + 1); };
   if (is_relaxed()) {
     is_settled_ = round_ > 1 && std::sqrt(mean_square(report.squared_change)) < task_.threshold &&
                   loss_ < task_.threshold * units();
