@@ -21,6 +21,8 @@ constexpr double kRelaxedDeficit = 0.3;
 // Dense weights meet that negative curvature in full, and run away unless each step is held back.
 constexpr double kRelaxedAnchoring = 1.5;
 constexpr Index kGaussianStepsPerRound = 3;
+constexpr Index kLinearStepsPerRound = 16;
+constexpr double kLagShare = 0.2;
 constexpr Index kLongestWait = 8;    // rounds without an expectation step
 constexpr Index kLongestStall = 25;  // rounds without a small slack
 // Keeps the mean of h attainable, however saturated the activations.
@@ -94,6 +96,7 @@ class Splitter {
   double slack_loss() const { return multiplier_.loss_of(slack()) + linear_.slack_loss(); }
   double consistent_loss() const { return kConsistentLoss * units(); }
   double units() const { return static_cast<double>(model_.units()); }
+  double settled_turn() const { return std::min(task_.threshold, kCoarsestTurn); }
   Index binary() const { return model_.binary_units(); }
 
   double expectation_rate() const;
@@ -266,9 +269,17 @@ StepReport Splitter::maximize() {
   weigh_states();
   StepReport report = step_features(true);
   step_hidden();
-  for (Index step = 1; step < kGaussianStepsPerRound && !features_.gaussian.empty(); ++step) {
+  // Linear units take momentum, which turns any lag of the multiplier into a swing. Their slack is
+  // taken up until it is small beside the round's change, or beside what counts as settled.
+  const bool has_momentum = is_exact() && model_.linear_units() > 0;
+  const double settled = report.nonzero * std::pow(settled_turn(), 2) / 2;
+  const double small =
+      has_momentum ? std::min(kSmallLoss, std::max(kLagShare * report.squared_change, settled))
+                   : kSmallLoss;
+  const Index steps = has_momentum ? kLinearStepsPerRound : kGaussianStepsPerRound;
+  for (Index step = 1; step < steps && !features_.gaussian.empty(); ++step) {
     const double loss = slack_loss();
-    if (loss < kSmallLoss) break;
+    if (loss < small) break;
     step_features(false);
     // Many weights have entered, so the stiffness is out of date.
     if (slack_loss() > kFlareFactor * loss + consistent_loss()) break;
@@ -335,7 +346,7 @@ void Splitter::judge(const StepReport& report) {
   } else if (model_.linear_units() > 0 && round_ > 1) {
     // Linear units turn for long after the objective has settled. The slack counts as a change.
     const double change = std::sqrt(mean_square(std::max(report.squared_change, 2 * loss_)));
-    is_settled_ = is_settled_ || change < std::min(task_.threshold, kCoarsestTurn);
+    is_settled_ = is_settled_ || change < settled_turn();
   }
   converged_ = is_settled_ && last_expectation_ == round_;
 }
