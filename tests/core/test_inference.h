@@ -1,3 +1,4 @@
+#include "core/inference/autoregressive.h"
 #include "core/inference/gibbs.h"
 #include "core/inference/partition.h"
 #include "oracles.h"
@@ -66,4 +67,23 @@ TEST_CASE("a chain keeps track of its energy, and climbs to a local maximum") {
     if ((state - chain.state()).cwiseAbs().sum() == 1)
       REQUIRE(energy_of(state) < chain.energy() + 0.01);
   }
+}
+
+TEST_CASE("the proposal's chances sum to one over the allowed states, and its draws follow them") {
+  Random random(13);
+  Workers workers(2);
+  constexpr Index kDraws = 20000;
+  const Hidden hidden = make_hidden_layer(6, 2, 4);
+  Matrix inputs(6, 500);
+  for (Index at = 0; at < inputs.size(); ++at) inputs(at) = at % 2 == at / 6 % 2 ? 2 : -2;
+  const Autoregressive proposal(*hidden, hidden->sample(inputs, random.split(), workers));
+  const Matrix draws = proposal.sample(kDraws, 0.8, random.split(), workers);
+  double total = 0;
+  for (const Vector& state : every_state(6, 2, 4)) {
+    const double chance = std::exp(proposal.log_chances(state, 0.8)[0]);
+    const auto hits = ((draws.colwise() - state).cwiseAbs().colwise().sum().array() == 0).count();
+    REQUIRE(std::abs(static_cast<double>(hits) / kDraws - chance) < 0.01);
+    total += chance;
+  }
+  REQUIRE(std::abs(total - 1) < 1e-9);
 }

@@ -121,3 +121,13 @@ test_that("dead examples are reported at the lambda in use", {
   expect_warning(predict(fit, x, s = 0.1), "70% of the samples .* lambda = 0.1")
   expect_silent(predict(fit, x, s = 0.05))
 })
+
+test_that("units that compete for a place all reach their target activity", {
+  withr::local_seed(9L)
+  x <- switched_data("gaussian", 10L, size = 40L)
+  fit <- without_advice(rbmnet(x, nhidden = 20L, cardinality = 5L, sparsity = 0.25, lambda = 0.03))
+  on <- predict(fit, x, type = "response")
+  expect_lte(max(rowSums(on)), 5 + 1e-9)
+  expect_lt(max(abs(colMeans(on) - 0.25)), 0.1)
+  expect_gt(fit$dev.ratio, 0.3)
+})

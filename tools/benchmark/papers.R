@@ -5,7 +5,7 @@ source("tools/benchmark/common.R")
 draw <- function(name, plot) {
   grDevices::png(file.path(sized("vignettes", tempdir()), name), 900L, 480L, res = 130L)
   on.exit(grDevices::dev.off())
-  graphics::par(mar = c(4, 4, 2, 1), las = 1L, bty = "l")
+  graphics::par(mar = c(4, 5, 2, 1), mgp = c(2.8, 0.7, 0), las = 1L, bty = "l")
   plot()
 }
 colours <- c("#0072B2", "#D55E00")
