@@ -38,7 +38,7 @@ a mini-batch, the step size (a positive number) and the momentum (a number from 
 \code{NULL} chooses them from the data.}
 
 \item{thresh}{The convergence threshold, a positive number.
-\code{vignette("mathematics")} has the stopping rules of \code{"ml"}, and those of the others are below.}
+\code{vignette("mathematics")} has the stopping rules.}
 
 \item{maxit}{The most iterations (for \code{"cd"} and \code{"pcd"}, epochs) at each lambda, a whole number.}
 
@@ -73,22 +73,9 @@ falls as the model grows. Where the ridge is so stiff that a step would carry a 
 that feature's rate is cut. A given rate that makes the fit diverge is an error; a default rate
 that does so is cut, and the fit is tried again.
 
-The solver runs in rounds of epochs, and takes each round's movement of the weights as the mean
-violation of the optimality conditions. It has converged when the weights have stopped growing
-and one of these holds:
-\itemize{
-\item The root mean square violation, each divided by the square root of its curvature, is below
-\code{thresh * sqrt(1000 / N)} for N samples.
-\item The movement no longer continues that of the round before, and so is noise.
-}
-
-With \code{sparsity}, the hidden biases must also have stopped moving the mean activities. Under the
-default learning rate and without a cardinality limit, they get a last adjustment on all samples.
-The KL term's slope in a unit's activity, as the weights feel it, is capped at 2.
-
-The learning rate then falls to zero over two more rounds, which count towards \code{maxit}. With
-\code{epochs}, nothing is tested and \code{converged} is true. A default learning rate then falls to zero
-over the second half, and a given one stays as it is.
+After convergence, the learning rate falls to zero over more epochs, which count towards \code{maxit}.
+With \code{epochs}, nothing is tested and \code{converged} is true. A default learning rate then falls to
+zero over the second half, and a given one stays as it is.
 
 With thousands of features the chain barely leaves its start, so neither form sees the model's
 own distribution. Expect a lower held-out likelihood than from \code{"ml"}, most of all at small

@@ -10,7 +10,7 @@ python <- Sys.getenv("RBMNET_PYTHON", "/usr/bin/python3")
 
 fit_cd <- function(x, epochs) {
   control <- rbmnet.control(method = "cd", epochs = epochs, batch.size = 100, init = "random")
-  rbmnet(x, family = "binomial", nhidden = 64, lambda = 0, control = control)
+  suppressWarnings(rbmnet(x, family = "binomial", nhidden = 64, lambda = 0, control = control))
 }
 
 one_more_epoch <- function(fit, extra) {

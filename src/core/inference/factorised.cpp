@@ -1,6 +1,7 @@
 #include "core/inference/factorised.h"
 
 #include <map>
+#include <utility>
 
 #include "core/inference/enumerated.h"
 
@@ -22,9 +23,13 @@ std::vector<Fitted> factorise(const Fitted& fitted) {
     return unit;
   };
   Indices owner(model.features(), 0);
-  for (Index i = 0; i < model.features(); ++i) {
+  Index apart = model.units();
+  for (Index i = 0; i < model.features() && apart > 1; ++i) {
     const Indices units = which(model.weights.col(i).array() != 0);
-    for (const Index unit : units) parent[root(unit)] = root(owner[i] = units[0]);
+    for (const Index unit : units) {
+      const Index joined = root(owner[i] = units[0]);
+      if (std::exchange(parent[root(unit)], joined) != joined) --apart;
+    }
   }
   std::map<Index, std::pair<Indices, Indices>> groups;
   for (Index unit = 0; unit < model.units(); ++unit) groups[root(unit)].first.push_back(unit);

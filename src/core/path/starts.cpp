@@ -123,8 +123,7 @@ Matrix StartMaker::unrotated() const { return inputs(Matrix::Identity(count(), c
 
 Matrix StartMaker::guess(Index number, Random random) const {
   if (number > 2) {
-    return inputs(
-        two_valued(oriented(nearest_rotation(random_normals(count(), count(), random)))));
+    return inputs(two_valued(oriented(nearest_rotation(random_normals(count(), count(), random)))));
   }
   if (number == 2) {
     return inputs(two_valued(
