@@ -14,7 +14,7 @@
 #' @return `x`, with a matrix of cells by units in `reducedDim(x, name)`. The matrix has the
 #'   attributes `rotation` (the weights, as a sparse matrix of features by units), `percentVar`
 #'   (100 times the shares of [summary.rbmnet()]), `fit` (the fit or cross-validation) and `lambda`.
-#' @examplesIf requireNamespace("SingleCellExperiment", quietly = TRUE)
+#' @examplesIf nzchar(system.file(package = "SingleCellExperiment"))
 #' \donttest{
 #' sce <- SingleCellExperiment::SingleCellExperiment(list(logcounts = t(tcga_laml$expression)))
 #' sce <- runRBM(sce, nhidden = 4, lambda = 0.1)

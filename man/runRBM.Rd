@@ -29,7 +29,7 @@ Fits \code{\link[=rbmnet]{rbmnet()}} to a SingleCellExperiment and stores the un
 \code{runPCA()} of scater does with principal components. scater's plots then take \code{dimred = "RBM"}.
 }
 \examples{
-\dontshow{if (requireNamespace("SingleCellExperiment", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (nzchar(system.file(package = "SingleCellExperiment"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 \donttest{
 sce <- SingleCellExperiment::SingleCellExperiment(list(logcounts = t(tcga_laml$expression)))
 sce <- runRBM(sce, nhidden = 4, lambda = 0.1)
