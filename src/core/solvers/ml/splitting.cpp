@@ -50,6 +50,7 @@ constexpr double kCoarsestTurn = 3e-3;
 constexpr double kFirstTargetRate = 0.7;
 constexpr double kLastTargetRate = 0.05;
 constexpr double kTargetRateRounds = 60;
+constexpr Index kLeastTargetRounds = 29;
 constexpr double kLongRate = 4;  // above 5.8, a long step and a plain one together could diverge
 
 // A Newton step of the features that are not Gaussian may upset log p(h) by about this sd. Its size
@@ -341,7 +342,10 @@ void Splitter::judge(const StepReport& report) {
   // Among so many weights a few keep moving, so it is their root mean square that counts.
   const auto mean_square = [&](double total) { return total / (report.nonzero + 1); };
   if (is_relaxed()) {
-    is_settled_ = round_ > 1 && std::sqrt(mean_square(report.squared_change)) < task_.threshold &&
+    // Under a target, the objective goes on falling for as long as the rate does.
+    const bool has_annealed = !problem_.sparsity || round_ >= kLeastTargetRounds;
+    is_settled_ = round_ > 1 && has_annealed &&
+                  std::sqrt(mean_square(report.squared_change)) < task_.threshold &&
                   loss_ < task_.threshold * units();
   } else if (model_.linear_units() > 0 && round_ > 1) {
     // Linear units turn for long after the objective has settled. The slack counts as a change.
