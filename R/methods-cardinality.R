@@ -50,12 +50,7 @@ marginals_in_pieces <- function(a, limits, count) {
     return(marginals(a))
   }
   pieces <- split(seq_len(nrow(a)), ceiling(seq_len(nrow(a)) * count / nrow(a)))
-  parts <- with_task_progress(length(pieces), FALSE, TRUE, function(tick) {
-    lapply(unname(pieces), function(rows) {
-      on.exit(tick())
-      marginals(a[rows, , drop = FALSE])
-    })
-  })
+  parts <- lapply_with_bar(pieces, function(rows) marginals(a[rows, , drop = FALSE]), TRUE)
   structure(do.call(rbind, parts), log.normalizer = unlist(lapply(parts, attr, "log.normalizer")))
 }
 

@@ -26,12 +26,7 @@ score_loglik <- function(fit, models, input, likelihood = "auto") {
   }
   # With few units the whole takes a moment.
   is_long <- interactive() && length(models) > 1L && isFALSE(fit$enumerated) && fit$nhidden > 15L
-  scores <- with_bar(is_long, function(show) {
-    lapply(seq_along(models), function(at) {
-      show((at - 1) / length(models))
-      score(models[[at]])
-    })
-  })
+  scores <- lapply_with_bar(models, score, is_long)
   field <- function(name) unname(lapply(scores, `[[`, name))
   if (all(unlist(field("exact")))) restore_random_state(state)
   list(loglik = do.call(cbind, field("loglik")), se = unlist(field("se")),

@@ -87,15 +87,6 @@ read_tables <- function(path, member, read) {
   do.call(c, parts)
 }
 
-lapply_with_bar <- function(items, f) {
-  with_bar(interactive() && length(items) > 20L, function(show) {
-    lapply(seq_along(items), function(i) {
-      show(i / length(items))
-      f(items[[i]])
-    })
-  })
-}
-
 # One file of text without a name, or an archive's or workbook's, named by member.
 open_tables <- function(file, member, scratch) {
   if (file.access(file, 4L) != 0L) abort("you have no permission to read it.")

@@ -10,6 +10,16 @@ with_bar <- function(is_shown, run) {
   run(function(share) utils::setTxtProgressBar(bar, share))
 }
 
+lapply_with_bar <- function(items, f, is_shown = interactive() && length(items) > 20L) {
+  with_bar(is_shown, function(show) {
+    lapply(seq_along(items), function(i) {
+      result <- f(items[[i]])
+      show(i / length(items))
+      result
+    })
+  })
+}
+
 # Gives `run(tick)`, where `tick()` reports that one of `total` tasks is done.
 with_task_progress <- function(total, parallel, trace.it, run) {
   if (parallel && requireNamespace("progressr", quietly = TRUE)) {

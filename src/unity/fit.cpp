@@ -32,5 +32,6 @@
 #include "core/solvers/ml/reaches.cpp"
 #include "core/solvers/ml/solver.cpp"
 #include "core/solvers/ml/splitting.cpp"
+#include "core/solvers/ml/stiffness.cpp"
 #include "core/solvers/ml/terms.cpp"
 #include "core/solvers/solver.cpp"

@@ -80,7 +80,7 @@ TEST_CASE("the proposal's chances sum to one over the allowed states, and its dr
   const Matrix draws = proposal.sample(kDraws, 0.8, random.split(), workers);
   double total = 0;
   for (const Vector& state : every_state(6, 2, 4)) {
-    const double chance = std::exp(proposal.log_chances(state, 0.8)[0]);
+    const double chance = proposal.chances(state, proposal.inputs(state), 0.8)[0];
     const auto hits = ((draws.colwise() - state).cwiseAbs().colwise().sum().array() == 0).count();
     REQUIRE(std::abs(static_cast<double>(hits) / kDraws - chance) < 0.01);
     total += chance;

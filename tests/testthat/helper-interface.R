@@ -40,6 +40,13 @@ without_advice <- function(code) {
   suppressMessages(suppressWarnings(code, classes = "rbmnet_warning"), classes = "rbmnet_message")
 }
 
+# Silences only the advice that a small planted table is expected to draw.
+expecting_advice <- function(code, pattern) {
+  withCallingHandlers(code, rbmnet_warning = function(w) {
+    if (grepl(pattern, conditionMessage(w))) invokeRestart("muffleWarning")
+  })
+}
+
 local_null_device <- function(frame = parent.frame()) {
   withr::local_pdf(NULL, .local_envir = frame)
 }

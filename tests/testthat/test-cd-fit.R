@@ -171,7 +171,8 @@ test_that("options combine, and keep their promises", {
     expect_true(any(penalised != 0) && all(penalised[5L, ] == 0))
     expect_true(all(relaxed[penalised == 0] == 0))
     expect_true(all(c(penalised, relaxed) >= lower & c(penalised, relaxed) <= 0.9 + 1e-12))
-    states <- without_advice(predict(fit, x, s = 0.01, type = "state", newoffset = offset))
+    states <- expecting_advice(predict(fit, x, s = 0.01, type = "state", newoffset = offset),
+                               "dead examples")
     expect_lte(max(rowSums(states)), most)
   }
 })

@@ -63,7 +63,8 @@ test_that("at the default threshold, single precision leaves solutions nearly st
   x <- caused_data("gaussian", p = 15L)
   holed <- replace(x, seq(3L, length(x), by = 11L), NA)
   default_fit <- function(x, ...) {
-    withr::with_seed(1L, without_advice(rbmnet(x, nhidden = 3L, lambda = 0.03, ...)))
+    withr::local_seed(1L)
+    expecting_advice(rbmnet(x, nhidden = 3L, lambda = 0.03, ...), "copies of each other")
   }
   for (data in list(x, holed)) {
     expect_stationary(default_fit(data), data, 0.03, within = 0.01)

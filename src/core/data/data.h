@@ -115,6 +115,13 @@ class Data {
   void add_correlation(const Matrix& activations, Workers& workers, Precision precision,
                        Matrix& total) const;
 
+  // A solver that keeps its own tables packed is spared their conversion. There is one for each run
+  // of kPanelWidth features of a block, with a packed column for each unit. All blocks must have
+  // singles.
+  using PackedTables = std::vector<Table<float>>;
+  Matrix project(const PackedTables& weights, Workers& workers) const;
+  void add_correlation(const Matrix& activations, Workers& workers, PackedTables& total) const;
+
  private:
   // Neighbouring features of a dense block. `singles` has a packed column for each sample, or is
   // null.
@@ -135,6 +142,8 @@ class Data {
   void pack_with_trend(Range features, Range rows, T* packed) const;
   template <typename T>
   void pack_panel(Range features, Range rows, T* packed) const;
+  template <typename Project>
+  Matrix sum_panels(Index units, Workers& workers, Project project) const;
   void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
                      Matrix& total) const;
   void project_sparse(Range features, const Matrix& weights, Matrix& total) const;

@@ -48,6 +48,32 @@ void add_unpacked(const Table<T>& packed, Range features, Matrix& total) {
   }
 }
 
+void add_projection(const Table<float>& weights, const Table<float>& singles, Range rows,
+                    Matrix& total) {
+  add_inner_products<float>({weights.data(), weights.rows(), weights.cols()},
+                            {&singles(0, rows.begin), singles.rows(), rows.size},
+                            &total(0, rows.begin));
+}
+
+// The samples whose activations are not all zero.
+struct ActiveSamples {
+  explicit ActiveSamples(const Matrix& activations) {
+    for (Index row = 0; row < activations.cols(); ++row) {
+      if (!activations.col(row).isZero(0)) rows.push_back(row);
+    }
+    const Matrix picked = pick_columns(activations, rows);
+    factors = (picked.array().abs() < kSmallestActivation).select(0, picked).cast<float>();
+  }
+
+  void add_correlation(const Table<float>& singles, Table<float>& total) const {
+    add_combinations<float>({singles.data(), singles.rows(), length(rows)}, rows.data(),
+                            factors.data(), factors.rows(), total.data());
+  }
+
+  Indices rows;
+  Table<float> factors;
+};
+
 SparseVector as_sparse(const StoredColumn& cells) { return {cells.values, cells.rows, cells.size}; }
 
 SparseVector indicator(const std::vector<int>& rows, const Vector& ones) {
@@ -156,12 +182,8 @@ void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, 
   const Range features = panel.features;
   if (weights.middleCols(features.begin, features.size).isZero(0)) return;
   const Index height = packed_length(features.size);
-  if (precision == Precision::kSingle && panel.singles) {
-    const Table<float> left = packed_weights<float>(weights, features);
-    return add_inner_products<float>({left.data(), height, left.cols()},
-                                     {&(*panel.singles)(0, rows.begin), height, rows.size},
-                                     &total(0, rows.begin));
-  }
+  if (precision == Precision::kSingle && panel.singles)
+    return add_projection(packed_weights<float>(weights, features), *panel.singles, rows, total);
   const Matrix left = packed_weights<double>(weights, features);
   Matrix packed(height, kCachedRows);
   for (Index row = rows.begin; row < rows.end(); row += kCachedRows) {
@@ -214,18 +236,31 @@ void Data::correlate_trend(Range features, const Matrix& activations, Matrix& to
 }
 
 // A share of the features has a whole result to clear and add, which must not outweigh its product.
-Matrix Data::project(const Matrix& weights, Workers& workers, Precision precision) const {
-  const Matrix zero = Matrix::Zero(weights.rows(), samples());
-  Matrix total = zero;
-  if (samples() > std::max(kSampleGrain, length(panels_) * kPanelWidth / 4)) {
-    workers.for_ranges(samples(), kSampleGrain, [&](Range rows) {
-      for (const Panel& panel : panels_) project_panel(panel, rows, weights, precision, total);
-    });
-  } else {
-    total = workers.sum_ranges(length(panels_), 1, zero, [&](Range part, Matrix& partial) {
-      project_panel(panels_[part.begin], {0, samples()}, weights, precision, partial);
+template <typename Project>
+Matrix Data::sum_panels(Index units, Workers& workers, Project project) const {
+  Matrix total = Matrix::Zero(units, samples());
+  if (samples() <= std::max(kSampleGrain, length(panels_) * kPanelWidth / 4)) {
+    return workers.sum_ranges(length(panels_), 1, total, [&](Range part, Matrix& partial) {
+      project(part.begin, Range{0, samples()}, partial);
     });
   }
+  workers.for_ranges(samples(), kSampleGrain, [&](Range rows) {
+    for (Index at = 0; at < length(panels_); ++at) project(at, rows, total);
+  });
+  return total;
+}
+
+Matrix Data::project(const PackedTables& weights, Workers& workers) const {
+  return sum_panels(weights[0].cols(), workers, [&](Index at, Range rows, Matrix& total) {
+    add_projection(weights[at], *panels_[at].singles, rows, total);
+  });
+}
+
+Matrix Data::project(const Matrix& weights, Workers& workers, Precision precision) const {
+  const Matrix zero = Matrix::Zero(weights.rows(), samples());
+  Matrix total = sum_panels(weights.rows(), workers, [&](Index at, Range rows, Matrix& sum) {
+    project_panel(panels_[at], rows, weights, precision, sum);
+  });
   for (Index block = 0; block < length(blocks_); ++block) {
     const Range range = blocks_[block].features;
     if (columns_[block].has_panels()) continue;
@@ -238,22 +273,15 @@ Matrix Data::project(const Matrix& weights, Workers& workers, Precision precisio
 
 void Data::correlate_dense(const Matrix& activations, Workers& workers, Precision precision,
                            Matrix& total) const {
-  Indices chosen;
-  for (Index row = 0; row < samples(); ++row) {
-    if (!activations.col(row).isZero(0)) chosen.push_back(row);
-  }
-  if (chosen.empty()) return;
-  const Matrix picked = pick_columns(activations, chosen);
-  const Table<float> factors =
-      (picked.array().abs() < kSmallestActivation).select(0, picked).cast<float>();
+  const ActiveSamples active(activations);
+  if (active.rows.empty()) return;
   const Indices cached_rows = first_indices(kCachedRows);
   workers.run(length(panels_), [&](Index at) {
     const auto& [features, singles] = panels_[at];
     const Index height = packed_length(features.size);
     if (precision == Precision::kSingle && singles) {
       Table<float> sums = Table<float>::Zero(height, activations.rows());
-      add_combinations<float>({singles->data(), height, length(chosen)}, chosen.data(),
-                              factors.data(), activations.rows(), sums.data());
+      active.add_correlation(*singles, sums);
       return add_unpacked(sums, features, total);
     }
     Matrix sums = Matrix::Zero(height, activations.rows());
@@ -295,6 +323,12 @@ void Data::add_correlation(const Matrix& activations, Workers& workers, Precisio
       correlate_sparse({range.begin + part.begin, part.size}, activations, total);
     });
   }
+}
+
+void Data::add_correlation(const Matrix& activations, Workers& workers, PackedTables& total) const {
+  const ActiveSamples active(activations);
+  workers.run(length(panels_),
+              [&](Index at) { active.add_correlation(*panels_[at].singles, total[at]); });
 }
 
 Matrix Data::correlate(const Matrix& activations, Workers& workers, Precision precision) const {

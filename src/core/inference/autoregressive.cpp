@@ -71,18 +71,19 @@ Matrix Autoregressive::sample(Index count, double beta, const Random& random,
   return states;
 }
 
-Vector Autoregressive::log_chances(const Matrix& states, double beta) const {
-  Matrix against = times(weights_, states);
+Vector Autoregressive::chances(const Matrix& states, Matrix inputs, double beta) const {
   for (Index at = 0; at < states.cols(); ++at) {
     for (Index unit = 0, on = 0; unit < hidden_.units; ++unit) {
       const bool is_on = states(unit, at) != 0;
-      const double odds = log_odds(against(unit, at) + bias_[unit], beta, unit, on);
-      against(unit, at) = is_on ? -odds : odds;
+      const double odds = log_odds(inputs(unit, at) + bias_[unit], beta, unit, on);
+      inputs(unit, at) = is_on ? -odds : odds;
       on += is_on ? 1 : 0;
     }
   }
-  softplus_in_place(against.data(), against.size());
-  return -against.colwise().sum();
+  softplus_in_place(inputs.data(), inputs.size());
+  Vector result = -inputs.colwise().sum();
+  exp_in_place(result.data(), result.size());
+  return result;
 }
 
 }  // namespace rbmnet

@@ -14,7 +14,9 @@ class Autoregressive {
 
   // `beta` multiplies the log odds, so that less than one spreads the draws.
   Matrix sample(Index count, double beta, const Random& random, Workers& workers) const;
-  Vector log_chances(const Matrix& states, double beta) const;
+  // What the earlier units of each state add to the log odds of each unit.
+  Matrix inputs(const Matrix& states) const { return times(weights_, states); }
+  Vector chances(const Matrix& states, Matrix inputs, double beta) const;
 
  private:
   // Tempered and clipped, or certain where the cardinality limit leaves the unit no choice.

@@ -24,26 +24,29 @@ class Sampled final : public Expectation {
     const Index certain = length(samples) + landmarks.states.cols();
     // A solver can fit the noise of a sample once for each coupling.
     const Index each = std::clamp(hidden.units * hidden.units / 2, kFewestDraws, kMostDraws);
-    Matrix all(hidden.units, certain + each * length(kBetas));
+    Matrix all(hidden.units, certain + each * kBatches);
     all.leftCols(length(samples)) = pick_columns(typical, samples);
     all.middleCols(length(samples), landmarks.states.cols()) = landmarks.states;
 
     const Autoregressive proposal(
         hidden, visited_states(marginal, all.leftCols(certain), random.split(), workers));
-    for (Index at = 0; at < length(kBetas); ++at) {
-      all.middleCols(certain + at * each, each) =
-          proposal.sample(each, kBetas[at], random.split(), workers);
+    Index filled = certain;
+    for (const auto& [beta, batches] : kTempering) {
+      all.middleCols(filled, batches * each) =
+          proposal.sample(batches * each, beta, random.split(), workers);
+      filled += batches * each;
     }
     const Indices kept = distinct_states(all);
     const Matrix states = pick_columns(all, kept);
-    Matrix log_chances(length(kept), length(kBetas));
-    workers.run(length(kBetas),
-                [&](Index at) { log_chances.col(at) = proposal.log_chances(states, kBetas[at]); });
+    const Matrix inputs = proposal.inputs(states);
+    const Vector expected = workers.sum_ranges(
+        length(kTempering), 1, Vector(Vector::Zero(length(kept))), [&](Range part, Vector& total) {
+          const auto& [beta, batches] = kTempering[part.begin];
+          total += static_cast<double>(batches * each) * proposal.chances(states, inputs, beta);
+        });
     Vector log_weights = Vector::Zero(length(kept));
     for (Index at = 0; at < length(kept); ++at) {
-      if (kept[at] < certain) continue;
-      const double expected = static_cast<double>(each) * log_chances.row(at).array().exp().sum();
-      log_weights[at] = -std::log(-std::expm1(-expected) + kTiny);
+      if (kept[at] >= certain) log_weights[at] = -std::log(-std::expm1(-expected[at]) + kTiny);
     }
     return StateGrid::listing(states, log_weights);
   }
@@ -51,8 +54,13 @@ class Sampled final : public Expectation {
  private:
   static constexpr Index kMostSamples = 1024;
   // The model moves while a sample is in use, so half of the draws are spread wider than it is.
-  static constexpr std::array<double, 4> kBetas{1, 1, 0.8, 0.5};
-  static constexpr Index kFewestDraws = 256;  // at each beta
+  struct Tempering {
+    double beta;
+    Index batches;
+  };
+  static constexpr std::array<Tempering, 3> kTempering{{{1, 2}, {0.8, 1}, {0.5, 1}}};
+  static constexpr Index kBatches = 4;        // in all
+  static constexpr Index kFewestDraws = 256;  // in a batch
   static constexpr Index kMostDraws = 600;
   static constexpr Index kChains = 512;
   static constexpr Index kSweeps = 4;

@@ -132,7 +132,7 @@ Description Describer::describe(const Model& model) const {
   const Data& data = problem_.data;
   const Inference inference = posterior_.predict(model, workers_, precision_);
   const Indices in_use = model.features_in_use();
-  const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
+  const Vector is_live = model.is_live().cast<double>();
   Description description{times(inference.means, data.share()),
                           correlation_of(inference.inputs, data.share()),
                           length(in_use),

@@ -52,16 +52,24 @@ Indices Model::features_in_use() const {
   return used;
 }
 
-Vector Model::unit_strength() const {
+Vector Model::unit_strength(const Vector& variances) const {
   Vector strength = Vector::Zero(units());
   for (Index feature = 0; feature < features(); ++feature) {
-    strength += variance[feature] * weights.col(feature).cwiseAbs2();
+    const double* own = &weights(0, feature);
+    for (Index unit = 0; unit < units(); ++unit)
+      strength[unit] += variances[feature] * own[unit] * own[unit];
   }
   return strength;
 }
 
-Indices Model::live_units() const { return which(unit_strength().array() > 0); }
-Indices Model::dead_units() const { return which(unit_strength().array() == 0); }
+Eigen::Array<bool, Eigen::Dynamic, 1> Model::is_live() const {
+  Eigen::Array<bool, Eigen::Dynamic, 1> flags(units());
+  for (Index unit = 0; unit < units(); ++unit) flags[unit] = !weights.row(unit).isZero(0);
+  return flags;
+}
+
+Indices Model::live_units() const { return which(is_live()); }
+Indices Model::dead_units() const { return which(!is_live()); }
 
 // With h = 1 - g, the term h w'v leaves w'v behind for the visible biases. For a Gaussian feature
 // that completes a square, which changes only a constant.

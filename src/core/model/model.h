@@ -28,7 +28,9 @@ struct Model : VisibleParameters {
 
   Indices features_in_use() const;
   // The squared size of each unit's weights, which is zero for a dead unit.
-  Vector unit_strength() const;
+  Vector unit_strength() const { return unit_strength(variance); }
+  Vector unit_strength(const Vector& variances) const;
+  Eigen::Array<bool, Eigen::Dynamic, 1> is_live() const;
   Indices live_units() const;
   Indices dead_units() const;
   // Swaps on and off, or the sign of a linear unit, leaving p(v) as it is.

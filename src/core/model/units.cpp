@@ -59,8 +59,7 @@ bool can_drop_units(const Problem& problem) {
 }
 
 Vector unit_importance(const Problem& problem, const Model& model, const Vector& activity) {
-  const Vector variance = model.variance.cwiseMin(problem.null_variance);
-  return times(model.weights.cwiseAbs2(), variance).array() *
+  return model.unit_strength(model.variance.cwiseMin(problem.null_variance)).array() *
          problem.hidden->variances(activity).max(kLeastUnitVariance);
 }
 
@@ -85,12 +84,12 @@ void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Ma
       times(activations, problem.data.share()).array().max(kSeedMargin).min(1 - kSeedMargin);
   activity.tail(model.linear_units()).setZero();
   const Vector variance = problem.hidden->variances(activity);
-  const Vector strength = model.unit_strength();
+  const auto is_live = model.is_live();
   const Matrix scores = entry_scores(problem, activations, {}, workers);
   for (Index i = 0; i < model.features(); ++i) {
     for (Index unit = 0; unit < model.units(); ++unit) {
       const double excess = std::abs(scores(unit, i)) - penalty.l1[i];
-      if (strength[unit] > 0 || excess <= 0 || !penalty.allows(unit, i)) continue;
+      if (is_live[unit] || excess <= 0 || !penalty.allows(unit, i)) continue;
       const double curvature = problem.null_variance[i] * variance[unit];
       double size = excess / (curvature + penalty.l2[i]);
       // A Newton step overshoots a natural parameter that starts far out.
@@ -104,7 +103,7 @@ void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Ma
   const Vector seeded = model.unit_strength();
   const Vector field = visible_field({model, visible, 0}, activity);
   for (Index unit = 0; unit < model.units(); ++unit) {
-    if (strength[unit] > 0) continue;
+    if (is_live[unit]) continue;
     // The field has half of a unit's strength in it, which only a binary unit feels.
     model.hidden_bias[unit] =
         (unit < model.binary_units() ? logit(activity[unit]) : seeded[unit] / 2) - field[unit];

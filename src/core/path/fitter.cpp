@@ -82,11 +82,11 @@ bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
   const Vector importance = unit_importance(problem_, model, on);
   const Vector gain = importance / 2 - unit_information(problem_, means);
   Index unit = 0;
-  if ((importance.array() > 0).select(gain, 1.0).minCoeff(&unit) > 0) return false;
+  if ((importance.array() > 0).select(gain, 1.0).minCoeff(&unit) > -error()) return false;
 
   Model trial = without_units(model, {unit}, on);
   Solution without = solver_->solve(penalty, Accuracy::kCoarse, nullptr, trial);
-  if (!(without.objective < last_.objective)) return false;
+  if (!(without.objective + without.error < last_.objective)) return false;
   model = std::move(trial);
   last_ = std::move(without);
   return true;
@@ -115,14 +115,14 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
       accuracy == Accuracy::kFull && value() > penalties_.at(lambda).value(model.weights);
   if (model.weights.isZero(0) || loses_to_null || has_failed) {
     model = problem_.null_model;
-    if (has_objective()) last_.objective = 0;
+    if (has_objective()) last_.objective = last_.error = 0;
   }
   return outcome;
 }
 
-Model Fitter::reported(Model model) const {
-  solver_->polish(model);
-  return model;
+CompactModel Fitter::report(Model model, Outcome& outcome) const {
+  outcome.converged = solver_->polish(model) && outcome.converged;
+  return CompactModel(model);
 }
 
 Outcome Fitter::relax(double lambda, Model& model) {

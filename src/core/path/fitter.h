@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "core/model/compact_model.h"
 #include "core/path/penalties.h"
 #include "core/solvers/solver.h"
 
@@ -45,11 +46,12 @@ class Fitter {
   // Non-null `activations` bring dead units to life.
   Outcome fit(double lambda, Accuracy accuracy, Model& model, const Matrix* activations = nullptr);
   Outcome relax(double lambda, Model& model);
-  // The last fit's model, as a path reports it.
-  Model reported(Model model) const;
+  // Readies the last fit's model for reporting, which may overturn its outcome.
+  CompactModel report(Model model, Outcome& outcome) const;
 
   // The last fit's objective less the null model's; NaN if the solver has none.
   double value() const { return last_.objective; }
+  double error() const { return last_.error; }
 
   Vector activity(const Model& model) const;
 

@@ -28,20 +28,19 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
   if (!fitter.may_flip()) commonness.head(binary).setZero();
   if (!fitter.penalties().is_symmetric()) commonness.setZero();
   // The prior on the biases is not symmetric, so a flip moves the optimum a little, though by less
-  // than a sampled objective can tell.
+  // than a layer that is too large for exact sums can tell.
   const bool refits = (commonness.head(binary).array() > kTieMargin).any() &&
-                      fitter.has_objective() && !problem.visible.all.non_gaussian.empty();
+                      fitter.has_objective() && !problem.visible.all.non_gaussian.empty() &&
+                      expectation_for_fit(*problem.hidden).is_exact();
   Indices order = ranked(-importance);
   std::stable_partition(order.begin(), order.end(), [&](Index unit) { return unit < binary; });
 
   const auto relabel = [&](Index at) {
     PathPoint& point = points[at];
     Model model = point.model.expand();
-    const Indices flipped =
-        which(commonness.array() > kTieMargin && model.unit_strength().array() > 0);
+    const Indices flipped = which(commonness.array() > kTieMargin && model.is_live());
     for (const Index unit : flipped) model.flip(unit);
-    if (refits && !flipped.empty() &&
-        is_enumerable(length(model.binary_among(model.live_units())), *problem.hidden))
+    if (refits && !flipped.empty())
       point.outcome = point.outcome.then(fitter.fit(point.lambda, Accuracy::kFull, model));
     point.model = CompactModel(model.given(order, Vector::Zero(units)));
   };

@@ -31,7 +31,7 @@ class Walk {
         unused_slots_(model_.dead_units()) {}
 
   const Model& model() const { return model_; }
-  Model reported() const { return fitter_.reported(model_); }
+  CompactModel report(Outcome& outcome) const { return fitter_.report(model_, outcome); }
 
   Outcome go_to(double lambda) {
     const double floor = fitter_.penalties().smallest_lambda();
@@ -77,9 +77,9 @@ class Walk {
     lambda_ = lambda;
     Outcome outcome =
         fitter_.fit(lambda, accuracy, model_, activations.size() > 0 ? &activations : nullptr);
-    const Vector strength = model_.unit_strength();
+    const auto is_live = model_.is_live();
     const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
-                                            [&](Index unit) { return strength[unit] == 0; });
+                                            [&](Index unit) { return !is_live[unit]; });
     if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && fitter_.has_objective()) {
       outcome = outcome.then(fitter_.fit(lambda, accuracy, model_));
     }
@@ -136,9 +136,10 @@ std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settin
       settings.lambdas.empty() && settings.count > 1 && !is_subgradient(fitter, settings);
   std::vector<PathPoint> points(lambdas.size());
   const auto visit = [&](Walk& walk, Index at) {
-    const Outcome outcome =
+    Outcome outcome =
         at == 0 && tops_at_null ? walk.go_to_null(lambdas[at]) : walk.go_to(lambdas[at]);
-    points[at] = {lambdas[at], CompactModel(walk.reported()), {}, outcome};
+    CompactModel model = walk.report(outcome);
+    points[at] = {lambdas[at], std::move(model), {}, outcome};
     step();
     return static_cast<double>(walk.model().features_in_use().size()) <= settings.most_features;
   };
@@ -200,8 +201,8 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
   for (PathPoint& point : path.points) {
     if (!settings.relaxes) break;
     Model model = point.model.expand();
-    const Outcome outcome = fitter.relax(point.lambda, model);
-    point.relaxed = CompactModel(fitter.reported(std::move(model)));
+    Outcome outcome = fitter.relax(point.lambda, model);
+    point.relaxed = fitter.report(std::move(model), outcome);
     point.outcome = {point.outcome.converged && outcome.converged,
                      point.outcome.passes + outcome.passes};
     step();

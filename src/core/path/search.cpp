@@ -16,9 +16,8 @@ constexpr Index kFirstUnits = 10;
 constexpr double kMostAtOnce = 14;
 // It then grows by half at a time, but by at least this many.
 constexpr Index kLeastAdded = 4;
-// A sampled objective errs on the hopeful side, by up to this share of itself and these nats.
-constexpr double kSampledShare = 0.005;
-constexpr double kSampledNats = 1;
+// One more unit among this many gains less than the error of a sampled objective.
+constexpr Index kLivePerAdded = 24;
 constexpr Index kMostFailures = 2;  // in a row, before exchanges stop
 // A candidate must win by this share of the objective, which is the accuracy of a rough fit.
 constexpr double kLeastImprovement = 1e-3;
@@ -88,9 +87,7 @@ Candidate try_activations(Fitter& fitter, double lambda, Model model, const Matr
 }
 
 // The dead units among the first `count`.
-Indices next_slots(const Model& model, Index count) {
-  return which(model.unit_strength().head(count).array() == 0);
-}
+Indices next_slots(const Model& model, Index count) { return which(!model.is_live().head(count)); }
 
 bool improves(const Candidate& trial, const Candidate& best) {
   return trial.value < best.value - kLeastImprovement * std::abs(best.value);
@@ -208,14 +205,12 @@ bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, doubl
   while (is_enumerable(live + 1, *problem.hidden) &&
          !is_enumerable(live + length(slots), *problem.hidden) && !problem.is_quadratic())
     slots.pop_back();
-  const Matrix activations =
-      slots.empty() ? Matrix() : revival_activations(fitter, lambda, model, slots, random);
+  if (length(slots) <= (fitter.error() > 0 ? live / kLivePerAdded : 0)) return false;
+  const Matrix activations = revival_activations(fitter, lambda, model, slots, random);
   if (activations.size() == 0) return false;
   Candidate trial = try_activations(fitter, lambda, model, activations);
   const Index grown = length(trial.model.live_units());
-  const bool is_sampled = !problem.is_quadratic() && !is_enumerable(grown, *problem.hidden);
-  const double margin = is_sampled ? kSampledShare * std::abs(value) + kSampledNats : 0;
-  if (!improves(trial, {{}, value - margin})) return false;
+  if (!improves(trial, {{}, value - fitter.error()})) return false;
   model = std::move(trial.model);
   value = trial.value;
   return grown > live;

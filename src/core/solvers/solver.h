@@ -36,6 +36,7 @@ struct Solution {
   // samples' hidden means.
   double objective = kNotANumber;
   Matrix activations{};
+  double error = 0;  // how far too low a sampled objective may be
 };
 
 class Solver {
@@ -48,8 +49,9 @@ class Solver {
                          Model& model) = 0;
   // If not, solutions cannot be compared, and each costs as much as any other.
   virtual bool has_objective() const = 0;
-  // Readies the last solution for reporting, in a way that would not suit a warm start.
-  virtual void polish(Model& /*model*/) const {}
+  // Readies the last solution for reporting, in a way that would not suit a warm start. False if it
+  // then turns out less likely than the null model.
+  virtual bool polish(Model& /*model*/) const { return true; }
 };
 
 // Never kAuto. Throws if the method asked for cannot fit the problem.

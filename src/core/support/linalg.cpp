@@ -1,11 +1,8 @@
 #include "core/support/linalg.h"
 
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
-
-#include "core/kernels/product.h"
-
 #include "core/kernels/elementwise.h"
+#include "core/kernels/product.h"
+#include "core/support/eigen_solvers.h"
 
 namespace rbmnet {
 namespace {

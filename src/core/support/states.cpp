@@ -8,6 +8,8 @@ namespace {
 // for_each_grid() makes tables of at most these sides, which stay in the cache.
 constexpr Index kMostRows = 256;
 constexpr Index kMostColumns = 128;
+// Not a power of two, whose columns would compete for the same cache sets.
+constexpr Index kBandRows = 264;
 
 Matrix all_patterns(Index units) {
   Matrix patterns(units, Index{1} << units);
@@ -75,6 +77,14 @@ StateGrid::StateGrid(const Matrix& low, Matrix high) : high_(std::move(high)) {
   high_transposed_ = high_.transpose();
   log_weights_ = zeros();
   log_weights_.bottomRows(rows - low.cols()).setConstant(-kInfinity);
+  if (high_.cols() > 1 || rows <= kBandRows) return;
+  for (Index first = 0; first < rows; first += kBandRows)
+    bands_.emplace_back(low_.middleCols(first, std::min(kBandRows, rows - first)), high_);
+}
+
+void StateGrid::for_each_band(const std::function<void(Index, const StateGrid&)>& visit) const {
+  if (bands_.empty()) return visit(0, *this);
+  for (Index at = 0; at < length(bands_); ++at) visit(at * kBandRows, bands_[at]);
 }
 
 StateGrid StateGrid::listing(const Matrix& states, const Vector& log_weights) {

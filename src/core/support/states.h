@@ -65,6 +65,9 @@ class StateGrid {
   Vector first_moment(const Matrix& weights) const;
   HiddenMoments moments(const Matrix& weights) const;
 
+  // Covers the rows of a table with grids whose patterns stay in the cache.
+  void for_each_band(const std::function<void(Index first_row, const StateGrid&)>& visit) const;
+
   // Whether entry n of a table is the state whose units are the bits of n.
   bool is_complete() const { return is_complete_; }
 
@@ -75,6 +78,7 @@ class StateGrid {
   Matrix high_transposed_;
   Matrix log_weights_;
   bool is_complete_ = false;
+  std::vector<StateGrid> bands_;  // of a long list
 };
 
 // The number of states with `least` to `most` units on.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/kernels/elementwise.h"
 #include "core/visible/polynomials.h"
 
 namespace rbmnet {
@@ -78,16 +79,23 @@ Quadratic gaussian_energy(const Machine& machine, const Indices& features, Worke
   const VisibleParameters& model = machine.model;
   Quadratic energy = workers.sum_ranges(
       length(features), kFeatureGrain, Quadratic(model.units()), [&](Range part, Quadratic& sum) {
-        const Indices tile = slice(features, part.begin, part.size);
-        const Matrix weights = pick_columns(model.weights, tile);
-        const Vector variance = pick(model.variance, tile);
-        Vector bias(part.size);
+        const Index units = model.units();
+        Matrix weights(units, part.size);
+        Matrix terms(units + 1, part.size);  // the loadings, and then the bias
+        Vector logs(part.size);
         for (Index at = 0; at < part.size; ++at) {
-          bias[at] = machine.bias(tile[at]);
-          sum.constant += std::log(kTwoPi * variance[at]) / 2;
+          const Index feature = features[part.begin + at];
+          const double variance = model.variance[feature];
+          for (Index unit = 0; unit < units; ++unit)
+            terms(unit, at) = variance * (weights(unit, at) = model.weights(unit, feature));
+          terms(units, at) = machine.bias(feature);
+          logs[at] = kTwoPi * variance;
         }
-        add_times(weights, bias, sum.field);
-        add_times_t(weights * variance.asDiagonal(), weights, sum.coupling);
+        log_in_place(logs.data(), part.size);
+        const Matrix products = times_t(weights, terms);
+        sum.constant += logs.sum() / 2;
+        sum.field += products.col(units);
+        sum.coupling += products.leftCols(units);
       });
   energy.fold_diagonal();
   return energy;
@@ -123,7 +131,11 @@ Matrix non_gaussian_energy(const Machine& machine, const Indices& features, cons
         visit_terms(
             machine, states.units(), others, part,
             [&](const Family& family, const Indices&, const Matrix& terms) {
-              family.add_cumulants(terms, states, energy);
+              states.for_each_band([&](Index first, const StateGrid& band) {
+                Matrix own = band.zeros();
+                family.add_cumulants(terms, band, own);
+                energy.middleRows(first, own.rows()) += own;
+              });
             },
             [&](Index feature) {
               flat += machine.visible.family(feature).cumulant(machine.bias(feature));
@@ -153,7 +165,11 @@ void add_visible_statistics(const Machine& machine, const FeatureSet& features,
     total.v[feature] += mean * mass;
   };
   const auto on_terms = [&](const Family& family, const Indices& own, const Matrix& terms) {
-    const Matrix sums = family.expected_products(terms, states, state_weights);
+    Matrix sums = Matrix::Zero(terms.rows(), terms.cols());
+    states.for_each_band([&](Index row, const StateGrid& band) {
+      sums +=
+          family.expected_products(terms, band, state_weights.middleRows(row, band.low().cols()));
+    });
     for (Index at = 0; at < length(own); ++at) {
       total.vh.col(own[at]).head(states.units()) += sums.col(at).head(states.units());
       total.v[own[at]] += sums(states.units(), at);

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <stdexcept>
 
+#include "core/inference/expectation.h"
+#include "core/model/units.h"
 #include "core/solvers/cd/ascent.h"
 #include "core/solvers/cd/stopping.h"
-
-#include "core/model/units.h"
+#include "core/solvers/ml/objective.h"
 
 namespace rbmnet {
 namespace cd {
@@ -118,12 +118,21 @@ class CdSolver final : public Solver {
     }
   }
 
-  // Takes the batches' noise out of the activities.
-  void polish(Model& model) const override {
-    if (!problem_.sparsity || problem_.hidden->is_limited()) return;
-    if (!chooses_rate_ || !settings_.proximal || model.weights.isZero(0)) return;
-    const Matrix links = problem_.posterior().predict(model, workers_).inputs;
-    model.hidden_bias += sparsity_.settling_shift(links, problem_.data.share());
+  // Short chains cannot tell how the model weighs its modes, and batches leave noise in the
+  // activities. The hidden biases mend both, unless the user has set the steps.
+  bool polish(Model& model) const override {
+    if (!chooses_rate_ || !settings_.proximal || model.weights.isZero(0)) return true;
+    if (problem_.sparsity && !problem_.hidden->is_limited()) {
+      const Matrix links = problem_.posterior().predict(model, workers_).inputs;
+      model.hidden_bias += sparsity_.settling_shift(links, problem_.data.share());
+    }
+    if (problem_.sparsity || settings_.epochs > 0 ||
+        !expectation_for_fit(*problem_.hidden).is_exact())
+      return true;
+    const Objective objective(problem_, workers_);
+    const StateGrid states = problem_.hidden->all_states();
+    if (!problem_.data.has_missing()) objective.balance(model, states);
+    return objective.value(model, states) <= objective.null_value();
   }
 
  private:

@@ -12,6 +12,7 @@ using Array = Eigen::ArrayXd;
 
 constexpr int kShiftBisections = 16;
 constexpr int kRivalSteps = 8;  // halve the error eight times
+// Odds far below one are still told apart, but rounding ends those far above.
 constexpr double kNearlyOne = 1 - 1e-15;
 constexpr double kWidestBand = 0.2;  // of the inputs' sd; it narrows to half of that
 constexpr double kBandDecay = 0.97;  // each round
@@ -24,13 +25,13 @@ constexpr double kMostSurplus = 0.7;
 }  // namespace
 
 TargetedActivations targeted_activations(const Objective& objective, const Model& model,
-                                         Index round, Vector& surplus, Statistics& missing) {
+                                         Matrix inputs, Index round, Vector& surplus,
+                                         Statistics& missing) {
   const Problem& problem = objective.problem();
   const Posterior& posterior = objective.posterior();
   const HiddenLayer& hidden = problem.hidden->binary();
   Workers& workers = objective.workers();
 
-  Matrix inputs = posterior.observed_inputs(model, workers, Precision::kSingle);
   const Array none = Array::Zero(hidden.units);
   if (!problem.sparsity)
     return {posterior.expect(model, inputs, {}, &missing, workers).means, none};

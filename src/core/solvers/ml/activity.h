@@ -17,7 +17,8 @@ struct TargetedActivations {
 
 // Updates `surplus`, the force on each threshold, and sets the missing cells' statistics.
 TargetedActivations targeted_activations(const Objective& objective, const Model& model,
-                                         Index round, Vector& surplus, Statistics& missing);
+                                         Matrix inputs, Index round, Vector& surplus,
+                                         Statistics& missing);
 
 }  // namespace rbmnet
 

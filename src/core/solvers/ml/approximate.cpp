@@ -11,8 +11,8 @@ namespace rbmnet {
 namespace {
 
 // A sample of states bears this many steps. New units need many draws, whatever the effort.
-constexpr Index kIterationsPerDraw = 30;
-constexpr Index kDrawsForNewUnits = 10;
+constexpr Index kIterationsPerDraw = 20;
+constexpr Index kDrawsForNewUnits = 15;
 constexpr Index kDrawsOnTrial = 3;
 constexpr Index kMostDraws = 20;
 constexpr Index kRoundsPerValue = 40;  // of the splitting, which are about as dear as a draw
@@ -24,6 +24,9 @@ constexpr Index kMostLandmarks = 512;
 constexpr double kTrustedGap = 0.02;
 constexpr double kSampledNoise = 0.003;
 constexpr double kLeastScale = 10;
+// The best of several draws errs on the hopeful side, by up to this share of itself and these nats.
+constexpr double kSampledShare = 0.005;
+constexpr double kSampledNats = 1;
 
 // Draws a new set of states for the model. The modes, and what is heavy among `last`, join the
 // landmarks first.
@@ -60,9 +63,8 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
                             const ElasticNet& penalty, const Matrix* activations,
                             const Effort& effort, Memory& memory, Model& model, Random random) {
   const Problem& problem = objective.problem();
-  const double baseline = objective.null_value();
   const auto value_on = [&](const StateGrid& states) {
-    return objective.value(model, states) + penalty.value(model.weights) - baseline;
+    return objective.value(model, states) + penalty.value(model.weights) - objective.null_value();
   };
   Landmarks landmarks{
       activations != nullptr ? *activations : problem.hidden_means(model, objective.workers()),
@@ -84,35 +86,39 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   bool was_close = false;
   double last_fitted = activations != nullptr ? kInfinity : best.objective;
   for (Index draw = 0; draw < draws && !best.outcome.converged; ++draw) {
-    const Descent descent =
-        descend(objective.holding(landmarks.means), states, penalty, threshold, iterations, model);
+    const Descent descent = descend(objective.holding(landmarks.means, model, states), states,
+                                    penalty, threshold, iterations, model);
     const double fitted = value_on(states);
     landmarks.means = problem.hidden_means(model, objective.workers());
     states = redraw(objective, expectation, model, &states, landmarks, random);
     const double value = value_on(states);
-    const double scale = std::abs(value) + kLeastScale;
-    // One draw can be lucky, so a growing model needs two in a row.
-    const bool is_close = value - fitted < trusted_gap * scale;
-    const bool is_trusted = (std::exchange(was_close, is_close) || !grows) && is_close;
-    const double progress = std::exchange(last_fitted, fitted) - fitted;
-    const bool has_stalled = std::max(progress, best.objective - value) < kSampledNoise * scale;
-    best.outcome = {is_trusted && (has_stalled || descent.outcome.converged),
-                    best.outcome.passes + descent.outcome.passes};
-    if (value < best.objective && (is_trusted || !grows)) {
-      best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
-      best_model = model;
-    }
-    // New units that do not pay even on their own sample never will.
-    if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kSampledNoise * scale)
-      break;
+    normalize_log_weights(e);
+    return 1 / e.squaredNorm();
+  }());
+  const double scale = std::abs(value) + kLeastScale;
+  // One draw can be lucky, so a growing model needs two in a row.
+  const bool is_close = value - fitted < trusted_gap * scale;
+  const bool is_trusted = (std::exchange(was_close, is_close) || !grows) && is_close;
+  const double progress = std::exchange(last_fitted, fitted) - fitted;
+  const bool has_stalled = std::max(progress, best.objective - value) < kSampledNoise * scale;
+  best.outcome = {is_trusted && (has_stalled || descent.outcome.converged),
+                  best.outcome.passes + descent.outcome.passes};
+  if (value < best.objective && (is_trusted || !grows)) {
+    best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
+    best_model = model;
   }
-  // An earlier sample may have lacked a mode that is known by now.
-  model = std::move(best_model);
-  landmarks.means = best.activations;
-  best.objective = std::max(
-      best.objective, value_on(redraw(objective, expectation, model, nullptr, landmarks, random)));
-  memory.landmarks = landmarks.states;
-  return best;
+  // New units that do not pay even on their own sample never will.
+  if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kSampledNoise * scale)
+    break;
+}
+// An earlier sample may have lacked a mode that is known by now.
+model = std::move(best_model);
+landmarks.means = best.activations;
+best.objective = std::max(
+    best.objective, value_on(redraw(objective, expectation, model, nullptr, landmarks, random)));
+best.error = kSampledShare * std::abs(best.objective) + kSampledNats;
+memory.landmarks = landmarks.states;
+return best;
 }
 
 // The rounds can circle a solution without settling, so they also end once its value has stalled.

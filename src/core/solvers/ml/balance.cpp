@@ -51,20 +51,24 @@ struct Balance {
 
   Expansion at(const Vector& shift) const {
     const Vector& share = problem.data.share();
-    const ActivityPenalty& sparsity = *problem.sparsity;
     const Matrix links = inputs.colwise() + shift;
     const Marginals posterior = problem.hidden->marginals(links, workers);
     const Matrix& means = posterior.means;
     const Matrix variances = means.array() * (1 - means.array());
     const Vector activity = times(means, share);
-    const Vector pull = sparsity.slope(activity);
     const Matrix slopes = response(links, variances);
 
     Expansion total = log_partition(shift);
-    total.value += sparsity.value(activity) - posterior.log_normalizer.dot(share);
-    total.gradient += times(slopes, pull) - activity;
-    total.hessian += times(slopes * sparsity.curvature(activity).asDiagonal(), slopes);
+    total.value -= posterior.log_normalizer.dot(share);
+    total.gradient -= activity;
     total.hessian.diagonal().array() += kBalanceRidge;
+    Vector pull = Vector::Zero(shift.size());
+    if (const Sparsity& sparsity = problem.sparsity) {
+      pull = sparsity->slope(activity);
+      total.value += sparsity->value(activity);
+      total.gradient += times(slopes, pull);
+      total.hessian += times(slopes * sparsity->curvature(activity).asDiagonal(), slopes);
+    }
     // The rest may make it indefinite. Of the activities' bends, this has each unit's own.
     Matrix whole = total.hessian - slopes;
     whole.diagonal() +=

@@ -1,4 +1,4 @@
-// The hidden biases that are best for the other parameters, under a sparsity target.
+// The hidden biases that are best for the other parameters.
 #ifndef RBMNET_CORE_SOLVERS_ML_BALANCE_H
 #define RBMNET_CORE_SOLVERS_ML_BALANCE_H
 

@@ -39,8 +39,7 @@ double DataStatistics::approach(const Matrix& activations, const Statistics& mis
                               activations_.topRows(binary_);
   }
   activations_ += change;
-  data_.add_correlation(change * data_.share().asDiagonal(), workers_, Precision::kSingle,
-                        seen_.vh);
+  change_ = change * data_.share().asDiagonal();
   seen_.h = times(activations_, data_.share());
   if (missing.v.size() == 0) return distance;
 

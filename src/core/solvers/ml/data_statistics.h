@@ -16,6 +16,9 @@ class DataStatistics {
   // Returns the largest mean distance of a unit's activations from the new ones, before the move.
   // A rate above one, which is not for missing cells, is for binary units and stops at 0 or 1.
   double approach(const Matrix& activations, const Statistics& missing, double rate);
+  // That move, times the samples' shares. It joins the products in seen() only by count_change().
+  const Matrix& change() const { return change_; }
+  void count_change() { data_.add_correlation(change_, workers_, Precision::kSingle, seen_.vh); }
 
   // Linear units turn slowly into each other, since only the penalty cares how they are mixed. This
   // carries their new activations on by Nesterov's momentum, which restarts when it overshoots.
@@ -32,6 +35,7 @@ class DataStatistics {
   Statistics seen_;
   Statistics missing_;  // the missing cells' part of those
   Matrix activations_;
+  Matrix change_;
   Matrix last_linear_;  // before the momentum was added
   double steps_ = 0;    // since it restarted
 };

@@ -45,19 +45,32 @@ class GaussianSteps {
   GaussianSteps(const GaussianSteps&) = delete;
   GaussianSteps& operator=(const GaussianSteps&) = delete;
 
+  // Whether all features are its own, complete and dense. It can then take both products with the
+  // data itself, by inputs() and add_data(), and the model need not be saved between rounds.
+  bool reads_data() const { return reads_data_; }
+  // W v under the kept weights.
+  Matrix inputs() const;
+  // `change` is that of the activations, times the samples' shares.
+  void add_data(const Matrix& change);
   void set_data(const Statistics& seen);
+
   // Reports the features' whole energy, less its constant; the rest only if `is_detailed`.
   StepReport step(const AssumedMoments& assumed, bool is_detailed);
-  // `mean` is the one that the last step assumed.
-  void save(const Vector& mean, Model& model) const;
+  // Keeps the present weights. `mean` is the one that the last step assumed.
+  void keep(const Vector& mean);
+  // Writes what was kept, if that is new.
+  void save(Model& model);
 
  private:
   struct Tile;
 
   const Objective& objective_;
   const ElasticNet& penalty_;
-
+  bool reads_data_;
   std::vector<Tile> tiles_;
+  Data::PackedTables data_covariances_;
+  Data::PackedTables kept_weights_;
+  std::optional<Vector> unsaved_mean_;
 };
 
 // One safeguarded Newton step from the statistics under `chances`, carried over to the given mean

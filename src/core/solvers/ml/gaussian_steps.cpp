@@ -27,18 +27,18 @@ Packed<float> as_packed(const Dense& table) {
 struct GaussianSteps::Tile {
   Indices features;
   Singles loadings;
-  Singles data_covariance;
   Singles l1;
-  Floats data_mean, data_variance, variance, floor, l2, lower, upper;
+  Floats data_mean, data_variance, variance, kept_variance, floor, l2, lower, upper;
   bool has_limits;
 
   // `anchored` is the covariance of h with `anchoring` added to its diagonal.
-  void step(const Singles& covariance, const Singles& anchored, const Eigen::VectorXf& anchoring);
+  void step(const Singles& data_covariance, const Singles& covariance, const Singles& anchored,
+            const Eigen::VectorXf& anchoring);
   void fit_variances(LassoBatch<float> batch);
 };
 
-void GaussianSteps::Tile::step(const Singles& covariance, const Singles& anchored,
-                               const Eigen::VectorXf& anchoring) {
+void GaussianSteps::Tile::step(const Singles& data_covariance, const Singles& covariance,
+                               const Singles& anchored, const Eigen::VectorXf& anchoring) {
   const Floats ridge = l2 / variance;
   const Floats least = lower * variance;
   const Floats most = upper * variance;
@@ -79,20 +79,34 @@ void GaussianSteps::Tile::fit_variances(LassoBatch<float> batch) {
 
 GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penalty,
                              const Model& model)
-    : objective_(objective),
-      penalty_(penalty),
-      tiles_((length(objective.visible().all.gaussian) + kPanelWidth - 1) / kPanelWidth) {
-  const Indices& all = objective.visible().all.gaussian;
-  objective.workers().for_ranges(length(all), kPanelWidth, [&](Range part) {
-    Tile& tile = tiles_[part.begin / kPanelWidth];
-    tile.features = slice(all, part.begin, part.size);
+    : objective_(objective), penalty_(penalty) {
+  const Problem& problem = objective.problem();
+  reads_data_ = problem.visible.all.non_gaussian.empty() && !problem.data.has_missing() &&
+                problem.observed.v.isZero(kFloatRounding);
+  std::vector<Range> runs;
+  for (const auto& [features, has_offset] : problem.data.blocks()) {
+    if (features.size == 0 || !problem.visible.family(features.begin).is_gaussian()) continue;
+    reads_data_ = reads_data_ && problem.data.has_singles(features.begin);
+    for (Index first = features.begin; first < features.end(); first += kPanelWidth)
+      runs.push_back({first, std::min(kPanelWidth, features.end() - first)});
+  }
+  tiles_.resize(runs.size());
+  data_covariances_.resize(runs.size());
+  kept_weights_.resize(runs.size());
+  objective.workers().run(length(runs), [&](Index number) {
+    Tile& tile = tiles_[number];
+    tile.features.resize(runs[number].size);
+    std::iota(tile.features.begin(), tile.features.end(), runs[number].begin);
     tile.variance = pack<float>(model.variance, tile.features, 1);
-    tile.loadings =
-        pack_rows<float>(model.weights, tile.features, 0).array().colwise() * tile.variance;
-    tile.data_covariance.setZero(tile.loadings.rows(), model.units());
+    kept_weights_[number] = pack_rows<float>(model.weights, tile.features, 0);
+    tile.loadings = kept_weights_[number].array().colwise() * tile.variance;
+    data_covariances_[number].setZero(tile.loadings.rows(), model.units());
+    tile.data_mean = pack<float>(problem.observed.v, tile.features, 0);
+    tile.data_variance =
+        pack<float>(problem.observed.vv, tile.features, 1) - tile.data_mean.square();
     tile.l1 = packed_l1(penalty, tile.features, kLeastL1);
     tile.l2 = pack<float>(penalty.l2, tile.features, 0);
-    tile.floor = pack<float>(objective.problem().variance_floor, tile.features, 1);
+    tile.floor = pack<float>(problem.variance_floor, tile.features, 1);
     tile.lower = pack<float>(penalty.lower, tile.features, 0);
     tile.upper = pack<float>(penalty.upper, tile.features, 0);
     const auto is_finite_limit = [](const Floats& limit) {
@@ -104,20 +118,28 @@ GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penal
 
 GaussianSteps::~GaussianSteps() = default;
 
+Matrix GaussianSteps::inputs() const {
+  return objective_.problem().data.project(kept_weights_, objective_.workers());
+}
+
+void GaussianSteps::add_data(const Matrix& change) {
+  objective_.problem().data.add_correlation(change, objective_.workers(), data_covariances_);
+}
+
 void GaussianSteps::set_data(const Statistics& seen) {
   objective_.workers().run(length(tiles_), [&](Index number) {
     Tile& tile = tiles_[number];
     // Only missing cells can change these.
-    if (tile.data_mean.size() == 0 || objective_.problem().data.has_missing()) {
+    if (objective_.problem().data.has_missing()) {
       tile.data_mean = pack<float>(seen.v, tile.features, 0);
       tile.data_variance = pack<float>(seen.vv, tile.features, 1) - tile.data_mean.square();
     }
     const Index units = seen.h.size();
-    const Index height = tile.data_covariance.rows();
+    const Index height = tile.loadings.rows();
     for (Index at = 0; at < length(tile.features); ++at) {
       const double* products = &seen.vh(0, tile.features[at]);
       const double mean = seen.v[tile.features[at]];
-      float* covariances = &tile.data_covariance(at, 0);
+      float* covariances = &data_covariances_[number](at, 0);
       for (Index unit = 0; unit < units; ++unit) {
         covariances[unit * height] = static_cast<float>(products[unit] - mean * seen.h[unit]);
       }
@@ -130,9 +152,10 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   const Singles covariance = assumed.covariance.cast<float>();
   const Eigen::VectorXf anchoring = static_cast<float>(assumed.anchoring) * covariance.diagonal();
   const Singles anchored = covariance + Singles(anchoring.asDiagonal());
-  const auto step_tile = [&](Tile& tile, StepReport& report) {
+  const auto step_tile = [&](Index number, StepReport& report) {
+    Tile& tile = tiles_[number];
     Singles scratch = is_detailed ? tile.loadings : Singles();
-    tile.step(covariance, anchored, anchoring);
+    tile.step(data_covariances_[number], covariance, anchored, anchoring);
     const Floats precision = tile.variance.inverse();
     const auto change_of = [&](Index unit) -> LassoChange {
       return {precision.size(), is_detailed ? &scratch(0, unit) : nullptr, &tile.loadings(0, unit),
@@ -154,7 +177,7 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   };
   StepReport report = objective_.workers().sum_ranges(
       length(tiles_), 1, StepReport(units),
-      [&](Range part, StepReport& partial) { step_tile(tiles_[part.begin], partial); });
+      [&](Range part, StepReport& partial) { step_tile(part.begin, partial); });
   Matrix& coupling = report.energy.coupling;
   coupling = (coupling + coupling.transpose()).eval() / 2;
   report.energy.field -= times(coupling, assumed.mean);
@@ -162,25 +185,38 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   return report;
 }
 
-void GaussianSteps::save(const Vector& mean, Model& model) const {
+void GaussianSteps::keep(const Vector& mean) {
+  unsaved_mean_ = mean;
+  objective_.workers().run(length(tiles_), [&](Index number) {
+    Tile& tile = tiles_[number];
+    tile.kept_variance = tile.variance;
+    const Floats precision = tile.variance.inverse();
+    for (Index unit = 0; unit < mean.size(); ++unit) {
+      scale_loadings({precision.size(), nullptr, &tile.loadings(0, unit), precision.data()},
+                     &kept_weights_[number](0, unit));
+    }
+  });
+}
+
+void GaussianSteps::save(Model& model) {
+  if (!unsaved_mean_) return;
+  const Vector mean = *std::exchange(unsaved_mean_, std::nullopt);
   const Vector& floor = objective_.problem().variance_floor;
   objective_.workers().run(length(tiles_), [&](Index number) {
     const Tile& tile = tiles_[number];
     const Index units = mean.size();
     const Index height = tile.loadings.rows();
-    const Eigen::ArrayXd precisions = tile.variance.cast<double>().inverse();
     for (Index at = 0; at < length(tile.features); ++at) {
       const Index i = tile.features[at];
-      const float* loadings = &tile.loadings(at, 0);
+      const float* kept = &kept_weights_[number](at, 0);
       double* __restrict own = &model.weights(0, i);
-      double bias = tile.data_mean[at];
+      double input = 0;
       for (Index unit = 0; unit < units; ++unit) {
-        const double loading = loadings[unit * height];
-        own[unit] = precisions[at] * loading;
-        bias -= loading * mean[unit];
+        own[unit] = kept[unit * height];
+        input += own[unit] * mean[unit];
       }
-      model.visible_bias[i] = bias;
-      model.variance[i] = std::max<double>(tile.variance[at], floor[i]);
+      model.visible_bias[i] = tile.data_mean[at] - tile.kept_variance[at] * input;
+      model.variance[i] = std::max<double>(tile.kept_variance[at], floor[i]);
       if (!tile.has_limits) continue;
       // Rounding must not move a weight off its limit.
       auto weights = model.weights.col(i).array();

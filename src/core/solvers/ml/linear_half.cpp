@@ -28,7 +28,6 @@ LinearHalf::LinearHalf(const Matrix& excess_correlation, Index linear)
       scale_(Matrix::Ones(mean_.size(), mean_.size())),
       correlation_(own_pairs(excess_correlation)),
       data_correlation_(0 * scale_),
-      stiffness_(data_correlation_),
       tie_(data_correlation_),
       energy_(mean_.size()) {}
 
@@ -60,26 +59,34 @@ void LinearHalf::follow(const Matrix& activations, const Vector& share, const Ve
   sd.head(binary_) = (binary_mean.array() * (1 - binary_mean.array())).sqrt();
   scale_ = times_t(sd, sd);
   const Matrix centered = activations.colwise() - Vector(times(activations, share));
-  correlation_ -= data_correlation_;
-  data_correlation_ =
+  const Matrix excess = correlation_ - data_correlation_;
+  const Matrix fresh =
       own_pairs(times_t(centered * share.asDiagonal(), centered).cwiseQuotient(scale_));
-  correlation_ += data_correlation_;
+  const Matrix drift = fresh - std::exchange(data_correlation_, fresh);
+  correlation_ += drift;
+  // The units turn steadily, so the excess goes on as it did for a like drift.
+  if (++follows_ > 2) {
+    const double likeness = dot(drift, last_drift_) / (last_drift_.squaredNorm() + kTiny);
+    correlation_ += std::clamp(likeness, 0.0, 1.0) * (excess - last_excess_);
+  }
+  last_excess_ = excess;
+  last_drift_ = drift;
 }
 
-Matrix LinearHalf::note_stiffness(const Matrix& fresh) {
-  stiffness_ = remembered_stiffness(own_pairs(fresh.cwiseProduct(scale_.cwiseAbs2())), stiffness_);
+Stiffness LinearHalf::note_stiffness(const Stiffness& fresh) {
+  const Stiffness last = std::exchange(stiffness_, fresh.scaled(scale_));
+  stiffness_.remember(last);
   const Matrix tie = tie_.cwiseQuotient(scale_).topLeftCorner(binary_, binary_);
-  return fresh.topLeftCorner(binary_, binary_) + times_t(tie.diagonal(), tie.diagonal()) +
-         tie.cwiseAbs2();
+  return fresh.head(times_t(tie.diagonal(), tie.diagonal()) + tie.cwiseAbs2());
 }
 
 // Conjugate gradients, with the Hessian's diagonal as the preconditioner.
 Matrix LinearHalf::newton_direction(const Matrix& gradient, const Matrix& precision) const {
   const Vector own = precision.diagonal();
-  const Matrix diagonal = stiffness_ + times_t(own, own) + precision.cwiseAbs2();
+  const Matrix diagonal = stiffness_.own() + times_t(own, own) + precision.cwiseAbs2();
   const auto bend = [&](const Matrix& change) {
     const Matrix bent = times(times(precision, change), precision);
-    return own_pairs((bent + bent.transpose()) / 2 + stiffness_.cwiseProduct(change));
+    return own_pairs((bent + bent.transpose()) / 2 + stiffness_(change));
   };
   return conjugate_gradients(gradient, diagonal, bend, dot);
 }
@@ -96,8 +103,8 @@ void LinearHalf::step(const Matrix& binary_covariance) {
   Inverse inverse;
   const auto value_at = [&](const Matrix& correlation) {
     inverse = invert_definite(fixed + correlation);
-    return dot(stiffness_, (correlation - origin).cwiseAbs2()) / 2 - dot(couplings, correlation) -
-           inverse.log_determinant;
+    return dot(stiffness_(correlation - origin), correlation - origin) / 2 -
+           dot(couplings, correlation) - inverse.log_determinant;
   };
   double value = value_at(correlation_);
   for (double shrinkage = kFirstShrinkage; value == kInfinity && shrinkage <= 1; shrinkage *= 2) {
@@ -106,7 +113,7 @@ void LinearHalf::step(const Matrix& binary_covariance) {
   }
   for (int done = 0; done < kMostCovarianceSteps; ++done) {
     const Matrix gradient =
-        own_pairs(stiffness_.cwiseProduct(correlation_ - origin) - couplings - inverse.matrix);
+        own_pairs(stiffness_(correlation_ - origin) - couplings - inverse.matrix);
     Matrix direction = newton_direction(gradient, inverse.matrix);
     const bool is_last = -dot(gradient, direction) < kLastDecrement;
     double trial = value_at(correlation_ + direction);

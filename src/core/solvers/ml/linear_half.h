@@ -5,6 +5,7 @@
 #define RBMNET_CORE_SOLVERS_ML_LINEAR_HALF_H
 
 #include "core/model/model.h"
+#include "core/solvers/ml/stiffness.h"
 #include "core/support/states.h"
 
 namespace rbmnet {
@@ -24,7 +25,7 @@ class LinearHalf {
   void follow(const Matrix& activations, const Vector& share, const Vector& binary_mean);
   void note_energy(const Quadratic& of_weights) { energy_ = of_weights; }
   // Returns the binary pairs' stiffness, to which the linear units add.
-  Matrix note_stiffness(const Matrix& fresh);
+  Stiffness note_stiffness(const Stiffness& fresh);
   // Moves the covariance so as to take up the slack, given that of the binary units.
   void step(const Matrix& binary_covariance);
 
@@ -49,7 +50,11 @@ class LinearHalf {
   // The next four are for units of variance one, and the first three zero but for its own pairs.
   Matrix correlation_;
   Matrix data_correlation_;
-  Matrix stiffness_;
+  Stiffness stiffness_;
+  // The excess at the last follow(), and how far the data had then moved.
+  Matrix last_excess_;
+  Matrix last_drift_;
+  Index follows_ = 0;
   // Minus twice the log density of the linear units given the binary, as a quadratic form.
   Matrix tie_;
   Quadratic energy_;

@@ -34,7 +34,7 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
         {objective, penalty, &states, activations, std::max(effort.threshold, kFinestInSingle),
          std::min(effort.most_iterations, allowed)},
         multipliers, model);
-    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent))) {
+    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent()))) {
       return {result.outcome,
               objective.value(model, states) + penalty.value(model.weights),
               std::move(result.activations),
@@ -51,10 +51,9 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
 
 }  // namespace
 
-Minimum minimize(const Problem& problem, const ElasticNet& penalty, const Matrix* activations,
-                 const Effort& effort, Memory& memory, Model& model, Random random,
-                 Workers& workers) {
-  const Objective objective(problem, workers);
+Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Matrix* activations,
+                 const Effort& effort, Memory& memory, Model& model, Random random) {
+  const Problem& problem = objective.problem();
   const Expectation& expectation = expectation_for_fit(*problem.hidden);
   if (!expectation.is_exact()) {
     return (problem.is_quadratic() ? minimize_relaxed : minimize_on_samples)(

@@ -18,6 +18,7 @@ struct Minimum {
   double objective;  // less the null model's
   Matrix activations;
   Matrix node_sums;  // as in ModelSide, or empty
+  double error = 0;  // as in Solution
 };
 
 // What one solution hands on to the next, with a row for each unit.
@@ -27,9 +28,8 @@ struct Memory {
 };
 
 // Non-null `activations` stand in for the model's posterior at first.
-Minimum minimize(const Problem& problem, const ElasticNet& penalty, const Matrix* activations,
-                 const Effort& effort, Memory& memory, Model& model, Random random,
-                 Workers& workers);
+Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Matrix* activations,
+                 const Effort& effort, Memory& memory, Model& model, Random random);
 
 }  // namespace rbmnet
 

@@ -5,10 +5,6 @@
 namespace rbmnet {
 namespace {
 
-// On the covariance, where the stiffness inverts it.
-constexpr double kStiffnessRidge = 0.005;
-// The share of the last stiffness that is kept as a floor.
-constexpr double kStiffnessMemory = 0.8;
 constexpr double kSmallestVariance = 1e-12;
 
 Matrix scaled_by(const Matrix& matrix, const Vector& scale) {
@@ -65,27 +61,13 @@ void Multiplier::follow(const Matrix& activations, const Vector& share, const Ve
   covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), deficit_);
 }
 
-// Correlated features enter and leave together, and those that have left may soon be back.
-Matrix remembered_stiffness(const Matrix& fresh, const Matrix& last) {
-  return last.size() == 0 ? fresh : fresh.cwiseMax(kStiffnessMemory * last);
-}
-
-void Multiplier::note_stiffness(const Matrix& fresh) {
-  stiffness_ = remembered_stiffness(fresh, stiffness_);
+void Multiplier::note_stiffness(Stiffness fresh) {
+  fresh.remember(stiffness_);
+  stiffness_ = std::move(fresh);
 }
 
 void Multiplier::step(const Matrix& slack) {
-  covariance_ = nearly_definite(covariance_ - slack.cwiseQuotient(stiffness_), deficit_);
-}
-
-Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double anchoring) {
-  Matrix regular = covariance;
-  regular.diagonal() *= 1 + (kStiffnessRidge + anchoring);
-  const Vector precision =
-      solve_symmetric(regular, Matrix::Identity(regular.rows(), regular.rows())).diagonal();
-  const Matrix one_way =
-      reported * precision.cwiseMax(covariance.diagonal().cwiseInverse()).asDiagonal();
-  return one_way + one_way.transpose();
+  covariance_ = nearly_definite(covariance_ - stiffness_.solve(slack), deficit_);
 }
 
 double needed_anchoring(const Matrix& covariance) {

@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_MULTIPLIER_H
 #define RBMNET_CORE_SOLVERS_ML_MULTIPLIER_H
 
-#include "core/support/linalg.h"
+#include "core/solvers/ml/stiffness.h"
 
 namespace rbmnet {
 
@@ -21,9 +21,9 @@ class Multiplier {
   // Takes the data's part from new activations, whose mean is given, and keeps the excess.
   void follow(const Matrix& activations, const Vector& share, const Vector& mean);
 
-  // How fast each coupling of the weights falls as the covariance grows. Empty until it is noted.
-  const Matrix& stiffness() const { return stiffness_; }
-  void note_stiffness(const Matrix& fresh);
+  // Of each pair's own. Empty until it is noted.
+  const Matrix& stiffness() const { return stiffness_.own(); }
+  void note_stiffness(Stiffness fresh);
 
   // Moves the covariance so as to take up the slack.
   void step(const Matrix& slack);
@@ -32,18 +32,11 @@ class Multiplier {
   double deficit_;
   Matrix covariance_;
   Matrix data_correlation_;
-  Matrix stiffness_;
+  Stiffness stiffness_;
 };
-
-// The fresh stiffness, but not far below the last.
-Matrix remembered_stiffness(const Matrix& fresh, const Matrix& last);
 
 // A multiple of its diagonal that makes a covariance definite with room to spare.
 double needed_anchoring(const Matrix& covariance);
-
-// The stiffness of each coupling, from that of a StepReport and the covariance that it assumed.
-// `anchoring` is the one that the step had.
-Matrix coupling_stiffness(const Matrix& reported, const Matrix& covariance, double anchoring);
 
 }  // namespace rbmnet
 

@@ -6,6 +6,16 @@
 #include "core/model/marginal.h"
 
 namespace rbmnet {
+namespace {
+
+// A held step goes a third of the way in the couplings, which averages the noise of several
+// samples.
+constexpr double kHoldingStiffness = 2;
+// The variance is under this power of the states' weights, which nearly all likely states share.
+constexpr double kHoldingBeta = 0.25;
+
+}  // namespace
+
 Objective::Objective(const Problem& problem, Workers& workers)
     : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
@@ -25,11 +35,15 @@ Statistics Objective::null_missing(const Matrix& activations) const {
   return total;
 }
 
-Objective Objective::holding(const Matrix& activations) const {
+Objective Objective::holding(const Matrix& activations, const Model& origin,
+                             const StateGrid& states) const {
   Objective held = *this;
   if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0) return held;
   const Matrix weighted = activations * problem_.data.share().asDiagonal();
-  DataSide& side = held.held_.emplace(DataSide{{}, activations, 0});
+  auto& [side, tables, shares] =
+      held.held_.emplace(Held{{{}, activations, 0}, energies(origin, states), {}});
+  for (const Matrix& table : tables)
+    normalize_log_weights(shares.emplace_back(kHoldingBeta * table));
   side.statistics.vh = problem_.data.correlate(weighted, workers_, Precision::kSingle);
   side.statistics.v = problem_.observed.v;
   side.statistics.vv = problem_.observed.vv;
@@ -49,8 +63,8 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   const Data& data = problem_.data;
   const Vector& share = data.share();
   if (held_) {
-    const Statistics& seen = held_->statistics;
-    return {seen, held_->activations,
+    const Statistics& seen = held_->data.statistics;
+    return {seen, held_->data.activations,
             -seen.vh.cwiseProduct(model.weights).sum() - seen.h.dot(model.hidden_bias)};
   }
   DataSide side{{}, {}, 0};
@@ -101,7 +115,17 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine = problem_.at_node(model, node);
     Matrix& chances = energies[node];
+    Matrix pull;
+    if (held_) {
+      const Matrix& shares = held_->shares[node];
+      Matrix change =
+          (states.log_weights().array() > -kInfinity).select(chances - held_->energies[node], 0);
+      change.array() -= change.cwiseProduct(shares).sum();
+      pull = kHoldingStiffness * change.cwiseProduct(shares);
+      log_partition += offsets.weights[node] * pull.cwiseProduct(change).sum() / 2;
+    }
     log_partition += offsets.weights[node] * normalize_log_weights(chances);
+    if (held_) chances += pull;
     chances *= offsets.weights[node];
     HiddenMoments moments = states.moments(chances);
     if (model.linear_units() > 0) {
@@ -134,14 +158,21 @@ double Objective::visible_loss(const Model& model) const {
 
 // Without weights the layers are independent, so one state stands for all.
 double Objective::null_value() const {
+  if (null_value_) return *null_value_;
   const Model& null = problem_.null_model;
   const Vector inputs = null.hidden_bias.head(null.binary_units());
   const Vector log_weight = problem_.hidden->binary().marginals(inputs, workers_).log_normalizer;
-  return value(null, StateGrid::listing(0 * inputs, log_weight));
+  return null_value_.emplace(value(null, StateGrid::listing(0 * inputs, log_weight)));
 }
 
 void Objective::calibrate(Model& model, const StateGrid& states) const {
   rbmnet::calibrate(model, visible(), problem_.offsets, states, workers_);
+}
+
+void Objective::balance(Model& model, const StateGrid& states) const {
+  model.hidden_bias +=
+      balancing_shift(problem_, posterior_.observed_inputs(model, workers_, Precision::kSingle),
+                      states, energies(model, states), workers_);
 }
 
 double Objective::value(const Model& model, const StateGrid& states) const {

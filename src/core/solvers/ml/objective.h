@@ -53,7 +53,9 @@ class Objective {
 
   // Without the gradient, and with the data in single precision.
   double value(const Model& model, const StateGrid& states) const;
-  double null_value() const;
+  double null_value() const;  // computed once
+  // Moves the hidden biases to their best. It is for complete samples and binary units.
+  void balance(Model& model, const StateGrid& states) const;
   // Gives the linear units mean 0 and variance 1 under the model, where value() is least.
   void calibrate(Model& model, const StateGrid& states) const;
   // It first calibrates the model or, under a sparsity target, moves the hidden biases to their
@@ -61,10 +63,11 @@ class Objective {
   // multiplied. Single precision is ample for those.
   Evaluation evaluate(Model& model, const StateGrid& states,
                       const DataProducts* near = nullptr) const;
-  // The maximisation step of EM: evaluate() then holds the samples' hidden means fixed, which makes
-  // it convex in the weights. Missing cells, sparsity and linear units need the true posterior, and
-  // keep it.
-  Objective holding(const Matrix& activations) const;
+  // The maximisation step of EM from `origin`, on a sample of states. evaluate() then holds the
+  // samples' hidden means fixed, which makes it convex in the weights. A few states carry most of
+  // the sample's weight, too few to pin the couplings, so it also charges for the variance of the
+  // change in log p(h) over many. Missing cells, sparsity and linear units keep the true objective.
+  Objective holding(const Matrix& activations, const Model& origin, const StateGrid& states) const;
   // At a model whose activations are known.
   DataProducts products(const Model& model, const Matrix& activations) const;
 
@@ -79,7 +82,14 @@ class Objective {
   const Problem& problem_;
   Posterior posterior_;
   Workers& workers_;
-  std::optional<DataSide> held_;
+  struct Held {
+    DataSide data;
+    // At each node of the offsets: the origin's energies, and the states' shares in the variance.
+    std::vector<Matrix> energies;
+    std::vector<Matrix> shares;
+  };
+  std::optional<Held> held_;
+  mutable std::optional<double> null_value_;
 };
 
 }  // namespace rbmnet

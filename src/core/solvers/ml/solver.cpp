@@ -8,7 +8,6 @@ namespace {
 
 // A feature this close to entering is worked on from the start.
 constexpr double kNearEntry = 0.85;
-constexpr Index kRoughIterations = 30;
 constexpr Index kCoarseIterations = 8;
 // A rough solution is well within the sampling noise of the gradient, which is one over sqrt(N).
 constexpr double kRoughShareOfNoise = 0.3;
@@ -89,14 +88,14 @@ class MlSolver final : public Solver {
       Minimum minimum = solve_part(units, active, penalty, activations, effort, model);
       outcome = outcome.then(minimum.outcome);
       if (takes_all || !admits_features)
-        return {outcome, minimum.objective, std::move(minimum.activations)};
+        return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
 
       ++outcome.passes;
       const Vector scores = scores_of(minimum.activations, minimum.node_sums);
       const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
       const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
       if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) {
-        return {outcome, minimum.objective, std::move(minimum.activations)};
+        return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
       }
       const Indices near = features_near_entry(scores, penalty, model, kNearEntry);
       Indices merged;
@@ -118,13 +117,13 @@ class MlSolver final : public Solver {
     if (!can_drop_units(problem_)) return first_indices(units_);
     if (activations == nullptr) return model.live_units();
     const Vector spread = activations->rowwise().maxCoeff() - activations->rowwise().minCoeff();
-    return which(model.unit_strength().array() > 0 || spread.array() > kLeastSpread);
+    return which(model.is_live() || spread.array() > kLeastSpread);
   }
 
   // The other units and features are left as in the null model.
   Minimum solve_part(const Indices& units, const Indices& features, const ElasticNet& penalty,
                      const Matrix* activations, const Effort& effort, Model& model) {
-    const Vector is_live = (model.unit_strength().array() > 0).cast<double>();
+    const Vector is_live = model.is_live().cast<double>();
     const Multipliers& kept = memory_.multipliers;
     const Indices binary = model.binary_among(units);
     Memory memory{
@@ -134,18 +133,20 @@ class MlSolver final : public Solver {
          pick(kept.surplus.cwiseProduct(is_live), binary)},
         pick_rows(memory_.landmarks, binary)};
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
-    const auto minimize_part = [&](const Problem& problem, const ElasticNet& terms, Model& part) {
+    const auto minimize_part = [&](const Objective& objective, const ElasticNet& terms,
+                                   Model& part) {
       // A unit that was off for good comes back at even odds.
       part.hidden_bias = (part.hidden_bias.array() == kOffBias).select(0, part.hidden_bias);
-      return minimize(problem, terms, activations != nullptr ? &own : nullptr, effort, memory, part,
-                      random_.split(), workers_);
+      return minimize(objective, terms, activations != nullptr ? &own : nullptr, effort, memory,
+                      part, random_.split());
     };
     Minimum minimum;
     if (length(units) == units_ && length(features) == model.features()) {
-      minimum = minimize_part(problem_, penalty, model);
+      if (!whole_) whole_.emplace(problem_, workers_);
+      minimum = minimize_part(*whole_, penalty, model);
     } else {
       Model part = model.subset(features).given(units, Vector::Zero(units_));
-      minimum = minimize_part(problem_.subset(units, features, workers_),
+      minimum = minimize_part({problem_.subset(units, features, workers_), workers_},
                               penalty.subset(units, features), part);
       model = problem_.null_model;
       if (problem_.hidden->is_limited())
@@ -157,7 +158,7 @@ class MlSolver final : public Solver {
                 spread_rows(memory.multipliers.surplus, binary, units_)},
                spread_rows(memory.landmarks, binary, units_)};
     return {minimum.outcome, minimum.objective, spread(minimum.activations),
-            spread(minimum.node_sums)};
+            spread(minimum.node_sums), minimum.error};
   }
 
   const Problem& problem_;
@@ -166,6 +167,7 @@ class MlSolver final : public Solver {
   Workers& workers_;
   Index units_;
   Memory memory_;
+  std::optional<Objective> whole_;  // of all units and features, once it has been needed
 };
 
 }  // namespace

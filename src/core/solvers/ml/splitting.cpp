@@ -20,6 +20,8 @@ constexpr double kDeficit = 0.01;
 constexpr double kRelaxedDeficit = 0.3;
 // Dense weights meet that negative curvature in full, and run away unless each step is held back.
 constexpr double kRelaxedAnchoring = 1.5;
+// A step costs about a third of a pass over the data. Under momentum a lag turns into a swing, so
+// there the steps go on until the slack costs this share of the round's squared change.
 constexpr Index kGaussianStepsPerRound = 3;
 constexpr Index kLinearStepsPerRound = 16;
 constexpr double kLagShare = 0.2;
@@ -27,7 +29,6 @@ constexpr Index kLongestWait = 8;    // rounds without an expectation step
 constexpr Index kLongestStall = 25;  // rounds without a small slack
 // Keeps the mean of h attainable, however saturated the activations.
 constexpr double kMeanMargin = 1e-7;
-constexpr double kLeastStiffness = 1e-3;  // of a coupling that no weight reaches
 
 // What a slack costs, in nats. Below the first there is nothing to take up. Below the second, for
 // each unit, the model is consistent, and below the third its posterior is of use.
@@ -42,7 +43,9 @@ constexpr double kFlareFactor = 10;  // a loss that grows by this much has flare
 constexpr double kCountedShare = 0.1;
 constexpr double kSettledShare = 0.01;
 constexpr double kMostUncounted = 1e-3;
-// Starts are compared by rough fits, whose linear units must have found their rotation.
+// Linear units creep round for long after their scores have settled, so they get a multiple of the
+// threshold. Starts are compared by rough fits, which must still have found their rotation.
+constexpr double kTurnShare = 3;
 constexpr double kCoarsestTurn = 3e-3;
 
 // The share of the way to new activations that the statistics go. Under a sparsity target it falls
@@ -50,7 +53,6 @@ constexpr double kCoarsestTurn = 3e-3;
 constexpr double kFirstTargetRate = 0.7;
 constexpr double kLastTargetRate = 0.05;
 constexpr double kTargetRateRounds = 60;
-constexpr Index kLeastTargetRounds = 29;
 constexpr double kLongRate = 4;  // above 5.8, a long step and a plain one together could diverge
 
 // A Newton step of the features that are not Gaussian may upset log p(h) by about this sd. Its size
@@ -97,7 +99,7 @@ class Splitter {
   double slack_loss() const { return multiplier_.loss_of(slack()) + linear_.slack_loss(); }
   double consistent_loss() const { return kConsistentLoss * units(); }
   double units() const { return static_cast<double>(model_.units()); }
-  double settled_turn() const { return std::min(task_.threshold, kCoarsestTurn); }
+  double settled_turn() const { return std::min(kTurnShare * task_.threshold, kCoarsestTurn); }
   Index binary() const { return model_.binary_units(); }
 
   double expectation_rate() const;
@@ -174,7 +176,12 @@ void Splitter::expect() {
     statistics_.approach(*task_.activations, objective.null_missing(*task_.activations), 1);
   } else {
     Statistics missing;
-    Matrix fresh = targeted_activations(objective, model_, round_, surplus_, missing).activations;
+    const Matrix products =
+        steps_.reads_data() ? steps_.inputs()
+                            : problem_.data.project(model_.weights, workers_, Precision::kSingle);
+    Matrix fresh = targeted_activations(objective, model_, products.colwise() + model_.hidden_bias,
+                                        round_, surplus_, missing)
+                       .activations;
     if (is_exact() && caution_ == 1) statistics_.add_momentum(fresh);
     const double change =
         statistics_.approach(fresh, missing, round_ == 0 ? 1 : expectation_rate());
@@ -182,7 +189,12 @@ void Splitter::expect() {
   }
   ++expectations_;
   last_expectation_ = round_;
-  steps_.set_data(statistics_.seen());
+  if (steps_.reads_data()) {
+    steps_.add_data(statistics_.change());
+  } else {
+    statistics_.count_change();
+    steps_.set_data(statistics_.seen());
+  }
 
   mean_ = (1 - kMeanMargin) * statistics_.seen().h.head(binary()).array().max(0.0).min(1.0) +
           kMeanMargin * problem_.hidden->even_activity();
@@ -237,9 +249,8 @@ StepReport Splitter::step_features(bool is_first) {
   if (!is_first) return report;
   if (!features_.non_gaussian.empty() && binary() > 0) step_non_gaussian_features(assumed, report);
 
-  const Matrix stiffness = coupling_stiffness(report.stiffness, covariance, assumed.anchoring);
   multiplier_.note_stiffness(
-      linear_.note_stiffness((caution_ * stiffness).array() + kLeastStiffness));
+      linear_.note_stiffness({caution_ * report.stiffness, covariance, assumed.anchoring}));
   return report;
 }
 
@@ -270,8 +281,6 @@ StepReport Splitter::maximize() {
   weigh_states();
   StepReport report = step_features(true);
   step_hidden();
-  // Linear units take momentum, which turns any lag of the multiplier into a swing. Their slack is
-  // taken up until it is small beside the round's change, or beside what counts as settled.
   const bool has_momentum = is_exact() && model_.linear_units() > 0;
   const double settled = report.nonzero * std::pow(settled_turn(), 2) / 2;
   const double small =
@@ -297,8 +306,12 @@ void Splitter::note_sound_model() {
 // Brings the model up to date, and keeps it if its slack is the smallest yet, or small.
 void Splitter::save() {
   const bool is_sound = loss_ < std::max(sound_loss_, consistent_loss());
-  if (!is_sound && !sound_) sound_ = model_;
-  steps_.save(linear_.mean(), model_);
+  if (!is_sound && !sound_) {
+    steps_.save(model_);
+    sound_ = model_;
+  }
+  steps_.keep(linear_.mean());
+  if (!steps_.reads_data()) steps_.save(model_);
   linear_.save(model_);
   model_.hidden_bias.head(binary()) = ising_.field - gaussian_.field + times(slack(), mean_);
   if (!is_sound) return;
@@ -343,12 +356,12 @@ void Splitter::judge(const StepReport& report) {
   const auto mean_square = [&](double total) { return total / (report.nonzero + 1); };
   if (is_relaxed()) {
     // Under a target, the objective goes on falling for as long as the rate does.
-    const bool has_annealed = !problem_.sparsity || round_ >= kLeastTargetRounds;
+    const bool has_annealed = !problem_.sparsity || round_ + 1 >= kRoughIterations;
     is_settled_ = round_ > 1 && has_annealed &&
                   std::sqrt(mean_square(report.squared_change)) < task_.threshold &&
                   loss_ < task_.threshold * units();
   } else if (model_.linear_units() > 0 && round_ > 1) {
-    // Linear units turn for long after the objective has settled. The slack counts as a change.
+    // The slack counts as a change.
     const double change = std::sqrt(mean_square(std::max(report.squared_change, 2 * loss_)));
     is_settled_ = is_settled_ || change < settled_turn();
   }
@@ -364,20 +377,24 @@ Split Splitter::run() {
     judge(maximize());
   }
   if (round_ > 0) save();
+  steps_.save(model_);
   if (sound_) model_ = std::move(*sound_);
   if (problem_.sparsity) {
     Statistics unused;
+    const Matrix inputs =
+        task_.objective.posterior().observed_inputs(model_, workers_, Precision::kSingle);
     model_.hidden_bias.head(binary()) +=
-        targeted_activations(task_.objective, model_, round_, surplus_, unused).shift;
+        targeted_activations(task_.objective, model_, inputs, round_, surplus_, unused).shift;
   }
   if (!is_relaxed()) task_.objective.calibrate(model_, states());
-  return {{converged_, expectations_},
-          statistics_.activations(),
-          sound_loss_ < consistent_loss(),
-          sound_loss_};
+  return {{converged_, expectations_}, statistics_.activations(), sound_loss_};
 }
 
 }  // namespace
+
+bool Split::is_consistent() const {
+  return slack_loss < kConsistentLoss * static_cast<double>(activations.rows());
+}
 
 Split split(const SplittingTask& task, Multipliers& multipliers, Model& model) {
   Splitter splitter(task, multipliers, model);

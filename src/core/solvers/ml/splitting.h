@@ -11,6 +11,9 @@
 
 namespace rbmnet {
 
+// The most steps of a rough fit. Under a sparsity target, no split settles in fewer rounds.
+constexpr Index kRoughIterations = 30;
+
 struct SplittingTask {
   const Objective& objective;
   const ElasticNet& penalty;
@@ -24,8 +27,10 @@ struct SplittingTask {
 struct Split {
   Outcome outcome;
   Matrix activations;
-  bool is_consistent;  // whether the weights' couplings are those of the Ising model
-  double slack_loss;   // what their difference costs, in nats
+  // What it costs, in nats, that the weights' couplings are not quite those of the Ising model.
+  double slack_loss;
+
+  bool is_consistent() const;
 };
 
 // What one solution hands on to the next.
