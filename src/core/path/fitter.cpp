@@ -58,8 +58,10 @@ bool Fitter::shed_units(double lambda, Model& model) {
     const Indices live = trial.binary_among(trial.live_units());
     if (is_enumerable(length(live), *problem_.hidden)) return false;
     const Vector on = activity(trial);
-    Indices weakest = slice(ranked(pick(unit_importance(problem_, trial, on), live)), 0,
-                            length(live) / kUnitsPerShed);
+    // Exact sums can judge the units one by one.
+    Index count = length(live) / kUnitsPerShed;
+    while (is_enumerable(length(live) - count + 1, *problem_.hidden)) --count;
+    Indices weakest = slice(ranked(pick(unit_importance(problem_, trial, on), live)), 0, count);
     for (Index& unit : weakest) unit = live[unit];
     trial = without_units(trial, weakest, on);
     smaller = solver_->solve(penalties_.at(lambda), Accuracy::kFull, nullptr, trial);

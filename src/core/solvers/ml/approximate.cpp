@@ -92,33 +92,30 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
     landmarks.means = problem.hidden_means(model, objective.workers());
     states = redraw(objective, expectation, model, &states, landmarks, random);
     const double value = value_on(states);
-    normalize_log_weights(e);
-    return 1 / e.squaredNorm();
-  }());
-  const double scale = std::abs(value) + kLeastScale;
-  // One draw can be lucky, so a growing model needs two in a row.
-  const bool is_close = value - fitted < trusted_gap * scale;
-  const bool is_trusted = (std::exchange(was_close, is_close) || !grows) && is_close;
-  const double progress = std::exchange(last_fitted, fitted) - fitted;
-  const bool has_stalled = std::max(progress, best.objective - value) < kSampledNoise * scale;
-  best.outcome = {is_trusted && (has_stalled || descent.outcome.converged),
-                  best.outcome.passes + descent.outcome.passes};
-  if (value < best.objective && (is_trusted || !grows)) {
-    best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
-    best_model = model;
+    const double scale = std::abs(value) + kLeastScale;
+    // One draw can be lucky, so a growing model needs two in a row.
+    const bool is_close = value - fitted < trusted_gap * scale;
+    const bool is_trusted = (std::exchange(was_close, is_close) || !grows) && is_close;
+    const double progress = std::exchange(last_fitted, fitted) - fitted;
+    const bool has_stalled = std::max(progress, best.objective - value) < kSampledNoise * scale;
+    best.outcome = {is_trusted && (has_stalled || descent.outcome.converged),
+                    best.outcome.passes + descent.outcome.passes};
+    if (value < best.objective && (is_trusted || !grows)) {
+      best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
+      best_model = model;
+    }
+    // New units that do not pay even on their own sample never will.
+    if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kSampledNoise * scale)
+      break;
   }
-  // New units that do not pay even on their own sample never will.
-  if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kSampledNoise * scale)
-    break;
-}
-// An earlier sample may have lacked a mode that is known by now.
-model = std::move(best_model);
-landmarks.means = best.activations;
-best.objective = std::max(
-    best.objective, value_on(redraw(objective, expectation, model, nullptr, landmarks, random)));
-best.error = kSampledShare * std::abs(best.objective) + kSampledNats;
-memory.landmarks = landmarks.states;
-return best;
+  // An earlier sample may have lacked a mode that is known by now.
+  model = std::move(best_model);
+  landmarks.means = best.activations;
+  best.objective = std::max(
+      best.objective, value_on(redraw(objective, expectation, model, nullptr, landmarks, random)));
+  best.error = kSampledShare * std::abs(best.objective) + kSampledNats;
+  memory.landmarks = landmarks.states;
+  return best;
 }
 
 // The rounds can circle a solution without settling, so they also end once its value has stalled.
