@@ -8,7 +8,7 @@ namespace {
 constexpr double kStiffnessRidge = 0.005;  // on the covariance, which may be singular
 constexpr double kLeastStiffness = 1e-3;   // of a coupling that no weight reaches
 constexpr double kStiffnessMemory = 0.8;   // the share of the last that is kept as a floor
-constexpr double kVarianceShare = 1.2;  // the variances give way too
+constexpr double kVarianceShare = 1.2;     // the variances give way too
 
 }  // namespace
 
@@ -17,7 +17,8 @@ constexpr double kVarianceShare = 1.2;  // the variances give way too
 Stiffness::Stiffness(const Matrix& reported, const Matrix& covariance, double anchoring) {
   const Index units = covariance.rows();
   const double alone = reported.trace();
-  const double density = (reported.sum() - alone) / (static_cast<double>(units - 1) * alone + kTiny);
+  const double density =
+      (reported.sum() - alone) / (static_cast<double>(units - 1) * alone + kTiny);
   Matrix regular = std::min(density, 1.0) * covariance;
   regular.diagonal() = (1 + kStiffnessRidge + anchoring) * covariance.diagonal();
   const Matrix precision = solve_symmetric(regular, Matrix::Identity(units, units));
@@ -36,7 +37,9 @@ Matrix Stiffness::operator()(const Matrix& change) const {
 }
 
 Matrix Stiffness::solve(const Matrix& couplings) const {
-  return conjugate_gradients(-couplings, own_, *this, [](const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); });
+  return conjugate_gradients(-couplings, own_, *this, [](const Matrix& a, const Matrix& b) {
+    return a.cwiseProduct(b).sum();
+  });
 }
 
 Stiffness Stiffness::scaled(const Matrix& scale) const {
