@@ -23,7 +23,7 @@ test_that("three omics fit jointly with mutations, though most tumours lack them
   mutations <- extended_cohort("brca_mut")$x
   mutations <- mutations[, Matrix::colSums(mutations) >= 20L]
   blocks$mutations <- mutations
-  fit <- suppressMessages(rbmnet(blocks, lambda = c(1, 0.02)))
+  fit <- expecting_advice(suppressMessages(rbmnet(blocks, lambda = c(1, 0.02))), "copies of each")
   expect_informative(fit)
 })
 

@@ -5,12 +5,12 @@
 #ifndef RBMNET_CORE_SUPPORT_LINALG_H
 #define RBMNET_CORE_SUPPORT_LINALG_H
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <vector>
 
-#include <algorithm>
-#include <cmath>
 #include "core/kernels/isa.h"
 #include "core/support/eigen.h"
 

@@ -155,6 +155,7 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   const auto step_tile = [&](Index number, StepReport& report) {
     Tile& tile = tiles_[number];
     Singles scratch = is_detailed ? tile.loadings : Singles();
+    const Floats old_variance = is_detailed ? tile.variance : Floats();
     tile.step(data_covariances_[number], covariance, anchored, anchoring);
     const Floats precision = tile.variance.inverse();
     const auto change_of = [&](Index unit) -> LassoChange {
@@ -173,6 +174,8 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
       report.squared_change += sums.total * curvature;
       report.nonzero += sums.nonzero;
     }
+    // The curvature in a log variance is a half.
+    report.squared_change += (old_variance * precision - 1).square().sum() / 2;
     add_inner_products(as_packed(weights), as_packed(scratch), report.stiffness.data());
   };
   StepReport report = objective_.workers().sum_ranges(

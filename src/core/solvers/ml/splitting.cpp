@@ -66,7 +66,6 @@ class Splitter {
  public:
   Splitter(const SplittingTask& task, const Multipliers& multipliers, Model& model)
       : task_(task),
-
         problem_(task.objective.problem()),
         workers_(task.objective.workers()),
         features_(task.objective.visible().all),
@@ -80,7 +79,6 @@ class Splitter {
         statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted), workers_),
         surplus_(multipliers.surplus) {
     ising_.constant = 0;
-
     note_sound_model();
   }
 
@@ -116,7 +114,6 @@ class Splitter {
   void judge(const StepReport& report);
 
   const SplittingTask& task_;
-
   const Problem& problem_;
   Workers& workers_;
   const FeatureSet& features_;
