@@ -29,7 +29,8 @@ warn_of_convergence <- function(fit) {
   control <- fit$settings$control
   if (is.null(control$epochs) && !all(fit$converged)) {
     warn("The solver did not converge at lambda = ",
-         list_some(signif(fit$lambda[!fit$converged], 3L)), ": it stalled, or reached `maxit` = ",
+         list_some(signif(fit$lambda[!fit$converged], 3L)), ": it stalled, ",
+         if (fit$method != "ml") "ended below the null model, ", "or reached `maxit` = ",
          control$maxit, ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger lambdas ",
          "or fewer units.")
   }

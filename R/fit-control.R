@@ -44,8 +44,9 @@
 #' zero over the second half, and a given one stays as it is.
 #'
 #' With thousands of features the chain barely leaves its start, so neither form sees the model's
-#' own distribution. Expect a lower held-out likelihood than from `"ml"`, most of all at small
-#' lambda.
+#' own distribution. With the default steps and up to 15 units, the hidden biases are therefore set
+#' last by maximum likelihood. Still expect a lower held-out likelihood than from `"ml"`, most of
+#' all at small lambda.
 #'
 #' @return A list of the settings, of class `rbmnet.control`.
 #' @examples

@@ -1,6 +1,7 @@
 #include "core/path/path.h"
 #include "core/solvers/ml/couplings.h"
 #include "core/solvers/ml/objective.h"
+#include "core/solvers/ml/stiffness.h"
 #include "oracles.h"
 
 // A family that the core has never heard of: the successes in two trials, as in a genotype.
@@ -65,6 +66,86 @@ TEST_CASE("the objective's gradient is its derivative, with missing cells, offse
       REQUIRE(std::abs(slope(model.visible_bias[at]) - gradient.visible_bias[at]) < 1e-6);
     for (Index at = 0; at < 4; ++at)
       REQUIRE(std::abs(slope(model.hidden_bias[at]) - gradient.hidden_bias[at]) < 1e-6);
+  }
+}
+
+TEST_CASE("a held objective touches the true one at its origin, and lies above it elsewhere") {
+  Random random(21);
+  Workers workers(1);
+  for (const Family* family : all_families()) {
+    const Matrix x = planted(*family, 30, 6, random);
+    const Hidden hidden = make_hidden_layer(4, 0, 3);
+    const Prepared prepared = prepared_from(x, *family, hidden, nullptr, {}, workers);
+    const Objective objective(prepared.problem, workers);
+    const StateGrid states = hidden->all_states();
+    Model model = prepared.problem.null_model;
+    model.weights = normals(4, 6, random, 0.4);
+    const Evaluation origin = objective.evaluate(model, states);
+    const Objective held = objective.holding(origin.data.activations, model, states);
+    const Evaluation touching = held.evaluate(model, states);
+    REQUIRE(distance(touching.gradient.weights, origin.gradient.weights) < 1e-5);
+
+    model.weights += normals(4, 6, random, 0.3);
+    const Evaluation moved = held.evaluate(model, states);
+    REQUIRE(moved.value - touching.value > objective.evaluate(model, states).value - origin.value);
+    for (Index at = 0; at < 24; ++at) {
+      Model above = model;
+      Model below = model;
+      above.weights(at) += 1e-5;
+      below.weights(at) -= 1e-5;
+      const double rise = held.evaluate(above, states).value - held.evaluate(below, states).value;
+      REQUIRE(std::abs(rise / 2e-5 - moved.gradient.weights(at)) < 1e-6);
+    }
+  }
+}
+
+TEST_CASE("the model's statistics over a list of many bands are those of plain sums") {
+  Random random(22);
+  Workers workers(2);
+  const Family& family = family_named("binomial");
+  const Matrix x = planted(family, 20, 9, random);
+  const Hidden hidden = make_hidden_layer(14, 0, 3);
+  const Prepared prepared = prepared_from(x, family, hidden, nullptr, {}, workers);
+  const StateGrid states = hidden->all_states();
+  Index bands = 0;
+  states.for_each_band([&](Index /*first*/, const StateGrid& /*band*/) { ++bands; });
+  REQUIRE(bands > 1);
+
+  Model model = prepared.problem.null_model;
+  model.weights = normals(14, 9, random, 0.5);
+  Matrix expected = Matrix::Zero(14, 9);
+  double total = 0;
+  for (const Vector& state : every_state(14, 0, 3)) {
+    const Eigen::ArrayXd odds =
+        (model.visible_bias + product(model.weights.transpose(), state)).array().exp();
+    const double weight = std::exp(model.hidden_bias.dot(state)) * (1 + odds).prod();
+    total += weight;
+    expected += weight * product(state, (odds / (1 + odds)).transpose());
+  }
+  const ModelSide side = Objective(prepared.problem, workers).evaluate(model, states).model;
+  REQUIRE(std::abs(side.log_partition - std::log(total)) < 1e-8);
+  REQUIRE(distance(side.statistics.vh, expected / total) < 1e-8);
+}
+
+TEST_CASE("the stiffness is symmetric and positive, and solve() nearly undoes it") {
+  Random random(23);
+  const auto symmetric = [&] {
+    Matrix change = normals(6, 6, random);
+    change.diagonal().setZero();
+    return Matrix(change + change.transpose());
+  };
+  for (int round = 0; round < 5; ++round) {
+    const Matrix scores = normals(6, 12, random);
+    const Stiffness stiffness(normals(6, 6, random).cwiseAbs() + Matrix::Identity(6, 6),
+                              product(scores, scores.transpose()) / 12, 0.1);
+    const Matrix first = symmetric();
+    const Matrix second = symmetric();
+    REQUIRE(stiffness(first).cwiseProduct(second).sum() ==
+            Approx(stiffness(second).cwiseProduct(first).sum()));
+    REQUIRE(stiffness(first).cwiseProduct(first).sum() > 0);
+    const Matrix scale = stiffness.own().cwiseSqrt();
+    const Matrix residual = stiffness(stiffness.solve(first)) - first;
+    REQUIRE(residual.cwiseQuotient(scale).norm() <= 0.1 * first.cwiseQuotient(scale).norm());
   }
 }
 

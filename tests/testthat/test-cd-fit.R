@@ -42,6 +42,35 @@ test_that("the path finds planted modules, with exact zeros elsewhere", {
   }
 })
 
+test_that("the hidden biases end at their maximum likelihood, unless the steps are the user's", {
+  set.seed(5)
+  imbalance <- function(x, ...) {
+    fit <- seeded_fit(x, nhidden = 3, lambda = 0.02, control = cd_control(...))
+    model <- oracle_parameters(fit, 0.02)
+    states <- oracle_states(3L)
+    energy <- oracle_hidden_energy(model, states)
+    expected <- drop(exp(energy - log_sum_exp(energy)) %*% states)
+    max(abs(expected - colMeans(oracle_infer(model, states, x)$means)))
+  }
+  for (family in c("gaussian", "binomial")) {
+    x <- three_modules(family)$x
+    expect_lt(imbalance(x), 1e-3)
+    expect_gt(imbalance(x, epochs = 100), 1e-2)
+  }
+})
+
+test_that("contrastive divergence does not vouch for a model below the null model", {
+  x <- tcga_laml$expression[1:40, 1:300]
+  expect_warning(fit <- seeded_fit(x, nhidden = 6, nlambda = 6, control = cd_control()),
+                 class = "rbmnet_warning")
+  loglik <- vapply(fit$lambda, function(s) {
+    mean(oracle_infer(oracle_parameters(fit, s), oracle_states(6L), x)$loglik)
+  }, 0)
+  is_below <- loglik < loglik[1L] - 1e-6
+  expect_true(any(is_below))
+  expect_false(any(fit$converged[is_below]))
+})
+
 test_that("the support hardly depends on the sampling noise, and the paper's step has no zeros", {
   set.seed(2)
   x <- three_modules("binomial", rows = 400L)$x

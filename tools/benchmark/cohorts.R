@@ -6,17 +6,7 @@ source("tools/benchmark/common.R")
 
 release_library <- function() {
   folder <- Sys.getenv("RBMNET_RELEASE", file.path(tools::R_user_dir("rbmnet", "cache"), "0.1.0"))
-  if (dir.exists(file.path(folder, "rbmnet"))) {
-    return(folder)
-  }
-  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
-  archive <- tempfile(fileext = ".tar.gz")
-  on.exit(unlink(archive))
-  if (system2("git", c("archive --prefix=rbmnet/ -o", shQuote(archive), "0133fa9")) != 0L) {
-    stop("Run this in a clone that has commit 0133fa9, or set RBMNET_RELEASE.", call. = FALSE)
-  }
-  utils::install.packages(archive, folder, repos = NULL, type = "source", quiet = TRUE)
-  if (!dir.exists(file.path(folder, "rbmnet"))) stop("Could not install 0.1.0.", call. = FALSE)
+  if (!dir.exists(file.path(folder, "rbmnet"))) install_commit(release_commit, folder)
   folder
 }
 

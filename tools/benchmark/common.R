@@ -113,6 +113,21 @@ measure_afresh <- function(work, ..., packages = character(), first = NULL) {
   readRDS(path)
 }
 
+release_commit <- "0133fa9"
+
+# Installs the package as it was at a commit of this clone, with two jobs.
+install_commit <- function(commit, folder) {
+  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
+  archive <- tempfile(fileext = ".tar.gz")
+  on.exit(unlink(archive))
+  if (system2("git", c("archive --prefix=rbmnet/ -o", shQuote(archive), commit)) != 0L) {
+    stop("Run this in a clone that has commit ", commit, ".", call. = FALSE)
+  }
+  status <- system2(file.path(R.home("bin"), "R"), c("CMD INSTALL -l", shQuote(c(folder, archive))),
+                    stdout = FALSE, stderr = FALSE, env = "MAKEFLAGS=-j2")
+  if (status != 0L) stop("Could not install commit ", commit, ".", call. = FALSE)
+}
+
 # Numbers get three significant digits.
 table_row <- function(...) {
   cells <- vapply(list(...), function(cell) {

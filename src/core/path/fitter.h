@@ -33,8 +33,12 @@ class Fitter {
          Random random, Workers& workers)
       : problem_(problem),
         penalties_(penalties),
+        settings_(settings),
         workers_(workers),
         solver_(make_solver(problem, settings, random, workers)) {}
+
+  // For the same problem, with no memory of earlier fits. It can work beside this one.
+  Fitter fresh(Random random) const { return {problem_, penalties_, settings_, random, workers_}; }
 
   const Problem& problem() const { return problem_; }
   const PenaltyPath& penalties() const { return penalties_; }
@@ -63,6 +67,7 @@ class Fitter {
 
   const Problem& problem_;
   const PenaltyPath& penalties_;
+  SolverSettings settings_;
   Workers& workers_;
   std::unique_ptr<Solver> solver_;
   Solution last_;

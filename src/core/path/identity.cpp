@@ -6,7 +6,7 @@
 
 namespace rbmnet {
 
-void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
+void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>& points) {
   const Problem& problem = fitter.problem();
   const Index units = problem.hidden->units;
   const Index linear = problem.hidden->linear;
@@ -35,17 +35,17 @@ void fix_identities(Fitter& fitter, std::vector<PathPoint>& points) {
   Indices order = ranked(-importance);
   std::stable_partition(order.begin(), order.end(), [&](Index unit) { return unit < binary; });
 
-  const auto relabel = [&](Index at) {
+  fitter.workers().run(length(points), [&](Index at) {
     PathPoint& point = points[at];
     Model model = point.model.expand();
     const Indices flipped = which(commonness.array() > kTieMargin && model.is_live());
     for (const Index unit : flipped) model.flip(unit);
-    if (refits && !flipped.empty())
-      point.outcome = point.outcome.then(fitter.fit(point.lambda, Accuracy::kFull, model));
+    if (refits && !flipped.empty()) {
+      point.outcome = point.outcome.then(
+          fitter.fresh(random.stream(at)).fit(point.lambda, Accuracy::kFull, model));
+    }
     point.model = CompactModel(model.given(order, Vector::Zero(units)));
-  };
-  if (!refits) return fitter.workers().run(length(points), relabel);
-  for (Index at = 0; at < length(points); ++at) relabel(at);
+  });
 }
 
 }  // namespace rbmnet

@@ -8,7 +8,7 @@
 namespace rbmnet {
 
 // Makes "on" the rarer state where that is free, and puts the units in order of importance.
-void fix_identities(Fitter& fitter, std::vector<PathPoint>& points);
+void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>& points);
 
 }  // namespace rbmnet
 

@@ -162,8 +162,7 @@ std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settin
     walk_up();
     walk_down(fitter);
   } else {
-    Fitter second(fitter.problem(), fitter.penalties(), settings.solver, random.stream(4),
-                  fitter.workers());
+    Fitter second = fitter.fresh(random.stream(4));
     fitter.workers().run(2, [&](Index side) { side == 0 ? walk_up() : walk_down(second); });
   }
   points.resize(std::min<Index>(end_above, end_below));
@@ -197,7 +196,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
     progress(++done / static_cast<double>(length(lambdas) * (settings.relaxes ? 2 : 1)));
   };
   Path path{walk_both_ways(fitter, settings, anchor, lambdas, random, step), method};
-  if (!settings.start) fix_identities(fitter, path.points);
+  if (!settings.start) fix_identities(fitter, random.stream(5), path.points);
   for (PathPoint& point : path.points) {
     if (!settings.relaxes) break;
     Model model = point.model.expand();

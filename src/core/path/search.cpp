@@ -2,10 +2,9 @@
 
 #include <cmath>
 
+#include "core/inference/expectation.h"
 #include "core/model/units.h"
 #include "core/path/starts.h"
-
-#include "core/inference/expectation.h"
 
 namespace rbmnet {
 namespace {

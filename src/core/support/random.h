@@ -4,8 +4,8 @@
 
 #include <cmath>
 #include <cstdint>
-
 #include <utility>
+
 #include "core/kernels/isa.h"
 
 namespace rbmnet {

@@ -3,6 +3,7 @@
 #define RBMNET_CORE_SUPPORT_STATES_H
 
 #include <functional>
+
 #include "core/support/linalg.h"
 
 namespace rbmnet {

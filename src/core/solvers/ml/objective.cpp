@@ -1,9 +1,8 @@
 #include "core/solvers/ml/objective.h"
 
-#include "core/solvers/ml/balance.h"
-
 #include "core/model/calibration.h"
 #include "core/model/marginal.h"
+#include "core/solvers/ml/balance.h"
 
 namespace rbmnet {
 namespace {
