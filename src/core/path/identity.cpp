@@ -5,6 +5,12 @@
 #include "core/path/search.h"
 
 namespace rbmnet {
+namespace {
+
+// A unit that is this close to even, on average, is not worth a second fit of every lambda.
+constexpr double kNearlyEven = 0.05;
+
+}  // namespace
 
 void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>& points) {
   const Problem& problem = fitter.problem();
@@ -29,9 +35,12 @@ void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>&
   if (!fitter.penalties().is_symmetric()) commonness.setZero();
   // The prior on the biases is not symmetric, so a flip moves the optimum a little, though by less
   // than a layer that is too large for exact sums can tell.
-  const bool refits = (commonness.head(binary).array() > kTieMargin).any() &&
-                      fitter.has_objective() && !problem.visible.all.non_gaussian.empty() &&
+  const bool refits = fitter.has_objective() && !problem.visible.all.non_gaussian.empty() &&
                       expectation_for_fit(*problem.hidden).is_exact();
+  if (refits) {
+    commonness.head(binary).array() -=
+        kNearlyEven * (shares.topRows(binary).array() > 0).cast<double>().rowwise().sum();
+  }
   Indices order = ranked(-importance);
   std::stable_partition(order.begin(), order.end(), [&](Index unit) { return unit < binary; });
 
@@ -40,7 +49,7 @@ void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>&
     Model model = point.model.expand();
     const Indices flipped = which(commonness.array() > kTieMargin && model.is_live());
     for (const Index unit : flipped) model.flip(unit);
-    if (refits && !flipped.empty()) {
+    if (refits && !model.binary_among(flipped).empty()) {
       point.outcome = point.outcome.then(
           fitter.fresh(random.stream(at)).fit(point.lambda, Accuracy::kFull, model));
     }
