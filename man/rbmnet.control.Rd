@@ -78,8 +78,9 @@ With \code{epochs}, nothing is tested and \code{converged} is true. A default le
 zero over the second half, and a given one stays as it is.
 
 With thousands of features the chain barely leaves its start, so neither form sees the model's
-own distribution. Expect a lower held-out likelihood than from \code{"ml"}, most of all at small
-lambda.
+own distribution. With the default steps and up to 15 units, the hidden biases are therefore set
+last by maximum likelihood. Still expect a lower held-out likelihood than from \code{"ml"}, most of
+all at small lambda.
 }
 
 \examples{
