@@ -68,11 +68,10 @@ class Walk {
   Outcome step(double lambda, Accuracy accuracy) {
     Matrix activations;
     if (revives_ && lambda < lambda_ && !unused_slots_.empty()) {
-      if (!grows_in_stages(fitter_)) {
-        activations = revival_activations(fitter_, lambda, model_, unused_slots_, random_.split());
-      } else if (lambda < next_growth_) {
-        grow(lambda);
-      }
+      if (grows_in_stages(fitter_) && lambda < next_growth_) grow(lambda);
+      const Indices slots = untried_slots(fitter_, model_, unused_slots_);
+      if (!slots.empty())
+        activations = revival_activations(fitter_, lambda, model_, slots, random_.split());
     }
     lambda_ = lambda;
     Outcome outcome =

@@ -12,7 +12,7 @@ namespace {
 constexpr Index kFirstGuess = 1;  // the only one, where objectives cannot be compared
 // A layer too large for exact sums begins with this many units, where the search is quick.
 constexpr Index kFirstUnits = 10;
-constexpr double kMostAtOnce = 14;
+constexpr Index kMostAtOnce = 14;
 // It then grows by half at a time, but by at least this many.
 constexpr Index kLeastAdded = 4;
 // One more unit among this many gains less than the error of a sampled objective.
@@ -213,6 +213,15 @@ bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, doubl
   model = std::move(trial.model);
   value = trial.value;
   return grown > live;
+}
+
+Indices untried_slots(const Fitter& fitter, const Model& model, Indices slots) {
+  if (!grows_in_stages(fitter)) return slots;
+  const auto is_live = model.is_live();
+  slots.erase(std::remove_if(slots.begin(), slots.end(), [&](Index unit) { return is_live[unit]; }),
+              slots.end());
+  slots.resize(std::clamp<Index>(kMostAtOnce - is_live.count(), 0, length(slots)));
+  return slots;
 }
 
 Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,

@@ -21,6 +21,10 @@ bool grows_in_stages(const Fitter& fitter);
 bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, double& value,
                Random random);
 
+// The dead units among `slots` that may be revived without a trial: as many as a layer that does
+// not grow in stages would have.
+Indices untried_slots(const Fitter& fitter, const Model& model, Indices slots);
+
 // The model's posterior, with guesses from its residuals for the units in `slots`. Empty if no
 // guess promises a gain at `lambda`.
 Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,
