@@ -12,9 +12,10 @@ score_path <- function(data, seed, ...) {
        units = fit$nunits[which.max(gain)])
 }
 
+# The unconverged lambdas are those of all seeds.
 median_scores <- function(data, ...) {
-  runs <- lapply(seeds, function(seed) unlist(score_path(data, seed, ...)))
-  as.list(apply(do.call(rbind, runs), 2L, stats::median))
+  runs <- do.call(rbind, lapply(seeds, function(seed) unlist(score_path(data, seed, ...))))
+  replace(as.list(apply(runs, 2L, stats::median)), "unconverged", sum(runs[, "unconverged"]))
 }
 
 cohorts <- list(binarised = binarised_cohort(), glioma_mut = split_cohort("glioma_mut", "binomial"),
@@ -32,6 +33,10 @@ rows <- list(
 table_header("Many binary units", "Data", "Model", "Gain", "Target", "Live units", "Unconverged",
              "Time (s)", "Times ten units", "Limit")
 ten <- lapply(cohorts, median_scores)
+for (name in names(ten)) {
+  run <- ten[[name]]
+  table_row(name, "nhidden = 10", run$gain, NA, run$units, run$unconverged, run$time, 1, NA)
+}
 for (row in rows) {
   model <- row[-(1:2)]
   run <- do.call(median_scores, c(list(cohorts[[row[[1L]]]]), model))

@@ -10,9 +10,8 @@ namespace rbmnet {
 namespace {
 
 constexpr Index kFirstGuess = 1;  // the only one, where objectives cannot be compared
-// A layer too large for exact sums begins with this many units, where the search is quick.
-constexpr Index kFirstUnits = 10;
-constexpr Index kMostAtOnce = 14;
+// A larger layer begins as one of this many units does, where exact sums are quick.
+constexpr Index kFirstUnits = 14;
 // It then grows by half at a time, but by at least this many.
 constexpr Index kLeastAdded = 4;
 // One more unit among this many gains less than the error of a sampled objective.
@@ -192,7 +191,7 @@ Model search_start(Fitter& fitter, double lambda, bool at_random, Random random)
 bool grows_in_stages(const Fitter& fitter) {
   const Problem& problem = fitter.problem();
   return fitter.has_objective() && can_drop_units(problem) && problem.hidden->linear == 0 &&
-         problem.hidden->enumeration_cost() > std::exp2(kMostAtOnce);
+         problem.hidden->enumeration_cost() > std::exp2(kFirstUnits);
 }
 
 bool add_units(Fitter& fitter, double lambda, Indices slots, Model& model, double& value,
@@ -220,7 +219,7 @@ Indices untried_slots(const Fitter& fitter, const Model& model, Indices slots) {
   const auto is_live = model.is_live();
   slots.erase(std::remove_if(slots.begin(), slots.end(), [&](Index unit) { return is_live[unit]; }),
               slots.end());
-  slots.resize(std::clamp<Index>(kMostAtOnce - is_live.count(), 0, length(slots)));
+  slots.resize(std::clamp<Index>(kFirstUnits - is_live.count(), 0, length(slots)));
   return slots;
 }
 
