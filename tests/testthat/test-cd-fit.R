@@ -60,9 +60,15 @@ test_that("the hidden biases end at their maximum likelihood, unless the steps a
 })
 
 test_that("contrastive divergence does not vouch for a model below the null model", {
-  x <- tcga_laml$expression[1:40, 1:300]
-  expect_warning(fit <- seeded_fit(x, nhidden = 6, nlambda = 6, control = cd_control()),
-                 class = "rbmnet_warning")
+  set.seed(1)
+  # Along a skewed gradient the modes lie far apart. With a missing cell, no bias step weighs them.
+  x <- replace(outer(stats::rexp(40L), stats::rnorm(600L, sd = 6)) + stats::rnorm(24000L), 1L, NA)
+  expect_warning(
+    fit <- expecting_advice(
+      seeded_fit(x, nhidden = 6, lambda = c(10, 0.1, 0.001), control = cd_control()), "copies of"
+    ),
+    "below the null model", class = "rbmnet_warning"
+  )
   loglik <- vapply(fit$lambda, function(s) {
     mean(oracle_infer(oracle_parameters(fit, s), oracle_states(6L), x)$loglik)
   }, 0)
