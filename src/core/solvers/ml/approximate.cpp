@@ -14,7 +14,7 @@ namespace {
 constexpr Index kIterationsPerDraw = 20;
 constexpr Index kDrawsForNewUnits = 15;
 constexpr Index kDrawsOnTrial = 3;
-constexpr Index kMostDraws = 20;
+constexpr Index kMostUntrustedDraws = 20;  // more would not close the gap
 constexpr Index kRoundsPerValue = 40;  // of the splitting, which are about as dear as a draw
 // Of each sample the heaviest states are kept, and the newest of all those.
 constexpr Index kHeaviestStates = 32;
@@ -76,14 +76,14 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   if (activations != nullptr)
     seed_dead_units(problem, penalty, *activations, model, objective.workers());
   const Index iterations = std::min(effort.most_iterations, kIterationsPerDraw);
-  const Index draws = activations != nullptr
-                          ? kDrawsForNewUnits
-                          : std::min(effort.most_iterations / iterations, kMostDraws);
+  const Index draws =
+      activations != nullptr ? kDrawsForNewUnits : effort.most_iterations / iterations;
   // New units gain slowly. Those that join others must leave room for the gap to vary later.
   const double threshold = activations != nullptr ? 0 : effort.threshold;
   const double trusted_gap = grows ? kTrustedGap / 2 : kTrustedGap;
   const double start = best.objective;
   bool was_close = false;
+  Index untrusted = 0;
   double last_fitted = activations != nullptr ? kInfinity : best.objective;
   for (Index draw = 0; draw < draws && !best.outcome.converged; ++draw) {
     const Descent descent = descend(objective.holding(landmarks.means, model, states), states,
@@ -104,6 +104,7 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
       best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
       best_model = model;
     }
+    if (!is_trusted && ++untrusted == kMostUntrustedDraws) break;
     // New units that do not pay even on their own sample never will.
     if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kSampledNoise * scale)
       break;
