@@ -15,7 +15,7 @@ constexpr Index kIterationsPerDraw = 20;
 constexpr Index kDrawsForNewUnits = 15;
 constexpr Index kDrawsOnTrial = 3;
 constexpr Index kMostUntrustedDraws = 20;  // more would not close the gap
-constexpr Index kRoundsPerValue = 40;  // of the splitting, which are about as dear as a draw
+constexpr Index kRoundsPerValue = 40;      // of the splitting, which are about as dear as a draw
 // Of each sample the heaviest states are kept, and the newest of all those.
 constexpr Index kHeaviestStates = 32;
 constexpr Index kMostLandmarks = 512;
@@ -105,8 +105,9 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
       best_model = model;
     }
     if (!is_trusted && ++untrusted == kMostUntrustedDraws) break;
-    // New units that do not pay even on their own sample never will.
-    if (activations != nullptr && draw >= kDrawsOnTrial && fitted > start - kSampledNoise * scale)
+    // New units are given up if one more such draw would not make them pay on their own sample.
+    const double hoped = fitted - std::max(progress, 0.0);
+    if (activations != nullptr && draw >= kDrawsOnTrial && hoped > start - kSampledNoise * scale)
       break;
   }
   // An earlier sample may have lacked a mode that is known by now.
