@@ -14,7 +14,7 @@ namespace {
 constexpr Index kIterationsPerDraw = 20;
 constexpr Index kDrawsForNewUnits = 15;
 constexpr Index kDrawsOnTrial = 3;
-constexpr Index kMostUntrustedDraws = 20;  // more would not close the gap
+constexpr Index kMostUntrustedDraws = 20;  // bounds the time spent on a fit that may never hold
 constexpr Index kRoundsPerValue = 40;      // of the splitting, which are about as dear as a draw
 // Of each sample the heaviest states are kept, and the newest of all those.
 constexpr Index kHeaviestStates = 32;
@@ -27,6 +27,22 @@ constexpr double kLeastScale = 10;
 // The best of several draws errs on the hopeful side, by up to this share of itself and these nats.
 constexpr double kSampledShare = 0.005;
 constexpr double kSampledNats = 1;
+
+struct DrawRules {
+  Index most_draws;
+  Index sure_draws;  // after these, a model that is no better than its start is given up
+  double threshold;
+  double trusted_gap;
+  bool is_growing;
+};
+
+// New units gain slowly. Those that join others must leave room for the gap to vary later.
+DrawRules draw_rules(const Effort& effort, bool has_new_units, bool has_old_units) {
+  const Index draws = std::max<Index>(effort.most_iterations / kIterationsPerDraw, 1);
+  if (!has_new_units) return {draws, draws, effort.threshold, kTrustedGap, false};
+  return {kDrawsForNewUnits, kDrawsOnTrial, 0, kTrustedGap / (has_old_units ? 2 : 1),
+          has_old_units};
+}
 
 // Draws a new set of states for the model. The modes, and what is heavy among `last`, join the
 // landmarks first.
@@ -72,43 +88,39 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   StateGrid states = redraw(objective, expectation, model, nullptr, landmarks, random);
   Minimum best{{false, 0}, value_on(states), landmarks.means, {}};
   Model best_model = model;
-  const bool grows = activations != nullptr && !model.weights.isZero(0);
-  if (activations != nullptr)
-    seed_dead_units(problem, penalty, *activations, model, objective.workers());
-  const Index iterations = std::min(effort.most_iterations, kIterationsPerDraw);
-  const Index draws =
-      activations != nullptr ? kDrawsForNewUnits : effort.most_iterations / iterations;
-  // New units gain slowly. Those that join others must leave room for the gap to vary later.
-  const double threshold = activations != nullptr ? 0 : effort.threshold;
-  const double trusted_gap = grows ? kTrustedGap / 2 : kTrustedGap;
+  const DrawRules rules = draw_rules(effort, activations != nullptr, !model.weights.isZero(0));
   const double start = best.objective;
+  double last_fitted = start;
+  if (activations != nullptr) {
+    seed_dead_units(problem, penalty, *activations, model, objective.workers());
+    last_fitted = kInfinity;
+  }
   bool was_close = false;
   Index untrusted = 0;
-  double last_fitted = activations != nullptr ? kInfinity : best.objective;
-  for (Index draw = 0; draw < draws && !best.outcome.converged; ++draw) {
-    const Descent descent = descend(objective.holding(landmarks.means, model, states), states,
-                                    penalty, threshold, iterations, model);
+  for (Index draw = 0; draw < rules.most_draws && !best.outcome.converged; ++draw) {
+    const Descent descent =
+        descend(objective.holding(landmarks.means, model, states), states, penalty, rules.threshold,
+                std::min(effort.most_iterations, kIterationsPerDraw), model);
     const double fitted = value_on(states);
     landmarks.means = problem.hidden_means(model, objective.workers());
     states = redraw(objective, expectation, model, &states, landmarks, random);
     const double value = value_on(states);
     const double scale = std::abs(value) + kLeastScale;
     // One draw can be lucky, so a growing model needs two in a row.
-    const bool is_close = value - fitted < trusted_gap * scale;
-    const bool is_trusted = (std::exchange(was_close, is_close) || !grows) && is_close;
+    const bool is_close = value - fitted < rules.trusted_gap * scale;
+    const bool is_trusted = (std::exchange(was_close, is_close) || !rules.is_growing) && is_close;
     const double progress = std::exchange(last_fitted, fitted) - fitted;
     const bool has_stalled = std::max(progress, best.objective - value) < kSampledNoise * scale;
     best.outcome = {is_trusted && (has_stalled || descent.outcome.converged),
                     best.outcome.passes + descent.outcome.passes};
-    if (value < best.objective && (is_trusted || !grows)) {
+    if (value < best.objective && (is_trusted || !rules.is_growing)) {
       best = {best.outcome, value, landmarks.means, descent.last.model.node_sums};
       best_model = model;
     }
     if (!is_trusted && ++untrusted == kMostUntrustedDraws) break;
     // New units are given up if one more such draw would not make them pay on their own sample.
     const double hoped = fitted - std::max(progress, 0.0);
-    if (activations != nullptr && draw >= kDrawsOnTrial && hoped > start - kSampledNoise * scale)
-      break;
+    if (draw >= rules.sure_draws && hoped > start - kSampledNoise * scale) break;
   }
   // An earlier sample may have lacked a mode that is known by now.
   model = std::move(best_model);
