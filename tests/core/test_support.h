@@ -110,3 +110,40 @@ TEST_CASE("quasi-Newton steps reach the minimum that coordinate descent finds") 
     REQUIRE(which(search.point().position.array() == 0) == which(expected.array() == 0));
   }
 }
+
+TEST_CASE("quasi-Newton steps stay in a narrow valley while variables stop at zero") {
+  Random random(5);
+  Workers workers(1);
+  const Matrix design = normals(80, 60, random, 0.12);
+  const Matrix gram = product(design.transpose(), design);
+  const Vector linear = normals(60, 1, random, 0.5);
+  const Vector wall = normals(60, 1, random, 30);
+  double highest = 0;
+  const auto smooth = [&](const Vector& point, Vector& gradient) {
+    highest = std::max(highest, std::pow(wall.dot(point), 2) / 2);
+    gradient = product(gram, point) - linear + wall.dot(point) * wall;
+    return point.dot(gradient - linear) / 2;
+  };
+  const auto divide = [&](const Eigen::VectorXf& free, Eigen::MatrixXf& columns) {
+    const Vector own = wall.cwiseProduct(free.cast<double>());
+    for (Index at = 0; at < columns.cols(); ++at) {
+      const double force = wall.dot(columns.col(at).cast<double>()) / (1 + own.squaredNorm());
+      columns.col(at) -= (force * own).cast<float>();
+    }
+  };
+  const Vector ones = Vector::Ones(60);
+  const Composite function{smooth, 0.2 * ones, -9 * ones, 9 * ones, ones, divide, false, true};
+  QuasiNewton search(function, {0 * ones, -linear, 0}, workers);
+  for (int step = 0; step < 100; ++step) search.step();
+
+  const Vector& position = search.point().position;
+  Vector gradient;
+  smooth(position, gradient);
+  REQUIRE((position.array() == 0).count() > 5);
+  for (Index at = 0; at < 60; ++at) {
+    REQUIRE((position[at] == 0 ? std::abs(gradient[at]) - 0.2
+                               : std::abs(gradient[at] + std::copysign(0.2, position[at]))) < 1e-5);
+  }
+  // No trial climbed the sides by as much as the whole descent gains.
+  REQUIRE(highest < -search.value());
+}

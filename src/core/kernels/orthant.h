@@ -19,6 +19,7 @@ struct Orthant {
 void residual_slopes(const Orthant& from, const double* gradient, double* slopes);
 
 // The point nearest to `aim` within the limits, and within the orthant that the slopes lead into.
+// A variable without a slope stays where it is.
 void stop_at_orthant(const Orthant& from, const double* slopes, const double* aim, double* reached);
 
 }  // namespace rbmnet

@@ -21,6 +21,7 @@ RBMNET_INLINE void visit_variables(const Orthant& from, const double* derivative
     const V aim = read<V>(aims, at);
     const V side = position != 0 ? position : -derivative;
     result = (l1 > 0 ? aim * side : zero) < 0 ? zero : min(upper, max(lower, aim));
+    result = derivative == 0 ? position : result;
   } else {
     // At most one side leads down.
     const V rightward = min(zero, derivative + (position >= 0 ? l1 : -l1));

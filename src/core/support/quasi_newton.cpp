@@ -65,7 +65,8 @@ void QuasiNewton::find_slopes() {
   }
 }
 
-// The two-loop recursion.
+// The two-loop recursion. The secants also move variables that are not free, which then count as
+// stopped.
 Vector QuasiNewton::direction() const {
   Eigen::VectorXf result(length(moving_));
   for (Index at = 0; at < result.size(); ++at)
@@ -99,11 +100,11 @@ Vector QuasiNewton::direction() const {
         (shares[age] - change.dot(result.head(step.size())) / curvature) * step;
   }
   Vector whole = Vector::Zero(free_.size());
-  for (Index at = 0; at < result.size(); ++at) whole[moving_[at]] = result[at] * free_[moving_[at]];
+  for (Index at = 0; at < result.size(); ++at) whole[moving_[at]] = result[at];
   return whole;
 }
 
-// Each variable stops at its limits and at zero.
+// Each variable stops at its limits and at zero, and one that is not free stays.
 Vector QuasiNewton::stopped(const Vector& aim) const {
   Vector reached(aim.size());
   workers_.for_ranges(aim.size(), kGrain, [&](Range part) {
@@ -116,11 +117,14 @@ Vector QuasiNewton::stopped(const Vector& aim) const {
 Vector QuasiNewton::trial_position(Vector aim, bool makes_up) const {
   Vector reached = stopped(aim);
   if (!makes_up || reached == aim) return reached;
-  Eigen::MatrixXf shortfall = (reached - aim).cast<float>();
-  function_.precondition(free_, shortfall);
+  Eigen::VectorXf goes_on(aim.size());
+  Eigen::MatrixXf shortfall(aim.size(), 1);
   for (Index at = 0; at < aim.size(); ++at) {
-    if (reached[at] == aim[at]) aim[at] += shortfall(at);
+    shortfall(at) = static_cast<float>(reached[at] - aim[at]);
+    goes_on[at] = free_[at] * static_cast<float>(reached[at] == aim[at]);
   }
+  function_.precondition(goes_on, shortfall);
+  for (Index at = 0; at < aim.size(); ++at) aim[at] = reached[at] + goes_on[at] * shortfall(at);
   return stopped(aim);
 }
 

@@ -27,7 +27,7 @@ class CouplingCurvature {
   CouplingCurvature(std::vector<CouplingReach> groups, Matrix term_variance);
 
   // Multiplies each column by the inverse of (identity + this curvature), among the variables for
-  // which `free` is one. The columns must be zero elsewhere.
+  // which `free` is one. Entries elsewhere stay, as moves that the free variables make up for.
   void divide(const Eigen::VectorXf& free, Eigen::MatrixXf& columns, Workers& workers);
 
  private:

@@ -19,13 +19,15 @@ constexpr double kStalledGain = 0.2;
 constexpr double kManyVariables = 1e5;
 // Rough fits are compared by their objectives, so they must not stall sooner than full ones.
 constexpr double kCoarsestStall = 1e-3;
+// In the stiff directions, where a slope moves next to nothing, slopes stay large long after the
+// objective has stalled. Their root mean square may then be this many thresholds.
+constexpr double kStalledSlopes = 10;
 
-// Among very many variables a few slopes stay large long after the objective has settled.
 bool is_within(const QuasiNewton& search, double threshold, bool has_stalled) {
   const Vector& slopes = search.slopes();
-  return search.point().gradient.allFinite() &&
-         (has_stalled ? std::sqrt(slopes.cwiseAbs2().mean()) : slopes.cwiseAbs().maxCoeff()) <=
-             threshold;
+  const double size = has_stalled ? std::sqrt(slopes.cwiseAbs2().mean()) / kStalledSlopes
+                                  : slopes.cwiseAbs().maxCoeff();
+  return search.point().gradient.allFinite() && size <= threshold;
 }
 
 struct Leg {

@@ -113,7 +113,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   double log_partition = model.precision.sum() / 2;
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine = problem_.at_node(model, node);
-    Matrix& chances = energies[node];
+    Matrix chances = energies[node];
     Matrix pull;
     if (held_) {
       const Matrix& shares = held_->shares[node];
@@ -123,7 +123,9 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
       pull = kHoldingStiffness * change.cwiseProduct(shares);
       log_partition += offsets.weights[node] * pull.cwiseProduct(change).sum() / 2;
     }
-    log_partition += offsets.weights[node] * normalize_log_weights(chances);
+    const double log_sum = normalize_log_weights(chances);
+    log_partition += offsets.weights[node] * log_sum;
+    energies[node].array() -= log_sum;
     if (held_) chances += pull;
     chances *= offsets.weights[node];
     HiddenMoments moments = states.moments(chances);

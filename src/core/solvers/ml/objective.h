@@ -28,7 +28,7 @@ struct ModelSide {
   HiddenMoments moments;
   Matrix node_sums;  // the weighted mean of h at each node of the offsets
   double log_partition;
-  std::vector<Matrix> chances;  // of the states at each node, times its weight
+  std::vector<Matrix> log_chances;  // of the states at each node
 };
 
 struct Evaluation {

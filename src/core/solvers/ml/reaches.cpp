@@ -26,14 +26,16 @@ std::optional<CouplingCurvature> Centering::coupling_curvature(const StateGrid& 
     return are_rare && !problem.visible.family(i).is_gaussian();
   };
 
-  EnergyTerms terms(units, are_rare, length(rare) < origin_.features());
+  EnergyTerms terms(units, are_rare, length(rare) < origin_.features(),
+                    problem.data.total_weight());
   // A rare feature's cumulant is close to its mean.
   const Matrix burden =
       non_gaussian_energy({origin_, problem.visible, 0}, rare, states, objective_.workers());
   const double gain = are_rare ? pick(problem.visible.offset_gain, rare).mean() : 0;
-  for (Index node = 0; node < length(at_origin.chances); ++node) {
+  for (Index node = 0; node < length(at_origin.log_chances); ++node) {
     const Matrix shifted = std::exp(gain * problem.offsets.nodes[node]) * burden;
-    terms.add(states, shifted.cwiseMin(static_cast<double>(rare.size())), at_origin.chances[node]);
+    terms.add(states, shifted.cwiseMin(static_cast<double>(rare.size())),
+              at_origin.log_chances[node], problem.offsets.weights[node]);
   }
 
   const Statistics& expected = at_origin.statistics;

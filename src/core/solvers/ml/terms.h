@@ -14,13 +14,13 @@ namespace rbmnet {
 class EnergyTerms {
  public:
   // The units themselves are always terms.
-  EnergyTerms(Index units, bool has_rare, bool has_common);
+  EnergyTerms(Index units, bool has_rare, bool has_common, double samples);
 
   // The place of x_a x_b.
   Index index(bool is_rare, Index a, Index b) const;
 
-  // Adds the states at one offset, with their probabilities.
-  void add(const StateGrid& states, const Matrix& burden, const Matrix& chances);
+  // Adds the states at one offset, which `share` of the samples have.
+  void add(const StateGrid& states, const Matrix& burden, const Matrix& log_chances, double share);
   // The inverse of the terms' covariance. Units after the first `binary` are linear.
   Matrix inverse_covariance(Index binary, const Vector& unit_variance) const;
   // Takes a rare feature's expected v x to its l.
@@ -29,6 +29,7 @@ class EnergyTerms {
  private:
   Index units_;
   Index common_begin_;
+  double samples_;
   Vector means_;
   Matrix covariance_;
 };
