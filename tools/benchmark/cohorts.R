@@ -35,6 +35,7 @@ omics <- cohort("brca_multiomics")
 blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
 large_row("brca_multiomics joined with brca_mut",
           c(blocks, mutations = trimmed(cohort("brca_mut")$x)), 10L, target = 4)
+large_row("glioma_mut", trimmed(cohort("glioma_mut")$x), 10L)
 large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
 
 assessing_seconds <- function(data) {

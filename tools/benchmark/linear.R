@@ -27,3 +27,11 @@ for (name in expression_cohorts) {
     do.call(table_row, c(list(name), as.list(c(layer, apply(runs, 1L, stats::median)))))
   }
 }
+
+# These take minutes, so they have one seed.
+data <- split_expression("pancan_rnaseq_3k")
+units <- sized(100, 12)
+for (linear in c(0, units)) {
+  run <- gains(1L, data, nhidden = units, linear = linear)
+  do.call(table_row, c(list("pancan_rnaseq_3k", units, linear), as.list(run)))
+}
