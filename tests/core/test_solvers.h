@@ -1,5 +1,6 @@
 #include "core/path/path.h"
 #include "core/solvers/ml/couplings.h"
+#include "core/solvers/ml/ising.h"
 #include "core/solvers/ml/objective.h"
 #include "core/solvers/ml/stiffness.h"
 #include "oracles.h"
@@ -211,5 +212,32 @@ TEST_CASE("the couplings' curvature is inverted among the free variables, as tho
     const Matrix found = columns.cast<double>();
     const Matrix forces = variance.cwiseInverse().asDiagonal() * product(reach, found);
     REQUIRE(distance(found + free.asDiagonal() * product(reach.transpose(), forces), given) < 1e-3);
+  }
+}
+
+TEST_CASE(
+    "the Ising model reaches its mean, and trades covariance for slack, with a limit or not") {
+  Random random(21);
+  for (const Index most : {10, 2}) {
+    const Index units = 10;
+    const StateGrid states = StateGrid::all(units, 0, most);
+    const auto moments_of = [&](Matrix chances) {
+      normalize_log_weights(chances);
+      return states.moments(chances);
+    };
+    const HiddenMoments wanted = moments_of(
+        states.log_weights() + normals(states.low().cols(), states.high().cols(), random));
+    const Matrix covariance = wanted.covariance();
+    const Matrix stiffness = Matrix::Constant(units, units, 500);
+    Matrix log_weights = states.log_weights();
+    Matrix slack = Matrix::Constant(units, units, 1) - Matrix::Identity(units, units);
+    for (int round = 0; round < 6; ++round) {
+      const Quadratic change =
+          adjust_ising(states, log_weights, {wanted.first, covariance, slack, stiffness});
+      log_weights += states.table(change);
+      slack += change.coupling;
+    }
+    REQUIRE(distance(moments_of(log_weights).first, wanted.first) < 1e-6);
+    REQUIRE(distance(moments_of(log_weights).covariance(), covariance - slack / 500) < 1e-6);
   }
 }

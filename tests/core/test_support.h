@@ -57,6 +57,31 @@ TEST_CASE("grids cover each allowed state once") {
   }
 }
 
+TEST_CASE("tables and moments of a grid or a list are those of its states, one by one") {
+  Random random(6);
+  for (const StateGrid& states : {StateGrid::all(7, 0, 7), StateGrid::all(20, 0, 3),
+                                  StateGrid::all(12, 1, 2), StateGrid::all(9, 0, 1)}) {
+    const Index units = states.units();
+    const Matrix half = normals(units, units, random);
+    Quadratic quadratic(units);
+    quadratic.constant = 2;
+    quadratic.field = normals(units, 1, random);
+    quadratic.coupling = half + half.transpose();
+    quadratic.coupling.diagonal().setZero();
+    const Matrix weights = normals(states.low().cols(), states.high().cols(), random);
+    Matrix table = states.zeros();
+    Matrix second = 0 * half;
+    for (Index at = 0; at < states.size(); ++at) {
+      const Vector state = states.state(at);
+      table(at) = 2 + state.dot(quadratic.field + product(quadratic.coupling, state) / 2);
+      second += weights(at) * product(state, state.transpose());
+    }
+    REQUIRE(distance(states.table(quadratic), table) < 1e-10);
+    REQUIRE(distance(states.moments(weights).second, second) < 1e-10);
+    REQUIRE(distance(states.moments(weights).first, second.diagonal()) < 1e-10);
+  }
+}
+
 TEST_CASE("tilted distributions have the sums of their own tables") {
   Random random(5);
   for (const StateGrid& states : {StateGrid::all(7, 0, 7), StateGrid::all(12, 1, 2)}) {

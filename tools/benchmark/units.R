@@ -25,6 +25,7 @@ rows <- list(
   list("brca_rnaseq_3k", 660, nhidden = 20), list("pancan_rnaseq_3k", 1090, nhidden = 50),
   list("pancan_rnaseq_3k", 950, nhidden = 50, cardinality = 5),
   list("pancan_rnaseq_3k", 950, nhidden = 50, sparsity = 0.1),
+  list("pancan_rnaseq_3k", NA, nhidden = 32, cardinality = 3),
   list("glioma_mut", 16.5, nhidden = 20), list("glioma_mut", 16.5, nhidden = 64),
   list("binarised", 222, nhidden = 20), list("binarised", 200, nhidden = 32, cardinality = 3),
   list("binarised", 245, nhidden = 64)

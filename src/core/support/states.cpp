@@ -42,6 +42,19 @@ Vector pattern_energy(const Matrix& patterns, const Vector& field, const Matrix&
   return times(local.cwiseProduct(patterns), Vector::Ones(patterns.cols()));
 }
 
+Indices cells_of(const Matrix& states, Index most) {
+  const Index units = states.rows();
+  const Index width = most * (most + 1) / 2;
+  Indices cells(width * states.cols(), units * units);
+  for (Index state = 0; state < states.cols(); ++state) {
+    const Indices on = which(states.col(state).array() > 0);
+    for (Index k = 0, at = state * width; k < length(on); ++k) {
+      for (Index j = 0; j <= k; ++j) cells[at++] = on[k] * units + on[j];
+    }
+  }
+  return cells;
+}
+
 }  // namespace
 
 Quadratic& Quadratic::operator+=(const Quadratic& other) {
@@ -102,7 +115,9 @@ StateGrid StateGrid::all(Index units, Index least, Index most) {
         filled += patterns.cols();
       });
     }
-    return {states, Matrix(0, 1)};
+    StateGrid list(states, Matrix(0, 1));
+    if (most * (most + 1) / 2 <= units) list.cells_ = cells_of(list.low_, most);
+    return list;
   }
   StateGrid grid(all_patterns(units - units / 2), all_patterns(units / 2));
   grid.is_complete_ = (Index{1} << grid.low_.rows()) >= kRowMultiple;
@@ -167,6 +182,19 @@ Matrix StateGrid::table(const Vector& field) const {
 }
 
 Matrix StateGrid::table(const Quadratic& quadratic) const {
+  if (!cells_.empty()) {
+    Matrix terms = Matrix::Zero(units(), units() + 1);
+    terms.leftCols(units()) = quadratic.coupling;
+    terms.diagonal() = quadratic.field;
+    const Index width = length(cells_) / size();
+    Matrix result(size(), 1);
+    for (Index state = 0; state < size(); ++state) {
+      double sum = quadratic.constant;
+      for (Index at = state * width; at < (state + 1) * width; ++at) sum += terms(cells_[at]);
+      result(state) = sum;
+    }
+    return result;
+  }
   const Index lows = low_.rows();
   const Index highs = high_.rows();
   const Matrix& coupling = quadratic.coupling;
@@ -189,6 +217,19 @@ Vector StateGrid::first_moment(const Matrix& weights) const {
 }
 
 HiddenMoments StateGrid::moments(const Matrix& weights) const {
+  if (!cells_.empty()) {
+    Matrix sums = Matrix::Zero(units(), units() + 1);
+    const Index width = length(cells_) / size();
+    for (Index state = 0; state < size(); ++state) {
+      const double weight = weights(state);
+      for (Index at = state * width; at < (state + 1) * width; ++at) sums(cells_[at]) += weight;
+    }
+    Matrix second = sums.leftCols(units());
+    for (Index k = 0; k < units(); ++k) {
+      for (Index j = 0; j < k; ++j) second(k, j) = second(j, k);
+    }
+    return {weights.sum(), second.diagonal(), second};
+  }
   const Index lows = low_.rows();
   const Index highs = high_.rows();
   const Vector low_mass = times(weights, Vector::Ones(weights.cols()));

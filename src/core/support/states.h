@@ -80,6 +80,9 @@ class StateGrid {
   Matrix log_weights_;
   bool is_complete_ = false;
   std::vector<StateGrid> bands_;  // of a long list
+  // Where a limit leaves few units on, each state lists the cells of the upper triangle in which
+  // hh' is one, padded with the cell after the last.
+  Indices cells_;
 };
 
 // The number of states with `least` to `most` units on.

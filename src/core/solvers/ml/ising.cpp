@@ -10,7 +10,6 @@ namespace {
 
 constexpr int kMostNewtonSteps = 20;
 constexpr double kNegligibleChance = 1e-11;
-constexpr double kFactorisingBudget = 6e7;
 // Newton's method converges quadratically from a step this short.
 constexpr double kShortStep = 0.1;
 constexpr double kLeastDecrement = 1e-12;  // or when it promises less than this
@@ -42,25 +41,9 @@ Vector packed(const Matrix& symmetric) {
   return entries;
 }
 
-// The covariance of the packed statistics, state by state.
-Matrix listed_information(const StateGrid& states, const Matrix& chances, const Vector& center,
-                          const Vector& means) {
-  Matrix statistics(means.size(), (chances.array() > kNegligibleChance).count());
-  for (Index at = 0, filled = 0; at < chances.size(); ++at) {
-    if (chances(at) <= kNegligibleChance) continue;
-    const Vector state = states.state(at) - center;
-    auto column = statistics.col(filled++);
-    for (Index k = 0, row = 0; k < center.size(); ++k) {
-      for (Index j = 0; j < k; ++j) column[row++] = state[j] * state[k];
-      column[row++] = state[k];
-    }
-    column = (column - means) * std::sqrt(chances(at));
-  }
-  return times_t(statistics, statistics);
-}
-
-// The same for a complete grid. One butterfly for each unit turns the chances into the means of the
-// products of every set of centred units, and (h - c)^2 = (1 - 2c)(h - c) + c(1 - c) does the rest.
+// The covariance of the packed statistics over a complete grid. One butterfly for each unit turns
+// the chances into the means of the products of every set of centred units, and
+// (h - c)^2 = (1 - 2c)(h - c) + c(1 - c) does the rest.
 Matrix complete_information(Matrix products, const Vector& center, const Vector& means) {
   Indices sets;
   for (Index k = 0; k < center.size(); ++k) {
@@ -92,6 +75,41 @@ Matrix complete_information(Matrix products, const Vector& center, const Vector&
   return information;
 }
 
+// The inverse Hessian if the pairs were independent once their own two units are regressed out.
+// What is then left of a pair has the information of its log odds ratio.
+class PairPreconditioner {
+ public:
+  PairPreconditioner(const HiddenMoments& moments, const Vector& center, const Matrix& pull)
+      : inverse_(pull), slopes_(Matrix::Zero(pull.rows(), pull.cols())) {
+    const Vector& on = moments.first;
+    const auto inverse_of = [](double chance) { return 1 / std::max(chance, kNegligibleChance); };
+    for (Index k = 0; k < on.size(); ++k) {
+      inverse_(k, k) = inverse_of(on[k] * (1 - on[k]) + pull(k, k));
+      for (Index j = 0; j < k; ++j) {
+        const double both = moments.second(j, k);
+        const double only_j = inverse_of(on[j] - both);
+        const double only_k = inverse_of(on[k] - both);
+        const double neither = inverse_of(1 - on[j] - on[k] + both);
+        const double information = 1 / (inverse_of(both) + only_j + only_k + neither);
+        inverse_(j, k) = inverse_(k, j) = 1 / (information + pull(j, k));
+        slopes_(j, k) = information * (only_j + neither) - center[k];
+        slopes_(k, j) = information * (only_k + neither) - center[j];
+      }
+    }
+  }
+
+  Matrix operator()(const Matrix& residual) const {
+    const Matrix explained = residual.diagonal().asDiagonal() * slopes_;
+    Matrix result = (residual - explained - explained.transpose()).cwiseProduct(inverse_);
+    result.diagonal() -= slopes_.cwiseProduct(result).rowwise().sum();
+    return result;
+  }
+
+ private:
+  Matrix inverse_;
+  Matrix slopes_;  // of each pair's product on the row's unit
+};
+
 class IsingNewton {
  public:
   IsingNewton(const StateGrid& states, const Matrix& log_weights, const IsingTarget& target)
@@ -101,9 +119,9 @@ class IsingNewton {
         pull_(off_diagonal(target.stiffness.cwiseInverse())),
         wanted_(off_diagonal(target.covariance - target.slack.cwiseProduct(pull_))) {
     const Vector variance = center_.array() * (1 - center_.array());
-    independent_ = times_t(variance, variance);
-    independent_.diagonal() = variance;
-    pull_ += kHessianRidge * independent_;
+    Matrix independent = times_t(variance, variance);
+    independent.diagonal() = variance;
+    pull_ += kHessianRidge * independent;
   }
 
   Quadratic quadratic(const Matrix& change) const {
@@ -122,32 +140,22 @@ class IsingNewton {
 
   // Stiff weights leave the Hessian nearly singular, so it is factorised where that is affordable.
   Matrix direction(const Matrix& gradient, const Matrix& chances) const {
-    const auto likely = static_cast<double>(
-        states_.is_complete() ? 0 : (chances.array() > kNegligibleChance).count());
-    const auto size = static_cast<double>(gradient.size() + gradient.rows()) / 2;
-    return (likely + size) * size * size < kFactorisingBudget
-               ? factorised_direction(gradient, chances)
-               : conjugate_direction(gradient, chances);
+    if (states_.is_complete()) return factorised_direction(gradient, chances);
+    const auto bend = [&](const Matrix& change) { return hessian_times(change, chances); };
+    return conjugate_gradients(
+        gradient, PairPreconditioner(states_.moments(chances), center_, pull_), bend, inner);
   }
 
  private:
   Matrix factorised_direction(const Matrix& gradient, const Matrix& chances) const {
     const Index units = gradient.rows();
-    const Vector means = packed(centered_moments(chances));
-    Matrix hessian = states_.is_complete() ? complete_information(chances, center_, means)
-                                           : listed_information(states_, chances, center_, means);
+    Matrix hessian = complete_information(chances, center_, packed(centered_moments(chances)));
     hessian.diagonal() += packed(pull_);
     const Vector step = -solve_symmetric(hessian, packed(gradient));
     Matrix upper = Matrix::Zero(units, units);
     for (Index k = 0; k < units; ++k)
       upper.col(k).head(k + 1) = step.segment(k * (k + 1) / 2, k + 1);
     return upper + off_diagonal(upper.transpose());
-  }
-
-  // Conjugate gradients, with the information of independent units as the preconditioner.
-  Matrix conjugate_direction(const Matrix& gradient, const Matrix& chances) const {
-    const auto bend = [&](const Matrix& change) { return hessian_times(change, chances); };
-    return conjugate_gradients(gradient, independent_ + pull_, bend, inner);
   }
 
   Matrix centered_moments(const Matrix& weights) const {
@@ -169,7 +177,6 @@ class IsingNewton {
   const Vector& center_;
   Matrix pull_;
   Matrix wanted_;
-  Matrix independent_;
 };
 
 }  // namespace

@@ -88,7 +88,7 @@ Matrix LinearHalf::newton_direction(const Matrix& gradient, const Matrix& precis
     const Matrix bent = times(times(precision, change), precision);
     return own_pairs((bent + bent.transpose()) / 2 + stiffness_(change));
   };
-  return conjugate_gradients(gradient, diagonal, bend, dot);
+  return conjugate_gradients(gradient, dividing_by(diagonal), bend, dot);
 }
 
 // The step is implicit, as the Ising model's is: it divides the slack that it leaves by the

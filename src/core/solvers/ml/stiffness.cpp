@@ -37,9 +37,9 @@ Matrix Stiffness::operator()(const Matrix& change) const {
 }
 
 Matrix Stiffness::solve(const Matrix& couplings) const {
-  return conjugate_gradients(-couplings, own_, *this, [](const Matrix& a, const Matrix& b) {
-    return a.cwiseProduct(b).sum();
-  });
+  return conjugate_gradients(
+      -couplings, dividing_by(own_), *this,
+      [](const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); });
 }
 
 Stiffness Stiffness::scaled(const Matrix& scale) const {
