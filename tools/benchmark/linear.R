@@ -28,10 +28,12 @@ for (name in expression_cohorts) {
   }
 }
 
-# These take minutes, so they have one seed.
-data <- split_expression("pancan_rnaseq_3k")
+# These take a minute, so they have one seed.
 units <- sized(100, 12)
-for (linear in c(0, units)) {
-  run <- gains(1L, data, nhidden = units, linear = linear)
-  do.call(table_row, c(list("pancan_rnaseq_3k", units, linear), as.list(run)))
+for (name in c("brca_rnaseq_3k", "pancan_rnaseq_3k")) {
+  data <- split_expression(name)
+  for (linear in c(0, units)) {
+    run <- gains(1L, data, nhidden = units, linear = linear)
+    do.call(table_row, c(list(name, units, linear), as.list(run)))
+  }
 }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kMostCovarianceSteps = 3;  // the next round goes on from there
 constexpr int kMostCovarianceHalvings = 30;
-// After a Newton step that promised less than this, the error is about its square.
+// After a Newton step that promised less than this for each pair, the error is about its square.
 constexpr double kLastDecrement = 1e-4;
 // Correlations that are not definite shrink by this share at first, and then by twice as much.
 constexpr double kFirstShrinkage = 1.0 / 128;
@@ -100,6 +100,7 @@ void LinearHalf::step(const Matrix& binary_covariance) {
   const Matrix fixed = with_binary(Matrix::Identity(mean_.size(), mean_.size()), of_binary);
   const Matrix couplings = own_pairs(energy_.coupling.cwiseProduct(scale_));
   const Matrix origin = correlation_;
+  const Index pairs = linear_ * (linear_ - 1) / 2 + linear_ * binary_;
   Inverse inverse;
   const auto value_at = [&](const Matrix& correlation) {
     inverse = invert_definite(fixed + correlation);
@@ -115,8 +116,8 @@ void LinearHalf::step(const Matrix& binary_covariance) {
     const Matrix gradient =
         own_pairs(stiffness_(correlation_ - origin) - couplings - inverse.matrix);
     Matrix direction = newton_direction(gradient, inverse.matrix);
-    const bool is_last = -dot(gradient, direction) < kLastDecrement;
     double trial = value_at(correlation_ + direction);
+    const bool is_last = -dot(gradient, direction) < kLastDecrement * pairs && trial < kInfinity;
     for (int halving = 0; !is_last && trial > value && halving < kMostCovarianceHalvings;
          ++halving) {
       direction /= 2;
