@@ -34,6 +34,29 @@ test_that("shorten() keeps names, transforms and covariates, and takes any fit",
   expect_gt(min(shorten(small_fit(holed), holed, 6, 0.05)$fidelity), 0.9)
 })
 
+test_that("correlated units that are too many to enumerate keep their meaning", {
+  withr::local_seed(1L)
+  n <- 150L
+  shared <- matrix(rnorm(n * 4L), n) %*% matrix(rnorm(4L * 24L), 4L)
+  states <- (shared + rnorm(length(shared)) > 0) + 0
+  x <- 2 * states[, rep(1:24, each = 40L)] + rnorm(n * 24L * 40L)
+  short <- shorten(rbmnet(x, nhidden = 24L, alpha = 1, lambda = 0.04), x, size = 8L)
+  expect_true(short$converged)
+  expect_identical(short$df, 24L * 8L)
+  expect_gt(min(short$fidelity), 0.9)
+
+  # A mixture for each cause, taken as independent, is one model with signatures of that length.
+  kept <- x[, rep(0:23 * 40L, each = 8L) + 1:8]
+  planted <- sum(vapply(1:24, function(cause) {
+    own <- kept[, (cause - 1L) * 8L + 1:8]
+    density <- function(centre) exp(rowSums(stats::dnorm(own, centre, log = TRUE)))
+    mean(log((density(0) + density(2)) / 2))
+  }, 1))
+  independent <- -sum(log(2 * pi * exp(1) * colMeans(scale(kept, scale = FALSE)^2))) / 2
+  scores <- assess.rbmnet(short, x)
+  expect_gt(scores$loglik - scores$null.loglik, planted - independent)
+})
+
 test_that("shorten() refuses what it cannot do", {
   x <- two_cause_data()
   fit <- small_fit(x, lambda = c(5, 0.05))

@@ -88,7 +88,9 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   StateGrid states = redraw(objective, expectation, model, nullptr, landmarks, random);
   Minimum best{{false, 0}, value_on(states), landmarks.means, {}};
   Model best_model = model;
-  const DrawRules rules = draw_rules(effort, activations != nullptr, !model.weights.isZero(0));
+  // Units that are given their features are not on trial.
+  const bool has_new_units = activations != nullptr && penalty.support.size() == 0;
+  const DrawRules rules = draw_rules(effort, has_new_units, !model.weights.isZero(0));
   const double start = best.objective;
   double last_fitted = start;
   if (activations != nullptr) {

@@ -56,7 +56,9 @@ Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Ma
   const Problem& problem = objective.problem();
   const Expectation& expectation = expectation_for_fit(*problem.hidden);
   if (!expectation.is_exact()) {
-    return (problem.is_quadratic() ? minimize_relaxed : minimize_on_samples)(
+    // The relaxed rounds lose a layer of short signatures, where few pairs share a feature.
+    const bool is_shortened = activations != nullptr && penalty.support.size() > 0;
+    return (problem.is_quadratic() && !is_shortened ? minimize_relaxed : minimize_on_samples)(
         objective, expectation, penalty, activations, effort, memory, model, random);
   }
   Minimum minimum = minimize_on(problem.hidden->all_states(), objective, penalty, activations,
