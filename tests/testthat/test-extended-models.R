@@ -24,6 +24,17 @@ test_that("sparse and cardinality units reach their targets on tumours", {
   expect_gte(mean(has_weights & colMeans(on) > 0 & colMeans(on) < 1), 0.9)
 })
 
+test_that("a layer that loses many units in one long step still converges", {
+  x <- extended_cohort("pancan_rnaseq_3k")$x
+  train <- x[-held_out(x), ]
+  train <- train[, order(-apply(train, 2L, stats::var))[1:3000]]
+  for (seed in c(1L, 3L)) {
+    fit <- withr::with_seed(seed, without_advice(rbmnet(train, nhidden = 20L, nlambda = 8L)))
+    expect_lte(fit$nunits[2L], 15L)
+    expect_true(all(fit$converged))
+  }
+})
+
 test_that("simulated states have the exact frequencies at 3,000 genes", {
   x <- extended_cohort("brca_rnaseq_3k")$x[, 1:3000]
   fit <- withr::with_seed(1L, rbmnet(x, nhidden = 4L, lambda = 0.05))

@@ -1,5 +1,6 @@
 #include "core/solvers/ml/solver.h"
 
+#include "core/inference/expectation.h"
 #include "core/model/units.h"
 #include "core/solvers/ml/minimize.h"
 
@@ -87,6 +88,7 @@ class MlSolver final : public Solver {
       }
       Minimum minimum = solve_part(units, active, penalty, activations, effort, model);
       outcome = outcome.then(minimum.outcome);
+      if (accuracy == Accuracy::kFull && has_become_enumerable(units, model)) continue;
       if (takes_all || !admits_features)
         return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
 
@@ -118,6 +120,15 @@ class MlSolver final : public Solver {
     if (activations == nullptr) return model.live_units();
     const Vector spread = activations->rowwise().maxCoeff() - activations->rowwise().minCoeff();
     return which(model.is_live() || spread.array() > kLeastSpread);
+  }
+
+  // Whether so many of `units` have died that the states of the rest can be summed over.
+  bool has_become_enumerable(const Indices& units, const Model& model) const {
+    const auto are_few = [&](const Indices& some) {
+      return is_enumerable(length(model.binary_among(some)), *problem_.hidden);
+    };
+    const Indices left = working_units(model, nullptr);
+    return !are_few(units) && !left.empty() && are_few(left);
   }
 
   // The other units and features are left as in the null model.
