@@ -1,5 +1,9 @@
 #include "core/solvers/ml/minimize.h"
 
+#include <optional>
+#include <tuple>
+#include <utility>
+
 #include "core/model/units.h"
 #include "core/solvers/ml/approximate.h"
 #include "core/solvers/ml/descent.h"
@@ -18,30 +22,39 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
                     Model& model) {
   const Problem& problem = objective.problem();
   const FeatureSet& features = problem.visible.all;
+  const auto value_of = [&](const Model& own) {
+    return objective.value(own, states) + penalty.value(own.weights);
+  };
   Index rounds = 0;
-  if (!problem.data.has_one_partition()) {
-    // The splitting has one Ising model, where offsets and strata need many.
-    if (activations != nullptr)
-      seed_dead_units(problem, penalty, *activations, model, objective.workers());
-  } else if (features.gaussian.size() >= features.non_gaussian.size() || activations != nullptr) {
+  bool needs_seeds = activations != nullptr;
+  // The splitting has one Ising model, where offsets and strata need many.
+  if (problem.data.has_one_partition() &&
+      (features.gaussian.size() >= features.non_gaussian.size() || activations != nullptr)) {
     // The splitting's fixed points are the objective's, unless it has to smooth the KL term.
     const bool may_finish =
         features.non_gaussian.empty() && !problem.sparsity && effort.threshold >= kFinestInSingle;
     const Index allowed = features.gaussian.empty() ? kNonGaussianRounds
                           : may_finish              ? kFinishingRounds
                                                     : kGaussianRounds;
+    std::optional<std::pair<Model, Multipliers>> start;
+    if (!effort.is_rough && !features.non_gaussian.empty() && !model.weights.isZero(0))
+      start = {model, multipliers};
     Split result = split(
         {objective, penalty, &states, activations, std::max(effort.threshold, kFinestInSingle),
          std::min(effort.most_iterations, allowed)},
         multipliers, model);
-    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent()))) {
-      return {result.outcome,
-              objective.value(model, states) + penalty.value(model.weights),
-              std::move(result.activations),
-              {}};
-    }
+    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent())))
+      return {result.outcome, value_of(model), std::move(result.activations), {}};
     rounds = result.outcome.passes;
+    // Its Newton steps can lose more than the old units had gained, and the way back is long. A
+    // rough fit is only a trial, and may fail.
+    if (start && !(value_of(model) < objective.null_value())) {
+      std::tie(model, multipliers) = std::move(*start);
+    } else {
+      needs_seeds = false;
+    }
   }
+  if (needs_seeds) seed_dead_units(problem, penalty, *activations, model, objective.workers());
   Descent descent =
       descend(objective, states, penalty, effort.threshold, effort.most_iterations - rounds, model);
   descent.outcome.passes += rounds;
