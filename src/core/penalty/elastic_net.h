@@ -15,8 +15,9 @@ struct ElasticNet {
   // Units x features; a weight whose entry is zero stays zero. Empty when all weights are free.
   Matrix support;
 
+  bool has_support() const { return support.size() > 0; }
   bool allows(Index unit, Index feature) const {
-    return support.size() == 0 || support(unit, feature) != 0;
+    return !has_support() || support(unit, feature) != 0;
   }
   double value(const Matrix& weights) const {
     return weights.cwiseAbs().colwise().sum().dot(l1.transpose()) +
@@ -24,7 +25,7 @@ struct ElasticNet {
   }
   ElasticNet subset(const Indices& units, const Indices& features) const {
     return {pick(l1, features), pick(l2, features), pick(lower, features), pick(upper, features),
-            support.size() == 0 ? Matrix() : pick_rows(pick_columns(support, features), units)};
+            has_support() ? pick_rows(pick_columns(support, features), units) : Matrix()};
   }
 };
 

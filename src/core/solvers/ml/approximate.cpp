@@ -80,7 +80,7 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
                             const Effort& effort, Memory& memory, Model& model, Random random) {
   const Problem& problem = objective.problem();
   const auto value_on = [&](const StateGrid& states) {
-    return objective.value(model, states) + penalty.value(model.weights) - objective.null_value();
+    return penalized_value(objective, penalty, model, states) - objective.null_value();
   };
   Landmarks landmarks{
       activations != nullptr ? *activations : problem.hidden_means(model, objective.workers()),
@@ -89,7 +89,7 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   Minimum best{{false, 0}, value_on(states), landmarks.means, {}};
   Model best_model = model;
   // Units that are given their features are not on trial.
-  const bool has_new_units = activations != nullptr && penalty.support.size() == 0;
+  const bool has_new_units = activations != nullptr && !penalty.has_support();
   const DrawRules rules = draw_rules(effort, has_new_units, !model.weights.isZero(0));
   const double start = best.objective;
   double last_fitted = start;
@@ -143,10 +143,8 @@ Minimum minimize_relaxed(const Objective& objective, const Expectation& expectat
     Landmarks landmarks{means, problem.data.share(), Matrix(own.binary_units(), 0)};
     const StateGrid states = redraw(objective, expectation, own, nullptr, landmarks, random);
     objective.calibrate(own, states);
-    return {{},
-            objective.value(own, states) + penalty.value(own.weights) - objective.null_value(),
-            means,
-            {}};
+    return {
+        {}, penalized_value(objective, penalty, own, states) - objective.null_value(), means, {}};
   };
   std::optional<Minimum> best;
   for (Index rounds = 0; rounds < effort.most_iterations; activations = nullptr) {

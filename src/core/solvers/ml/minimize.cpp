@@ -22,9 +22,6 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
                     Model& model) {
   const Problem& problem = objective.problem();
   const FeatureSet& features = problem.visible.all;
-  const auto value_of = [&](const Model& own) {
-    return objective.value(own, states) + penalty.value(own.weights);
-  };
   Index rounds = 0;
   bool needs_seeds = activations != nullptr;
   // The splitting has one Ising model, where offsets and strata need many.
@@ -43,12 +40,16 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
         {objective, penalty, &states, activations, std::max(effort.threshold, kFinestInSingle),
          std::min(effort.most_iterations, allowed)},
         multipliers, model);
-    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent())))
-      return {result.outcome, value_of(model), std::move(result.activations), {}};
+    if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent()))) {
+      return {result.outcome,
+              penalized_value(objective, penalty, model, states),
+              std::move(result.activations),
+              {}};
+    }
     rounds = result.outcome.passes;
     // Its Newton steps can lose more than the old units had gained, and the way back is long. A
     // rough fit is only a trial, and may fail.
-    if (start && !(value_of(model) < objective.null_value())) {
+    if (start && !(penalized_value(objective, penalty, model, states) < objective.null_value())) {
       std::tie(model, multipliers) = std::move(*start);
     } else {
       needs_seeds = false;
@@ -70,7 +71,7 @@ Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Ma
   const Expectation& expectation = expectation_for_fit(*problem.hidden);
   if (!expectation.is_exact()) {
     // The relaxed rounds lose a layer of short signatures, where few pairs share a feature.
-    const bool is_shortened = activations != nullptr && penalty.support.size() > 0;
+    const bool is_shortened = activations != nullptr && penalty.has_support();
     return (problem.is_quadratic() && !is_shortened ? minimize_relaxed : minimize_on_samples)(
         objective, expectation, penalty, activations, effort, memory, model, random);
   }

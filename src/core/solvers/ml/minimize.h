@@ -31,6 +31,11 @@ struct Memory {
 Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Matrix* activations,
                  const Effort& effort, Memory& memory, Model& model, Random random);
 
+inline double penalized_value(const Objective& objective, const ElasticNet& penalty,
+                              const Model& model, const StateGrid& states) {
+  return objective.value(model, states) + penalty.value(model.weights);
+}
+
 }  // namespace rbmnet
 
 #endif

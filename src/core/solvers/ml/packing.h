@@ -39,7 +39,7 @@ Table<T> pack_rows(const Matrix& by_feature, const Indices& features, T padding)
 template <typename T>
 Table<T> packed_l1(const ElasticNet& penalty, const Indices& features, T least) {
   Table<T> l1 = pack<T>(penalty.l1, features, 0).max(least);
-  if (penalty.support.size() == 0) return l1;
+  if (!penalty.has_support()) return l1;
   return (pack_rows<T>(penalty.support, features, 0).array() != 0)
       .select(l1.replicate(1, penalty.support.rows()), static_cast<T>(kBeyondReach));
 }

@@ -31,7 +31,7 @@ Indices features_near_entry(const Vector& scores, const ElasticNet& penalty, con
                             double nearness) {
   Indices features;
   for (Index i = 0; i < model.features(); ++i) {
-    const bool is_allowed = penalty.support.size() == 0 || !penalty.support.col(i).isZero(0);
+    const bool is_allowed = !penalty.has_support() || !penalty.support.col(i).isZero(0);
     if (!model.weights.col(i).isZero(0) || (is_allowed && scores[i] > nearness * penalty.l1[i]))
       features.push_back(i);
   }
