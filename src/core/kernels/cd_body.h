@@ -43,15 +43,16 @@ RBMNET_KERNEL void add_band(Cells cells, const float* from, Index height, float*
 
 template <bool ToRows, int Vectors>
 RBMNET_KERNEL void add_band(Bitmap cells, const float* from, Index height, float* to) {
+  static_assert(!ToRows, "a bitmap is transposed instead");
   for (Index feature = 0; feature < cells.features; ++feature) {
     Floats held[Vectors];
-    hold((ToRows ? from : to) + feature * height, held);
+    hold(to + feature * height, held);
     for (Index word = 0; word < cells.words; ++word) {
       for (auto bits = cells.bits[feature * cells.words + word]; bits != 0; bits &= bits - 1) {
-        add_cell<ToRows>(1, (word * kWordBits + __builtin_ctzll(bits)) * height, from, to, held);
+        add_cell<false>(1, (word * kWordBits + __builtin_ctzll(bits)) * height, from, to, held);
       }
     }
-    if constexpr (!ToRows) release(held, to + feature * height);
+    release(held, to + feature * height);
   }
 }
 
@@ -66,8 +67,7 @@ RBMNET_KERNEL void add_bands(Source cells, const float* from, Index height, floa
   if constexpr (kShorter > 0) add_bands<ToRows, kShorter>(cells, from, height, to, done);
 }
 
-template <typename Source>
-RBMNET_KERNEL void spread_over_rows(Source cells, const float* from, Index height, float* to) {
+RBMNET_KERNEL void spread_over_rows(Cells cells, const float* from, Index height, float* to) {
   add_bands<true>(cells, from, height, to, 0);
 }
 
@@ -122,10 +122,8 @@ RBMNET_KERNEL void draw_bit_array(const float* logits, float shift, Index count,
       const Floats odds_against = rough_exp2(kToBinary * load(logits + at) + binary_shift);
       bits |= reinterpret_cast<Bits32>(uniform * odds_against + uniform <= 1) & lane_bits;
     }
-    std::uint32_t drawn = 0;
-    RBMNET_UNROLL
-    for (Index lane = 0; lane < kWidth; ++lane) drawn |= bits[lane];
-    drawn &= ~0U >> (kLaneBits - size);
+    // The lanes hold different bits, so their sum is their union.
+    const std::uint32_t drawn = sum_lanes<std::uint32_t>(bits) & ~0U >> (kLaneBits - size);
     words[first / kWordBits] |= std::uint64_t{drawn} << (first % kWordBits);
   }
 }

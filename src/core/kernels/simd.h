@@ -34,6 +34,13 @@ struct Simd<double> {
   static constexpr double kExpLimit = 700;
 };
 
+template <>
+struct Simd<std::uint32_t> {
+  using Vec = Bits32;
+  using Half = std::uint32_t __attribute__((vector_size(kVectorBytes / 2)));
+  using Short = std::uint32_t __attribute__((vector_size(16)));
+};
+
 template <typename T>
 using Vec = typename Simd<T>::Vec;
 
@@ -106,7 +113,7 @@ RBMNET_INLINE typename Simd<T>::Short fold(Vec<T> x) {
 template <typename T>
 RBMNET_INLINE T sum_lanes(Vec<T> x) {
   const auto sums = fold<T>(x);
-  if constexpr (std::is_same_v<T, float>) return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  if constexpr (sizeof(T) == 4) return (sums[0] + sums[2]) + (sums[1] + sums[3]);
   return sums[0] + sums[1];
 }
 

@@ -115,12 +115,7 @@ Matrix VisibleSampler::begin(const Batch& batch) {
   }
   const Matrix inputs = sum_lanes(&Lane::inputs, batch.size(), [&](const Tile& tile, Lane& lane) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
-    if (weights.isZero(0)) return;
-    if (tile.has_cells()) {
-      add_to_rows(tile.cells(batch), weights.data(), weights.rows(), lane.inputs.col(0));
-    } else {
-      add_product(weights, tile.values(batch, lane.table), lane.inputs);
-    }
+    if (!weights.isZero(0)) tile.add_inputs(batch, weights, lane.table, lane.inputs);
   });
   return inputs.colwise() + parameters_.hidden_bias;
 }
@@ -238,11 +233,7 @@ void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& acti
   products.all().setZero();
   const ConstSingles means(&integrated_means_[features.begin], 1, features.size);
   if (!means.isZero(0)) add_product(activations.chain_sums, means, products);
-  if (tile.has_cells()) {
-    add_to_features(tile.cells(*batch_), activations.data.col(0), products.rows(), products.col(0));
-  } else {
-    add_product(activations.data.all(), tile.values(*batch_, lane.table).transpose(), products);
-  }
+  tile.add_statistics(*batch_, activations.data, lane.table, products);
   add_to_features(drawn_bits(tile), activations.chain.col(0), products.rows(), products.col(0));
 }
 

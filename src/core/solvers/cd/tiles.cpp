@@ -42,8 +42,12 @@ void Tile::read(const std::vector<Batch>& batches) {
     for (Index at = 0; at < stored.size; ++at)
       is_zero(stored.row(at), column) = stored.value(at) == 0;
   }
-  is_sparse_ = !is_gaussian() && static_cast<double>((table.array() != 0).count()) <
+  const Index nonzero = (table.array() != 0).count();
+  is_sparse_ = !is_gaussian() && static_cast<double>(nonzero) <
                                      kMostSparseDensity * static_cast<double>(table.size());
+  if (is_sparse_ && nonzero * kWordBits > table.size() &&
+      std::count(table.data(), table.data() + table.size(), 1.0F) == nonzero)
+    return read_bits(table, batches);
   if (is_sparse_ || !data.has_singles(features_.begin)) {
     background_ = (-data.center().segment(features_.begin, features_.size).array() /
                    data.scale().segment(features_.begin, features_.size).array())
@@ -64,6 +68,35 @@ void Tile::read(const std::vector<Batch>& batches) {
     starts_.push_back(length(cells_));
   }
   cells_.shrink_to_fit();
+}
+
+void Tile::read_bits(const Eigen::MatrixXf& table, const std::vector<Batch>& batches) {
+  for (const Batch& batch : batches) {
+    const Index words = words_for(batch.size());
+    bits_.resize(starts_.back() + features_.size * words);
+    for (Index column = 0; column < features_.size; ++column) {
+      for (Index row = 0; row < batch.size(); ++row) {
+        bits_[starts_.back() + column * words + row / kWordBits] |=
+            std::uint64_t{table(batch.rows[row], column) != 0} << row % kWordBits;
+      }
+    }
+    starts_.push_back(length(bits_));
+  }
+}
+
+void Tile::add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
+                      PaddedMatrix& total) const {
+  if (!is_sparse_) return add_product(weights, values(batch, buffer), total);
+  if (bits_.empty()) return add_to_rows(cells(batch), weights.data(), total.rows(), total.col(0));
+  add_to_rows(bitmap(batch), weights.data(), total.rows(), total.col(0));
+}
+
+void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, PaddedMatrix& buffer,
+                          PaddedMatrix& total) const {
+  if (!is_sparse_) return add_product(activations.all(), values(batch, buffer).transpose(), total);
+  const float* by_row = activations.col(0);
+  if (bits_.empty()) return add_to_features(cells(batch), by_row, total.rows(), total.col(0));
+  add_to_features(bitmap(batch), by_row, total.rows(), total.col(0));
 }
 
 ConstSingles Tile::values(const Batch& batch, PaddedMatrix& buffer) const {

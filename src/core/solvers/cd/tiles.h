@@ -27,8 +27,9 @@ std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random
 double effective_rows(const std::vector<Batch>& batches);
 
 // Up to kTileWidth features of one block. Dense values stay in the data's working copy, and the
-// tile holds only the missing cells; otherwise it holds all but the zeros, by batch. The values
-// alone decide which, so sparse and dense input give the same arithmetic.
+// tile holds only the missing cells; otherwise it holds all but the zeros, by batch, and as bits
+// where those take less room. The values alone decide which, so sparse and dense input give the
+// same arithmetic.
 class Tile {
  public:
   Tile(const Problem& problem, Range features) : problem_(problem), features_(features) {}
@@ -41,12 +42,14 @@ class Tile {
   // Of a tile that is not Gaussian: whether its biases differ between samples.
   bool is_shifted() const { return has_offset() || problem_.data.covariates().has_strata(); }
 
-  // Whether cells() gives a batch's values. values() always does, as features x rows in `buffer`.
-  bool has_cells() const { return is_sparse_; }
-  Cells cells(const Batch& batch) const {
-    return {cells_.data() + starts_[batch.id], cells_.data() + starts_[batch.id + 1]};
-  }
+  // A batch's values, as features x rows in `buffer`. It is for Gaussian tiles.
   ConstSingles values(const Batch& batch, PaddedMatrix& buffer) const;
+  // The products with a batch's values: units x rows from the weights, and units x features from
+  // the activations.
+  void add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
+                  PaddedMatrix& total) const;
+  void add_statistics(const Batch& batch, const PaddedMatrix& activations, PaddedMatrix& buffer,
+                      PaddedMatrix& total) const;
 
   bool has_missing(const Batch& batch) const { return !missing_[batch.id].empty(); }
 
@@ -60,6 +63,14 @@ class Tile {
   }
 
  private:
+  void read_bits(const Eigen::MatrixXf& table, const std::vector<Batch>& batches);
+  Cells cells(const Batch& batch) const {
+    return {cells_.data() + starts_[batch.id], cells_.data() + starts_[batch.id + 1]};
+  }
+  Bitmap bitmap(const Batch& batch) const {
+    return {&bits_[starts_[batch.id]], features_.size, words_for(batch.size())};
+  }
+
   const Problem& problem_;
   Range features_;
   bool is_sparse_ = false;
@@ -67,6 +78,7 @@ class Tile {
   // background.
   SingleArray background_;
   std::vector<Cell> cells_;
+  std::vector<std::uint64_t> bits_;  // in place of the cells
   Indices starts_{0};
   std::vector<std::vector<std::uint32_t>> missing_;  // counted from each batch's start
 };
