@@ -21,6 +21,9 @@ training_input <- function(fit, x) {
 # A matrix of samples by blocks: each sample's values, summed with a different factor for each
 # feature. Unlike a hash, it survives the rounding of another machine or of a text file.
 fingerprint <- function(input) {
+  # A threaded BLAS would go on spinning, on the cores of the next fit.
+  old <- options(matprod = "internal")
+  on.exit(options(old))
   sums <- lapply(unname(input$blocks), function(x) {
     factors <- 2 + sin(seq_len(ncol(x))^2)
     if (anyNA(x)) {

@@ -42,7 +42,7 @@ describe_block <- function(x, title, family, transform) {
     abort("`transform` is for the Gaussian `family`. ", title, " is binomial, so leave it out of ",
           '`transform`, which takes a list named by block, or set `family = "gaussian"`.')
   }
-  if (all_values(x, is.na) && length(stored_values(x)) == prod(dim(x))) {
+  if (anyNA(x) && all_values(x, is.na) && length(stored_values(x)) == prod(dim(x))) {
     abort(title, " has only missing values. Check how it was read.")
   }
   warn_of_layout(x, title)
