@@ -25,7 +25,7 @@ TEST_CASE("products with the data are those with z, however it is stored") {
       Data data({{{0, features}, false}}, {columns}, Vector::Ones(samples), {});
       data.standardize(center, Vector::Constant(features, 2));
       data.make_working_copy(true, workers);
-      REQUIRE(data.has_singles() == (density > 0.5));
+      REQUIRE(data.has_singles(0) == (density > 0.5));
       for (const Precision precision : {Precision::kDouble, Precision::kSingle}) {
         const double within = precision == Precision::kDouble ? 1e-11 : 1e-4;
         REQUIRE(distance(data.project(weights, workers, precision),

@@ -109,11 +109,6 @@ void Data::make_working_copy(bool compresses, Workers& workers) {
   keep_singles(workers);
 }
 
-bool Data::has_singles() const {
-  const auto has_them = [](const Panel& panel) { return panel.singles != nullptr; };
-  return std::any_of(panels_.begin(), panels_.end(), has_them);
-}
-
 void Data::cut_panels() {
   panels_.clear();
   for (Index block = 0; block < length(blocks_); ++block) {

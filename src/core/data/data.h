@@ -47,7 +47,7 @@ struct StoredColumn {
 // Beyond this share of non-zeros, dense products are the faster and take no more memory.
 constexpr double kMostSparseDensity = 0.4;
 
-// Single precision is several times faster, where Data holds a copy in it.
+// Single precision is several times faster, where Data holds a copy in it or a block is sparse.
 enum class Precision : std::uint8_t { kDouble, kSingle };
 
 // The model sees z = (x - trend - center) / scale. None is applied to the stored values, so the
@@ -90,8 +90,6 @@ class Data {
   bool has_singles(Index feature) const { return columns_[block_index(feature)].has_singles; }
   // z of some features of a block that has_singles(), as features x rows.
   void copy_singles(Range features, const Indices& rows, float* table) const;
-  // Whether single precision is faster for some features. Subsets keep that.
-  bool has_singles() const;
 
   // A view of some features, given in increasing order. Emptied blocks stay in the list.
   Data subset(const Indices& features, Workers& workers) const;
@@ -146,12 +144,16 @@ class Data {
   Matrix sum_panels(Index units, Workers& workers, Project project) const;
   void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
                      Matrix& total) const;
+  bool is_standardized(Range features) const;
+  template <typename T>
   void project_sparse(Range features, const Matrix& weights, Matrix& total) const;
   void project_trend(Range features, const Matrix& weights, Matrix& total) const;
   void correlate_trend(Range features, const Matrix& activations, Matrix& total) const;
   void correlate_dense(const Matrix& activations, Workers& workers, Precision precision,
                        Matrix& total) const;
-  void correlate_sparse(Range features, const Matrix& activations, Matrix& total) const;
+  template <typename T>
+  void correlate_sparse(Range features, const Matrix& activations, Workers& workers,
+                        Matrix& total) const;
 
   Blocks blocks_;
   std::vector<Columns> columns_;

@@ -24,6 +24,13 @@ constexpr float kLargestSingle = 1e15F;
 constexpr double kSmallestActivation = 1e-25;
 
 template <typename T>
+T without_subnormals(double activation) {
+  const bool is_negligible =
+      sizeof(T) < sizeof(double) && std::abs(activation) < kSmallestActivation;
+  return static_cast<T>(is_negligible ? 0 : activation);
+}
+
+template <typename T>
 Table<T> packed_weights(const Matrix& weights, Range features) {
   const Index units = weights.rows();
   const Index height = packed_length(features.size);
@@ -59,10 +66,13 @@ void add_projection(const Table<float>& weights, const Table<float>& singles, Ra
 struct ActiveSamples {
   explicit ActiveSamples(const Matrix& activations) {
     for (Index row = 0; row < activations.cols(); ++row) {
-      if (!activations.col(row).isZero(0)) rows.push_back(row);
+      if (!are_zeros(&activations(0, row), activations.rows())) rows.push_back(row);
     }
-    const Matrix picked = pick_columns(activations, rows);
-    factors = (picked.array().abs() < kSmallestActivation).select(0, picked).cast<float>();
+    factors.resize(activations.rows(), length(rows));
+    for (Index at = 0; at < length(rows); ++at) {
+      for (Index unit = 0; unit < factors.rows(); ++unit)
+        factors(unit, at) = without_subnormals<float>(activations(unit, rows[at]));
+    }
   }
 
   void add_correlation(const Table<float>& singles, Table<float>& total) const {
@@ -180,7 +190,7 @@ void Data::copy_singles(Range features, const Indices& rows, float* table) const
 void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
                          Matrix& total) const {
   const Range features = panel.features;
-  if (weights.middleCols(features.begin, features.size).isZero(0)) return;
+  if (are_zeros(&weights(0, features.begin), weights.rows() * features.size)) return;
   const Index height = packed_length(features.size);
   if (precision == Precision::kSingle && panel.singles)
     return add_projection(packed_weights<float>(weights, features), *panel.singles, rows, total);
@@ -194,21 +204,36 @@ void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, 
   }
 }
 
+// Standardised values are kept as they came, in a range that single precision may lack.
+bool Data::is_standardized(Range features) const {
+  return !center_.segment(features.begin, features.size).isZero(0) ||
+         !scale_.segment(features.begin, features.size).isOnes(0) ||
+         covariates_.has_trend(features);
+}
+
+template <typename T>
 void Data::project_sparse(Range features, const Matrix& weights, Matrix& total) const {
+  const Index units = weights.rows();
   const Vector ones = Vector::Ones(has_missing() ? samples() : 0);
-  Vector centering = Vector::Zero(weights.rows());
-  Vector scaled(weights.rows());
+  Table<T> sums = Table<T>::Zero(packed_length(units), samples());
+  std::vector<T> scaled(sums.rows());
+  Vector centering = Vector::Zero(units);
   for (Index feature = features.begin; feature < features.end(); ++feature) {
-    if (weights.col(feature).isZero(0)) continue;
-    scaled = weights.col(feature) * (1 / scale_[feature]);
-    scatter_column(scaled.data(), scaled.size(), as_sparse(stored(feature)), total.data());
+    const double* own = weights.data() + feature * units;
+    const auto scatter = [&](double gain, const SparseVector& cells) {
+      for (Index unit = 0; unit < units; ++unit) scaled[unit] = static_cast<T>(gain * own[unit]);
+      scatter_column(scaled.data(), sums.rows(), cells, sums.data());
+    };
+    if (are_zeros(own, units)) continue;
+    scatter(1 / scale_[feature], as_sparse(stored(feature)));
     if (center_[feature] == 0) continue;
-    scaled *= center_[feature];
-    centering += scaled;
-    scatter_column(scaled.data(), scaled.size(), indicator(missing_rows(feature), ones),
-                   total.data());
+    centering += center_[feature] / scale_[feature] * weights.col(feature);
+    scatter(center_[feature] / scale_[feature], indicator(missing_rows(feature), ones));
   }
-  total.colwise() -= centering;
+  for (Index row = 0; row < samples(); ++row) {
+    for (Index unit = 0; unit < units; ++unit)
+      total(unit, row) += sums(unit, row) - centering[unit];
+  }
   if (covariates_.has_trend(features)) project_trend(features, weights, total);
 }
 
@@ -264,8 +289,11 @@ Matrix Data::project(const Matrix& weights, Workers& workers, Precision precisio
   for (Index block = 0; block < length(blocks_); ++block) {
     const Range range = blocks_[block].features;
     if (columns_[block].has_panels()) continue;
+    const auto project = precision == Precision::kDouble || is_standardized(range)
+                             ? &Data::project_sparse<double>
+                             : &Data::project_sparse<float>;
     total += workers.sum_ranges(range.size, range.size / 2 + 1, zero, [&](Range part, Matrix& sum) {
-      project_sparse({range.begin + part.begin, part.size}, weights, sum);
+      (this->*project)({range.begin + part.begin, part.size}, weights, sum);
     });
   }
   return total;
@@ -296,21 +324,33 @@ void Data::correlate_dense(const Matrix& activations, Workers& workers, Precisio
   });
 }
 
-void Data::correlate_sparse(Range features, const Matrix& activations, Matrix& total) const {
-  const bool is_centered = !center_.segment(features.begin, features.size).isZero(0);
-  const Vector ones = Vector::Ones(is_centered ? samples() : 0);
-  const Vector activation_sums = is_centered ? Vector(times(activations, ones)) : Vector();
-  Vector sums(activations.rows());
-  for (Index feature = features.begin; feature < features.end(); ++feature) {
-    const double gain = 1 / scale_[feature];
-    gather_columns(activations.data(), activations.rows(), as_sparse(stored(feature)), sums.data());
-    total.col(feature) += gain * sums;
-    if (!is_centered) continue;
-    gather_columns(activations.data(), activations.rows(), indicator(missing_rows(feature), ones),
-                   sums.data());
-    total.col(feature) += center_[feature] * gain * (sums - activation_sums);
+template <typename T>
+void Data::correlate_sparse(Range features, const Matrix& activations, Workers& workers,
+                            Matrix& total) const {
+  const Index units = activations.rows();
+  Table<T> packed = Table<T>::Zero(packed_length(units), samples());
+  for (Index row = 0; row < samples(); ++row) {
+    for (Index unit = 0; unit < units; ++unit)
+      packed(unit, row) = without_subnormals<T>(activations(unit, row));
   }
-  if (covariates_.has_trend(features)) correlate_trend(features, activations, total);
+  const Vector ones = Vector::Ones(samples());
+  const Vector activation_sums = times(activations, ones);
+  workers.for_ranges(features.size, kSparseGrain, [&](Range part) {
+    part.begin += features.begin;
+    std::vector<T> sums(packed.rows());
+    for (Index feature = part.begin; feature < part.end(); ++feature) {
+      double* own = &total(0, feature);
+      const auto gather = [&](double gain, const SparseVector& cells) {
+        gather_columns(packed.data(), packed.rows(), cells, sums.data());
+        for (Index unit = 0; unit < units; ++unit) own[unit] += gain * sums[unit];
+      };
+      gather(1 / scale_[feature], as_sparse(stored(feature)));
+      if (center_[feature] == 0) continue;
+      total.col(feature) -= center_[feature] / scale_[feature] * activation_sums;
+      gather(center_[feature] / scale_[feature], indicator(missing_rows(feature), ones));
+    }
+    if (covariates_.has_trend(part)) correlate_trend(part, activations, total);
+  });
 }
 
 void Data::add_correlation(const Matrix& activations, Workers& workers, Precision precision,
@@ -319,9 +359,9 @@ void Data::add_correlation(const Matrix& activations, Workers& workers, Precisio
   for (Index block = 0; block < length(blocks_); ++block) {
     const Range range = blocks_[block].features;
     if (columns_[block].has_panels()) continue;
-    workers.for_ranges(range.size, kSparseGrain, [&](Range part) {
-      correlate_sparse({range.begin + part.begin, part.size}, activations, total);
-    });
+    precision == Precision::kDouble || is_standardized(range)
+        ? correlate_sparse<double>(range, activations, workers, total)
+        : correlate_sparse<float>(range, activations, workers, total);
   }
 }
 

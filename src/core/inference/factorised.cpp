@@ -9,7 +9,7 @@ namespace rbmnet {
 
 double Fitted::enumeration_cost() const {
   constexpr double kStateCost = 40;  // in states of one feature that is not Gaussian
-  const auto has_weights = [&](Index feature) { return !model.weights.col(feature).isZero(0); };
+  const auto has_weights = [&](Index feature) { return model.uses(feature); };
   const auto summed =
       std::count_if(visible.all.non_gaussian.begin(), visible.all.non_gaussian.end(), has_weights);
   return hidden->state_count() * (static_cast<double>(summed) + kStateCost);

@@ -63,7 +63,7 @@ LogPartition combined(const LogPartition& a, const LogPartition& b) {
 
 LogPartitions log_partition(const Fitted& fitted, const Vector& offsets, Likelihood likelihood,
                             Random random, Workers& workers) {
-  if (fitted.model.weights.isZero(0)) likelihood = Likelihood::kExact;
+  if (!fitted.model.has_weights()) likelihood = Likelihood::kExact;
   std::vector<Fitted> factors =
       likelihood == Likelihood::kAnnealed ? std::vector{fitted} : factorise(fitted);
   const auto is_exact = [&](const Fitted& factor) { return sums_exactly(factor, likelihood); };

@@ -1,8 +1,8 @@
-// Products of a dense k x n matrix with one sparse vector of length n.
+// Products of a dense matrix, whose columns are packed, with one sparse vector.
 #ifndef RBMNET_CORE_KERNELS_SPARSE_H
 #define RBMNET_CORE_KERNELS_SPARSE_H
 
-#include "core/kernels/isa.h"
+#include "core/kernels/packed.h"
 
 namespace rbmnet {
 
@@ -13,10 +13,12 @@ struct SparseVector {
 };
 
 // sums = matrix * sparse
-void gather_columns(const double* matrix, Index rows, const SparseVector& sparse, double* sums);
+template <typename T>
+void gather_columns(const T* matrix, Index rows, const SparseVector& sparse, T* sums);
 
 // matrix += column * sparse'
-void scatter_column(const double* column, Index rows, const SparseVector& sparse, double* matrix);
+template <typename T>
+void scatter_column(const T* column, Index rows, const SparseVector& sparse, T* matrix);
 
 }  // namespace rbmnet
 

@@ -1,56 +1,44 @@
-// A band is `Vectors` whole vectors of rows and then `Rest` single rows.
-template <int Vectors, int Rest>
-RBMNET_KERNEL void gather_band(const double* matrix, Index stride, const SparseVector sparse,
-                               double* sums) {
-  Doubles wide[Vectors + 1] = {};
-  double remainder[Rest + 1] = {};
-  for (Index at = 0; at < sparse.count; ++at) {
-    const double* column = matrix + sparse.positions[at] * stride;
-    RBMNET_UNROLL
-    for (int v = 0; v < Vectors; ++v)
-      wide[v] += load(column + v * kLanes<double>) * sparse.values[at];
-    RBMNET_UNROLL
-    for (int r = 0; r < Rest; ++r)
-      remainder[r] += column[Vectors * kLanes<double> + r] * sparse.values[at];
-  }
-  for (int v = 0; v < Vectors; ++v) store(sums + v * kLanes<double>, wide[v]);
-  for (int r = 0; r < Rest; ++r) sums[Vectors * kLanes<double> + r] = remainder[r];
+template <typename T, int Vectors>
+RBMNET_INLINE void gather_cell(const T* band, Index rows, const SparseVector& sparse, Index at,
+                               Vec<T> (&sums)[Vectors]) {
+  const T* column = band + sparse.positions[at] * rows;
+  const auto value = static_cast<T>(sparse.values[at]);
+  RBMNET_UNROLL
+  for (int v = 0; v < Vectors; ++v) sums[v] += load(column + v * kLanes<T>) * value;
 }
 
-template <int Vectors, int Rest>
-RBMNET_KERNEL void scatter_band(const double* __restrict from, Index stride,
-                                const SparseVector sparse, double* __restrict matrix) {
-  for (Index at = 0; at < sparse.count; ++at) {
-    double* column = matrix + sparse.positions[at] * stride;
-    const double value = sparse.values[at];
-    RBMNET_UNROLL
-    for (Index row = 0; row < Vectors * kLanes<double>; row += kLanes<double>) {
-      store(column + row, load(column + row) + load(from + row) * value);
+// Odd and even cells have sums of their own, so that neither waits for the other.
+template <typename T>
+RBMNET_KERNEL void gather_bands(const T* matrix, Index rows, const SparseVector sparse, T* sums) {
+  constexpr int kVectors = kPackMultiple / kLanes<T>;
+  for (Index row = 0; row < rows; row += kPackMultiple) {
+    Vec<T> even[kVectors] = {};
+    Vec<T> odd[kVectors] = {};
+    Index at = 0;
+    for (; at + 2 <= sparse.count; at += 2) {
+      gather_cell<T>(matrix + row, rows, sparse, at, even);
+      gather_cell<T>(matrix + row, rows, sparse, at + 1, odd);
     }
+    if (at < sparse.count) gather_cell<T>(matrix + row, rows, sparse, at, even);
     RBMNET_UNROLL
-    for (Index row = Vectors * kLanes<double>; row < Vectors * kLanes<double> + Rest; ++row)
-      column[row] += from[row] * value;
+    for (int v = 0; v < kVectors; ++v) store(sums + row + v * kLanes<T>, even[v] + odd[v]);
   }
 }
 
-// Takes the widest band that fits, again and again.
-template <bool Gathers, int Vectors, int Rest>
-RBMNET_INLINE void take_bands(const double* from, Index rows, const SparseVector& sparse,
-                              double* to, Index& done) {
-  constexpr Index kWidth = Vectors * kLanes<double> + Rest;
-  for (; done + kWidth <= rows; done += kWidth) {
-    (Gathers ? gather_band<Vectors, Rest> : scatter_band<Vectors, Rest>)(from + done, rows, sparse,
-                                                                         to + done);
+template <typename T>
+RBMNET_KERNEL void scatter_bands(const T* column, Index rows, const SparseVector sparse,
+                                 T* matrix) {
+  constexpr int kVectors = kPackMultiple / kLanes<T>;
+  for (Index row = 0; row < rows; row += kPackMultiple) {
+    Vec<T> held[kVectors];
+    RBMNET_UNROLL
+    for (int v = 0; v < kVectors; ++v) held[v] = load(column + row + v * kLanes<T>);
+    for (Index at = 0; at < sparse.count; ++at) {
+      T* to = matrix + sparse.positions[at] * rows + row;
+      const auto value = static_cast<T>(sparse.values[at]);
+      RBMNET_UNROLL
+      for (int v = 0; v < kVectors; ++v)
+        store(to + v * kLanes<T>, load(to + v * kLanes<T>) + held[v] * value);
+    }
   }
-}
-
-template <bool Gathers>
-RBMNET_KERNEL void sparse_product(const double* from, Index rows, const SparseVector& sparse,
-                                  double* to) {
-  Index done = 0;
-  take_bands<Gathers, 4, 0>(from, rows, sparse, to, done);
-  take_bands<Gathers, 2, 2>(from, rows, sparse, to, done);
-  take_bands<Gathers, 2, 0>(from, rows, sparse, to, done);
-  take_bands<Gathers, 1, 0>(from, rows, sparse, to, done);
-  take_bands<Gathers, 0, 1>(from, rows, sparse, to, done);
 }

@@ -47,7 +47,7 @@ void Model::reset_feature(Index feature, const Model& source) {
 Indices Model::features_in_use() const {
   Indices used;
   for (Index feature = 0; feature < features(); ++feature) {
-    if (!weights.col(feature).isZero(0)) used.push_back(feature);
+    if (uses(feature)) used.push_back(feature);
   }
   return used;
 }

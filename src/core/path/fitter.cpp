@@ -78,7 +78,7 @@ bool Fitter::shed_units(double lambda, Model& model) {
 // A unit can be a local optimum and still cost more than it gains. It gains about half its
 // importance, and costs the information in its states.
 bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
-  if (problem_.sparsity || model.weights.isZero(0)) return false;
+  if (problem_.sparsity || !model.has_weights()) return false;
   const Matrix& means = last_.activations;
   const Vector on = times(means, problem_.data.share());
   const Vector importance = unit_importance(problem_, model, on);
@@ -96,7 +96,7 @@ bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
 
 Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix* activations) {
   Outcome outcome{true, 0};
-  if (activations != nullptr || !model.weights.isZero(0)) {
+  if (activations != nullptr || model.has_weights()) {
     const ElasticNet penalty = penalties_.at(lambda);
     last_ = solver_->solve(penalty, accuracy, activations, model);
     outcome = last_.outcome;
@@ -111,11 +111,11 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
   }
   // A local optimum can be worse than no weights at all.
   const bool loses_to_null = value() > 0 && outcome.converged && !problem_.sparsity;
-  if (model.weights.isZero(0)) outcome.converged = true;
+  if (!model.has_weights()) outcome.converged = true;
   // Nor is a model reported whose likelihood is below the null model's, converged or not.
   const bool has_failed =
       accuracy == Accuracy::kFull && value() > penalties_.at(lambda).value(model.weights);
-  if (model.weights.isZero(0) || loses_to_null || has_failed) {
+  if (!model.has_weights() || loses_to_null || has_failed) {
     model = problem_.null_model;
     if (has_objective()) last_.objective = last_.error = 0;
   }
@@ -128,7 +128,7 @@ CompactModel Fitter::report(Model model, Outcome& outcome) const {
 }
 
 Outcome Fitter::relax(double lambda, Model& model) {
-  if (model.weights.isZero(0)) return {true, 0};
+  if (!model.has_weights()) return {true, 0};
   return solver_->solve(penalties_.relaxed(lambda, model.weights), Accuracy::kFull, nullptr, model)
       .outcome;
 }

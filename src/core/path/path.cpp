@@ -79,7 +79,8 @@ class Walk {
     const auto is_live = model_.is_live();
     const auto born = std::stable_partition(unused_slots_.begin(), unused_slots_.end(),
                                             [&](Index unit) { return !is_live[unit]; });
-    if (orient_units(fitter_, {born, unused_slots_.end()}, model_) && fitter_.has_objective()) {
+    if (orient_units(fitter_, {born, unused_slots_.end()}, false, model_) &&
+        fitter_.has_objective()) {
       outcome = outcome.then(fitter_.fit(lambda, accuracy, model_));
     }
     unused_slots_.erase(born, unused_slots_.end());
@@ -101,8 +102,9 @@ WarmStart find_anchor(Fitter& fitter, const PathSettings& settings, Random rando
   const double floor = settings.lambdas.empty() ? fitter.penalties().smallest_lambda() : lambda;
   for (;; lambda /= 2) {
     Model model = search_start(fitter, lambda, settings.starts_at_random, random.split());
-    if (model.weights.isZero(0) && lambda / 2 > floor) continue;
-    orient_units(fitter, first_indices(model.units()), model);
+    if (!model.has_weights() && lambda / 2 > floor) continue;
+    const bool looks_up = settings.lambdas.empty() || settings.lambdas.front() > lambda;
+    orient_units(fitter, first_indices(model.units()), looks_up && fitter.has_objective(), model);
     return {std::move(model), lambda};
   }
 }

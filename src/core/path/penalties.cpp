@@ -79,7 +79,7 @@ Vector PenaltyPath::preferred_sign() const {
 
 bool PenaltyPath::is_null(const Model& model) const {
   for (Index i = 0; i < model.features(); ++i) {
-    if (is_penalized(i) && !model.weights.col(i).isZero(0)) return false;
+    if (is_penalized(i) && model.uses(i)) return false;
   }
   return true;
 }

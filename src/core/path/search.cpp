@@ -74,6 +74,29 @@ Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& activat
   return gains;
 }
 
+// As lambda rises, a unit narrows to the long tail of its inputs. This is about how far its
+// activity then falls, on average over a path.
+Vector narrowing(const Fitter& fitter, const Model& model) {
+  constexpr double kPerSkewness = 0.1;
+  constexpr double kFurthest = 0.25;
+  const Data& data = fitter.problem().data;
+  const Matrix inputs = data.project(model.weights, fitter.workers(), Precision::kSingle);
+  const Vector means = times(inputs, data.share());
+  Vector shifts(model.units());
+  for (Index unit = 0; unit < model.units(); ++unit) {
+    double second = kTiny;
+    double third = 0;
+    for (Index sample = 0; sample < data.samples(); ++sample) {
+      const double deviation = inputs(unit, sample) - means[unit];
+      second += data.share()[sample] * deviation * deviation;
+      third += data.share()[sample] * deviation * deviation * deviation;
+    }
+    shifts[unit] =
+        std::clamp(kPerSkewness * third / second / std::sqrt(second), -kFurthest, kFurthest);
+  }
+  return shifts;
+}
+
 struct Candidate {
   Model model;
   double value;
@@ -253,9 +276,10 @@ Matrix revival_activations(const Fitter& fitter, double lambda, const Model& mod
   return problem.hidden->marginals(activations, fitter.workers()).means;
 }
 
-bool orient_units(const Fitter& fitter, const Indices& units, Model& model) {
+bool orient_units(const Fitter& fitter, const Indices& units, bool looks_up, Model& model) {
   if (!fitter.may_flip() || units.empty()) return false;
-  const Vector on = fitter.activity(model);
+  Vector on = fitter.activity(model);
+  if (looks_up) on -= narrowing(fitter, model);
   bool has_flipped = false;
   for (const Index unit : units) {
     if (on[unit] <= 0.5 + kTieMargin || model.weights.row(unit).isZero(0)) continue;

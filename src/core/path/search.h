@@ -30,8 +30,9 @@ Indices untried_slots(const Fitter& fitter, const Model& model, Indices slots);
 Matrix revival_activations(const Fitter& fitter, double lambda, const Model& model,
                            const Indices& slots, Random random);
 
-// Makes "on" the rarer state of each of the units. Returns whether any was flipped.
-bool orient_units(const Fitter& fitter, const Indices& units, Model& model);
+// Makes "on" the rarer state of each of the units: here or, if `looks_up`, on the way to larger
+// lambdas, where a later flip would cost a second fit of each. Returns whether any was flipped.
+bool orient_units(const Fitter& fitter, const Indices& units, bool looks_up, Model& model);
 
 }  // namespace rbmnet
 

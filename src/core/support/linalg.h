@@ -49,6 +49,16 @@ Indices which(const Flags& flags) {
   return found;
 }
 
+inline bool are_zeros(const double* values, Index count) {
+  // Zeros fall at random, so a run of values is tested without a branch.
+  constexpr Index kRun = 16;
+  bool has_other = false;
+  for (Index first = 0; first < count && !has_other; first += kRun) {
+    for (Index at = first; at < std::min(first + kRun, count); ++at) has_other |= values[at] != 0;
+  }
+  return !has_other;
+}
+
 inline Indices slice(const Indices& items, Index begin, Index count) {
   return {items.begin() + begin, items.begin() + begin + count};
 }

@@ -25,6 +25,8 @@ struct VisibleParameters {
 
   Index units() const { return weights.rows(); }
   Index features() const { return weights.cols(); }
+  bool uses(Index feature) const { return !are_zeros(weights.data() + feature * units(), units()); }
+  bool has_weights() const { return !are_zeros(weights.data(), weights.size()); }
 };
 
 struct VisibleLayer {

@@ -18,7 +18,7 @@ void visit_terms(const Machine& machine, Index units, const Indices& features, R
   const Matrix& weights = machine.model.weights;
   Indices used;
   for (Index at = part.begin; at < part.end(); ++at) {
-    weights.col(features[at]).isZero(0) ? on_flat(features[at]) : used.push_back(features[at]);
+    machine.model.uses(features[at]) ? used.push_back(features[at]) : on_flat(features[at]);
   }
   machine.visible.by_family(used, [&](const Family& family, Range run) {
     const Indices own = slice(used, run.begin, run.size);

@@ -121,7 +121,7 @@ class CdSolver final : public Solver {
   // Short chains cannot tell how the model weighs its modes, and batches leave noise in the
   // activities. The hidden biases mend both, unless the user has set the steps.
   bool polish(Model& model) const override {
-    if (!chooses_rate_ || !settings_.proximal || model.weights.isZero(0)) return true;
+    if (!chooses_rate_ || !settings_.proximal || !model.has_weights()) return true;
     if (problem_.sparsity && !problem_.hidden->is_limited()) {
       const Matrix links = problem_.posterior().predict(model, workers_).inputs;
       model.hidden_bias += sparsity_.settling_shift(links, problem_.data.share());

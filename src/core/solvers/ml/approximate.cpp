@@ -90,7 +90,7 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   Model best_model = model;
   // Units that are given their features are not on trial.
   const bool has_new_units = activations != nullptr && !penalty.has_support();
-  const DrawRules rules = draw_rules(effort, has_new_units, !model.weights.isZero(0));
+  const DrawRules rules = draw_rules(effort, has_new_units, model.has_weights());
   const double start = best.objective;
   double last_fitted = start;
   if (activations != nullptr) {

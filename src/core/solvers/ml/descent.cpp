@@ -57,28 +57,25 @@ class CenteredObjective {
  public:
   // `descent` holds the evaluation at `origin`.
   CenteredObjective(const Objective& objective, const StateGrid& states, const ElasticNet& penalty,
-                    const Centering& centering, const Model& origin, double threshold,
+                    const Centering& centering, const Model& origin, const DataProducts* near,
                     Descent& descent)
       : objective_(objective),
         states_(states),
         penalty_(penalty),
         centering_(centering),
         descent_(descent),
+        near_(near),
         position_(centering.origin_position()),
         model_(origin),
         shift_(Vector::Zero(origin.units())),
-        least_value_(penalized_value()) {
-    if (threshold >= kFinestInSingle && objective.problem().data.has_singles()) {
-      near_ = objective.products(origin, descent.last.data.activations);
-    }
-  }
+        least_value_(penalized_value()) {}
 
   double evaluate(const Vector& position, Vector& gradient) {
     position_ = position;
     model_ = centering_.model_at(position);
     const Vector centered_bias = model_.hidden_bias;
     model_.hidden_bias += shift_;
-    descent_.last = objective_.evaluate(model_, states_, near_ ? &*near_ : nullptr);
+    descent_.last = objective_.evaluate(model_, states_, near_);
     ++descent_.outcome.passes;
     if (objective_.problem().sparsity && penalized_value() < least_value_) {
       least_value_ = penalized_value();
@@ -102,7 +99,7 @@ class CenteredObjective {
   const ElasticNet& penalty_;
   const Centering& centering_;
   Descent& descent_;
-  std::optional<DataProducts> near_;
+  const DataProducts* near_;
   Vector position_;
   Model model_;
   // How far evaluate() moved the hidden biases at the best point so far. They have many local
@@ -115,7 +112,9 @@ class CenteredObjective {
 
 Descent descend(const Objective& objective, const StateGrid& states, const ElasticNet& penalty,
                 double threshold, Index most_steps, Model& model) {
-  Descent descent{{false, 1}, objective.evaluate(model, states)};
+  DataProducts products(model.units(), objective.problem().data);
+  const DataProducts* near = threshold >= kFinestInSingle ? &products : nullptr;
+  Descent descent{{false, 1}, objective.evaluate(model, states, near)};
   Workers& workers = objective.workers();
   Leg last_leg{0, false};
 
@@ -128,7 +127,8 @@ Descent descend(const Objective& objective, const StateGrid& states, const Elast
     descent.outcome.converged = is_within(search, threshold, last_leg.has_stalled);
     if (descent.outcome.converged || steps >= most_steps) return descent;
 
-    CenteredObjective centered(objective, states, penalty, centering, model, threshold, descent);
+    if (near != nullptr) objective.move_products(model, descent.last.data.activations, products);
+    CenteredObjective centered(objective, states, penalty, centering, model, near, descent);
     function.smooth = [&](const Vector& position, Vector& gradient) {
       return centered.evaluate(position, gradient);
     };

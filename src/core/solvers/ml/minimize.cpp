@@ -34,7 +34,7 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
                           : may_finish              ? kFinishingRounds
                                                     : kGaussianRounds;
     std::optional<std::pair<Model, Multipliers>> start;
-    if (!effort.is_rough && !features.non_gaussian.empty() && !model.weights.isZero(0))
+    if (!effort.is_rough && !features.non_gaussian.empty() && model.has_weights())
       start = {model, multipliers};
     Split result = split(
         {objective, penalty, &states, activations, std::max(effort.threshold, kFinestInSingle),

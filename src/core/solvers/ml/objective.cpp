@@ -15,6 +15,12 @@ constexpr double kHoldingBeta = 0.25;
 
 }  // namespace
 
+DataProducts::DataProducts(Index units, const Data& data)
+    : weights(Matrix::Zero(units, data.features())),
+      inputs(Matrix::Zero(units, data.samples())),
+      activations(inputs),
+      correlations(weights) {}
+
 Objective::Objective(const Problem& problem, Workers& workers)
     : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
@@ -50,11 +56,16 @@ Objective Objective::holding(const Matrix& activations, const Model& origin,
   return held;
 }
 
-DataProducts Objective::products(const Model& model, const Matrix& activations) const {
+void Objective::move_products(const Model& model, const Matrix& activations,
+                              DataProducts& near) const {
+  if (held_) return;
   const Data& data = problem_.data;
-  const Matrix weighted = activations * data.share().asDiagonal();
-  return {model.weights, data.project(model.weights, workers_), weighted,
-          data.correlate(weighted, workers_)};
+  Matrix weighted = activations * data.share().asDiagonal();
+  near.inputs += data.project(model.weights - near.weights, workers_, Precision::kSingle);
+  data.add_correlation(weighted - near.activations, workers_, Precision::kSingle,
+                       near.correlations);
+  near.weights = model.weights;
+  near.activations = std::move(weighted);
 }
 
 DataSide Objective::data_side(const Model& model, const Matrix& inputs,

@@ -11,6 +11,8 @@ constexpr double kFinestInSingle = 1e-4;
 
 // The two products with the data, and their other factors.
 struct DataProducts {
+  DataProducts(Index units, const Data& data);  // zeros
+
   Matrix weights;
   Matrix inputs;       // less the hidden biases
   Matrix activations;  // times the samples' shares
@@ -68,8 +70,8 @@ class Objective {
   // the sample's weight, too few to pin the couplings, so it also charges for the variance of the
   // change in log p(h) over many. Missing cells, sparsity and linear units keep the true objective.
   Objective holding(const Matrix& activations, const Model& origin, const StateGrid& states) const;
-  // At a model whose activations are known.
-  DataProducts products(const Model& model, const Matrix& activations) const;
+  // Takes them to a model whose activations are known, by the same sums as evaluate().
+  void move_products(const Model& model, const Matrix& activations, DataProducts& near) const;
 
  private:
   DataSide data_side(const Model& model, const Matrix& inputs, const DataProducts* near) const;

@@ -32,7 +32,7 @@ Indices features_near_entry(const Vector& scores, const ElasticNet& penalty, con
   Indices features;
   for (Index i = 0; i < model.features(); ++i) {
     const bool is_allowed = !penalty.has_support() || !penalty.support.col(i).isZero(0);
-    if (!model.weights.col(i).isZero(0) || (is_allowed && scores[i] > nearness * penalty.l1[i]))
+    if (model.uses(i) || (is_allowed && scores[i] > nearness * penalty.l1[i]))
       features.push_back(i);
   }
   return features;
