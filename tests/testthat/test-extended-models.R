@@ -86,3 +86,21 @@ test_that("imputation beats column means", {
   means <- colMeans(holed, na.rm = TRUE)[col(x)[hidden]]
   expect_lt(mean((imputed[hidden] - x[hidden])^2) / mean((means - x[hidden])^2), 0.8)
 })
+
+test_that("a default path of mutations spends only its first lambda on the null model", {
+  x <- extended_cohort("pancan_mut")$x
+  train <- most_mutated(x[-held_out(x), ], 2000L)
+  for (seed in 1:2) {
+    fit <- withr::with_seed(seed, without_advice(rbmnet(train, alpha = 1, nlambda = 10L)))
+    expect_identical(which(fit$df == 0L), 1L)
+  }
+})
+
+test_that("hypermutated tumours do not lead the search to leave units unused", {
+  x <- extended_cohort("glioma_mut")$x
+  train <- most_mutated(x[-held_out(x), ], 2000L)
+  for (seed in 1:4) {
+    fit <- withr::with_seed(seed, without_advice(rbmnet(train, alpha = 1, lambda = 0.0026)))
+    expect_gte(fit$nunits, 8L)
+  }
+})

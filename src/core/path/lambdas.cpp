@@ -28,10 +28,8 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
   const auto survives = [&](double lambda, Accuracy accuracy) {
     Model model = alive.back().model.expand();
     fitter.fit(lambda, accuracy, model);
-    // Under a sparsity target, a unit takes more steps to die than a rough fit has.
-    if (fitter.problem().sparsity && fitter.value() > 0) {
-      fitter.fit(lambda, Accuracy::kFull, model);
-    }
+    // Units that do not pay can take more steps to die than a rough fit has.
+    if (fitter.value() > 0) fitter.fit(lambda, Accuracy::kFull, model);
     if (fitter.penalties().is_null(model)) return false;
     alive.push_back({CompactModel(model), lambda});
     return true;

@@ -102,8 +102,13 @@ struct Candidate {
   double value;
 };
 
+// The prior on the biases favours units that are mostly on, by more than a real unit may gain. They
+// are not reported so, and must not be compared so.
 Candidate try_activations(Fitter& fitter, double lambda, Model model, const Matrix& activations) {
-  fitter.fit(lambda, Accuracy::kRough, model, &activations);
+  fitter.fit(lambda, Accuracy::kRough, model, activations.size() > 0 ? &activations : nullptr);
+  if (fitter.has_objective() && !fitter.problem().visible.all.non_gaussian.empty() &&
+      orient_units(fitter, first_indices(model.units()), true, model))
+    fitter.fit(lambda, Accuracy::kRough, model);
   return {std::move(model), fitter.value()};
 }
 
@@ -147,16 +152,16 @@ void exchange_units(Fitter& fitter, double lambda, Index count, Candidate& best,
 void replace_noise_units(Fitter& fitter, double lambda, Index count, Candidate& best,
                          Random& random) {
   constexpr double kStricter = 2.2;
-  Model model = best.model;
-  fitter.fit(kStricter * lambda, Accuracy::kRough, model);
-  if (model.dead_units() == best.model.dead_units()) return;
+  Candidate trial = try_activations(fitter, kStricter * lambda, best.model, {});
+  if (trial.model.dead_units() == best.model.dead_units()) return;
   for (const double level : {kStricter * lambda, kStricter * lambda, lambda}) {
-    const Indices slots = next_slots(model, count);
+    const Indices slots = next_slots(trial.model, count);
     const Matrix activations =
-        slots.empty() ? Matrix() : revival_activations(fitter, level, model, slots, random.split());
-    fitter.fit(level, Accuracy::kRough, model, activations.size() > 0 ? &activations : nullptr);
+        slots.empty() ? Matrix()
+                      : revival_activations(fitter, level, trial.model, slots, random.split());
+    trial = try_activations(fitter, level, std::move(trial.model), activations);
   }
-  if (fitter.value() < best.value) best = {std::move(model), fitter.value()};
+  if (trial.value < best.value) best = std::move(trial);
 }
 
 // The best of several starts for the first `count` units.
@@ -253,8 +258,9 @@ Matrix revival_activations(const Fitter& fitter, double lambda, const Model& mod
   const Index binary_slots = length(model.binary_among(slots));
   const StartMaker maker =
       start_maker(fitter,
-                  leading_components(problem, fitter.penalties().emphasis(), activations,
-                                     length(slots), random.split(), fitter.workers()),
+                  leading_components(problem, fitter.penalties().emphasis(),
+                                     pick_rows(activations, model.live_units()), length(slots),
+                                     random.split(), fitter.workers()),
                   binary_slots);
   if (maker.count() == 0) return {};
   const Indices filled = slice(slots, 0, maker.count());
