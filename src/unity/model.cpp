@@ -18,6 +18,7 @@
 #include "core/support/quadrature.cpp"
 #include "core/support/quasi_newton.cpp"
 #include "core/support/states.cpp"
+#include "core/support/tables.cpp"
 #include "core/visible/family.cpp"
 #include "core/visible/layer.cpp"
 #include "core/visible/polynomials.cpp"

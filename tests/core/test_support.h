@@ -132,7 +132,7 @@ TEST_CASE("quasi-Newton steps reach the minimum that coordinate descent finds") 
     REQUIRE(((search.point().position.array() != 0).count() <= 32) == stays_sparse);
     for (int step = 0; step < 500 && search.slopes().norm() > 1e-9; ++step) search.step();
     REQUIRE(distance(search.point().position, expected) < 1e-6);
-    REQUIRE(which(search.point().position.array() == 0) == which(expected.array() == 0));
+    REQUIRE(zero_places(search.point().position) == zero_places(expected));
   }
 }
 

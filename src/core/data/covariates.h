@@ -2,8 +2,8 @@
 #ifndef RBMNET_CORE_DATA_COVARIATES_H
 #define RBMNET_CORE_DATA_COVARIATES_H
 
-#include "core/support/linalg.h"
 #include "core/support/parallel.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 

@@ -73,7 +73,7 @@ bool Data::is_mostly_zero(Index block) const {
   Index cells = 0;
   for (Index feature = range.begin; feature < range.end(); ++feature) {
     const StoredColumn column = stored(feature);
-    cells += (Eigen::Map<const Eigen::ArrayXd>(column.values, column.size) != 0).count();
+    cells += column.size - std::count(column.values, column.values + column.size, 0.0);
     if (columns_[block].is_sparse()) cells += length(missing_rows(feature));
   }
   return static_cast<double>(cells) <=
@@ -83,14 +83,14 @@ bool Data::is_mostly_zero(Index block) const {
 
 void Data::compress(Index block) {
   const Index count = blocks_[block].features.size;
-  const Eigen::Map<const Matrix> dense(columns_[block].values, samples(), count);
-  const Index cells = (dense.array() != 0).count();
+  const double* dense = columns_[block].values;
+  const Index cells = samples() * count - std::count(dense, dense + samples() * count, 0.0);
   const auto sparse = std::make_shared<SparseColumns>();
   sparse->values.reserve(cells + 1);
   sparse->rows.reserve(cells + 1);
   for (Index column = 0; column < count; ++column) {
     for (Index row = 0; row < samples(); ++row) {
-      const double value = dense(row, column);
+      const double value = dense[column * samples() + row];
       if (value == 0) continue;
       sparse->values.push_back(std::isnan(value) ? 0 : value);
       sparse->rows.push_back(static_cast<int>(row));
@@ -176,7 +176,8 @@ Vector Data::column(Index feature) const {
   for (Index at = 0; at < cells.size; ++at) values[cells.row(at)] = cells.values[at];
   if (covariates_.has_trend(feature))
     values -= covariates_.trend_of({feature, 1}, covariates_.design).transpose();
-  values = (values.array() - center_[feature]) / scale_[feature];
+  for (Index row = 0; row < samples(); ++row)
+    values[row] = (values[row] - center_[feature]) / scale_[feature];
   for (const int row : missing_rows(feature)) {
     values[row] = kNotANumber;
   }

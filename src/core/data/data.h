@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/data/covariates.h"
-#include "core/support/linalg.h"
 #include "core/support/parallel.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 
@@ -83,6 +83,10 @@ class Data {
   const Vector& center() const { return center_; }
   const Vector& scale() const { return scale_; }
   void standardize(Vector center, Vector scale);
+  // One over the scales.
+  Vector gains(Range features) const {
+    return tabulate(features.size, [&](Index at) { return 1 / scale_[features.begin + at]; });
+  }
 
   // Makes the products fast, by one working copy of each block, chosen by its values alone: of z in
   // single precision or, if `compresses`, in sparse columns where x is mostly zero.

@@ -34,8 +34,7 @@ template <typename T>
 Table<T> packed_weights(const Matrix& weights, Range features) {
   const Index units = weights.rows();
   const Index height = packed_length(features.size);
-  Table<T> packed(height, units);
-  packed.bottomRows(height - features.size).setZero();
+  Table<T> packed = Table<T>::Zero(height, units);
   const double* from = &weights(0, features.begin);
   for (Index at = 0; at < features.size; ++at, from += units) {
     T* to = packed.data() + at;
@@ -96,7 +95,8 @@ SparseVector indicator(const std::vector<int>& rows, const Vector& ones) {
 template <typename T>
 void Data::pack_with_trend(Range features, Range rows, T* packed) const {
   Eigen::Map<Table<T>> table(packed, packed_length(features.size), rows.size);
-  table.bottomRows(table.rows() - features.size).setZero();
+  for (Index row = 0; row < rows.size; ++row)
+    std::fill_n(packed + row * table.rows() + features.size, table.rows() - features.size, 0);
   const Columns& columns = columns_[block_index(features.begin)];
   for (Index at = 0; at < features.size; ++at) {
     const Index feature = features.begin + at;
@@ -105,7 +105,7 @@ void Data::pack_with_trend(Range features, Range rows, T* packed) const {
     if (columns.is_sparse()) {
       const StoredColumn cells = stored(feature);
       const std::vector<int>& missing = missing_rows(feature);
-      table.row(at).setConstant(static_cast<T>(-center * gain));
+      for (Index row = 0; row < rows.size; ++row) table(at, row) = static_cast<T>(-center * gain);
       const int* end = cells.rows + cells.size;
       for (const int* row = std::lower_bound(cells.rows, end, rows.begin);
            row != end && *row < rows.end(); ++row) {
@@ -137,9 +137,9 @@ void Data::pack_panel(Range features, Range rows, T* packed) const {
     // In double precision, since the trend may be most of a value.
     Matrix values(table.rows(), table.cols());
     pack_with_trend(features, rows, values.data());
-    values.topRows(features.size) -=
-        scale_.segment(features.begin, features.size).cwiseInverse().asDiagonal() *
-        covariates_.trend_of(features, covariates_.design.middleCols(rows.begin, rows.size));
+    values.topRows(features.size) -= scale_rows(
+        covariates_.trend_of(features, covariates_.design.middleCols(rows.begin, rows.size)),
+        gains(features));
     for (Index at = 0; at < features.size; ++at) {
       const std::vector<int>& missing = missing_rows(features.begin + at);
       for (auto row = std::lower_bound(missing.begin(), missing.end(), rows.begin);
@@ -147,7 +147,7 @@ void Data::pack_panel(Range features, Range rows, T* packed) const {
         values(at, *row - rows.begin) = 0;
       }
     }
-    table = values.cast<T>();
+    std::copy_n(values.data(), values.size(), packed);
   } else {
     pack_with_trend(features, rows, packed);
   }
@@ -206,9 +206,10 @@ void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, 
 
 // Standardised values are kept as they came, in a range that single precision may lack.
 bool Data::is_standardized(Range features) const {
-  return !center_.segment(features.begin, features.size).isZero(0) ||
-         !scale_.segment(features.begin, features.size).isOnes(0) ||
-         covariates_.has_trend(features);
+  const auto is_moved = [&](Index at) {
+    return center_[features.begin + at] != 0 || scale_[features.begin + at] != 1;
+  };
+  return !which(features.size, is_moved).empty() || covariates_.has_trend(features);
 }
 
 template <typename T>
@@ -239,8 +240,8 @@ void Data::project_sparse(Range features, const Matrix& weights, Matrix& total) 
 
 // The trend has low rank, so it is taken from the products of sparse features and not their values.
 void Data::project_trend(Range features, const Matrix& weights, Matrix& total) const {
-  const Matrix scaled = weights.middleCols(features.begin, features.size) *
-                        scale_.segment(features.begin, features.size).cwiseInverse().asDiagonal();
+  const Matrix scaled =
+      scale_columns(weights.middleCols(features.begin, features.size), gains(features));
   add_times(-times_t(scaled, covariates_.trend.middleCols(features.begin, features.size)),
             covariates_.design, total);
   for (Index feature = features.begin; feature < features.end(); ++feature) {

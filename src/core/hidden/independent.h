@@ -11,7 +11,9 @@ class IndependentLayer final : public HiddenLayer {
  public:
   explicit IndependentLayer(Index units) : HiddenLayer(units, 0, units) {}
 
-  Matrix mode(const Matrix& inputs) const override { return (inputs.array() > 0).cast<double>(); }
+  Matrix mode(const Matrix& inputs) const override {
+    return mapped(inputs, [](double input) { return input > 0 ? 1 : 0; });
+  }
 
  private:
   static Matrix sigmoid_of(Matrix inputs) {
@@ -21,22 +23,25 @@ class IndependentLayer final : public HiddenLayer {
 
   void set_marginals(const MatrixView& inputs, MatrixSlot means, double* log_normalizer,
                      Workers& /*workers*/) const override {
-    means = inputs;
-    softplus_in_place(means.data(), means.size());
-    Eigen::Map<Vector>(log_normalizer, inputs.cols()) = means.colwise().sum();
-    means = inputs;
-    sigmoid_in_place(means.data(), means.size());
+    Matrix terms = inputs;
+    means = sigmoid_of(terms);
+    softplus_in_place(terms.data(), terms.size());
+    std::copy_n(column_sums(terms).data(), terms.cols(), log_normalizer);
   }
 
   void draw(const MatrixView& inputs, MatrixSlot values, Workers& /*workers*/) const override {
-    values = (values.array() < sigmoid_of(inputs).array()).cast<double>();
+    const Matrix on = sigmoid_of(inputs);
+    values = tabulate(units, on.cols(), [&](Index j, Index n) { return values(j, n) < on(j, n); });
   }
 
   void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values,
                             Workers& /*workers*/) const override {
     // The rarer state's probability is the one that is known to full precision.
-    const Matrix rarer = sigmoid_of(-inputs.cwiseAbs());
-    values.array() *= rarer.array() * (1 - rarer.array());
+    const Matrix rarer =
+        sigmoid_of(mapped(Matrix(inputs), [](double input) { return -std::abs(input); }));
+    values = tabulate(units, rarer.cols(), [&](Index j, Index n) {
+      return values(j, n) * rarer(j, n) * (1 - rarer(j, n));
+    });
   }
 
   Index unit_cost() const override { return 2; }

@@ -78,10 +78,16 @@ Matrix HiddenLayer::difference_product(const Matrix& inputs, const Matrix& direc
                                        Workers& workers) const {
   // No input moves by more than this, which balances the errors of truncation and of rounding.
   constexpr double kLargestMove = 1e-5;
-  const Vector sizes = directions.cwiseAbs().colwise().maxCoeff().cwiseMax(kTiny);
-  const Matrix moves = directions * (kLargestMove / sizes.array()).matrix().asDiagonal();
-  return (marginals(inputs + moves, workers).means - marginals(inputs - moves, workers).means) *
-         (sizes / (2 * kLargestMove)).asDiagonal();
+  const Vector sizes = tabulate(directions.cols(), [&](Index sample) {
+    double largest = kTiny;
+    for (Index unit = 0; unit < units; ++unit)
+      largest = std::max(largest, std::abs(directions(unit, sample)));
+    return largest / kLargestMove;
+  });
+  const Matrix moves = scale_columns(directions, sizes.cwiseInverse());
+  return scale_columns(
+      marginals(inputs + moves, workers).means - marginals(inputs - moves, workers).means,
+      sizes / 2);
 }
 
 }  // namespace rbmnet

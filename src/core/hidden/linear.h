@@ -49,15 +49,20 @@ class LinearLayer final : public HiddenLayer {
       binary_->set_marginals(given, own, log_normalizer, workers);
     });
     const double constant = static_cast<double>(linear) * std::log(kTwoPi);
-    for (Index at = 0; at < inputs.cols(); ++at)
-      log_normalizer[at] += (inputs.col(at).tail(linear).squaredNorm() + constant) / 2;
+    for (Index at = 0; at < inputs.cols(); ++at) {
+      log_normalizer[at] += constant / 2;
+      for (Index unit = binary_units(); unit < units; ++unit)
+        log_normalizer[at] += square(inputs(unit, at)) / 2;
+    }
   }
 
   void draw(const MatrixView& inputs, MatrixSlot values, Workers& workers) const override {
     ask_binary(inputs, values,
                [&](const Matrix& given, Matrix& own) { binary_->draw(given, own, workers); });
-    values.bottomRows(linear) =
-        inputs.bottomRows(linear) + values.bottomRows(linear).unaryExpr(&normal_quantile);
+    for (Index at = 0; at < inputs.cols(); ++at) {
+      for (Index unit = binary_units(); unit < units; ++unit)
+        values(unit, at) = inputs(unit, at) + normal_quantile(values(unit, at));
+    }
   }
 
   void multiply_by_jacobian(const MatrixView& inputs, MatrixSlot values,

@@ -29,13 +29,18 @@ class Annealed final : public Expectation {
 
     Vector batches = Vector::Constant(kBatches, of_modes);
     for (Index at = 0; at < chains.states.cols(); ++at) {
-      if ((modes.colwise() - chains.states.col(at)).cwiseAbs().colwise().sum().minCoeff() == 0)
-        continue;
+      const auto is_it = [&](Index mode) {
+        return std::equal(modes.col(mode).data(), modes.col(mode).data() + modes.rows(),
+                          chains.states.col(at).data());
+      };
+      if (!which(modes.cols(), is_it).empty()) continue;
       double& batch = batches[at / kBatchChains];
       batch = log_add_exp(batch, chains.log_weights[at] - std::log(kBatchChains));
     }
     // Where one batch dominates, the estimate is as uncertain as that batch alone.
-    const double variance = (batches.array() - batches.mean()).square().sum() / (kBatches - 1);
+    const double mean = batches.sum() / kBatches;
+    const double variance =
+        sum_of(kBatches, [&](Index at) { return square(batches[at] - mean); }) / (kBatches - 1);
     const double chains_alone = log_sum_exp(chains.log_weights) - std::log(kBatches * kBatchChains);
     const double size = effective_size(chains.log_weights);
     return {log_sum_exp(batches) - std::log(kBatches),
@@ -76,7 +81,7 @@ class Annealed final : public Expectation {
     const double affordable = kBudget / (energy.sweep_cost() * static_cast<double>(count));
     const auto temperatures =
         static_cast<int>(std::clamp(affordable, kFewestTemperatures, kMostTemperatures));
-    Chains chains{hidden.sample(base.replicate(1, count), random.split(), workers), Vector(count),
+    Chains chains{hidden.sample(repeat(base, count), random.split(), workers), Vector(count),
                   Vector::Constant(count, hidden.marginals(base, workers).log_normalizer[0])};
     workers.run(count, [&](Index at) {
       Random stream = random.stream(at);

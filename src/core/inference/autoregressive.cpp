@@ -22,7 +22,7 @@ Autoregressive::Autoregressive(const HiddenLayer& hidden, const Matrix& states) 
   const Index units = states.rows();
   const Vector share = Vector::Constant(states.cols(), 1 / static_cast<double>(states.cols()));
   const Vector mean = times(states, share);
-  const Matrix centered = states.colwise() - mean;
+  const Matrix centered = centered_rows(states, share);
   Matrix covariance = times_t(centered, centered) * share[0];
   covariance.diagonal().array() += kStateRidge;
   const Matrix whitening =
@@ -32,14 +32,15 @@ Autoregressive::Autoregressive(const HiddenLayer& hidden, const Matrix& states) 
   Matrix slopes = Matrix::Zero(units, units);
   bias_ = clipped_logit(mean, sigmoid(-kMostLogOdds));
   for (int step = 0; step < kRegressionSteps; ++step) {
-    Matrix chances = bias_.replicate(1, states.cols());
+    Matrix chances = repeat(bias_, states.cols());
     add_times(slopes, white, chances);
     sigmoid_in_place(chances.data(), chances.size());
     const Matrix residuals = states - chances;
-    const Vector rate =
-        kStepDamping / (times(residuals.cwiseAbs2(), share).array() + kStateRidge) * share[0];
-    bias_ += rate.cwiseProduct(residuals.rowwise().sum());
-    slopes += rate.asDiagonal() * times_t(residuals, white);
+    const Vector rate = mapped(mean_squares(residuals, share), [&](double variance) {
+      return kStepDamping / (variance + kStateRidge) * share[0];
+    });
+    bias_ += scale_rows(row_sums(residuals), rate);
+    slopes += scale_rows(times_t(residuals, white), rate);
     for (Index unit = 0; unit < units; ++unit) slopes.col(unit).head(unit + 1).setZero();
   }
   weights_ = times(slopes, whitening);
@@ -81,7 +82,7 @@ Vector Autoregressive::chances(const Matrix& states, Matrix inputs, double beta)
     }
   }
   softplus_in_place(inputs.data(), inputs.size());
-  Vector result = -inputs.colwise().sum();
+  Vector result = -column_sums(inputs);
   exp_in_place(result.data(), result.size());
   return result;
 }

@@ -25,7 +25,7 @@ std::vector<Fitted> factorise(const Fitted& fitted) {
   Indices owner(model.features(), 0);
   Index apart = model.units();
   for (Index i = 0; i < model.features() && apart > 1; ++i) {
-    const Indices units = which(model.weights.col(i).array() != 0);
+    const Indices units = nonzero_places(model.weights.col(i));
     for (const Index unit : units) {
       const Index joined = root(owner[i] = units[0]);
       if (std::exchange(parent[root(unit)], joined) != joined) --apart;

@@ -60,7 +60,7 @@ GibbsChain::GibbsChain(const LocalEnergy& energy, const Vector& state)
       thetas_(energy.bias.cast<float>()),
       trial_(energy.linked.size()),
       units_on_(static_cast<Index>(state.sum())) {
-  for (const Index unit : which(state.array() != 0)) {
+  for (const Index unit : nonzero_places(state)) {
     for (const LocalEnergy::Links& own : energy.links[unit]) {
       for (Index at = 0; at < length(own.features); ++at)
         thetas_[own.features[at]] += own.weights[at];
@@ -127,8 +127,8 @@ void GibbsChain::sweep(double beta, const Vector& base, Random& random) {
 
 // Lifts a unit that is on and lets it hop between the free places, each hop a Barker move.
 void GibbsChain::propose_swaps(double beta, const Vector& base, Random& random) {
-  Indices on = which(state_.array() != 0);
-  Indices off = which(state_.array() == 0);
+  Indices on = nonzero_places(state_);
+  Indices off = zero_places(state_);
   if (on.empty() || off.empty()) return;
   const Index hops = length(off) / length(on) + 1;
   for (Index lift = 0; lift < length(on); ++lift) {
@@ -151,7 +151,7 @@ bool GibbsChain::climb_by_swap(Index unit) {
   double best_gain = -flip_gain(unit);
   flip(unit, -best_gain);
   Index best = unit;
-  for (const Index place : which(state_.array() == 0)) {
+  for (const Index place : zero_places(state_)) {
     const double gain = flip_gain(place);
     if (gain > best_gain + kLeastClimb) std::tie(best, best_gain) = std::pair(place, gain);
   }
@@ -186,7 +186,8 @@ Matrix find_modes(const LocalEnergy& energy, const Matrix& starts, Random random
   // The log odds of the scouts' starts run from all off to all on.
   constexpr double kWidestLogOdds = 4;
   const Vector levels = Vector::LinSpaced(kScouts, -kWidestLogOdds, kWidestLogOdds);
-  Matrix inputs = levels.transpose().replicate(energy.hidden.units, 1);
+  Matrix inputs =
+      tabulate(energy.hidden.units, levels.size(), [&](Index, Index at) { return levels[at]; });
   inputs.col(0) *= kScouts;
   inputs.col(kScouts - 1) *= kScouts;
   Matrix states(energy.hidden.units, kScouts + starts.cols());

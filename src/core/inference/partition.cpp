@@ -17,8 +17,10 @@ constexpr double kFeatureCost = 100;
 constexpr double kFewestNodes = 17;
 
 Vector chebyshev_nodes(double low, double high, Index count) {
-  const Vector angles = Vector::LinSpaced(count, 0, kTwoPi / 2);
-  return (low + high) / 2 - (high - low) / 2 * angles.array().cos();
+  return tabulate(count, [&](Index at) {
+    const double angle = kTwoPi / 2 * static_cast<double>(at) / static_cast<double>(count - 1);
+    return (low + high) / 2 - (high - low) / 2 * std::cos(angle);
+  });
 }
 
 // The barycentric formula. At a node it gives that node's value, wherever the nodes lie.

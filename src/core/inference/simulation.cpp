@@ -66,7 +66,7 @@ Matrix add_linear_draws(const LinearPart& part, const Matrix& states, Random& ra
 
 Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& clamp, Random random,
                    Workers& workers) {
-  const Indices free = which(clamp.array().isNaN());
+  const Indices free = which(clamp.size(), [&](Index unit) { return std::isnan(clamp[unit]); });
   const Vector held = clamp.array().isNaN().select(0, clamp);
   const auto held_on = static_cast<Index>(held.head(fitted.model.binary_units()).sum());
   const Index binary = length(fitted.model.binary_among(free));
@@ -77,7 +77,7 @@ Matrix draw_hidden(const Fitted& fitted, const Vector& offsets, const Vector& cl
         "No state within the cardinality limits has the units clamped that way. Clamp fewer "
         "units.");
   }
-  Matrix draws = held.replicate(1, offsets.size());
+  Matrix draws = repeat(held, offsets.size());
   if (free.empty()) return draws;
   const Fitted given{fitted.model.given(free, held), fitted.visible,
                      make_hidden_layer(length(free), least, most, length(free) - binary),

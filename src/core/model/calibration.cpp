@@ -22,14 +22,13 @@ LinearExpansion expand_mixture(const LinearPart& part, const StateGrid& states, 
         Eigen::Map<const Eigen::ArrayXd>(shifts.data(), shifts.size()) + part.intercepts[unit];
   }
   const Matrix means = statistics.topRows(linear);
-  statistics.bottomRows(linear) = means.cwiseAbs2() / -2;
+  statistics.bottomRows(linear) = mapped(means, [](double mean) { return square(mean) / -2; });
   const Vector center = times(statistics, share);
-  statistics.colwise() -= center;
+  statistics = shift_rows(std::move(statistics), -center);
   const Vector weights = weight * share;
-  expansion.hessian = times_t(statistics * weights.asDiagonal(), statistics);
-  expansion.add_gaussians(
-      {weight, times(means, weights), times_t(means * weights.asDiagonal(), means)},
-      part.covariance);
+  expansion.hessian = mean_products(statistics, weights);
+  expansion.add_gaussians({weight, times(means, weights), mean_products(means, weights)},
+                          part.covariance);
   return expansion;
 }
 

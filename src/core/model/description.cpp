@@ -26,13 +26,13 @@ double saturated_deviance(const Problem& problem, Index feature) {
   return total;
 }
 
-Matrix correlation_of(Matrix inputs, const Vector& share) {
+Matrix correlation_of(const Matrix& inputs, const Vector& share) {
   // A constant input is then exactly zero.
-  inputs.colwise() -= Vector(inputs.col(0));
-  inputs.colwise() -= Vector(times(inputs, share));
-  const Matrix covariance = times_t(inputs * share.asDiagonal(), inputs);
-  const Vector scale = (covariance.diagonal().array() + kTiny).rsqrt();
-  return scale.asDiagonal() * covariance * scale.asDiagonal();
+  const Vector first = inputs.col(0);
+  const Matrix covariance = mean_products(centered_rows(shift_rows(inputs, -first), share), share);
+  return scale_both(covariance, tabulate(first.size(), [&](Index j) {
+                      return 1 / std::sqrt(covariance(j, j) + kTiny);
+                    }));
 }
 
 // For each column f of `factors`, the weighted sum over samples of cumulant(f'design).
@@ -91,9 +91,10 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
   const Index terms = covariates.bias.rows();
   Matrix design = Matrix::Ones(units + (data.has_offset() ? 2 : 1) + terms, data.samples());
   if (terms > 0) design.bottomRows(terms) = covariates.design;
-  design.topRows(units) = (means.array().abs() < kNegligibleMean).select(0, means);
+  design.topRows(units) =
+      mapped(means, [](double mean) { return std::abs(mean) < kNegligibleMean ? 0 : mean; });
   if (data.has_offset()) design.row(units + 1) = data.offset();
-  const Matrix weighted = design * data.share().asDiagonal();
+  const Matrix weighted = scale_columns(design, data.share());
   const Matrix second = times_t(weighted, design);
   const Matrix agreement = data.correlate(weighted, workers_, precision_);
 
@@ -109,7 +110,7 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
     const auto sum_cumulants =
         precision_ == Precision::kSingle ? cumulant_sums<float> : cumulant_sums<double>;
     const Vector sums = family.is_gaussian()
-                            ? Vector(times(second, factors).cwiseProduct(factors).colwise().sum())
+                            ? column_sums(times(second, factors).cwiseProduct(factors))
                             : Vector(2 * sum_cumulants(family, factors, design, data.share()));
     for (Index at = 0; at < length(tile); ++at) {
       const Index i = tile[at];

@@ -45,7 +45,7 @@ Vector regress(const Regression& task, const Matrix& design, const Family& famil
       variances[stratum] += weight * family.variance(mean);
     }
     Vector slope = times(design, residuals);
-    Matrix curvature = times(design * variances.cwiseMax(0.0).asDiagonal(), transposed);
+    Matrix curvature = times(scale_columns(design, variances.cwiseMax(0.0)), transposed);
     slope[0] += family.prior_value() - family.mean(effects[0]);
     curvature(0, 0) += family.variance(family.mean(effects[0]));
     for (Index term = 1; term < effects.size(); ++term) {

@@ -25,7 +25,10 @@ LinearPart::LinearPart(const Quadratic& energy, const Vector& precision)
     : binary(energy.head(energy.field.size() - precision.size())) {
   const Index linear = precision.size();
   Inverse inverse = invert_definite(precision_matrix(energy, precision));
-  const Vector field = (energy.field - energy.folded / 2).tail(linear);
+  const Vector field = tabulate(linear, [&](Index at) {
+    const Index unit = binary.field.size() + at;
+    return energy.field[unit] - energy.folded[unit] / 2;
+  });
   const Matrix across = energy.coupling.topRightCorner(binary.field.size(), linear);
   covariance = std::move(inverse.matrix);
   intercepts = times(covariance, field);
@@ -41,7 +44,7 @@ LinearPart::LinearPart(const Quadratic& energy, const Vector& precision)
 Matrix LinearPart::means(const Matrix& binary_means) const {
   Matrix all(slopes.cols() + slopes.rows(), binary_means.cols());
   all.topRows(slopes.cols()) = binary_means;
-  all.bottomRows(slopes.rows()) = times(slopes, binary_means).colwise() + intercepts;
+  all.bottomRows(slopes.rows()) = shift_rows(times(slopes, binary_means), intercepts);
   return all;
 }
 
@@ -66,11 +69,13 @@ HiddenMoments LinearPart::moments(const HiddenMoments& binary_moments) const {
 
 Vector proper_precision(const Quadratic& energy, Vector precision) {
   // No variance is above one, so no conditional precision is below it.
-  precision = precision.array().max(energy.folded.tail(precision.size()).array() + 1);
+  const Vector folded = energy.folded.tail(precision.size());
+  for (Index at = 0; at < folded.size(); ++at)
+    precision[at] = std::max(precision[at], folded[at] + 1);
   for (int doubling = 0;
        doubling < kMostDoublings && !is_positive_definite(precision_matrix(energy, precision));
        ++doubling) {
-    precision += precision - energy.folded.tail(precision.size());
+    precision += precision - folded;
   }
   return precision;
 }
@@ -86,16 +91,20 @@ LinearExpansion& LinearExpansion::operator+=(const LinearExpansion& other) {
 void LinearExpansion::add_gaussians(const HiddenMoments& of_means, const Matrix& covariance) {
   const Index linear = gradient.size() / 2;
   const double mass = of_means.mass;
-  const Vector first = of_means.first.tail(linear);
-  const Matrix outer = of_means.second.bottomRightCorner(linear, linear);
-  const Matrix own = covariance.bottomRightCorner(linear, linear);
-  const Matrix across = own * first.asDiagonal();
-  gradient.head(linear) += first;
-  gradient.tail(linear) -= (outer + mass * own).diagonal() / 2;
-  hessian.topLeftCorner(linear, linear) += mass * own;
-  hessian.topRightCorner(linear, linear) -= across;
-  hessian.bottomLeftCorner(linear, linear) -= across.transpose();
-  hessian.bottomRightCorner(linear, linear) += own.cwiseProduct(mass / 2 * own + outer);
+  const Index binary = of_means.first.size() - linear;
+  for (Index k = 0; k < linear; ++k) {
+    const double first = of_means.first[binary + k];
+    gradient[k] += first;
+    for (Index j = 0; j < linear; ++j) {
+      const double outer = of_means.second(binary + j, binary + k);
+      const double own = covariance(covariance.rows() - linear + j, covariance.rows() - linear + k);
+      if (j == k) gradient[linear + k] -= (outer + mass * own) / 2;
+      hessian(j, k) += mass * own;
+      hessian(j, linear + k) -= own * first;
+      hessian(linear + k, j) -= own * first;
+      hessian(linear + j, linear + k) += own * (mass / 2 * own + outer);
+    }
+  }
 }
 
 void standardize_linear(

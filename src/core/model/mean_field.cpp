@@ -31,17 +31,19 @@ Vector MeanField::feature_means(const Vector& means) const {
 }
 
 Vector MeanField::missing_inputs(const Vector& means) const {
-  const Vector expected = feature_means(means);
-  return gaussian_.field + times(gaussian_.coupling, means) + times(other_weights_, expected) +
-         (gaussian_.folded.array() * (means.array() - 0.5)).matrix();
+  Vector inputs = times(gaussian_.coupling, means) + times(other_weights_, feature_means(means));
+  for (Index unit = 0; unit < means.size(); ++unit)
+    inputs[unit] += gaussian_.field[unit] + gaussian_.folded[unit] * (means[unit] - 0.5);
+  return inputs;
 }
 
 // Updates the means and returns their inputs. `self_coupling` takes out a unit's pull on itself
 // through the missing cells. Independent units go one at a time, which cannot oscillate.
 Vector MeanField::sweep(const Vector& observed_inputs, const Vector& self_coupling,
                         Vector& means) const {
-  Vector inputs = observed_inputs + missing_inputs(means) +
-                  (self_coupling.array() * (0.5 - means.array())).matrix();
+  Vector inputs = missing_inputs(means);
+  for (Index unit = 0; unit < means.size(); ++unit)
+    inputs[unit] += observed_inputs[unit] + self_coupling[unit] * (0.5 - means[unit]);
   if (hidden_.is_limited()) {
     means = hidden_.marginals(inputs, workers_).means;
     return inputs;
@@ -75,11 +77,13 @@ MeanField::Solution MeanField::solve(const Vector& observed_inputs) const {
     if ((means - before).cwiseAbs().maxCoeff() < kTolerance) break;
   }
 
-  const Vector unit_variance = means.array() * (1 - means.array());
-  const double energy = machine_.visible.cumulants(others_, thetas(means)).sum() +
-                        gaussian_.constant +
-                        means.dot(gaussian_.field + times(gaussian_.coupling, means) / 2) +
-                        (self - gaussian_.folded).dot(unit_variance) / 2;
+  const Vector coupled = times(gaussian_.coupling, means);
+  const double energy =
+      machine_.visible.cumulants(others_, thetas(means)).sum() + gaussian_.constant +
+      sum_of(means.size(), [&](Index j) {
+        return means[j] * (gaussian_.field[j] +
+                           (coupled[j] + (self[j] - gaussian_.folded[j]) * (1 - means[j])) / 2);
+      });
   const double bound = hidden_.marginals(inputs, workers_).log_normalizer[0] +
                        means.dot(observed_inputs - inputs) + energy;
   return {inputs, means, bound};

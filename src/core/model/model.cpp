@@ -45,11 +45,7 @@ void Model::reset_feature(Index feature, const Model& source) {
 }
 
 Indices Model::features_in_use() const {
-  Indices used;
-  for (Index feature = 0; feature < features(); ++feature) {
-    if (uses(feature)) used.push_back(feature);
-  }
-  return used;
+  return which(features(), [&](Index feature) { return uses(feature); });
 }
 
 Vector Model::unit_strength(const Vector& variances) const {
@@ -68,8 +64,14 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Model::is_live() const {
   return flags;
 }
 
-Indices Model::live_units() const { return which(is_live()); }
-Indices Model::dead_units() const { return which(!is_live()); }
+Indices Model::live_units() const {
+  const auto flags = is_live();
+  return which(units(), [&](Index unit) { return flags[unit]; });
+}
+Indices Model::dead_units() const {
+  const auto flags = is_live();
+  return which(units(), [&](Index unit) { return !flags[unit]; });
+}
 
 // With h = 1 - g, the term h w'v leaves w'v behind for the visible biases. For a Gaussian feature
 // that completes a square, which changes only a constant.

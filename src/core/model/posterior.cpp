@@ -31,7 +31,7 @@ Vector take_inputs(const Model& model, const Indices& features, Statistics& sums
 }
 
 HiddenMoments moments_of(const Matrix& means, const Vector& share) {
-  return {share.sum(), times(means, share), times_t(means * share.asDiagonal(), means)};
+  return {share.sum(), times(means, share), mean_products(means, share)};
 }
 
 }  // namespace
@@ -115,7 +115,7 @@ Indices Posterior::approximated_samples() const {
 }
 
 Matrix Posterior::observed_inputs(const Model& model, Workers& workers, Precision precision) const {
-  return data_.project(model.weights, workers, precision).colwise() + model.hidden_bias;
+  return shift_rows(data_.project(model.weights, workers, precision), model.hidden_bias);
 }
 
 Inference Posterior::predict(const Model& model, const Matrix& observed_inputs,
@@ -130,7 +130,7 @@ Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, c
   const auto run_at = [&](const Vector& shift, const Vector& precision, const Vector& tilt,
                           LinearExpansion* expansion) {
     Matrix inputs = observed_inputs;
-    inputs.bottomRows(linear).colwise() += shift;
+    inputs.bottomRows(linear) = shift_rows(inputs.bottomRows(linear), shift);
     return run({model, inputs, precision, tilt, false, missing != nullptr, workers}, missing,
                expansion);
   };
@@ -140,7 +140,8 @@ Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, c
   if (groups_.empty() || linear == 0) {
     const Matrix inputs = observed_inputs.bottomRows(linear);
     shift = -times(inputs, share);
-    precision = 0.5 + (0.25 + times((inputs.colwise() + shift).cwiseAbs2(), share).array()).sqrt();
+    precision = mapped(mean_squares(shift_rows(inputs, shift), share),
+                       [](double spread) { return 0.5 + std::sqrt(0.25 + spread); });
   } else {
     standardize_linear(shift, precision, [&](const Vector& bias, const Vector& trial) {
       LinearExpansion expansion(linear);
@@ -158,20 +159,21 @@ Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, c
 
 Inference Posterior::as_if_complete(const Task& task) const {
   const Index linear = hidden_.linear;
-  const Vector sd = task.precision.array().rsqrt();
+  const Vector sd = mapped(task.precision, [](double own) { return 1 / std::sqrt(own); });
   const auto scaled = [&](Matrix values) {
-    values.bottomRows(linear).array().colwise() *= sd.array();
+    values.bottomRows(linear) = scale_rows(values.bottomRows(linear), sd);
     return values;
   };
   const Matrix inputs = scaled(task.observed_inputs);
   Marginals marginals = hidden_.marginals(inputs, task.workers);
   Inference result{task.observed_inputs, scaled(std::move(marginals.means)),
                    task.predicts ? scaled(hidden_.mode(inputs)) : Matrix(),
-                   marginals.log_normalizer.array() + sd.array().log().sum()};
+                   marginals.log_normalizer.array() +
+                       sum_of(linear, [&](Index at) { return std::log(sd[at]); })};
   if (task.slope.size() > 0) {
     const Index binary = hidden_.binary_units();
     result.means.topRows(binary) -= hidden_.binary().jacobian_product(
-        inputs.topRows(binary), task.slope.replicate(1, inputs.cols()), task.workers);
+        inputs.topRows(binary), repeat(task.slope, inputs.cols()), task.workers);
   }
   return result;
 }
@@ -193,7 +195,7 @@ Inference Posterior::run(const Task& task, Statistics* missing, LinearExpansion*
   *expansion = std::move(sums.expansion);
   expansion->add_gaussians(moments_of(pick_columns(result.means, complete_samples_),
                                       pick(data_.share(), complete_samples_)),
-                           task.precision.cwiseInverse().asDiagonal());
+                           diagonal_matrix(task.precision.cwiseInverse()));
   return result;
 }
 
@@ -228,14 +230,16 @@ void Posterior::add_group(const Group& group, const Task& task, Inference& resul
   };
   const Matrix means = of_all_units(own.found.means);
   const Matrix modes = of_all_units(own.found.modes);
-  Matrix links = observed + times(gaussian.coupling, means) + gaussian.folded.asDiagonal() * means;
-  links.colwise() += gaussian.field - gaussian.folded / 2;
+  Matrix links = times(gaussian.coupling + diagonal_matrix(gaussian.folded), means) + observed;
+  links = shift_rows(std::move(links), gaussian.field - gaussian.folded / 2);
   links.topRows(binary) += own.found.inputs;
   for (Index at = 0; at < count; ++at) {
     const Index sample = group.samples[at];
     result.means.col(sample) = means.col(at);
-    result.log_normalizer[sample] = own.found.log_normalizer[at] +
-                                    linear_inputs.col(at).dot(part.intercepts + shifts.col(at) / 2);
+    result.log_normalizer[sample] =
+        own.found.log_normalizer[at] + sum_of(hidden_.linear, [&](Index j) {
+          return linear_inputs(j, at) * (part.intercepts[j] + shifts(j, at) / 2);
+        });
     if (!task.predicts) continue;
     result.modes.col(sample) = modes.col(at);
     result.inputs.col(sample) = links.col(at);
@@ -261,7 +265,9 @@ void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sum
     task.workers.poll();
     if (task.slope.size() > 0) {
       const Matrix tilt = states.table(task.slope);
-      chances.array() *= 1 + chances.cwiseProduct(tilt).sum() - tilt.array();
+      const double mean = chances.cwiseProduct(tilt).sum();
+      for (Index state = 0; state < chances.size(); ++state)
+        chances(state) *= 1 + mean - tilt(state);
     }
     found.means.col(at) = states.first_moment(chances);
     pooled += own.share[at] * chances;
@@ -311,7 +317,7 @@ void Posterior::approximate(const Task& task, GroupPosterior& own, Statistics& s
     field.add_statistics(solution.means, 1, sums);
     own.found.inputs.col(at) = take_inputs(task.model, own.non_gaussian, sums);
   }
-  own.spread = variances.asDiagonal();
+  own.spread = diagonal_matrix(variances);
 }
 
 Vector observed_energy(const Model& model, const Data& data, const VisibleLayer& visible,
@@ -333,19 +339,16 @@ Vector observed_energy(const Model& model, const Data& data, const VisibleLayer&
     if (model.variance[feature] == 0) return;
     const StoredColumn cells = data.stored(feature);
     const double precision = 1 / (2 * model.variance[feature]);
-    const auto add = [&](const auto& z) {
-      const auto loss = (z - gain * offsets.array() - bias).square() * precision;
-      if (data.missing_rows(feature).empty()) {
-        total.array() -= loss;
-      } else {
-        total.array() -= z.isNaN().select(0, loss);
+    const auto add = [&](const double* values, double center, double factor) {
+      for (Index row = 0; row < data.samples(); ++row) {
+        const double z = (values[row] - center) * factor;
+        total[row] -= std::isnan(z) ? 0 : square(z - gain * offsets[row] - bias) * precision;
       }
     };
     if (cells.rows != nullptr || cells.size < data.samples() ||
         data.covariates().has_trend(feature))
-      return add(data.column(feature).array());
-    add((Eigen::Map<const Eigen::ArrayXd>(cells.values, cells.size) - data.center()[feature]) *
-        (1 / data.scale()[feature]));
+      return add(data.column(feature).data(), 0, 1);
+    add(cells.values, data.center()[feature], 1 / data.scale()[feature]);
   };
   const Vector zero = Vector::Zero(data.samples());
   return workers.sum_ranges(data.features(), kEnergyGrain, zero, [&](Range part, Vector& total) {

@@ -227,11 +227,12 @@ bool Prepared::is_left_out(Index feature) const {
 
 Model Prepared::to_data_scale(Model model) const {
   const Data& data = problem.data;
-  model.weights = model.weights * data.scale().cwiseInverse().asDiagonal();
+  model.weights = scale_columns(std::move(model.weights), data.scale().cwiseInverse());
   model.hidden_bias -= times(model.weights, data.center());
-  model.visible_bias = data.center() + data.scale().cwiseProduct(model.visible_bias);
-  model.variance.array() *= data.scale().array().square();
   for (Index feature = 0; feature < model.features(); ++feature) {
+    model.visible_bias[feature] =
+        data.center()[feature] + data.scale()[feature] * model.visible_bias[feature];
+    model.variance[feature] *= square(data.scale()[feature]);
     if (is_left_out(feature)) {
       model.visible_bias[feature] = mean[feature];
       model.variance[feature] = 0;
@@ -248,11 +249,12 @@ Model Prepared::to_problem_scale(Model model) const {
     if (data.block_of(feature).has_offset) model.visible_bias[feature] += offset_mean;
   }
   model.hidden_bias += times(model.weights, data.center());
-  model.weights = model.weights * data.scale().asDiagonal();
-  model.visible_bias = (model.visible_bias - data.center()).cwiseQuotient(data.scale());
-  model.variance =
-      (model.variance.array() / data.scale().array().square()).max(problem.variance_floor.array());
+  model.weights = scale_columns(std::move(model.weights), data.scale());
   for (Index feature = 0; feature < model.features(); ++feature) {
+    const double scale = data.scale()[feature];
+    model.visible_bias[feature] = (model.visible_bias[feature] - data.center()[feature]) / scale;
+    model.variance[feature] =
+        std::max(model.variance[feature] / square(scale), problem.variance_floor[feature]);
     if (is_left_out(feature)) model.reset_feature(feature, problem.null_model);
   }
   return model;

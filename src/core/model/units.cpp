@@ -23,8 +23,9 @@ Matrix node_weights(const Problem& problem) {
       weights(row, node) = problem.data.stratum_of(row) == strata[node] ? 1 : 0;
     for (Index other = 0; other < nodes.size(); ++other) {
       if (other == node || strata[other] != strata[node]) continue;
-      weights.col(node).array() *=
-          (problem.data.offset().array() - nodes[other]) / (nodes[node] - nodes[other]);
+      for (Index row = 0; row < weights.rows(); ++row)
+        weights(row, node) *=
+            (problem.data.offset()[row] - nodes[other]) / (nodes[node] - nodes[other]);
     }
   }
   return weights;
@@ -36,7 +37,7 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
                     Workers& workers) {
   const Data& data = problem.data;
   const Model& null = problem.null_model;
-  const Matrix weighted = activations * data.share().asDiagonal();
+  const Matrix weighted = scale_columns(activations, data.share());
   if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
   Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
   workers.for_ranges(data.features(), kScoreGrain, [&](Range part) {
@@ -65,23 +66,23 @@ Vector unit_importance(const Problem& problem, const Model& model, const Vector&
 
 // The entropy of a unit less its mean entropy given a sample.
 Vector unit_information(const Problem& problem, const Matrix& means) {
-  const auto entropy = [](const Eigen::ArrayXXd& chance) -> Matrix {
-    const Eigen::ArrayXXd on = chance.max(kEntropyMargin).min(1 - kEntropyMargin);
-    return -on * on.log() - (1 - on) * (1 - on).log();
+  const auto entropy = [](double chance) {
+    const double on = std::clamp(chance, kEntropyMargin, 1 - kEntropyMargin);
+    return -on * std::log(on) - (1 - on) * std::log(1 - on);
   };
   const Vector& share = problem.data.share();
-  Vector information = entropy(times(means, share)) - times(entropy(means), share);
-  const Eigen::ArrayXd explained =
-      times(means.bottomRows(problem.hidden->linear).cwiseAbs2(), share);
-  information.tail(explained.size()) = (1 - explained).max(kEntropyMargin).log() / -2;
+  Vector information = mapped(times(means, share), entropy) - times(mapped(means, entropy), share);
+  const Vector explained = mean_squares(means, share);
+  for (Index unit = problem.hidden->binary_units(); unit < means.rows(); ++unit)
+    information[unit] = std::log(std::max(1 - explained[unit], kEntropyMargin)) / -2;
   return information;
 }
 
 void seed_dead_units(const Problem& problem, const ElasticNet& penalty, const Matrix& activations,
                      Model& model, Workers& workers) {
   const VisibleLayer& visible = problem.visible;
-  Vector activity =
-      times(activations, problem.data.share()).array().max(kSeedMargin).min(1 - kSeedMargin);
+  Vector activity = mapped(times(activations, problem.data.share()),
+                           [](double on) { return std::clamp(on, kSeedMargin, 1 - kSeedMargin); });
   activity.tail(model.linear_units()).setZero();
   const Vector variance = problem.hidden->variances(activity);
   const auto is_live = model.is_live();

@@ -25,21 +25,19 @@ Matrix weight_gradient(const Layer& layer, const Matrix& link_gradient, const Ma
   return workers.sum_ranges(inputs.cols(), sample_grain(layer), zero, [&](Range part, Matrix& sum) {
     add_times_t(link_gradient.middleCols(part.begin, part.size),
                 inputs.middleCols(part.begin, part.size), sum);
-  }) - times_t(link_gradient.rowwise().sum(), layer.center);
+  }) - times_t(row_sums(link_gradient), layer.center);
 }
 
 }  // namespace
 
 Matrix Layer::link(const Matrix& inputs, Workers& workers) const {
   Matrix result = times_samples(weights, inputs, sample_grain(*this), workers);
-  result.colwise() += Vector(bias - times(weights, center));
-  return result;
+  return shift_rows(std::move(result), bias - times(weights, center));
 }
 
 Matrix Layer::link(const Data& data, Workers& workers) const {
   Matrix result = data.project(weights, workers);
-  result.colwise() += bias;
-  return result;
+  return shift_rows(std::move(result), bias);
 }
 
 Matrix Layer::activate(const Matrix& link, Workers& workers) const {
@@ -73,7 +71,7 @@ Vector Network::backward(const Data& data, const Activations& activations, Matri
                      : layer.hidden->difference_product(link, gradient, workers);
     }
     Layer& slope = slopes.layers[depth];
-    slope.bias = gradient.rowwise().sum();
+    slope.bias = row_sums(gradient);
     if (depth == 0) {
       slope.weights = data.correlate(gradient, workers);
     } else {

@@ -10,7 +10,7 @@ namespace {
 
 Loss gaussian_loss(const Matrix& links, const Matrix& targets, const Vector& share) {
   const Matrix residuals = links - targets;
-  return {residuals.colwise().squaredNorm().dot(share) / 2, residuals * share.asDiagonal()};
+  return {mean_squares(residuals, share).sum() / 2, scale_columns(residuals, share)};
 }
 
 Loss binomial_loss(const Matrix& links, const Matrix& targets, const Vector& share) {
@@ -18,18 +18,21 @@ Loss binomial_loss(const Matrix& links, const Matrix& targets, const Vector& sha
   Matrix normalizers = links;
   sigmoid_in_place(means.data(), means.size());
   softplus_in_place(normalizers.data(), normalizers.size());
-  return {(normalizers - links.cwiseProduct(targets)).colwise().sum().dot(share),
-          (means - targets) * share.asDiagonal()};
+  normalizers -= links.cwiseProduct(targets);
+  return {column_sums(normalizers).dot(share), scale_columns(means - targets, share)};
 }
 
 Loss multinomial_loss(const Matrix& links, const Matrix& targets, const Vector& share) {
-  const Matrix shifted = links.rowwise() - links.colwise().maxCoeff();
-  Matrix odds = shifted;
-  exp_in_place(odds.data(), odds.size());
-  const Vector totals = odds.colwise().sum();
-  return {share.dot(totals.array().log().matrix()) -
-              shifted.cwiseProduct(targets).colwise().sum().dot(share),
-          (odds * totals.cwiseInverse().asDiagonal() - targets) * share.asDiagonal()};
+  Loss loss{0, Matrix(links.rows(), links.cols())};
+  for (Index sample = 0; sample < links.cols(); ++sample) {
+    Matrix chances = links.col(sample);
+    const double log_total = normalize_log_weights(chances);
+    for (Index at = 0; at < links.rows(); ++at) {
+      loss.value += share[sample] * targets(at, sample) * (log_total - links(at, sample));
+      loss.gradient(at, sample) = share[sample] * (chances(at) - targets(at, sample));
+    }
+  }
+  return loss;
 }
 
 // The samples that share one time, and what their events add to the cumulative hazard.

@@ -10,8 +10,8 @@ constexpr double kLargestSpread = 2;
 
 void connect_idle_units(Layer& layer, Random& random) {
   const Matrix learned = layer.weights.cwiseAbs();
-  const Vector into_unit = learned.rowwise().sum();
-  const Vector out_of_input = learned.colwise().sum();
+  const Vector into_unit = row_sums(learned);
+  const Vector out_of_input = column_sums(learned);
   // Inputs between 0 and 1 vary by at most a half, so this stays within that spread.
   const double size = 2 * kLargestSpread / std::sqrt(static_cast<double>(learned.cols()));
   for (Index input = 0; input < learned.cols(); ++input) {
@@ -23,21 +23,26 @@ void connect_idle_units(Layer& layer, Random& random) {
 }
 
 void unsaturate(Layer& layer, const Matrix& link, const Vector& share) {
-  Eigen::ArrayXd mean = times(link, share);
-  Eigen::ArrayXd spread = times((link.colwise() - mean.matrix()).cwiseAbs2(), share).cwiseSqrt();
-  // Units under a cardinality limit compete, so one factor must serve them all.
+  Vector mean = times(link, share);
+  const Vector variance = mean_squares(centered_rows(link, share), share);
   const bool is_limited = layer.hidden->is_limited();
   const Index binary = layer.hidden->binary_units();
-  if (is_limited) spread.head(binary) = std::sqrt(spread.head(binary).square().mean());
-  const Eigen::ArrayXd factor = kLargestSpread / spread.max(kLargestSpread);
-  layer.weights = factor.matrix().asDiagonal() * layer.weights;
-  layer.bias.array() *= factor;
+  const auto common = [&](const Vector& values) {
+    return sum_of(binary, [&](Index j) { return values[j]; }) / static_cast<double>(binary);
+  };
+  // Units under a cardinality limit compete, so one factor must serve them all.
+  const Vector factor = tabulate(mean.size(), [&](Index j) {
+    const double spread = std::sqrt(is_limited && j < binary ? common(variance) : variance[j]);
+    return kLargestSpread / std::max(spread, kLargestSpread);
+  });
+  layer.weights = scale_rows(std::move(layer.weights), factor);
+  layer.bias = scale_rows(layer.bias, factor);
   // A unit that is the same in all samples stays saturated at any scale.
-  mean *= factor;
-  const double middle = is_limited ? mean.head(binary).mean() : 0;
+  mean = scale_rows(mean, factor);
+  const double middle = is_limited ? common(mean) : 0;
   const double reach = 2 * kLargestSpread;
-  layer.bias.head(binary).array() +=
-      (mean.max(middle - reach).min(middle + reach) - mean).head(binary);
+  for (Index j = 0; j < binary; ++j)
+    layer.bias[j] += std::clamp(mean[j], middle - reach, middle + reach) - mean[j];
 }
 
 }  // namespace

@@ -72,7 +72,10 @@ Run descend(Network network, const Training& task, double lambda, Index most_ite
   };
   const Vector infinite = Vector::Constant(network.size(), kInfinity);
   const auto precondition = [&](const Eigen::VectorXf&, Eigen::MatrixXf& columns) {
-    columns.array().colwise() *= terms.metric.cast<float>().array();
+    for (Index column = 0; column < columns.cols(); ++column) {
+      for (Index at = 0; at < columns.rows(); ++at)
+        columns(at, column) *= static_cast<float>(terms.metric[at]);
+    }
   };
   const Composite function{smooth,
                            terms.l1,

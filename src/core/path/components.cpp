@@ -20,10 +20,13 @@ constexpr double kLargestLogBurden = 5;
 Matrix orthonormal_rows(const Matrix& rows, double noise = 0) {
   if (rows.rows() == 0) return rows;
   const Spectrum spectrum = symmetric_spectrum(times_t(rows, rows));
+  const double least = std::max(noise, kRankTolerance * spectrum.values[0]);
   const Index rank =
-      (spectrum.values.array() > std::max(noise, kRankTolerance * spectrum.values[0])).count();
-  const Vector inverse_norm = spectrum.values.head(rank).cwiseSqrt().cwiseInverse();
-  return times(inverse_norm.asDiagonal() * spectrum.vectors.leftCols(rank).transpose(), rows);
+      length(which(rows.rows(), [&](Index at) { return spectrum.values[at] > least; }));
+  const auto whitening = [&](Index at, Index row) {
+    return spectrum.vectors(row, at) / std::sqrt(spectrum.values[at]);
+  };
+  return times(tabulate(rank, rows.rows(), whitening), rows);
 }
 
 // The data with weighted rows and columns, missing cells at their means, and some covariates
@@ -35,7 +38,9 @@ class Residuals {
     const Data& data = problem.data;
     const VisibleLayer& visible = problem.visible;
     // Rare binary features count for less than their standardised size, which is mostly noise.
-    column_scale_ = (emphasis.array() / problem.null_variance.array()).sqrt();
+    column_scale_ = tabulate(data.features(), [&](Index i) {
+      return std::sqrt(emphasis[i] / problem.null_variance[i]);
+    });
     // A block without the offset may have structure that happens to follow it.
     const bool all_follow_offset = (visible.offset_gain.array() != 0).all();
     for (const Index i : visible.all.non_gaussian) {
@@ -49,34 +54,36 @@ class Residuals {
     covariates.row(0).setOnes();
     if (all_follow_offset) covariates.row(1) = data.offset();
     if (all_follow_offset && visible.all.gaussian.empty()) {
-      const Vector burden =
-          data.offset().array().max(-kLargestLogBurden).min(kLargestLogBurden).exp();
-      covariates.row(2) = burden;
-      covariates.middleRows(3, terms).array().rowwise() *= burden.transpose().array();
-      row_scale_.array() /= burden.array().sqrt();
+      for (Index row = 0; row < data.samples(); ++row) {
+        const double burden =
+            std::exp(std::clamp(data.offset()[row], -kLargestLogBurden, kLargestLogBurden));
+        covariates(2, row) = burden;
+        for (Index term = 0; term < terms; ++term) covariates(3 + term, row) *= burden;
+        row_scale_[row] /= std::sqrt(burden);
+      }
     }
-    covariates_ = orthonormal_rows(covariates * row_scale_.asDiagonal());
+    covariates_ = orthonormal_rows(scale_columns(covariates, row_scale_));
   }
 
   Matrix to_samples(const Matrix& loadings) const {
-    const Matrix scaled = loadings * column_scale_.asDiagonal();
+    const Matrix scaled = scale_columns(loadings, column_scale_);
     Matrix scores = problem_.data.project(scaled, workers_, Precision::kSingle);
     for (Index i = 0; i < scaled.cols(); ++i) {
       for (const int row : problem_.data.missing_rows(i))
         scores.col(row) += problem_.null_mean[i] * scaled.col(i);
     }
-    scores = scores * row_scale_.asDiagonal();
+    scores = scale_columns(scores, row_scale_);
     return scores - times(times_t(scores, covariates_), covariates_);
   }
 
   Matrix to_features(const Matrix& scores) const {
-    const Matrix scaled = scores * row_scale_.asDiagonal();
+    const Matrix scaled = scale_columns(scores, row_scale_);
     Matrix loadings = problem_.data.correlate(scaled, workers_, Precision::kSingle);
     for (Index i = 0; i < loadings.cols(); ++i) {
       for (const int row : problem_.data.missing_rows(i))
         loadings.col(i) += problem_.null_mean[i] * scaled.col(row);
     }
-    return loadings * column_scale_.asDiagonal();
+    return scale_columns(std::move(loadings), column_scale_);
   }
 
  private:
@@ -109,8 +116,9 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
   loadings = orthonormal_rows(loadings, kRoundingNoise);
   loadings = loadings.topRows(std::min(count, loadings.rows())).eval();
   Matrix scores =
-      residuals.to_samples(loadings) * data.share().cwiseSqrt().cwiseInverse().asDiagonal();
-  const Vector skew = times(scores.array().cube(), data.share());
+      scale_columns(residuals.to_samples(loadings),
+                    mapped(data.share(), [](double own) { return 1 / std::sqrt(own); }));
+  const Vector skew = times(mapped(scores, cube), data.share());
   for (Index at = 0; at < skew.size(); ++at) {
     if (skew[at] >= 0) continue;
     scores.row(at) *= -1;
@@ -121,26 +129,31 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
 
 Matrix nearest_rotation(const Matrix& matrix) {
   const Spectrum spectrum = symmetric_spectrum(times_t(matrix, matrix));
-  const Vector inverse_root =
-      spectrum.values.array().max(kRoundingNoise * spectrum.values[0] + kTiny).rsqrt();
-  return times(times_t(spectrum.vectors * inverse_root.asDiagonal(), spectrum.vectors), matrix);
+  const Vector inverse_root = mapped(spectrum.values, [&](double value) {
+    return 1 / std::sqrt(std::max(value, kRoundingNoise * spectrum.values[0] + kTiny));
+  });
+  return times(mean_products(spectrum.vectors, inverse_root), matrix);
 }
 
 Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Workers& workers) {
   const Index count = rows.rows();
-  const Matrix second = times_t(rows * column_weights.asDiagonal(), rows);
+  const Matrix second = mean_products(rows, column_weights);
   Matrix rotation = Matrix::Identity(count, count);
   for (int step = 0; step < kMostVarimaxSteps && count > 1; ++step) {
-    Matrix gradient = workers.sum_ranges(
-        rows.cols(), kVarimaxGrain, Matrix(Matrix::Zero(count, count)),
-        [&](Range part, Matrix& sum) {
-          const auto tile = rows.middleCols(part.begin, part.size);
-          const Matrix cubes = times(rotation, tile).array().cube();
-          add_times_t(cubes * column_weights.segment(part.begin, part.size).asDiagonal(), tile,
-                      sum);
-        });
+    Matrix gradient =
+        workers.sum_ranges(rows.cols(), kVarimaxGrain, Matrix(Matrix::Zero(count, count)),
+                           [&](Range part, Matrix& sum) {
+                             const auto tile = rows.middleCols(part.begin, part.size);
+                             Matrix cubes = times(rotation, tile);
+                             for (Index at = 0; at < part.size; ++at) {
+                               const double weight = column_weights[part.begin + at];
+                               for (Index row = 0; row < count; ++row)
+                                 cubes(row, at) = cube(cubes(row, at)) * weight;
+                             }
+                             add_times_t(cubes, tile, sum);
+                           });
     const Matrix turned = times(rotation, second);
-    gradient -= times_t(turned, rotation).diagonal().asDiagonal() * turned;
+    gradient -= scale_rows(turned, times_t(turned, rotation).diagonal());
     if (gradient.isZero(0)) break;
     const Matrix next = nearest_rotation(gradient);
     const bool has_settled = (next - rotation).cwiseAbs().maxCoeff() < kSettledRotation;

@@ -25,13 +25,12 @@ Vector Fitter::activity(const Model& model) const {
 }
 
 bool Fitter::retire_faint_units(Model& model) const {
-  const Eigen::ArrayXd strength = model.unit_strength();
-  const auto is_faint = strength > 0 && strength < kFaintStrength;
-  if (!is_faint.any()) return false;
+  const Vector strength = model.unit_strength();
+  const Indices faint = which(
+      model.units(), [&](Index j) { return 0 < strength[j] && strength[j] < kFaintStrength; });
+  if (faint.empty()) return false;
   const Vector on = activity(model);
-  for (Index unit = 0; unit < model.units(); ++unit) {
-    if (is_faint[unit]) retire_unit(problem_, unit, on[unit], model);
-  }
+  for (const Index unit : faint) retire_unit(problem_, unit, on[unit], model);
   return true;
 }
 
@@ -82,9 +81,12 @@ bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
   const Matrix& means = last_.activations;
   const Vector on = times(means, problem_.data.share());
   const Vector importance = unit_importance(problem_, model, on);
-  const Vector gain = importance / 2 - unit_information(problem_, means);
-  Index unit = 0;
-  if ((importance.array() > 0).select(gain, 1.0).minCoeff(&unit) > -error()) return false;
+  const Vector information = unit_information(problem_, means);
+  const Vector gain = tabulate(model.units(), [&](Index j) {
+    return importance[j] > 0 ? importance[j] / 2 - information[j] : 1;
+  });
+  const Index unit = ranked(gain)[0];
+  if (gain[unit] > -error()) return false;
 
   Model trial = without_units(model, {unit}, on);
   Solution without = solver_->solve(penalty, Accuracy::kCoarse, nullptr, trial);

@@ -15,8 +15,7 @@ constexpr double kNearlyEven = 0.05;
 void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>& points) {
   const Problem& problem = fitter.problem();
   const Index units = problem.hidden->units;
-  const Index linear = problem.hidden->linear;
-  const Index binary = units - linear;
+  const Index binary = problem.hidden->binary_units();
   Matrix shares(units, length(points));
   Matrix leanings(units, length(points));
   fitter.workers().run(length(points), [&](Index at) {
@@ -24,30 +23,33 @@ void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>&
     const Vector on = fitter.activity(model);
     const Vector weight = unit_importance(problem, model, on);
     shares.col(at) = weight / std::max(weight.sum(), kTiny);
-    leanings.col(at) = (weight.array() > 0).select(on.array() - 0.5, 0.0);
+    for (Index unit = 0; unit < binary; ++unit)
+      leanings(unit, at) = weight[unit] > 0 ? on[unit] - 0.5 : 0;
     // A linear unit rises with its strongest features.
-    leanings.col(at).tail(linear) =
-        -model.weights.bottomRows(linear).array().cube().rowwise().sum();
+    for (Index unit = binary; unit < units; ++unit)
+      leanings(unit, at) =
+          -sum_of(model.features(), [&](Index i) { return cube(model.weights(unit, i)); });
   });
-  const Vector importance = shares.rowwise().sum();
-  Vector commonness = leanings.rowwise().sum();
+  const Vector importance = row_sums(shares);
+  Vector commonness = row_sums(leanings);
   if (!fitter.may_flip()) commonness.head(binary).setZero();
   if (!fitter.penalties().is_symmetric()) commonness.setZero();
   // The prior on the biases is not symmetric, so a flip moves the optimum a little, though by less
   // than a layer that is too large for exact sums can tell.
   const bool refits = fitter.has_objective() && !problem.visible.all.non_gaussian.empty() &&
                       expectation_for_fit(*problem.hidden).is_exact();
-  if (refits) {
-    commonness.head(binary).array() -=
-        kNearlyEven * (shares.topRows(binary).array() > 0).cast<double>().rowwise().sum();
-  }
+  for (Index unit = 0; refits && unit < binary; ++unit)
+    commonness[unit] -=
+        sum_of(length(points), [&](Index at) { return shares(unit, at) > 0 ? kNearlyEven : 0; });
   Indices order = ranked(-importance);
   std::stable_partition(order.begin(), order.end(), [&](Index unit) { return unit < binary; });
 
   fitter.workers().run(length(points), [&](Index at) {
     PathPoint& point = points[at];
     Model model = point.model.expand();
-    const Indices flipped = which(commonness.array() > kTieMargin && model.is_live());
+    const auto is_live = model.is_live();
+    const Indices flipped =
+        which(units, [&](Index j) { return commonness[j] > kTieMargin && is_live[j]; });
     for (const Index unit : flipped) model.flip(unit);
     if (refits && !model.binary_among(flipped).empty()) {
       point.outcome = point.outcome.then(

@@ -123,9 +123,9 @@ std::vector<double> borrowed_lambdas(const Problem& problem, const PenaltyPath& 
 WarmStart paper_start(const Fitter& fitter, double lambda, Random random) {
   Model model = fitter.problem().null_model;
   const ElasticNet penalty = fitter.penalties().at(lambda);
-  model.weights = (kPaperStartSd * random_normals(model.units(), model.features(), random))
-                      .cwiseMax(penalty.lower.transpose().replicate(model.units(), 1))
-                      .cwiseMin(penalty.upper.transpose().replicate(model.units(), 1));
+  model.weights = tabulate(model.units(), model.features(), [&](Index, Index i) {
+    return std::clamp(kPaperStartSd * random.normal(), penalty.lower[i], penalty.upper[i]);
+  });
   return {model, lambda};
 }
 

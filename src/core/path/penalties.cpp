@@ -17,7 +17,9 @@ constexpr double kHighestEnd = 0.1;
 constexpr double kHighestMedianEnd = 0.2;
 
 ElasticNet with_least_ridge(ElasticNet penalty) {
-  penalty.l2 = (penalty.l1.array() > 0).select(penalty.l2, penalty.l2.cwiseMax(kLeastRidge));
+  for (Index i = 0; i < penalty.l1.size(); ++i) {
+    if (!(penalty.l1[i] > 0)) penalty.l2[i] = std::max(penalty.l2[i], kLeastRidge);
+  }
   return penalty;
 }
 
@@ -70,11 +72,13 @@ ElasticNet PenaltyPath::at(double lambda) const {
 
 ElasticNet PenaltyPath::relaxed(double lambda, const Matrix& weights) const {
   return with_least_ridge({0 * unit_.l1, lambda * unit_.l2, unit_.lower, unit_.upper,
-                           (weights.array() != 0).cast<double>()});
+                           mapped(weights, [](double weight) { return weight != 0 ? 1 : 0; })});
 }
 
 Vector PenaltyPath::preferred_sign() const {
-  return (unit_.upper.array() > 0).cast<double>() - (unit_.lower.array() < 0).cast<double>();
+  return tabulate(unit_.upper.size(), [&](Index i) {
+    return (unit_.upper[i] > 0 ? 1 : 0) - (unit_.lower[i] < 0 ? 1 : 0);
+  });
 }
 
 bool PenaltyPath::is_null(const Model& model) const {

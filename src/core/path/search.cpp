@@ -38,7 +38,7 @@ SearchEffort search_effort(const Problem& problem) {
 // activity.
 Matrix activations_from(const Fitter& fitter, const Matrix& log_odds) {
   const Problem& problem = fitter.problem();
-  Matrix inputs = problem.null_model.hidden_bias.replicate(1, log_odds.cols());
+  Matrix inputs = repeat(problem.null_model.hidden_bias, log_odds.cols());
   if (problem.hidden->is_limited() && can_drop_units(problem))
     inputs.topRows(problem.hidden->binary_units()).setConstant(kOffBias);
   inputs.topRows(log_odds.rows()) = log_odds;
@@ -52,10 +52,11 @@ StartMaker start_maker(const Fitter& fitter, Components components, Index binary
 
 Components random_components(const Fitter& fitter, Random& random) {
   const Problem& problem = fitter.problem();
-  const Matrix loadings = random_normals(problem.hidden->units, problem.data.features(), random) *
-                          fitter.penalties().emphasis().cwiseSqrt().asDiagonal();
+  const Matrix loadings =
+      scale_columns(random_normals(problem.hidden->units, problem.data.features(), random),
+                    fitter.penalties().emphasis().cwiseSqrt());
   const Matrix scores = problem.data.project(loadings, fitter.workers());
-  return {scores.colwise() - Vector(times(scores, problem.data.share())), loadings};
+  return {centered_rows(scores, problem.data.share()), loadings};
 }
 
 // What each unit's weights would gain if the activations were its posterior, to second order.
@@ -65,11 +66,13 @@ Vector promised_gains(const Fitter& fitter, double lambda, const Matrix& activat
   const Matrix scores = entry_scores(problem, activations, {}, fitter.workers());
   const Eigen::ArrayXd on = times(activations, problem.data.share());
   const Eigen::ArrayXd variance = problem.hidden->variances(on).max(kLeastGuessVariance);
-  Eigen::ArrayXd gains = Eigen::ArrayXd::Zero(activations.rows());
+  Vector gains = Vector::Zero(activations.rows());
   for (Index i = 0; i < scores.cols(); ++i) {
     if (penalty.lower[i] == penalty.upper[i]) continue;
-    gains += (scores.col(i).array().abs() - penalty.l1[i]).max(0.0).square() /
-             (2 * (variance * problem.null_variance[i] + penalty.l2[i]));
+    for (Index unit = 0; unit < gains.size(); ++unit) {
+      gains[unit] += square(std::max(std::abs(scores(unit, i)) - penalty.l1[i], 0.0)) /
+                     (2 * (variance[unit] * problem.null_variance[i] + penalty.l2[i]));
+    }
   }
   return gains;
 }
@@ -80,21 +83,14 @@ Vector narrowing(const Fitter& fitter, const Model& model) {
   constexpr double kPerSkewness = 0.1;
   constexpr double kFurthest = 0.25;
   const Data& data = fitter.problem().data;
-  const Matrix inputs = data.project(model.weights, fitter.workers(), Precision::kSingle);
-  const Vector means = times(inputs, data.share());
-  Vector shifts(model.units());
-  for (Index unit = 0; unit < model.units(); ++unit) {
-    double second = kTiny;
-    double third = 0;
-    for (Index sample = 0; sample < data.samples(); ++sample) {
-      const double deviation = inputs(unit, sample) - means[unit];
-      second += data.share()[sample] * deviation * deviation;
-      third += data.share()[sample] * deviation * deviation * deviation;
-    }
-    shifts[unit] =
-        std::clamp(kPerSkewness * third / second / std::sqrt(second), -kFurthest, kFurthest);
-  }
-  return shifts;
+  const Matrix inputs = centered_rows(
+      data.project(model.weights, fitter.workers(), Precision::kSingle), data.share());
+  const Vector second = mean_squares(inputs, data.share());
+  const Vector third = times(mapped(inputs, cube), data.share());
+  return tabulate(model.units(), [&](Index unit) {
+    const double skewness = third[unit] / (std::pow(second[unit], 1.5) + kTiny);
+    return std::clamp(kPerSkewness * skewness, -kFurthest, kFurthest);
+  });
 }
 
 struct Candidate {
@@ -113,7 +109,10 @@ Candidate try_activations(Fitter& fitter, double lambda, Model model, const Matr
 }
 
 // The dead units among the first `count`.
-Indices next_slots(const Model& model, Index count) { return which(!model.is_live().head(count)); }
+Indices next_slots(const Model& model, Index count) {
+  const auto is_live = model.is_live();
+  return which(count, [&](Index unit) { return !is_live[unit]; });
+}
 
 bool improves(const Candidate& trial, const Candidate& best) {
   return trial.value < best.value - kLeastImprovement * std::abs(best.value);
@@ -127,16 +126,15 @@ void exchange_units(Fitter& fitter, double lambda, Index count, Candidate& best,
        ++attempt) {
     Model model = best.model;
     Indices slots = next_slots(model, count);
-    const Matrix means = problem.hidden_means(model, fitter.workers());
+    const Vector on = fitter.activity(model);
     if (slots.empty()) {
       if (failures >= count) return;
-      const Vector on = times(means, problem.data.share());
+
       slots = {ranked(unit_importance(problem, model, on))[model.units() - count + failures]};
     }
     const Matrix activations = revival_activations(fitter, lambda, model, slots, random.split());
     if (activations.size() == 0) return;
-    for (const Index unit : slots)
-      retire_unit(problem, unit, means.row(unit).dot(problem.data.share()), model);
+    for (const Index unit : slots) retire_unit(problem, unit, on[unit], model);
     Candidate trial = try_activations(fitter, lambda, std::move(model), activations);
     if (improves(trial, best)) {
       best = std::move(trial);

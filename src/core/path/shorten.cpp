@@ -7,7 +7,8 @@ namespace {
 Matrix strongest_weights(const Problem& problem, Matrix weights, const Vector& sizes) {
   const Vector sd = problem.null_variance.cwiseSqrt();
   for (Index unit = 0; unit < weights.rows(); ++unit) {
-    const Indices order = ranked(-sd.cwiseProduct(weights.row(unit).cwiseAbs().transpose()));
+    const Indices order =
+        ranked(tabulate(sd.size(), [&](Index i) { return -sd[i] * std::abs(weights(unit, i)); }));
     for (auto at = static_cast<Index>(sizes[unit]); at < length(order); ++at)
       weights(unit, order[at]) = 0;
   }

@@ -52,7 +52,8 @@ StartMaker::Cut StartMaker::cut(const Vector& scores) const {
   Cut result{is_free ? mean : upper_quantile(scores, share, activity_), mean, mean};
   for (int step = 0; step < (is_free ? kLloydSteps : 1); ++step) {
     if (step > 0) result.threshold = (result.off_level + result.on_level) / 2;
-    const Vector on = (scores.array() > result.threshold).select(share, 0.0);
+    const Vector on = tabulate(
+        share.size(), [&](Index at) { return scores[at] > result.threshold ? share[at] : 0; });
     const double mass = on.sum();
     if (mass < kMassRounding || mass > 1 - kMassRounding) break;
     result.on_level = on.dot(scores) / mass;
@@ -65,7 +66,7 @@ StartMaker::Cut StartMaker::cut(const Vector& scores) const {
 Matrix StartMaker::oriented(Matrix rotation) const {
   const Vector by_limits = times(rotation, sign_evidence_);
   const Vector skew =
-      times(times(rotation, components_.scores).array().cube(), problem_.data.share());
+      times(mapped(times(rotation, components_.scores), cube), problem_.data.share());
   for (Index at = 0; at < count(); ++at) {
     if ((by_limits[at] != 0 ? by_limits[at] : skew[at]) < 0) rotation.row(at) *= -1;
   }
@@ -76,7 +77,7 @@ Matrix StartMaker::oriented(Matrix rotation) const {
 Matrix StartMaker::switches_first(const Matrix& rotation) const {
   if (binary_ == 0 || binary_ == count()) return rotation;
   const Matrix scores = times(rotation, components_.scores);
-  const Vector variances = times(scores.cwiseAbs2(), problem_.data.share());
+  const Vector variances = mean_squares(scores, problem_.data.share());
   Vector explained(count());
   for (Index at = 0; at < count(); ++at) {
     const Cut levels = cut(scores.row(at));
@@ -87,7 +88,7 @@ Matrix StartMaker::switches_first(const Matrix& rotation) const {
 
 // Alternates between rounding the scores to two levels and rotating them towards the result.
 Matrix StartMaker::two_valued(Matrix rotation) const {
-  const Matrix weighted = components_.scores * problem_.data.share().asDiagonal();
+  const Matrix weighted = scale_columns(components_.scores, problem_.data.share());
   for (int step = 0; step < kMostQuantisingSteps && binary_ > 0; ++step) {
     Matrix rounded = times(rotation, components_.scores);
     workers_.run(binary_, [&](Index at) {
@@ -107,14 +108,15 @@ Matrix StartMaker::two_valued(Matrix rotation) const {
 
 Matrix StartMaker::inputs(const Matrix& rotation) const {
   Matrix scores = times(oriented(rotation), components_.scores);
-  const Vector variances = times(scores.cwiseAbs2(), problem_.data.share());
+  const Vector variances = mean_squares(scores, problem_.data.share());
   for (Index at = binary_; at < count(); ++at)
     scores.row(at) *= std::sqrt(kGuessedShare / (variances[at] + kTiny));
   for (Index at = 0; at < binary_; ++at) {
     const Cut levels = cut(scores.row(at));
     const double gap = levels.on_level - levels.off_level;
-    scores.row(at) =
-        (scores.row(at).array() - levels.threshold) * (gap > 0 ? kLogOddsGap / gap : 0);
+    for (Index sample = 0; sample < scores.cols(); ++sample)
+      scores(at, sample) =
+          (scores(at, sample) - levels.threshold) * (gap > 0 ? kLogOddsGap / gap : 0);
   }
   return scores;
 }

@@ -11,32 +11,35 @@ class KlDivergence final : public ActivityPenalty {
   double target() const override { return target_; }
 
   double value(const Vector& activity) const override {
-    const Eigen::ArrayXd on = off_the_edges(activity);
-    return weight_ *
-           (target_ * (target_ / on).log() + (1 - target_) * ((1 - target_) / (1 - on)).log())
-               .sum();
+    return each_unit(activity,
+                     [&](double on) {
+                       return target_ * std::log(target_ / on) +
+                              (1 - target_) * std::log((1 - target_) / (1 - on));
+                     })
+        .sum();
   }
 
   Vector slope(const Vector& activity) const override {
-    const Eigen::ArrayXd on = off_the_edges(activity);
-    return weight_ * (on - target_) / (on * (1 - on));
+    return each_unit(activity, [&](double on) { return (on - target_) / (on * (1 - on)); });
   }
 
   Vector curvature(const Vector& activity) const override {
-    const Eigen::ArrayXd on = off_the_edges(activity);
-    return weight_ * (target_ / on.square() + (1 - target_) / (1 - on).square());
+    return each_unit(
+        activity, [&](double on) { return target_ / square(on) + (1 - target_) / square(1 - on); });
   }
 
   Vector stiffness(const Vector& activity) const override {
-    const Eigen::ArrayXd on = off_the_edges(activity);
-    return weight_ / (on * (1 - on));
+    return each_unit(activity, [](double on) { return 1 / (on * (1 - on)); });
   }
 
  private:
-  // Keeps the divergence finite for a unit that is always off or always on.
-  static Eigen::ArrayXd off_the_edges(const Vector& activity) {
+  template <typename Term>
+  Vector each_unit(const Vector& activity, Term term) const {
+    // Keeps the divergence finite for a unit that is always off or always on.
     constexpr double kMargin = 1e-12;
-    return kMargin + (1 - 2 * kMargin) * activity.array().max(0.0).min(1.0);
+    return mapped(activity, [&](double on) {
+      return weight_ * term(kMargin + (1 - 2 * kMargin) * std::clamp(on, 0.0, 1.0));
+    });
   }
 
   double target_;

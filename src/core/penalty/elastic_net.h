@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_PENALTY_ELASTIC_NET_H
 #define RBMNET_CORE_PENALTY_ELASTIC_NET_H
 
-#include "core/support/linalg.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 
@@ -20,8 +20,10 @@ struct ElasticNet {
     return !has_support() || support(unit, feature) != 0;
   }
   double value(const Matrix& weights) const {
-    return weights.cwiseAbs().colwise().sum().dot(l1.transpose()) +
-           weights.colwise().squaredNorm().dot(l2.transpose()) / 2;
+    return sum_of(weights.cols(), [&](Index i) {
+      return l1[i] * sum_of(weights.rows(), [&](Index j) { return std::abs(weights(j, i)); }) +
+             l2[i] * sum_of(weights.rows(), [&](Index j) { return square(weights(j, i)); }) / 2;
+    });
   }
   ElasticNet subset(const Indices& units, const Indices& features) const {
     return {pick(l1, features), pick(l2, features), pick(lower, features), pick(upper, features),

@@ -2,19 +2,18 @@
 #ifndef RBMNET_CORE_SUPPORT_BISECTION_H
 #define RBMNET_CORE_SUPPORT_BISECTION_H
 
-#include "core/support/linalg.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 
 // Each root lies within `reach` of zero. `values` maps one argument for each function to its value.
 template <typename Values>
-Eigen::ArrayXd bisect(const Eigen::ArrayXd& reach, int steps, Values values) {
-  Eigen::ArrayXd middle = Eigen::ArrayXd::Zero(reach.size());
-  Eigen::ArrayXd stride = reach;
-  for (int step = 0; step < steps; ++step) {
-    stride /= 2;
-    const Eigen::ArrayXd found = values(middle);
-    middle += (found > 0).select(-stride, stride);
+Vector bisect(const Vector& reach, int steps, Values values) {
+  Vector middle = Vector::Zero(reach.size());
+  for (int step = 1; step <= steps; ++step) {
+    const Vector found = values(middle);
+    for (Index at = 0; at < middle.size(); ++at)
+      middle[at] += std::ldexp(found[at] > 0 ? -reach[at] : reach[at], -step);
   }
   return middle;
 }

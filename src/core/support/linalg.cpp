@@ -3,6 +3,7 @@
 #include "core/kernels/elementwise.h"
 #include "core/kernels/product.h"
 #include "core/support/eigen_solvers.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 namespace {
@@ -73,8 +74,10 @@ void put_rows(const MatrixView& part, const Indices& rows, MatrixSlot whole) {
 }
 
 Matrix clipped_logit(const MatrixView& probabilities, double margin) {
-  const Eigen::ArrayXXd on = probabilities.array().max(margin).min(1 - margin);
-  return (on / (1 - on)).log();
+  return mapped(Matrix(probabilities), [&](double chance) {
+    const double on = std::min(std::max(chance, margin), 1 - margin);
+    return std::log(on / (1 - on));
+  });
 }
 
 double normalize_log_weights(Matrix& table) {
@@ -102,12 +105,14 @@ Inverse invert_definite(const Matrix& matrix) {
   const Eigen::LLT<Matrix> cholesky(matrix);
   if (cholesky.info() != Eigen::Success) return {Matrix::Zero(size, size), -kInfinity};
   const Matrix root = cholesky.matrixU().solve(Matrix(Matrix::Identity(size, size)));
-  return {times_t(root, root), -2 * root.diagonal().array().log().sum()};
+  return {times_t(root, root), -2 * sum_of(size, [&](Index at) { return std::log(root(at, at)); })};
 }
 
 Spectrum symmetric_spectrum(const Matrix& matrix) {
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix);
-  return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};
+  Indices order = first_indices(matrix.rows());
+  std::reverse(order.begin(), order.end());
+  return {pick(solver.eigenvalues(), order), pick_columns(solver.eigenvectors(), order)};
 }
 
 }  // namespace rbmnet

@@ -40,15 +40,6 @@ inline Indices first_indices(Index count) {
   return indices;
 }
 
-template <typename Flags>
-Indices which(const Flags& flags) {
-  Indices found;
-  for (Index at = 0; at < flags.size(); ++at) {
-    if (flags(at)) found.push_back(at);
-  }
-  return found;
-}
-
 inline bool are_zeros(const double* values, Index count) {
   // Zeros fall at random, so a run of values is tested without a branch.
   constexpr Index kRun = 16;

@@ -29,8 +29,10 @@ Quadrature lobatto_rule(Matrix jacobi, double low, double high) {
   const Index last = jacobi.rows() - 1;
   const Spectrum inner = symmetric_spectrum(jacobi.topLeftCorner(last, last));
   const auto resolvent = [&](double end) {
-    const Vector corner = inner.vectors.row(last - 1).transpose();
-    return (corner.array().square() / (inner.values.array() - end).abs().max(1e-12)).sum();
+    return sum_of(last, [&](Index at) {
+      return square(inner.vectors(last - 1, at)) /
+             std::max(std::abs(inner.values[at] - end), 1e-12);
+    });
   };
   const double link = (high - low) / (resolvent(low) + resolvent(high));
   jacobi(last, last) = low + link * resolvent(low);

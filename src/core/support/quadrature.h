@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_SUPPORT_QUADRATURE_H
 #define RBMNET_CORE_SUPPORT_QUADRATURE_H
 
-#include "core/support/linalg.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 

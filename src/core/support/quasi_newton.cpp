@@ -47,9 +47,12 @@ void QuasiNewton::find_slopes() {
     residual_slopes(orthant(part), &point_.gradient[part.begin], &slopes_[part.begin]);
   });
   if (function_.stays_sparse) {
-    const auto is_penalized = function_.l1.array() > 0;
-    Indices entering = which(is_penalized && position.array() == 0 && slopes_.array() != 0);
-    const Index nonzero = (is_penalized && position.array() != 0).count();
+    const auto is_penalized = [&](Index at) { return function_.l1[at] > 0; };
+    Indices entering = which(position.size(), [&](Index at) {
+      return is_penalized(at) && position[at] == 0 && slopes_[at] != 0;
+    });
+    const Index nonzero = length(
+        which(position.size(), [&](Index at) { return is_penalized(at) && position[at] != 0; }));
     const auto refused = entering.begin() +
                          std::min(length(entering), kLeastAdmitted + nonzero / kNonzeroPerAdmitted);
     std::nth_element(entering.begin(), refused, entering.end(),

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "core/kernels/orthant.h"
-#include "core/support/linalg.h"
 #include "core/support/parallel.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 

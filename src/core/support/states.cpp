@@ -37,9 +37,7 @@ void for_each_pattern(Index units, Index on, Index most,
 
 // field'h + h'coupling h / 2 for each row h of `patterns`.
 Vector pattern_energy(const Matrix& patterns, const Vector& field, const Matrix& coupling) {
-  Matrix local = times(patterns, coupling / 2);
-  local.rowwise() += field.transpose();
-  return times(local.cwiseProduct(patterns), Vector::Ones(patterns.cols()));
+  return row_sums(times(patterns, coupling / 2 + diagonal_matrix(field)).cwiseProduct(patterns));
 }
 
 Indices cells_of(const Matrix& states, Index most) {
@@ -47,7 +45,7 @@ Indices cells_of(const Matrix& states, Index most) {
   const Index width = most * (most + 1) / 2;
   Indices cells(width * states.cols(), units * units);
   for (Index state = 0; state < states.cols(); ++state) {
-    const Indices on = which(states.col(state).array() > 0);
+    const Indices on = which(units, [&](Index unit) { return states(unit, state) > 0; });
     for (Index k = 0, at = state * width; k < length(on); ++k) {
       for (Index j = 0; j <= k; ++j) cells[at++] = on[k] * units + on[j];
     }
@@ -178,7 +176,11 @@ Matrix StateGrid::high_inputs(const Matrix& weights) const {
 
 Matrix StateGrid::table(const Vector& field) const {
   const Vector high = high_inputs(field);
-  return low_inputs(field).replicate(1, high.size()).rowwise() + high.transpose();
+  const Vector low = low_inputs(field);
+  Matrix result(low.size(), high.size());
+  for (Index column = 0; column < high.size(); ++column)
+    result.col(column).array() = low.array() + high[column];
+  return result;
 }
 
 Matrix StateGrid::table(const Quadratic& quadratic) const {
@@ -211,8 +213,8 @@ Matrix StateGrid::table(const Quadratic& quadratic) const {
 
 Vector StateGrid::first_moment(const Matrix& weights) const {
   Vector first(units());
-  first.head(low_.rows()) = times(low_, times(weights, Vector::Ones(weights.cols())));
-  first.tail(high_.rows()) = times(high_, weights.colwise().sum().transpose());
+  first.head(low_.rows()) = times(low_, row_sums(weights));
+  first.tail(high_.rows()) = times(high_, column_sums(weights));
   return first;
 }
 
@@ -232,11 +234,11 @@ HiddenMoments StateGrid::moments(const Matrix& weights) const {
   }
   const Index lows = low_.rows();
   const Index highs = high_.rows();
-  const Vector low_mass = times(weights, Vector::Ones(weights.cols()));
-  const Vector high_mass = weights.colwise().sum().transpose();
+  const Vector low_mass = row_sums(weights);
+  const Vector high_mass = column_sums(weights);
   Matrix second(units(), units());
-  second.topLeftCorner(lows, lows) = times_t(low_ * low_mass.asDiagonal(), low_);
-  second.bottomRightCorner(highs, highs) = times_t(high_ * high_mass.asDiagonal(), high_);
+  second.topLeftCorner(lows, lows) = mean_products(low_, low_mass);
+  second.bottomRightCorner(highs, highs) = mean_products(high_, high_mass);
   const Matrix across = times(low_, times_t(weights, high_));
   second.topRightCorner(lows, highs) = across;
   second.bottomLeftCorner(highs, lows) = across.transpose();

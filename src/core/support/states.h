@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/support/linalg.h"
+#include "core/support/tables.h"
 
 namespace rbmnet {
 

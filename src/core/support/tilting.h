@@ -14,21 +14,23 @@ class Tilting {
   Tilting(const StateGrid& states, const Matrix& shared, const Matrix& fields)
       : states_(states),
         fields_(fields),
-        center_(fields.rowwise().mean()),
+        center_(row_sums(fields) / static_cast<double>(fields.cols())),
         base_(shared + states.table(center_)),
         log_base_(normalize_log_weights(base_)),
         base_transposed_(base_.transpose()) {}
 
   // Otherwise a state that is negligible at the mean field could matter.
   bool reaches(Index at) const {
-    return (fields_.col(at) - center_).cwiseAbs().sum() < kFurthestTilt;
+    return sum_of(center_.size(), [&](Index unit) {
+             return std::abs(fields_(unit, at) - center_[unit]);
+           }) < kFurthestTilt;
   }
 
   // Sets the means and log normalisers of some that it reaches, and adds their probabilities, times
   // their shares, to `pooled`.
   void add(const Indices& chosen, const Vector& share, Matrix& means, Vector& log_normalizers,
            Matrix& pooled) const {
-    const Matrix tilts = pick_columns(fields_, chosen).colwise() - center_;
+    const Matrix tilts = shift_rows(pick_columns(fields_, chosen), -center_);
     Matrix low = states_.low_inputs(tilts);
     Matrix high = states_.high_inputs(tilts);
     exp_in_place(low.data(), low.size());

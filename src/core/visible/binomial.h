@@ -91,8 +91,13 @@ class Binomial final : public Family {
   struct Odds {
     Odds(Matrix terms, const StateGrid& states) {
       const Index units = states.units();
-      const bool is_small = terms.cwiseAbs().colwise().sum().maxCoeff() < kLargestHalfLogit;
-      largest_logit = terms.row(units) + terms.topRows(units).cwiseMax(0.0).colwise().sum();
+      bool is_small = true;
+      largest_logit = tabulate(terms.cols(), [&](Index at) {
+        const double size = sum_of(units + 1, [&](Index row) { return std::abs(terms(row, at)); });
+        is_small = is_small && size < kLargestHalfLogit;
+        return terms(units, at) +
+               sum_of(units, [&](Index row) { return std::max(terms(row, at), 0.0); });
+      });
       if (states.is_complete() && is_small) {
         exp_in_place(terms.data(), terms.size());
         low.resize(states.low().cols(), terms.cols());
@@ -105,9 +110,12 @@ class Binomial final : public Family {
       }
       const Matrix weights = terms.topRows(units);
       low = states.low_inputs(weights);
-      high = states.high_inputs(weights).rowwise() + terms.row(units);
+      high = states.high_inputs(weights);
+      for (Index at = 0; at < terms.cols(); ++at) high.col(at).array() += terms(units, at);
       if (!is_small) {
-        largest_logit = low.colwise().maxCoeff() + high.colwise().maxCoeff();
+        largest_logit = tabulate(terms.cols(), [&](Index at) {
+          return low.col(at).maxCoeff() + high.col(at).maxCoeff();
+        });
         is_factored =
             std::max(low.cwiseAbs().maxCoeff(), high.cwiseAbs().maxCoeff()) < kLargestHalfLogit;
       }

@@ -65,8 +65,8 @@ Matrix Family::expected_products(const Matrix& terms, const StateGrid& states,
     Matrix means = theta_table(terms, feature, states);
     to_means(means.data(), means.size());
     means.array() *= state_weights.array();
-    by_low.col(feature) = means.rowwise().sum();
-    by_high.col(feature) = means.colwise().sum().transpose();
+    by_low.col(feature) = row_sums(means);
+    by_high.col(feature) = column_sums(means);
   }
   return products_from(states, by_low, by_high);
 }
@@ -75,7 +75,7 @@ Matrix Family::products_from(const StateGrid& states, const Matrix& by_low, cons
   Matrix sums = Matrix::Zero(states.units() + 1, by_low.cols());
   add_times(states.low(), by_low, sums.topRows(states.low().rows()));
   add_times(states.high(), by_high, sums.middleRows(states.low().rows(), states.high().rows()));
-  sums.row(states.units()) = by_high.colwise().sum();
+  sums.row(states.units()) = column_sums(by_high);
   return sums;
 }
 

@@ -113,7 +113,7 @@ void Polynomials::add_cumulants(Matrix& table, Workers& workers) const {
   Matrix total = workers.sum_ranges(length(tiles_), grain, zeros, [&](Range part, Matrix& sum) {
     for (Index number = part.begin; number < part.end(); ++number) {
       const Tile& tile = tiles_[number];
-      Matrix coefficients = evaluate(tile, &Family::to_cumulants).colwise().sum();
+      Matrix coefficients = column_sums(evaluate(tile, &Family::to_cumulants));
       transform_subsets(Transform::kSubsetDifferences, 1, coefficients);
       unsigned subset = 0;
       for (Index term = 0; term < coefficients.size(); ++term) {

@@ -33,12 +33,13 @@ void visit_terms(const Machine& machine, Index units, const Indices& features, R
 
 Vector gaussian_field(const Machine& machine, const Indices& features, const Vector& activity) {
   const VisibleParameters& model = machine.model;
-  const Eigen::ArrayXd midway = 0.5 - activity.array();
-  Eigen::ArrayXd field = Eigen::ArrayXd::Zero(activity.size());
+  Vector field = Vector::Zero(activity.size());
   for (const Index feature : features) {
-    const auto weights = model.weights.col(feature).array();
     const double mean = machine.mean(feature, model.weights.col(feature).dot(activity));
-    field += weights * (mean + model.variance[feature] * weights * midway);
+    for (Index unit = 0; unit < field.size(); ++unit) {
+      const double weight = model.weights(unit, feature);
+      field[unit] += weight * (mean + model.variance[feature] * weight * (0.5 - activity[unit]));
+    }
   }
   return field;
 }
@@ -48,13 +49,12 @@ Vector non_gaussian_field(const Machine& machine, const Indices& features, const
   for (Index first = 0; first < length(features); first += kFeatureGrain) {
     const Indices tile = slice(features, first, std::min(kFeatureGrain, length(features) - first));
     const Matrix weights = pick_columns(machine.model.weights, tile);
-    Matrix when_off = -(activity.asDiagonal() * weights);
+    Matrix when_off = scale_rows(weights, -activity);
     for (Index at = 0; at < length(tile); ++at) {
       when_off.col(at).array() += machine.theta(tile[at], weights.col(at).dot(activity));
     }
-    field += times(machine.visible.cumulants(tile, when_off + weights) -
-                       machine.visible.cumulants(tile, when_off),
-                   Vector::Ones(length(tile)));
+    field += row_sums(machine.visible.cumulants(tile, when_off + weights) -
+                      machine.visible.cumulants(tile, when_off));
   }
   return field;
 }
@@ -107,7 +107,7 @@ void add_gaussian_statistics(const Machine& machine, const Indices& features,
   workers.for_ranges(length(features), kFeatureGrain, [&](Range part) {
     const Indices tile = slice(features, part.begin, part.size);
     const Matrix loadings =
-        pick_columns(model.weights, tile) * pick(model.variance, tile).asDiagonal();
+        scale_columns(pick_columns(model.weights, tile), pick(model.variance, tile));
     const Matrix spread = times(moments.second, loadings);
     for (Index at = 0; at < part.size; ++at) {
       const Index feature = tile[at];

@@ -1,12 +1,12 @@
 #include "core/solvers/cd/ascent.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <stdexcept>
 
 namespace rbmnet::cd {
 namespace {
-
-using TileArray = Eigen::Array<float, Eigen::Dynamic, 1, Eigen::ColMajor, kTileWidth, 1>;
 
 // Penalties and limits beyond this are as good as infinite, and products of them stay finite.
 constexpr double kHuge = 1e12;
@@ -19,12 +19,8 @@ constexpr double kLeastMomentumSpans = 4;
 constexpr double kPersistentBiasStep = 0.2;
 
 SingleArray as_singles(const Vector& values, double largest = kLargestVariance) {
-  return values.cwiseMax(-largest).cwiseMin(largest).cast<float>();
-}
-
-template <typename Values>
-auto part(Values& values, Range features) {
-  return values.segment(features.begin, features.size);
+  return tabulate<SingleArray>(values.size(),
+                               [&](Index i) { return std::clamp(values[i], -largest, largest); });
 }
 
 }  // namespace
@@ -34,18 +30,18 @@ struct Ascent::Move {
   float rate;
   float cooling;
   float momentum;
-  double mass;
+  float prior_weight;
 };
 
-// What a family makes of a tile's contrast.
+// What a family makes of a feature's contrast.
 struct Ascent::FeatureMove {
-  TileArray bias_gradient;
-  TileArray bias_step;
-  TileArray weight_step;
-  TileArray center;
+  float bias_gradient;
+  float bias_step;
+  float weight_step;
+  float center;
   // Of the feature given h, before and after the step.
-  TileArray old_variance;
-  TileArray new_variance;
+  float old_variance;
+  float new_variance;
 };
 
 Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
@@ -56,25 +52,29 @@ Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
       tracks_means_(!problem.sparsity),
       reach_(static_cast<float>(std::max(patience, kLeastMomentumSpans / (1 - settings.momentum)) /
                                 (1 - settings.momentum))),
-      is_gaussian_(SingleArray::Zero(problem.data.features())),
+
       center_(as_singles(problem.null_mean * (settings.proximal ? 1 : 0))),
       null_variance_(as_singles(problem.null_variance)),
       variance_floor_(as_singles(problem.variance_floor)),
       penalty_slope_(problem.hidden->units, settings.proximal ? problem.data.features() : 0) {
-  if ((problem.null_variance.array() > kLargestVariance).any()) {
+  if (problem.null_variance.maxCoeff() > kLargestVariance) {
     throw std::runtime_error(
         "A Gaussian feature varies too little beside the offset for contrastive divergence. "
         "Rescale the feature or the offset.");
   }
-  for (const Index i : problem.visible.all.gaussian) is_gaussian_[i] = 1;
+
   // The last term keeps one draw of a rare feature from throwing its weights far.
-  binomial_curvature_ = null_variance_ * static_cast<float>(1 + 1 / problem.data.total_weight()) +
-                        static_cast<float>(1 / effective_rows(batches));
+  const double least = 1 / effective_rows(batches);
+  binomial_curvature_ = tabulate<SingleArray>(null_variance_.size(), [&](Index i) {
+    return null_variance_[i] * (1 + 1 / problem.data.total_weight()) + least;
+  });
 }
 
 void Ascent::load(const ElasticNet& penalty, const Model& model) {
   const Index units = model.units();
-  parameters_.weights.assign(model.weights);
+  parameters_.weights.assign(tabulate(units, model.features(), [&](Index j, Index i) {
+    return penalty.allows(j, i) ? model.weights(j, i) : 0;
+  }));
   parameters_.hidden_bias = model.hidden_bias;
   parameters_.visible_bias = as_singles(model.visible_bias);
   parameters_.variance = as_singles(model.variance);
@@ -82,21 +82,22 @@ void Ascent::load(const ElasticNet& penalty, const Model& model) {
   l2_ = as_singles(penalty.l2, kHuge);
   lower_ = as_singles(penalty.lower, kHuge);
   upper_ = as_singles(penalty.upper, kHuge);
-  support_.assign((penalty.support.array() != 0).matrix());
-  if (support_.cols() > 0) parameters_.weights.all().array() *= support_.all().array();
+  support_.assign(mapped(penalty.support, [](double entry) { return entry != 0 ? 1 : 0; }));
 
   velocity_.reset(units, model.features());
   hidden_velocity_.setZero(units);
   visible_velocity_.setZero(model.features());
   variance_velocity_.setZero(model.features());
-  if (!penalty_slope_.all().allFinite()) penalty_slope_.all().setZero();
+
   // A zero weight keeps its mean gradient from the last penalty.
   for (Index i = 0; i < penalty_slope_.cols(); ++i) {
-    const auto weights = parameters_.weights.all().col(i).array();
-    auto slopes = penalty_slope_.all().col(i).array();
-    slopes =
-        (weights == 0)
-            .select(slopes.max(-l1_[i]).min(l1_[i]), l1_[i] * weights.sign() + l2_[i] * weights);
+    for (Index j = 0; j < penalty_slope_.rows(); ++j) {
+      const float weight = parameters_.weights.col(i)[j];
+      float& slope = penalty_slope_.col(i)[j];
+      if (!std::isfinite(slope)) slope = 0;
+      slope = weight == 0 ? std::clamp(slope, -l1_[i], l1_[i])
+                          : std::copysign(l1_[i], weight) + l2_[i] * weight;
+    }
   }
 }
 
@@ -105,30 +106,33 @@ void Ascent::save(const ElasticNet& penalty, Model& model) const {
   model.hidden_bias = parameters_.hidden_bias;
   for (Index i = 0; i < model.features(); ++i) {
     // Limits and floors are applied again, since single precision rounds them.
-    const auto weights = parameters_.weights.all().col(i).head(model.units()).cast<double>();
-    model.weights.col(i) = weights.cwiseMax(penalty.lower[i]).cwiseMin(penalty.upper[i]);
-    const bool is_null = settings_.proximal && weights.isZero(0);
+    for (Index j = 0; j < model.units(); ++j)
+      model.weights(j, i) =
+          std::clamp<double>(parameters_.weights.col(i)[j], penalty.lower[i], penalty.upper[i]);
+    const bool is_null = settings_.proximal && !model.uses(i);
     model.visible_bias[i] = is_null ? null.visible_bias[i] : parameters_.visible_bias[i];
-    if (is_gaussian_[i] == 0) continue;
+    if (!problem_.visible.family(i).is_gaussian()) continue;
     model.variance[i] = is_null
                             ? null.variance[i]
                             : std::max<double>(parameters_.variance[i], problem_.variance_floor[i]);
   }
 }
 
-SingleArray Ascent::curvature() const {
-  return (is_gaussian_ > 0).select(parameters_.variance, binomial_curvature_);
+Vector Ascent::curvature() const {
+  Vector result = binomial_curvature_.cast<double>();
+  for (const Index i : problem_.visible.all.gaussian) result[i] = parameters_.variance[i];
+  return result;
 }
 
-SingleArray Ascent::feature_steps() const {
-  if (settings_.proximal) return curvature().inverse();
-  return SingleArray::Ones(center_.size());
+Vector Ascent::feature_steps() const {
+  return mapped(curvature(), [&](double own) { return settings_.proximal ? 1 / own : 1; });
 }
 
 Vector Ascent::unit_steps(const Activity& activity) const {
-  if (settings_.proximal)
-    return settings_.learning_rate / activity.overlap() * activity.variance().cwiseInverse();
-  return Vector::Constant(problem_.hidden->units, settings_.learning_rate);
+  const double rate = settings_.learning_rate;
+  const double shared = rate / activity.overlap();
+  return mapped(activity.variance(),
+                [&](double own) { return settings_.proximal ? shared / own : rate; });
 }
 
 // Saturated units respond little to their biases, which can then move that much further. Persistent
@@ -136,7 +140,8 @@ Vector Ascent::unit_steps(const Activity& activity) const {
 Vector Ascent::bias_steps(const Activity& activity) const {
   if (!settings_.proximal) return unit_steps(activity);
   if (settings_.is_persistent()) return kPersistentBiasStep * unit_steps(activity);
-  return settings_.learning_rate * activity.response().cwiseInverse() / activity.overlap();
+  const double shared = settings_.learning_rate / activity.overlap();
+  return mapped(activity.response(), [&](double own) { return shared / own; });
 }
 
 Vector Ascent::bias_leverage(const Activity& activity) const {
@@ -144,83 +149,78 @@ Vector Ascent::bias_leverage(const Activity& activity) const {
 }
 
 Vector Ascent::weight_leverage(const Activity& activity) const {
-  const SingleArray squares = null_variance_ + (as_singles(problem_.null_mean) - center_).square();
-  const Eigen::VectorXf is_moving =
-      (parameters_.weights.all().cwiseAbs().colwise().sum().array() > 0).cast<float>().transpose();
-  const double reach = is_moving.dot((squares * feature_steps()).matrix());
-  return unit_steps(activity) * reach / (1 - settings_.momentum);
+  const Vector steps = feature_steps();
+  const double reach = sum_of(steps.size(), [&](Index i) {
+    const float* weights = parameters_.weights.col(i);
+    const bool is_moving = std::any_of(weights, weights + problem_.hidden->units,
+                                       [](float weight) { return weight != 0; });
+    return is_moving ? (null_variance_[i] + square(problem_.null_mean[i] - center_[i])) * steps[i]
+                     : 0;
+  });
+  return unit_steps(activity) * (reach / (1 - settings_.momentum));
 }
 
-// It moves the log variances too.
-Ascent::FeatureMove Ascent::move_gaussian(Range features, const Contrast& contrast,
+// It moves the log variance too.
+Ascent::FeatureMove Ascent::move_gaussian(Index i, float sum, float center, float squares,
                                           const Move& move) {
-  auto variance = part(parameters_.variance, features);
-  auto velocity = part(variance_velocity_, features);
-  const TileArray old = variance;
-  const TileArray ones = TileArray::Ones(features.size);
-  FeatureMove result{contrast.sums(problem_.hidden->units), ones, ones, 0 * ones, old, old};
-  TileArray gradient = contrast.squares;
-  if (settings_.proximal) {
-    result.weight_step = old.inverse();
-    if (tracks_means_) result.center = contrast.centers;
-    // At fixed weights, the variance that the units explain grows with the square of this one.
-    gradient /= (2 * part(null_variance_, features) - old).max(old);
-  }
-  velocity = move.momentum * velocity + gradient;
+  const float old = parameters_.variance[i];
+  // At fixed weights, the variance that the units explain grows with the square of this one.
+  const float gradient =
+      settings_.proximal ? squares / std::max(2 * null_variance_[i] - old, old) : squares;
+  variance_velocity_[i] = move.momentum * variance_velocity_[i] + gradient;
+  const float factor = std::exp(std::clamp(move.rate * variance_velocity_[i], -1.0F, 1.0F));
   // No optimum lies far above the null variance, but a feature that is mostly imputed can wander.
-  variance = (old * (move.rate * velocity).max(-1).min(1).exp())
-                 .min(kMostVarianceRatio * part(null_variance_, features))
-                 .max(part(variance_floor_, features));
-  result.new_variance = variance;
-  return result;
+  parameters_.variance[i] =
+      std::max(std::min(old * factor, kMostVarianceRatio * null_variance_[i]), variance_floor_[i]);
+  return {sum,
+          1,
+          settings_.proximal ? 1 / old : 1,
+          settings_.proximal && tracks_means_ ? center : 0,
+          old,
+          parameters_.variance[i]};
 }
 
-Ascent::FeatureMove Ascent::move_binomial(Range features, const Contrast& contrast,
-                                          const Move& move) {
-  const TileArray mean = (1 + (-part(parameters_.visible_bias, features)).exp()).inverse();
-  const auto prior_weight = static_cast<float>(move.mass / problem_.data.total_weight());
-  TileArray step = TileArray::Ones(features.size);
-  if (settings_.proximal) step = part(binomial_curvature_, features).inverse();
-  const TileArray variance = part(null_variance_, features).max(kLeastVariance);
-  return {contrast.sums(problem_.hidden->units) - prior_weight * (mean - 0.5F),
-          step,
-          step,
-          part(center_, features),
-          variance,
-          variance};
+Ascent::FeatureMove Ascent::move_binomial(Index i, float sum, const Move& move) const {
+  const float mean = 1 / (1 + std::exp(-parameters_.visible_bias[i]));
+  const float step = settings_.proximal ? 1 / binomial_curvature_[i] : 1;
+  const float variance = std::max(null_variance_[i], kLeastVariance);
+  return {sum - move.prior_weight * (mean - 0.5F), step, step, center_[i], variance, variance};
 }
 
 void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& move,
                        float* shifts) {
   const Range features = tile.features();
-  const FeatureMove own = tile.is_gaussian() ? move_gaussian(features, contrast, move)
-                                             : move_binomial(features, contrast, move);
-  auto velocity = part(visible_velocity_, features);
-  velocity = move.momentum * velocity + own.bias_gradient;
-  const TileArray bias_move = move.rate * own.bias_step * velocity;
-  const TileArray center_move = bias_move * (tracks_means_ && tile.is_gaussian() ? 1.0F : 0.0F);
-
   const Index first = features.begin;
   const Index height = parameters_.weights.rows();
-  TileArray shift(features.size);
-  Eigen::Array<float, kTileWidth, WeightStep::kFeatureColumns> by_feature;
-  const auto set = [&](WeightStep::FeatureColumn column, const TileArray& values) {
-    by_feature.col(column).head(features.size) = values;
-  };
+  const bool is_gaussian = tile.is_gaussian();
   // The paper's step is explicit in the ridge too, and a stiff one would throw weights past zero.
   const auto stiffest = static_cast<float>((1 - settings_.momentum) / settings_.learning_rate);
-  set(WeightStep::kFeatureStep, settings_.proximal
-                                    ? own.weight_step
-                                    : TileArray(stiffest / part(l2_, features).max(stiffest)));
-  set(WeightStep::kFeatureCenter, own.center);
-  set(WeightStep::kCenterMove, center_move);
-  set(WeightStep::kFeatureGradient, own.bias_gradient);
-  set(WeightStep::kOldVariance, own.old_variance);
-  set(WeightStep::kNewVariance, own.new_variance);
-  set(WeightStep::kL1, part(l1_, features));
-  set(WeightStep::kL2, part(l2_, features));
-  set(WeightStep::kLower, part(lower_, features));
-  set(WeightStep::kUpper, part(upper_, features));
+  std::array<float, kTileWidth * WeightStep::kFeatureColumns> by_feature;
+  const auto cell = [&](WeightStep::FeatureColumn column, Index at) -> float& {
+    return by_feature[column * kTileWidth + at];
+  };
+  for (Index at = 0; at < features.size; ++at) {
+    const Index i = first + at;
+    const float sum = contrast.products.col(at)[problem_.hidden->units];
+    const FeatureMove own =
+        is_gaussian ? move_gaussian(i, sum, contrast.centers[at], contrast.squares[at], move)
+                    : move_binomial(i, sum, move);
+    visible_velocity_[i] = move.momentum * visible_velocity_[i] + own.bias_gradient;
+    const float bias_move = move.rate * own.bias_step * visible_velocity_[i];
+    parameters_.visible_bias[i] += bias_move;
+    cell(WeightStep::kFeatureStep, at) =
+        settings_.proximal ? own.weight_step : stiffest / std::max(l2_[i], stiffest);
+    cell(WeightStep::kFeatureCenter, at) = own.center;
+    cell(WeightStep::kCenterMove, at) = tracks_means_ && is_gaussian ? bias_move : 0;
+    cell(WeightStep::kFeatureGradient, at) = own.bias_gradient;
+    cell(WeightStep::kOldVariance, at) = own.old_variance;
+    cell(WeightStep::kNewVariance, at) = own.new_variance;
+    cell(WeightStep::kL1, at) = l1_[i];
+    cell(WeightStep::kL2, at) = l2_[i];
+    cell(WeightStep::kLower, at) = lower_[i];
+    cell(WeightStep::kUpper, at) = upper_[i];
+  }
+  std::array<float, kTileWidth> shift;
   WeightStep step;
   step.height = height;
   step.features = features.size;
@@ -241,8 +241,9 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
   step_weights(step);
 
   // A Gaussian bias is on the scale of the feature, and a binomial one on that of the weights.
-  if (!tile.is_gaussian()) shift /= own.old_variance;
-  part(parameters_.visible_bias, features) += bias_move - shift;
+  for (Index at = 0; at < features.size; ++at)
+    parameters_.visible_bias[first + at] -=
+        shift[at] / (is_gaussian ? 1 : cell(WeightStep::kOldVariance, at));
 }
 
 void Ascent::step(VisibleSampler& sampler, const Batch& batch, const Activity& activity,
@@ -252,12 +253,14 @@ void Ascent::step(VisibleSampler& sampler, const Batch& batch, const Activity& a
   const Vector center = activity.mean().cwiseMax(kLeastCenter) * (settings_.proximal ? 1 : 0);
   const Vector gradient = times(data_means - chain_means, batch.weights);
   Matrix columns(units, static_cast<Index>(WeightStep::kUnitColumns));
-  columns << unit_steps(activity), center, gradient;
+  columns.col(WeightStep::kUnitStep) = unit_steps(activity);
+  columns.col(WeightStep::kUnitCenter) = center;
+  columns.col(WeightStep::kUnitGradient) = gradient;
   Move move{{},
             static_cast<float>(cooling * settings_.learning_rate),
             static_cast<float>(cooling),
             static_cast<float>(settings_.momentum),
-            batch.weights.sum()};
+            static_cast<float>(batch.weights.sum() / problem_.data.total_weight())};
   move.units.assign(columns);
 
   std::vector<PaddedMatrix> shifts(sampler.lanes());
@@ -273,9 +276,8 @@ void Ascent::step(VisibleSampler& sampler, const Batch& batch, const Activity& a
   // The chain cannot see where a saturated unit's threshold lies between its two groups of samples.
   // Taking out what the new weights add to the unit's prior log odds keeps it in place.
   for (const PaddedMatrix& lane : shifts) {
-    const Matrix sums = lane.all().topRows(units).cast<double>();
-    parameters_.hidden_bias -=
-        sums.col(0) + sums.col(1).cwiseProduct((0.5 - center.array()).matrix());
+    for (Index j = 0; j < units; ++j)
+      parameters_.hidden_bias[j] -= lane.col(0)[j] + lane.col(1)[j] * (0.5 - center[j]);
   }
 }
 

@@ -34,17 +34,17 @@ class Ascent {
   const PaddedMatrix& velocity() const { return velocity_; }
 
   // The likelihood's curvature in a feature's weights, apart from the hidden layer's factor.
-  SingleArray curvature() const;
+  Vector curvature() const;
   // The same factor of the step, and the hidden layer's.
-  SingleArray feature_steps() const;
+  Vector feature_steps() const;
   Vector unit_steps(const Activity& activity) const;
 
  private:
   struct Move;
   struct FeatureMove;
   Vector bias_steps(const Activity& activity) const;
-  FeatureMove move_gaussian(Range features, const Contrast& contrast, const Move& move);
-  FeatureMove move_binomial(Range features, const Contrast& contrast, const Move& move);
+  FeatureMove move_gaussian(Index i, float sum, float center, float squares, const Move& move);
+  FeatureMove move_binomial(Index i, float sum, const Move& move) const;
   void step_tile(const Tile& tile, const Contrast& contrast, const Move& move, float* shifts);
 
   const Problem& problem_;
@@ -53,7 +53,7 @@ class Ascent {
   // Whether the hidden biases follow the Gaussian means, which would amplify the KL term's moves.
   bool tracks_means_;
   float reach_;
-  SingleArray is_gaussian_;
+
   SingleArray center_;
   SingleArray null_variance_;
   SingleArray binomial_curvature_;

@@ -6,7 +6,7 @@
 
 #include "core/kernels/cd.h"
 #include "core/kernels/product.h"
-#include "core/support/linalg.h"
+#include "core/support/tables.h"
 
 namespace rbmnet::cd {
 
@@ -39,10 +39,14 @@ class PaddedMatrix {
     all().setZero();
   }
 
-  template <typename Values>
-  void assign(const Values& values) {
+  void assign(const Matrix& values) {
     reset(values.rows(), values.cols());
-    all().topRows(values.rows()) = values.template cast<float>();
+    for (Index at = 0; at < cols_; ++at) std::copy_n(values.col(at).data(), values.rows(), col(at));
+  }
+
+  // The first rows, in double precision.
+  Matrix top(Index count) const {
+    return tabulate(count, cols_, [&](Index row, Index at) { return col(at)[row]; });
   }
 
   Index rows() const { return rows_; }

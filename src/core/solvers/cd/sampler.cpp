@@ -25,9 +25,10 @@ Index count_lanes(Index tiles) {
 
 // The means and a row of ones, weighted. Tiny means are dropped, as subnormal floats are slow.
 Matrix weighted_activations(const Matrix& means, const Vector& weights) {
-  Matrix activations = Matrix::Ones(means.rows() + 1, means.cols());
-  activations.topRows(means.rows()) = (means.array().abs() < kNegligible).select(0, means);
-  return activations * weights.asDiagonal();
+  return tabulate(means.rows() + 1, means.cols(), [&](Index unit, Index row) {
+    const double mean = unit < means.rows() ? means(unit, row) : 1;
+    return std::abs(mean) < kNegligible ? 0 : mean * weights[row];
+  });
 }
 
 }  // namespace
@@ -35,8 +36,9 @@ Matrix weighted_activations(const Matrix& means, const Vector& weights) {
 struct VisibleSampler::Activations {
   PaddedMatrix data;
   PaddedMatrix chain;  // negated
-  Eigen::VectorXf chain_sums;
+  PaddedMatrix chain_sums;
   Eigen::VectorXf weights;
+  float mass;
   Eigen::VectorXf center;
   PaddedMatrix moments;  // chain * design_'
   PaddedMatrix scatter;  // of the states about the centre
@@ -75,26 +77,22 @@ Matrix VisibleSampler::sum_lanes(PaddedMatrix Lane::*part, Index cols, const Tas
   each_tile(task, [&](Lane& lane) { (lane.*part).reset(units, cols); });
   Singles total = (lanes_[0].*part).all();
   for (Index lane = 1; lane < lanes(); ++lane) total += (lanes_[lane].*part).all();
-  return total.topRows(units).cast<double>();
-}
-
-SingleArray VisibleSampler::offset_slopes(const Tile& tile) const {
-  const Range features = tile.features();
-  if (!tile.has_offset()) return SingleArray::Zero(features.size);
-  return problem_.data.scale().segment(features.begin, features.size).cwiseInverse().cast<float>();
+  return (lanes_[0].*part).top(units);
 }
 
 ConstSingles VisibleSampler::mean_factors(const Tile& tile, Lane& lane) const {
   const Range features = tile.features();
   const Index units = problem_.hidden->units;
   lane.factors.reshape(units + 2, features.size);
-  Singles factors = lane.factors.all();
-  const Index height = parameters_.weights.rows();
-  factors.topRows(height) =
-      parameters_.weights_of(features) *
-      parameters_.variance.segment(features.begin, features.size).matrix().asDiagonal();
-  factors.row(units) = parameters_.visible_bias.segment(features.begin, features.size);
-  factors.row(units + 1) = offset_slopes(tile);
+  for (Index at = 0; at < features.size; ++at) {
+    const Index i = features.begin + at;
+    float* factors = lane.factors.col(at);
+    const Index height = parameters_.weights.rows();
+    Eigen::VectorXf::Map(factors, height) =
+        Eigen::VectorXf::Map(parameters_.weights.col(i), height) * parameters_.variance[i];
+    factors[units] = parameters_.visible_bias[i];
+    factors[units + 1] = static_cast<float>(problem_.visible.offset_gain[i]);
+  }
   return std::as_const(lane.factors).all();
 }
 
@@ -113,11 +111,11 @@ Matrix VisibleSampler::begin(const Batch& batch) {
       add_product(weights, mean_factors(tile, lane).topRows(terms).transpose(), lane.coupling);
     });
   }
-  const Matrix inputs = sum_lanes(&Lane::inputs, batch.size(), [&](const Tile& tile, Lane& lane) {
+  Matrix inputs = sum_lanes(&Lane::inputs, batch.size(), [&](const Tile& tile, Lane& lane) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
     if (!weights.isZero(0)) tile.add_inputs(batch, weights, lane.table, lane.inputs);
   });
-  return inputs.colwise() + parameters_.hidden_bias;
+  return shift_rows(std::move(inputs), parameters_.hidden_bias);
 }
 
 void VisibleSampler::set_states(const Matrix& states, Random random) {
@@ -131,8 +129,9 @@ ConstSingles VisibleSampler::draw_gaussian(const Tile& tile, Lane& lane) const {
   const Index units = problem_.hidden->units;
   const ConstSingles factors = mean_factors(tile, lane);
   lane.table.reset(batch_->size(), features.size);
-  if (tile.has_offset()) {
-    lane.table.all().topRows(batch_->size()) = offsets_.lazyProduct(factors.row(units + 1));
+  for (Index at = 0; tile.has_offset() && at < features.size; ++at) {
+    for (Index row = 0; row < batch_->size(); ++row)
+      lane.table.col(at)[row] = offsets_[row] * factors(units + 1, at);
   }
   add_product(states_.all(), factors.topRows(units), lane.table);
   Random random = random_.stream(features.begin);
@@ -149,14 +148,16 @@ void VisibleSampler::draw_binomial(const Tile& tile, bool draws_all, Lane& lane)
   const Range features = tile.features();
   const Index words = words_for(batch_->size());
   std::fill_n(&bits_[features.begin * words], features.size * words, 0);
-  integrated_means_.segment(features.begin, features.size) =
-      (1 + (-parameters_.visible_bias.segment(features.begin, features.size)).exp()).inverse();
 
   std::array<Index, kTileWidth> drawn{};
   Index count = 0;
   for (Index feature = features.begin; feature < features.end(); ++feature) {
-    const auto weights = parameters_.weights.all().col(feature);
-    if (draws_all || weights[0] != 0 || weights.cwiseAbs().sum() != 0) drawn[count++] = feature;
+    const float* weights = parameters_.weights.col(feature);
+    const bool is_drawn = draws_all || std::any_of(weights, weights + problem_.hidden->units,
+                                                   [](float weight) { return weight != 0; });
+    if (is_drawn) drawn[count++] = feature;
+    integrated_means_[feature] =
+        is_drawn ? 0 : 1 / (1 + std::exp(-parameters_.visible_bias[feature]));
   }
   const Index height = parameters_.weights.rows();
   const float* factors = parameters_.weights.col(features.begin);
@@ -171,13 +172,14 @@ void VisibleSampler::draw_binomial(const Tile& tile, bool draws_all, Lane& lane)
   lane.table.reshape(batch_->size(), count);
   if (tile.is_shifted()) {
     lane.table.all().setZero();
-    auto shifts = lane.table.all().topRows(batch_->size());
-    if (tile.has_offset()) shifts.colwise() = offsets_;
-    const Data& data = problem_.data;
-    for (Index row = 0; data.covariates().has_strata() && row < batch_->size(); ++row) {
-      shifts.row(row) += problem_.visible.stratum_shifts.row(data.stratum_of(batch_->rows[row]))
-                             .segment(features.begin, features.size)
-                             .cast<float>();
+    for (Index row = 0; row < batch_->size(); ++row) {
+      const Index stratum = problem_.data.stratum_of(batch_->rows[row]);
+      for (Index at = 0; at < count; ++at) {
+        const double shift =
+            stratum == kNoStratum ? 0 : problem_.visible.stratum_shifts(stratum, drawn[at]);
+        lane.table.col(at)[row] =
+            (tile.has_offset() ? offsets_[row] : 0) + static_cast<float>(shift);
+      }
     }
     add_product(states_.all(), weights.topRows(states_.cols()), lane.table);
   } else {
@@ -188,7 +190,6 @@ void VisibleSampler::draw_binomial(const Tile& tile, bool draws_all, Lane& lane)
     // Each feature has a key of its own, so its draws do not depend on which others are drawn.
     draw_bits(lane.table.col(at), parameters_.visible_bias[feature], batch_->size(),
               random_.stream(feature).bits(), &bits_[feature * words]);
-    integrated_means_[feature] = 0;
   }
 }
 
@@ -213,17 +214,18 @@ Matrix VisibleSampler::advance(const Matrix& states, Random random) {
     // With covariance L L' and noise L e, E[v | noise] is the mean of v at h + L'^-1 e.
     const Index units = states.rows();
     Matrix covariance = coupling_.leftCols(units);
-    covariance.diagonal() = covariance.diagonal().array() * (1 + kCouplingRidge) + kNegligible;
+    for (Index j = 0; j < units; ++j)
+      covariance(j, j) = covariance(j, j) * (1 + kCouplingRidge) + kNegligible;
 
     PaddedMatrix noise(units, rows);
     for (Index row = 0; row < rows; ++row) add_normals(noise.col(row), 0, 1, units, random.bits());
-    design_.resize(units + 2, rows);
-    design_ << states +
-                   solve_cholesky_factor(covariance, noise.all().topRows(units).cast<double>()),
-        Eigen::RowVectorXd::Ones(rows), batch_->offsets.transpose();
+    const Matrix moves = solve_cholesky_factor(covariance, noise.top(units));
+    design_ = tabulate(units + 2, rows, [&](Index j, Index row) {
+      return j < units ? states(j, row) + moves(j, row) : j == units ? 1 : batch_->offsets[row];
+    });
     add_times(coupling_, design_, inputs);
   }
-  return inputs.colwise() + parameters_.hidden_bias;
+  return shift_rows(std::move(inputs), parameters_.hidden_bias);
 }
 
 void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& activations,
@@ -232,7 +234,7 @@ void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& acti
   const Range features = tile.features();
   products.all().setZero();
   const ConstSingles means(&integrated_means_[features.begin], 1, features.size);
-  if (!means.isZero(0)) add_product(activations.chain_sums, means, products);
+  if (!means.isZero(0)) add_product(activations.chain_sums.all(), means, products);
   tile.add_statistics(*batch_, activations.data, lane.table, products);
   add_to_features(drawn_bits(tile), activations.chain.col(0), products.rows(), products.col(0));
 }
@@ -245,8 +247,9 @@ void VisibleSampler::contrast_gaussian(const Tile& tile, const Activations& acti
   contrast.products.all().setZero();
   contrast.squares.setZero(features.size);
   const ConstSingles factors = mean_factors(tile, lane);
-  contrast.centers = factors.topRows(units).transpose().lazyProduct(activations.center) +
-                     factors.row(units).transpose();
+  contrast.centers = tabulate<SingleArray>(features.size, [&](Index at) {
+    return factors.col(at).head(units).dot(activations.center) + factors(units, at);
+  });
   const auto add_sample = [&](const PaddedMatrix& sample_activations, const auto& values,
                               float sign) {
     add_product(sample_activations.all(), values.transpose(), contrast.products);
@@ -265,14 +268,10 @@ void VisibleSampler::contrast_gaussian(const Tile& tile, const Activations& acti
   add_product(activations.moments.all(), factors.topRows(units + 2), contrast.products);
   lane.product.reshape(units, features.size);
   set_product(activations.scatter.all(), factors.topRows(units), lane.product);
-  contrast.squares -=
-      lane.product.all()
-          .cwiseProduct(factors.topRows(lane.product.rows()))
-          .colwise()
-          .sum()
-          .transpose()
-          .array() +
-      activations.weights.sum() * parameters_.variance.segment(features.begin, features.size);
+  contrast.squares -= tabulate<SingleArray>(features.size, [&](Index at) {
+    return factors.col(at).head(units).dot(Eigen::VectorXf::Map(lane.product.col(at), units)) +
+           activations.mass * parameters_.variance[features.begin + at];
+  });
 }
 
 void VisibleSampler::contrast(const Matrix& data_means, const Matrix& chain_means,
@@ -282,14 +281,16 @@ void VisibleSampler::contrast(const Matrix& data_means, const Matrix& chain_mean
   Activations activations;
   activations.data.assign(weighted_activations(data_means, weights));
   activations.chain.assign(negated);
-  activations.chain_sums = activations.chain.all().rowwise().sum();
+  activations.chain_sums.assign(row_sums(negated));
+  activations.mass = static_cast<float>(weights.sum());
   activations.weights = weights.cast<float>();
   activations.center = center.cast<float>();
   if (collapses_) {
-    const Matrix states = states_.all().topRows(batch_->size()).transpose().cast<double>();
-    const Matrix centered = states.colwise() - center;
+    const Matrix centered = tabulate(center.size(), batch_->size(), [&](Index unit, Index row) {
+      return states_.col(unit)[row] - center[unit];
+    });
     activations.moments.assign(times_t(negated, design_));
-    activations.scatter.assign(times_t(centered * weights.asDiagonal(), centered));
+    activations.scatter.assign(mean_products(centered, weights));
   }
   each_tile([&](const Tile& tile, Lane& lane) {
     lane.contrast.products.reshape(negated.rows(), tile.features().size);

@@ -28,8 +28,6 @@ struct Contrast {
   // For Gaussian features: the mean at the centre of h, and the squared distances from it.
   SingleArray centers;
   SingleArray squares;
-
-  auto sums(Index units) const { return products.all().row(units).transpose().array(); }
 };
 
 class VisibleSampler {
@@ -74,7 +72,7 @@ class VisibleSampler {
   Matrix sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task);
   void set_batch(const Batch& batch);
   void set_states(const Matrix& states, Random random);
-  SingleArray offset_slopes(const Tile& tile) const;
+
   ConstSingles mean_factors(const Tile& tile, Lane& lane) const;
   ConstSingles draw_gaussian(const Tile& tile, Lane& lane) const;
   void draw_binomial(const Tile& tile, bool draws_all, Lane& lane);

@@ -80,8 +80,15 @@ struct Divergence : std::runtime_error {
             "rbmnet.control(), or use a larger lambda.") {}
 };
 
+// False for NaN.
+template <typename Dense>
+bool are_below(const Dense& values, double size) {
+  return std::all_of(values.data(), values.data() + values.size(),
+                     [&](double value) { return std::abs(value) < size; });
+}
+
 Matrix checked(Matrix inputs) {
-  if (!(inputs.array().abs() < kLargestInput).all()) throw Divergence();
+  if (!are_below(inputs, kLargestInput)) throw Divergence();
   return inputs;
 }
 
@@ -144,8 +151,10 @@ class CdSolver final : public Solver {
     if (problem_.data.has_missing()) restart_imputation(model);
     particles_.assign(settings_.is_persistent() ? batches_.size() : 0, Matrix());
     const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_convergence(model);
-    if (!parameters_.weights.all().allFinite() || !parameters_.hidden_bias.allFinite() ||
-        !parameters_.visible_bias.allFinite() || !parameters_.variance.allFinite()) {
+    if (!are_below(parameters_.weights.all(), kInfinity) ||
+        !are_below(parameters_.hidden_bias, kInfinity) ||
+        !are_below(parameters_.visible_bias, kInfinity) ||
+        !are_below(parameters_.variance, kInfinity)) {
       throw Divergence();
     }
     ascent_.save(penalty, model);
@@ -193,7 +202,7 @@ class CdSolver final : public Solver {
     if (problem_.sparsity) {
       bias_gradient = sparsity_.update(bias_gradient, activity_, ascent_.bias_leverage(activity_),
                                        ascent_.weight_leverage(activity_));
-      const Matrix slopes = sparsity_.slope().replicate(1, batch.size());
+      const Matrix slopes = repeat(sparsity_.slope(), batch.size());
       data_means -= hidden.jacobian_product(data_inputs, slopes, workers_);
     }
     ascent_.step(sampler_, batch, activity_, data_means, chain_means, bias_gradient,
@@ -222,8 +231,8 @@ class CdSolver final : public Solver {
   StoppingRule::Round last_round(Index epochs) const {
     return {parameters_.weights,
             ascent_.velocity(),
-            {activity_.variance().cast<float>(), ascent_.curvature()},
-            {ascent_.unit_steps(activity_).cast<float>(), ascent_.feature_steps()},
+            {activity_.variance(), ascent_.curvature()},
+            {ascent_.unit_steps(activity_), ascent_.feature_steps()},
             caution_ * steps_in(epochs) / (1 - settings_.momentum)};
   }
 

@@ -28,8 +28,9 @@ Vector binomial_load(const Problem& problem, Workers& workers) {
   for (const Index i : problem.visible.all.non_gaussian) counted(i) = 1;
   const Vector ones = data.project(counted, workers).transpose();
   // Rounding to single precision hides the order of the sums, which depends on the storage.
-  const Vector load = (ones.array() + 1) / (ones.dot(data.share()) + 1);
-  return load.cwiseMax(1).cast<float>().cast<double>();
+  const double usual = ones.dot(data.share());
+  return mapped(
+      ones, [&](double own) { return static_cast<float>(std::max((own + 1) / (usual + 1), 1.0)); });
 }
 
 }  // namespace
@@ -43,16 +44,24 @@ Activity::Activity(const Problem& problem, const std::vector<Batch>& batches, Wo
       response_(mean_),
       input_size_(mean_),
       variance_(mean_),
-      direction_(Vector::LinSpaced(mean_.size(), 1, 2)) {}
+      direction_(tabulate(mean_.size(), [&](Index j) {
+        return 1 + static_cast<double>(j) / static_cast<double>(mean_.size());
+      })) {}
 
-Vector Activity::variance() const { return variance_.array() + kVarianceFloor; }
+Vector Activity::variance() const {
+  return mapped(variance_, [](double own) { return own + kVarianceFloor; });
+}
 
 double Activity::overlap() const {
-  return std::max(1.0, direction_.norm()) + variance_.cwiseQuotient(variance()).sum() / rows_;
+  return std::max(1.0, direction_.norm()) + sum_of(variance_.size(), [&](Index j) {
+                                              return variance_[j] / (variance_[j] + kVarianceFloor);
+                                            }) / rows_;
 }
 
 Vector Activity::response() const {
-  return response_.array().max(0.25 / (input_size_.array() + kSigmoidReach));
+  return tabulate(response_.size(), [&](Index j) {
+    return std::max(response_[j], 0.25 / (input_size_[j] + kSigmoidReach));
+  });
 }
 
 void Activity::observe(const Batch& batch, const Matrix& inputs, const Matrix& means,
@@ -62,53 +71,68 @@ void Activity::observe(const Batch& batch, const Matrix& inputs, const Matrix& m
   const int rounds = seen_ == 0 ? kFirstPowerSteps : 1;
   seen_ = std::min(seen_ + mass, memory_ - 1);
   const Vector share = batch.weights / mass;
-  mean_ += gain * (times(means, share) - mean_);
-  const Matrix slopes = means.array() * (1 - means.array());
-  response_ += gain * (times(slopes, share) - response_);
-  input_size_ += gain * (times(inputs.cwiseAbs(), share) - input_size_);
+  const auto follow = [&](Vector& running, const Vector& latest) {
+    running += gain * (latest - running);
+  };
+  const auto slope = [](double on) { return on * (1 - on); };
+  follow(mean_, times(means, share));
+  follow(response_, times(mapped(means, slope), share));
+  follow(input_size_, times(mapped(inputs, [](double input) { return std::abs(input); }), share));
 
-  const Vector loaded = share.cwiseProduct(pick(load_, batch.rows)).replicate(2, 1) / 2;
-  Matrix both(means.rows(), loaded.size());
-  both << means, chain_means;
-  const Matrix centered = both.colwise() - mean_;
-  const Vector noise = times(both - both.cwiseAbs2(), loaded);
-  variance_ += gain * (times(centered.cwiseAbs2(), loaded) + noise - variance_);
-  const Vector scale = variance().cwiseSqrt().cwiseInverse();
+  const Index count = batch.size();
+  const Vector loaded = tabulate(
+      2 * count, [&](Index at) { return share[at % count] * load_[batch.rows[at % count]] / 2; });
+  const Matrix both = tabulate(means.rows(), 2 * count, [&](Index j, Index at) {
+    return at < count ? means(j, at) : chain_means(j, at - count);
+  });
+  const Matrix centered = shift_rows(both, -mean_);
+  const Vector noise = times(mapped(both, slope), loaded);
+  follow(variance_, mean_squares(centered, loaded) + noise);
+  const Vector scale = mapped(variance(), [](double own) { return 1 / std::sqrt(own); });
   for (int round = 0; round < rounds; ++round) {
-    const Vector probe =
-        scale.cwiseProduct((direction_.array() + kProbeFloor).matrix().normalized());
-    const Vector scores = loaded.cwiseProduct(times(centered.transpose(), probe));
-    direction_ += gain * (scale.cwiseProduct(times(centered, scores) + noise.cwiseProduct(probe)) -
-                          direction_);
+    const Vector start = mapped(direction_, [](double own) { return own + kProbeFloor; });
+    const Vector probe = scale_rows(start / start.norm(), scale);
+    const Vector image = times(centered, tabulate(2 * count, [&](Index at) {
+                                 return loaded[at] * centered.col(at).dot(probe);
+                               }));
+    follow(direction_, tabulate(scale.size(), [&](Index j) {
+             return scale[j] * (image[j] + noise[j] * probe[j]);
+           }));
   }
 }
 
 Vector SparsityPull::update(const Vector& gradient, const Activity& activity,
                             const Vector& bias_leverage, const Vector& weight_leverage) {
-  const Eigen::ArrayXd mean =
-      activity.mean().cwiseMax(kActivityMargin).cwiseMin(1 - kActivityMargin);
-  const Eigen::ArrayXd response = activity.response();
+  const Vector mean = mapped(activity.mean(), [](double on) {
+    return std::clamp(on, kActivityMargin, 1 - kActivityMargin);
+  });
+  const Vector response = activity.response();
+  const Vector pull = sparsity_->slope(mean);
+  const Vector stiffness = sparsity_->stiffness(mean);
   // The activity lags behind the parameters, so a correction is spread over more steps than that.
   const double delay = kLagSpans * activity.memory();
-  slope_.array() += (gradient.array() / response - slope_.array()) /
-                    (1 + delay * weight_leverage.array() / bias_leverage.array());
-  slope_ = slope_.cwiseMin(kSteepestSlope).cwiseMax(-kSteepestSlope);
-
-  const Eigen::ArrayXd stiffness =
-      sparsity_->stiffness(mean.matrix()).array() * bias_leverage.array() * response.square();
-  const Eigen::ArrayXd damped =
-      (gradient.array() - response * sparsity_->slope(mean.matrix()).array()) /
-      (1 + delay * stiffness);
-  drift_.array() += damped * bias_leverage.array() * response;
+  Vector damped(mean.size());
+  for (Index j = 0; j < mean.size(); ++j) {
+    slope_[j] += (gradient[j] / response[j] - slope_[j]) /
+                 (1 + delay * weight_leverage[j] / bias_leverage[j]);
+    slope_[j] = std::clamp(slope_[j], -kSteepestSlope, kSteepestSlope);
+    damped[j] = (gradient[j] - response[j] * pull[j]) /
+                (1 + delay * stiffness[j] * bias_leverage[j] * square(response[j]));
+    drift_[j] += damped[j] * bias_leverage[j] * response[j];
+  }
   return damped;
 }
 
 // A shift lowers the likelihood's slope in the activity by about its own size.
 Vector SparsityPull::settling_shift(const Matrix& inputs, const Vector& share) const {
   constexpr int kBisections = 20;
-  const Eigen::ArrayXd reach = inputs.cwiseAbs().rowwise().maxCoeff().array() + kSigmoidReach;
+  Vector reach = Vector::Zero(inputs.rows());
+  for (Index at = 0; at < inputs.size(); ++at) {
+    double& own = reach[at % inputs.rows()];
+    own = std::max(own, std::abs(inputs(at)) + kSigmoidReach);
+  }
   return bisect(reach, kBisections, [&](const Vector& shift) -> Vector {
-    Matrix means = inputs.colwise() + shift;
+    Matrix means = shift_rows(inputs, shift);
     sigmoid_in_place(means.data(), means.size());
     return sparsity_->slope(times(means, share)) - slope_ + shift;
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 namespace rbmnet::cd {
@@ -12,13 +13,12 @@ constexpr double kMostGrowth = 1.05;
 // The mean over the weights, with the curvature as metric.
 constexpr double kLargestSquaredStep = 0.1;
 
-template <typename Left, typename Right>
-double inner(const Left& left, const Right& right, const Scales& metric) {
-  double total = 0;
-  for (Index i = 0; i < left.cols(); ++i) {
-    total += metric.features[i] * left.col(i).cwiseProduct(right.col(i)).dot(metric.units);
-  }
-  return total;
+double inner(const PaddedMatrix& left, const PaddedMatrix& right, const Scales& metric) {
+  return sum_of(left.cols(), [&](Index i) {
+    return metric.features[i] * sum_of(metric.units.size(), [&](Index j) {
+             return metric.units[j] * left.col(i)[j] * right.col(i)[j];
+           });
+  });
 }
 
 // left * right^2
@@ -33,19 +33,23 @@ bool StoppingRule::passes(const Round& round) {
   const Scales& curvature = round.curvature;
   const Scales of_velocity = times_square(curvature, round.step);
   const Scales of_gradient{of_velocity.units.cwiseInverse(), of_velocity.features.cwiseInverse()};
-  const auto now = round.weights.all().topRows(weights_.rows());
-  const auto velocity = round.velocity.all().topRows(weights_.rows());
-  Eigen::MatrixXf move = now - weights_;
+  const PaddedMatrix& now = round.weights;
+  const PaddedMatrix& velocity = round.velocity;
+  PaddedMatrix move(units_, now.cols());
+  const Index size = now.rows() * now.cols();
+  std::transform(now.col(0), now.col(0) + size, weights_.col(0), move.col(0), std::minus<>());
 
-  const auto moved = static_cast<double>(std::max<Index>((move.array() != 0).count(), 1));
+  const auto moved = static_cast<double>(
+      std::max<Index>(size - std::count(move.col(0), move.col(0) + size, 0.0F), 1));
   const double violation = std::sqrt(inner(move, move, of_gradient) / moved) / round.lasting_steps;
   const bool grows =
       inner(now, now, curvature) > kMostGrowth * kMostGrowth * inner(weights_, weights_, curvature);
-  const bool is_noise = last_move_.size() > 0 && inner(move, last_move_, curvature) <= 0;
+  const bool is_noise = last_move_.cols() > 0 && inner(move, last_move_, curvature) <= 0;
   // Too large a learning rate also goes nowhere, but in steps that each change the model.
-  const bool thrashes = !now.isZero(0) && inner(velocity, velocity, of_velocity) >
-                                              kLargestSquaredStep * static_cast<double>(now.size());
-  weights_ = now;
+  const bool thrashes =
+      !now.all().isZero(0) && inner(velocity, velocity, of_velocity) >
+                                  kLargestSquaredStep * static_cast<double>(units_ * now.cols());
+  std::copy_n(now.col(0), size, weights_.col(0));
   last_move_ = std::move(move);
   return !grows && !thrashes && (violation <= tolerance_ || is_noise);
 }

@@ -8,8 +8,8 @@ namespace rbmnet::cd {
 
 // A positive number for each weight: its unit's factor times its feature's.
 struct Scales {
-  Eigen::VectorXf units;
-  Eigen::VectorXf features;
+  Vector units;
+  Vector features;
 };
 
 // Judges the weights after each round of epochs. One batch's gradient is mostly noise, but a
@@ -26,8 +26,10 @@ class StoppingRule {
     double lasting_steps;  // the number of steps, times what momentum makes of a lasting gradient
   };
 
-  StoppingRule(const MatrixView& start, double tolerance)
-      : weights_(start.cast<float>()), tolerance_(tolerance) {}
+  StoppingRule(const Matrix& start, double tolerance)
+      : units_(start.rows()), tolerance_(tolerance) {
+    weights_.assign(start);
+  }
 
   // The weights have converged when they have stopped growing, and either the root mean square
   // violation is within the tolerance, or the move does not continue the last one and is therefore
@@ -35,8 +37,9 @@ class StoppingRule {
   bool passes(const Round& round);
 
  private:
-  Eigen::MatrixXf weights_;
-  Eigen::MatrixXf last_move_;
+  Index units_;
+  PaddedMatrix weights_;
+  PaddedMatrix last_move_;
   double tolerance_;
 };
 

@@ -35,23 +35,23 @@ void Tile::read(const std::vector<Batch>& batches) {
     return starts_.resize(batches.size() + 1);
   }
   Eigen::MatrixXf table(data.samples(), features_.size);
-  Table<bool> is_zero = Table<bool>::Ones(table.rows(), table.cols());
+  std::vector<char> is_zero(table.size(), 1);
   for (Index column = 0; column < features_.size; ++column) {
-    table.col(column) = data.column(features_.begin + column).cast<float>();
+    std::copy_n(data.column(features_.begin + column).data(), table.rows(), &table(0, column));
     const StoredColumn stored = data.stored(features_.begin + column);
     for (Index at = 0; at < stored.size; ++at)
-      is_zero(stored.row(at), column) = stored.value(at) == 0;
+      is_zero[column * table.rows() + stored.row(at)] = stored.value(at) == 0 ? 1 : 0;
   }
-  const Index nonzero = (table.array() != 0).count();
+  const Index nonzero = table.size() - std::count(table.data(), table.data() + table.size(), 0.0F);
   is_sparse_ = !is_gaussian() && static_cast<double>(nonzero) <
                                      kMostSparseDensity * static_cast<double>(table.size());
   if (is_sparse_ && nonzero * kWordBits > table.size() &&
       std::count(table.data(), table.data() + table.size(), 1.0F) == nonzero)
     return read_bits(table, batches);
   if (is_sparse_ || !data.has_singles(features_.begin)) {
-    background_ = (-data.center().segment(features_.begin, features_.size).array() /
-                   data.scale().segment(features_.begin, features_.size).array())
-                      .cast<float>();
+    background_ = tabulate<SingleArray>(features_.size, [&](Index at) {
+      return -data.center()[features_.begin + at] / data.scale()[features_.begin + at];
+    });
   }
   for (const Batch& batch : batches) {
     for (Index column = 0; column < features_.size; ++column) {
@@ -59,7 +59,8 @@ void Tile::read(const std::vector<Batch>& batches) {
         const float value = table(batch.rows[row], column);
         if (std::isnan(value)) {
           missing_[batch.id].push_back(static_cast<std::uint32_t>(length(cells_) - starts_.back()));
-        } else if (background_.size() == 0 || is_zero(batch.rows[row], column)) {
+        } else if (background_.size() == 0 ||
+                   is_zero[column * table.rows() + batch.rows[row]] != 0) {
           continue;
         }
         cells_.push_back({static_cast<std::uint32_t>(row * kTileWidth + column), value});
@@ -105,14 +106,14 @@ ConstSingles Tile::values(const Batch& batch, PaddedMatrix& buffer) const {
   if (background_.size() == 0) {
     problem_.data.copy_singles(features_, batch.rows, table.data());
   } else {
-    table.colwise() = background_.matrix();
+    for (Index row = 0; row < batch.size(); ++row)
+      std::copy_n(background_.data(), features_.size, &table(0, row));
     const Covariates& covariates = problem_.data.covariates();
     if (covariates.has_trend(features_)) {
-      const Vector gain =
-          problem_.data.scale().segment(features_.begin, features_.size).cwiseInverse();
       const Matrix trend =
-          covariates.trend_of(features_, pick_columns(covariates.design, batch.rows));
-      table -= (gain.asDiagonal() * trend).cast<float>();
+          scale_rows(covariates.trend_of(features_, pick_columns(covariates.design, batch.rows)),
+                     problem_.data.gains(features_));
+      for (Index at = 0; at < trend.size(); ++at) table(at) -= static_cast<float>(trend(at));
     }
   }
   const Cells own = cells(batch);

@@ -8,8 +8,6 @@
 namespace rbmnet {
 namespace {
 
-using Array = Eigen::ArrayXd;
-
 constexpr int kShiftBisections = 16;
 constexpr int kRivalSteps = 8;  // halve the error eight times
 // Odds far below one are still told apart, but rounding ends those far above.
@@ -32,7 +30,8 @@ TargetedActivations targeted_activations(const Objective& objective, const Model
   const HiddenLayer& hidden = problem.hidden->binary();
   Workers& workers = objective.workers();
 
-  const Array none = Array::Zero(hidden.units);
+  const Index units = hidden.units;
+  const Vector none = Vector::Zero(units);
   if (!problem.sparsity)
     return {posterior.expect(model, inputs, {}, &missing, workers).means, none};
 
@@ -40,51 +39,57 @@ TargetedActivations targeted_activations(const Objective& objective, const Model
   const Vector& share = problem.data.share();
   const Matrix links =
       (problem.data.has_missing() ? posterior.predict(model, inputs, workers).inputs : inputs)
-          .topRows(hidden.units);
-  const Vector center = times(links, share);
-  Array spread =
-      times((links.colwise() - center).cwiseAbs2(), share).array().sqrt() + kLeastInputSd;
+          .topRows(units);
+  Vector spread = mapped(mean_squares(centered_rows(links, share), share),
+                         [](double variance) { return std::sqrt(variance) + kLeastInputSd; });
   // Under a limit, a weak unit's threshold has to move as far as its rivals' inputs do.
-  if (hidden.is_limited()) spread = spread.max(spread.mean());
+  if (hidden.is_limited()) spread = spread.cwiseMax(spread.mean());
   const double band = 1 + kWidestBand * spread.mean() * std::max(std::pow(kBandDecay, round), 0.5);
-  const auto means_at = [&](const Array& shift, double width) {
-    return hidden.marginals((links.colwise() + shift.matrix()) / width, workers).means;
+  const auto means_at = [&](const Vector& shift, double width) {
+    return hidden.marginals(shift_rows(links, shift) / width, workers).means;
   };
-  const auto borderline_at = [&](const Array& shift) -> Matrix {
-    const Eigen::ArrayXXd means = means_at(shift, band);
-    return means * (1 - means) / band;
+  // Of the samples near each unit's threshold.
+  const auto density_at = [&](const Vector& shift) -> Vector {
+    return times(mapped(means_at(shift, band), [&](double on) { return on * (1 - on) / band; }),
+                 share);
   };
 
-  const Array stiffness = spread / (sparsity.target() * (1 - sparsity.target()));
-  const Array density = times(borderline_at(none), share);
+  const Vector stiffness = spread / (sparsity.target() * (1 - sparsity.target()));
+  Vector density = density_at(none);
   // Each unit's shift, for the log odds that it has without one.
   const auto balance = [&](const Matrix& log_odds) {
-    return bisect(2 * spread, kShiftBisections, [&](const Array& trial) -> Array {
-      Matrix means = log_odds.colwise() + trial.matrix();
+    return bisect(2 * spread, kShiftBisections, [&](const Vector& trial) {
+      Matrix means = shift_rows(log_odds, trial);
       sigmoid_in_place(means.data(), means.size());
-      return sparsity.slope(times(means, share)).array() * density + trial / stiffness -
-             surplus.array();
+      const Vector slope = sparsity.slope(times(means, share));
+      return tabulate(units, [&](Index j) {
+        return slope[j] * density[j] + trial[j] / stiffness[j] - surplus[j];
+      });
     });
   };
-  Array shift = hidden.is_limited() ? none : balance(links);
+  Vector shift = hidden.is_limited() ? none : balance(links);
   // Rivals for a place all move at once, so each goes half of the way.
   for (int step = 0; hidden.is_limited() && step < kRivalSteps; ++step) {
-    const Eigen::ArrayXXd on = means_at(shift, 1).array().max(kTiny).min(kNearlyOne);
-    shift += (balance((on / (1 - on)).log().colwise() - shift) - shift) / 2;
+    const Matrix log_odds = mapped(
+        means_at(shift, 1), [](double on) { return logit(std::clamp(on, kTiny, kNearlyOne)); });
+    shift += (balance(shift_rows(log_odds, -shift)) - shift) / 2;
   }
 
-  inputs.topRows(hidden.units).colwise() += shift.matrix();
+  inputs.topRows(units) = shift_rows(inputs.topRows(units), shift);
   Matrix activations = posterior.expect(model, inputs, {}, &missing, workers).means;
-  const Array on = times(activations.topRows(hidden.units), share);
-  const Matrix borderline = borderline_at(shift);
-  // No sample's activation moves by more than one state.
-  const Array bearable = 4 * band * times(borderline, share).array();
-  surplus = (surplus.array() - kForceRate * shift / stiffness)
-                .min(bearable.min(kMostSurplus * on))
-                .max(-bearable.min(kMostSurplus * (1 - on)).min(on));
-  const Vector force = surplus.array() / (band * times(borderline, share).array() + kTiny);
-  activations.topRows(hidden.units) -= hidden.jacobian_product(
-      (links.colwise() + shift.matrix()) / band, force.replicate(1, links.cols()), workers);
+  const Vector on = times(activations, share);
+  density = density_at(shift);
+  Vector force(units);
+  for (Index j = 0; j < units; ++j) {
+    // No sample's activation moves by more than one state.
+    const double bearable = 4 * band * density[j];
+    surplus[j] = std::max(std::min({surplus[j] - kForceRate * shift[j] / stiffness[j], bearable,
+                                    kMostSurplus * on[j]}),
+                          -std::min({bearable, kMostSurplus * (1 - on[j]), on[j]}));
+    force[j] = surplus[j] / (band * density[j] + kTiny);
+  }
+  activations.topRows(units) -= hidden.jacobian_product(shift_rows(links, shift) / band,
+                                                        repeat(force, links.cols()), workers);
   return {activations, shift};
 }
 

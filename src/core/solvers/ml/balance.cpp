@@ -41,9 +41,10 @@ struct Balance {
   // The derivatives of the units' activities in their biases. `variances` are those of the states.
   Matrix response(const Matrix& links, const Matrix& variances) const {
     const Vector& share = problem.data.share();
-    Matrix result = times(variances, share).asDiagonal();
+    Matrix result = diagonal_matrix(times(variances, share));
     for (Index unit = 0; problem.hidden->is_limited() && unit < links.rows(); ++unit) {
-      const Matrix direction = Vector::Unit(links.rows(), unit).replicate(1, links.cols());
+      const Matrix direction =
+          tabulate(links.rows(), links.cols(), [&](Index row, Index) { return row == unit; });
       result.col(unit) = times(problem.hidden->jacobian_product(links, direction, workers), share);
     }
     return result;
@@ -51,10 +52,10 @@ struct Balance {
 
   Expansion at(const Vector& shift) const {
     const Vector& share = problem.data.share();
-    const Matrix links = inputs.colwise() + shift;
+    const Matrix links = shift_rows(inputs, shift);
     const Marginals posterior = problem.hidden->marginals(links, workers);
     const Matrix& means = posterior.means;
-    const Matrix variances = means.array() * (1 - means.array());
+    const Matrix variances = mapped(means, [](double on) { return on * (1 - on); });
     const Vector activity = times(means, share);
     const Matrix slopes = response(links, variances);
 
@@ -67,12 +68,12 @@ struct Balance {
       pull = sparsity->slope(activity);
       total.value += sparsity->value(activity);
       total.gradient += times(slopes, pull);
-      total.hessian += times(slopes * sparsity->curvature(activity).asDiagonal(), slopes);
+      total.hessian += times(scale_columns(slopes, sparsity->curvature(activity)), slopes);
     }
     // The rest may make it indefinite. Of the activities' bends, this has each unit's own.
     Matrix whole = total.hessian - slopes;
-    whole.diagonal() +=
-        pull.cwiseProduct(times(variances.array() * (1 - 2 * means.array()), share));
+    const Matrix bends = mapped(means, [](double on) { return on * (1 - on) * (1 - 2 * on); });
+    whole += diagonal_matrix(scale_rows(times(bends, share), pull));
     if (is_positive_definite(whole)) total.hessian = whole;
     return total;
   }

@@ -26,7 +26,10 @@ Centering::Centering(const Objective& objective, const ElasticNet& penalty, cons
   choose_weights(curvature, at_origin);
   scale_.resize(units_begin() + origin.units());
   // The variance that the units explain in a feature ties its weights to their couplings.
-  const Vector explained = loadings_.cwiseAbs2().transpose().lazyProduct(curvature.unit_variance);
+  const Vector explained = tabulate(origin.features(), [&](Index i) {
+    return sum_of(origin.units(),
+                  [&](Index j) { return square(loadings_(j, i)) * curvature.unit_variance[j]; });
+  });
   for (Index at = 0; at < length(weights_); ++at) {
     const Weight& weight = weights_[at];
     scale_[at] = curvature.weights(weight.unit, weight.feature) + penalty.l2[weight.feature] +
@@ -103,7 +106,7 @@ double Centering::pull_back(const Model& model, const Evaluation& evaluation,
                             Vector& gradient) const {
   const Model& natural = evaluation.gradient;
   const Vector by_bias = origin_.variance.cwiseProduct(natural.visible_bias);
-  const Vector by_mean = -(loadings_.transpose().lazyProduct(natural.hidden_bias));
+
   const Vector by_drag = natural.hidden_bias.array() * midway_.array();
   double value = evaluation.value;
   gradient.resize(scale_.size());
@@ -114,7 +117,8 @@ double Centering::pull_back(const Model& model, const Evaluation& evaluation,
                    drag * natural.hidden_bias[unit];
     value += penalty_.l2[i] * weight * weight / 2;
   }
-  gradient.segment(inputs_begin(), model.features()) = by_bias + by_mean;
+  for (Index i = 0; i < model.features(); ++i)
+    gradient[inputs_begin() + i] = by_bias[i] - loadings_.col(i).dot(natural.hidden_bias);
   for (Index at = 0; at < length(gaussian_); ++at) {
     const Index i = gaussian_[at];
     gradient[variances_begin() + at] =

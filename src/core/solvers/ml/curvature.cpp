@@ -20,16 +20,16 @@ Curvature::Curvature(const Objective& objective, const Model& model, const Stati
       pivots(model.units(), model.features()),
       input(model.variance),
       loadings(model.units(), model.features()) {
-  using Array = Eigen::ArrayXd;
   const double prior = 1 / objective.problem().data.total_weight();
   const double margin = std::clamp(prior / 2, kLeastMargin, kMostMargin);
   // To the features that are not Gaussian, a linear unit is like a fair coin.
   const Index binary = model.binary_units();
   const Index linear = model.linear_units();
-  Array on = ((seen.h + moments.first).array() / 2).max(margin).min(1 - margin);
-  on.tail(linear) = 0.5;
-  unit_variance = on * (1 - on);
-  unit_variance.tail(linear).setOnes();
+  const Vector on = tabulate(model.units(), [&](Index j) {
+    return j < binary ? std::clamp((seen.h[j] + moments.first[j]) / 2, margin, 1 - margin) : 0.5;
+  });
+  unit_variance =
+      tabulate(model.units(), [&](Index j) { return j < binary ? on[j] * (1 - on[j]) : 1; });
 
   Matrix covariance = Matrix::Zero(model.units(), model.units());
   covariance.topLeftCorner(binary, binary) = moments.covariance().topLeftCorner(binary, binary);
@@ -41,8 +41,7 @@ Curvature::Curvature(const Objective& objective, const Model& model, const Stati
     const Vector means = expected.v.segment(part.begin, part.size);
     loadings.middleCols(part.begin, part.size) = times(
         precision, expected.vh.middleCols(part.begin, part.size) - times_t(moments.first, means));
-    Array when_on(model.units());
-    Array when_off(model.units());
+
     for (Index i = part.begin; i < part.end(); ++i) {
       if (objective.visible().family(i).is_gaussian()) {
         weights.col(i) = model.variance[i] * unit_variance;
@@ -52,17 +51,18 @@ Curvature::Curvature(const Objective& objective, const Model& model, const Stati
       }
       // The data's and the model's sums are averaged, since either may be near zero.
       const double ones = (seen.v[i] + expected.v[i]) / 2;
-      when_on = (seen.vh.col(i) + expected.vh.col(i)).array() / 2;
-      when_on.tail(linear) = ones / 2;
-      when_off = ones - when_on;
       const Family& family = objective.visible().family(i);
       const auto variance = [&](double mean) { return std::max(family.variance(mean), 0.0); };
-      when_on = on * ((when_on / on).unaryExpr(variance) + kLeastVariance * prior);
-      when_off = (1 - on) * (when_off / (1 - on)).unaryExpr(variance) +
-                 family.variance(family.prior_value()) * prior;
-      pivots.col(i) = when_on / (when_on + when_off);
-      weights.col(i) = when_off * pivots.col(i).array();
-      input[i] = (when_on + when_off).minCoeff();
+      const double of_prior = family.variance(family.prior_value()) * prior;
+      input[i] = kInfinity;
+      for (Index j = 0; j < model.units(); ++j) {
+        const double with = j < binary ? (seen.vh(j, i) + expected.vh(j, i)) / 2 : ones / 2;
+        const double when_on = on[j] * (variance(with / on[j]) + kLeastVariance * prior);
+        const double when_off = (1 - on[j]) * variance((ones - with) / (1 - on[j])) + of_prior;
+        pivots(j, i) = when_on / (when_on + when_off);
+        weights(j, i) = when_off * pivots(j, i);
+        input[i] = std::min(input[i], when_on + when_off);
+      }
     }
   });
 }

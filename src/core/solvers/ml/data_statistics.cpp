@@ -19,7 +19,9 @@ void DataStatistics::add_momentum(Matrix& activations) {
   const Matrix fresh = activations.bottomRows(linear);
   if (last_linear_.size() > 0) {
     const Matrix drift = fresh - last_linear_;
-    const bool goes_on = drift.cwiseProduct(fresh - activations_.bottomRows(linear)).sum() > 0;
+    const Matrix old = activations_.bottomRows(linear);
+    const bool goes_on =
+        sum_of(old.size(), [&](Index at) { return drift(at) * (fresh(at) - old(at)); }) > 0;
     steps_ = goes_on ? steps_ + 1 : 0;
     activations.bottomRows(linear) += steps_ / (steps_ + 2) * drift;
   }
@@ -32,21 +34,22 @@ double DataStatistics::approach(const Matrix& activations, const Statistics& mis
     if (change.col(sample).isZero(least_change_)) change.col(sample).setZero();
   }
   const double distance = times(change.cwiseAbs(), data_.share()).maxCoeff();
-  change.topRows(binary_) *= rate;
-  change.bottomRows(change.rows() - binary_) *= std::min(rate, 1.0);
-  if (rate > 1) {
-    change.topRows(binary_) = (activations_ + change).topRows(binary_).cwiseMax(0).cwiseMin(1) -
-                              activations_.topRows(binary_);
-  }
+  change = tabulate(change.rows(), change.cols(), [&](Index unit, Index sample) {
+    if (unit >= binary_ || rate <= 1) return std::min(rate, 1.0) * change(unit, sample);
+    const double old = activations_(unit, sample);
+    return std::clamp(old + rate * change(unit, sample), 0.0, 1.0) - old;
+  });
   activations_ += change;
-  change_ = change * data_.share().asDiagonal();
+  change_ = scale_columns(change, data_.share());
   seen_.h = times(activations_, data_.share());
   if (missing.v.size() == 0) return distance;
 
   const auto move = [&](auto part) {
-    const auto step = (rate * (missing.*part - missing_.*part)).eval();
-    missing_.*part += step;
-    seen_.*part += step;
+    for (Index at = 0; at < (seen_.*part).size(); ++at) {
+      const double step = rate * ((missing.*part)(at) - (missing_.*part)(at));
+      (missing_.*part)(at) += step;
+      (seen_.*part)(at) += step;
+    }
   };
   move(&Statistics::vh);
   move(&Statistics::v);

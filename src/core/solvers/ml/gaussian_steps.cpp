@@ -31,7 +31,7 @@ struct GaussianSteps::Tile {
   Floats data_mean, data_variance, variance, kept_variance, floor, l2, lower, upper;
   bool has_limits;
 
-  // `anchored` is the covariance of h with `anchoring` added to its diagonal.
+  // `anchored` is the covariance of h with `anchoring`, if any, added to its diagonal.
   void step(const Singles& data_covariance, const Singles& covariance, const Singles& anchored,
             const Eigen::VectorXf& anchoring);
   void fit_variances(LassoBatch<float> batch);
@@ -47,8 +47,10 @@ void GaussianSteps::Tile::step(const Singles& data_covariance, const Singles& co
                                 lasso_array(least),     lasso_array(most)};
   LassoBatch<float> batch = plain;
   Singles linear;
-  if (!anchoring.isZero(0)) {
-    linear = data_covariance + loadings * anchoring.asDiagonal();
+  if (anchoring.size() > 0) {
+    linear = data_covariance;
+    for (Index unit = 0; unit < loadings.cols(); ++unit)
+      linear.col(unit) += anchoring[unit] * loadings.col(unit);
     batch.gram = anchored.data();
     batch.linear = linear.data();
   }
@@ -71,10 +73,13 @@ void GaussianSteps::Tile::fit_variances(LassoBatch<float> batch) {
   batch.linear = zeros.data();
   batch.l1 = lasso_array(zeros);
   lasso_losses(batch, loadings.data(), loss.data(), squares.data());
-  const Floats old = variance;
-  const Floats total = data_variance.max(0);
-  variance = (2 * total / (1 + (1 + 4 * (loss / old.square()).max(0) * total).sqrt())).max(floor);
-  loadings.array().colwise() *= variance / old;
+  for (Index at = 0; at < variance.size(); ++at) {
+    const float old = variance[at];
+    const float total = std::max(data_variance[at], 0.0F);
+    const float explained = std::max(loss[at] / (old * old), 0.0F);
+    variance[at] = std::max(2 * total / (1 + std::sqrt(1 + 4 * explained * total)), floor[at]);
+    for (Index unit = 0; unit < loadings.cols(); ++unit) loadings(at, unit) *= variance[at] / old;
+  }
 }
 
 GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penalty,
@@ -99,7 +104,9 @@ GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penal
     std::iota(tile.features.begin(), tile.features.end(), runs[number].begin);
     tile.variance = pack<float>(model.variance, tile.features, 1);
     kept_weights_[number] = pack_rows<float>(model.weights, tile.features, 0);
-    tile.loadings = kept_weights_[number].array().colwise() * tile.variance;
+    tile.loadings = tabulate<Singles>(
+        tile.variance.size(), model.units(),
+        [&](Index at, Index unit) { return kept_weights_[number](at, unit) * tile.variance[at]; });
     data_covariances_[number].setZero(tile.loadings.rows(), model.units());
     tile.data_mean = pack<float>(problem.observed.v, tile.features, 0);
     tile.data_variance =
@@ -109,10 +116,12 @@ GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penal
     tile.floor = pack<float>(problem.variance_floor, tile.features, 1);
     tile.lower = pack<float>(penalty.lower, tile.features, 0);
     tile.upper = pack<float>(penalty.upper, tile.features, 0);
-    const auto is_finite_limit = [](const Floats& limit) {
-      return (limit != 0 && limit.abs() < static_cast<float>(kBeyondReach)).any();
+    const auto is_finite = [](double limit) {
+      return limit != 0 && std::abs(limit) < kBeyondReach;
     };
-    tile.has_limits = is_finite_limit(tile.lower) || is_finite_limit(tile.upper);
+    tile.has_limits = std::any_of(tile.features.begin(), tile.features.end(), [&](Index i) {
+      return is_finite(penalty.lower[i]) || is_finite(penalty.upper[i]);
+    });
   });
 }
 
@@ -150,8 +159,11 @@ void GaussianSteps::set_data(const Statistics& seen) {
 StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) {
   const Index units = assumed.mean.size();
   const Singles covariance = assumed.covariance.cast<float>();
-  const Eigen::VectorXf anchoring = static_cast<float>(assumed.anchoring) * covariance.diagonal();
-  const Singles anchored = covariance + Singles(anchoring.asDiagonal());
+  const auto anchoring = tabulate<Eigen::VectorXf>(
+      assumed.anchoring != 0 ? units : 0,
+      [&](Index unit) { return assumed.anchoring * covariance(unit, unit); });
+  Singles anchored = covariance;
+  for (Index unit = 0; unit < anchoring.size(); ++unit) anchored(unit, unit) += anchoring[unit];
   const auto step_tile = [&](Index number, StepReport& report) {
     Tile& tile = tiles_[number];
     Singles scratch = is_detailed ? tile.loadings : Singles();
@@ -175,14 +187,17 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
       report.nonzero += sums.nonzero;
     }
     // The curvature in a log variance is a half.
-    report.squared_change += (old_variance * precision - 1).square().sum() / 2;
+    report.squared_change +=
+        sum_of(precision.size(),
+               [&](Index at) { return square(old_variance[at] * precision[at] - 1); }) /
+        2;
     add_inner_products(as_packed(weights), as_packed(scratch), report.stiffness.data());
   };
   StepReport report = objective_.workers().sum_ranges(
       length(tiles_), 1, StepReport(units),
       [&](Range part, StepReport& partial) { step_tile(part.begin, partial); });
   Matrix& coupling = report.energy.coupling;
-  coupling = (coupling + coupling.transpose()).eval() / 2;
+  coupling = symmetric_part(coupling);
   report.energy.field -= times(coupling, assumed.mean);
   report.energy.fold_diagonal();
   return report;
@@ -222,11 +237,10 @@ void GaussianSteps::save(Model& model) {
       model.variance[i] = std::max<double>(tile.kept_variance[at], floor[i]);
       if (!tile.has_limits) continue;
       // Rounding must not move a weight off its limit.
-      auto weights = model.weights.col(i).array();
-      weights =
-          (weights > penalty_.upper[i] * (1 - kFloatRounding)).select(penalty_.upper[i], weights);
-      weights =
-          (weights < penalty_.lower[i] * (1 - kFloatRounding)).select(penalty_.lower[i], weights);
+      for (Index unit = 0; unit < units; ++unit) {
+        if (own[unit] > penalty_.upper[i] * (1 - kFloatRounding)) own[unit] = penalty_.upper[i];
+        if (own[unit] < penalty_.lower[i] * (1 - kFloatRounding)) own[unit] = penalty_.lower[i];
+      }
     }
   });
 }

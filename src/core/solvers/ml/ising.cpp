@@ -99,9 +99,11 @@ class PairPreconditioner {
   }
 
   Matrix operator()(const Matrix& residual) const {
-    const Matrix explained = residual.diagonal().asDiagonal() * slopes_;
-    Matrix result = (residual - explained - explained.transpose()).cwiseProduct(inverse_);
-    result.diagonal() -= slopes_.cwiseProduct(result).rowwise().sum();
+    Matrix result = tabulate(residual.rows(), residual.rows(), [&](Index j, Index k) {
+      return (residual(j, k) - residual(j, j) * slopes_(j, k) - residual(k, k) * slopes_(k, j)) *
+             inverse_(j, k);
+    });
+    result.diagonal() -= row_sums(slopes_.cwiseProduct(result));
     return result;
   }
 
@@ -198,23 +200,26 @@ Quadratic relaxed_ising(const IsingTarget& target, const Matrix& current) {
   const Vector& mean = target.mean;
   const Index units = mean.size();
   Matrix inflated = target.covariance;
-  inflated.diagonal() = kVarianceFactor * inflated.diagonal().array() + kAddedVariance;
+  for (Index j = 0; j < units; ++j)
+    inflated(j, j) = kVarianceFactor * inflated(j, j) + kAddedVariance;
   const Matrix weak = off_diagonal(-solve_symmetric(inflated, Matrix::Identity(units, units)));
   // Onsager's reaction: what a unit's own state feeds back to it through the others.
-  const Eigen::ArrayXd reaction =
-      weak.cwiseProduct(target.covariance).rowwise().sum().array() / inflated.diagonal().array();
-  Quadratic ising = centered_quadratic(reaction * (mean.array() - 0.5), weak, mean);
+  const Vector reaction = tabulate(units, [&](Index j) {
+    return sum_of(units, [&](Index k) { return weak(j, k) * target.covariance(j, k); }) /
+           inflated(j, j) * (mean[j] - 0.5);
+  });
+  Quadratic ising = centered_quadratic(reaction, weak, mean);
 
   // The strong couplings are those of exclusive or nested units. Where the multiplier's step would
   // empty a cell of a pair's two-by-two table, that cell gets the penalty which stops the step
   // there. A penalty takes mass away, so it makes no false mode.
-  const Matrix both =
-      target.covariance - (weak - current).cwiseQuotient(target.stiffness) + times_t(mean, mean);
   for (Index j = 0; j < units; ++j) {
     for (Index k = 0; k < j; ++k) {
+      const double both = target.covariance(j, k) -
+                          (weak(j, k) - current(j, k)) / target.stiffness(j, k) + mean[j] * mean[k];
       const double surplus = mean[j] + mean[k] - 1;
-      const double attainable = std::min({std::max({both(j, k), surplus, 0.0}), mean[j], mean[k]});
-      const double strong = target.stiffness(j, k) * (both(j, k) - attainable);
+      const double attainable = std::min({std::max({both, surplus, 0.0}), mean[j], mean[k]});
+      const double strong = target.stiffness(j, k) * (both - attainable);
       ising.coupling(j, k) = ising.coupling(k, j) += strong;
       if (strong > 0) ising.field[mean[j] < mean[k] ? j : k] -= strong;
       if (strong > 0 || surplus <= 0) continue;

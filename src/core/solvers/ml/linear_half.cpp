@@ -58,10 +58,9 @@ void LinearHalf::follow(const Matrix& activations, const Vector& share, const Ve
   Vector sd = Vector::Ones(mean_.size());
   sd.head(binary_) = (binary_mean.array() * (1 - binary_mean.array())).sqrt();
   scale_ = times_t(sd, sd);
-  const Matrix centered = activations.colwise() - Vector(times(activations, share));
+  const Matrix centered = centered_rows(activations, share);
   const Matrix excess = correlation_ - data_correlation_;
-  const Matrix fresh =
-      own_pairs(times_t(centered * share.asDiagonal(), centered).cwiseQuotient(scale_));
+  const Matrix fresh = own_pairs(mean_products(centered, share).cwiseQuotient(scale_));
   const Matrix drift = fresh - std::exchange(data_correlation_, fresh);
   correlation_ += drift;
   // The units turn steadily, so the excess goes on as it did for a like drift.
@@ -76,7 +75,8 @@ void LinearHalf::follow(const Matrix& activations, const Vector& share, const Ve
 Stiffness LinearHalf::note_stiffness(const Stiffness& fresh) {
   const Stiffness last = std::exchange(stiffness_, fresh.scaled(scale_));
   stiffness_.remember(last);
-  const Matrix tie = tie_.cwiseQuotient(scale_).topLeftCorner(binary_, binary_);
+  const Matrix tie =
+      tabulate(binary_, binary_, [&](Index j, Index k) { return tie_(j, k) / scale_(j, k); });
   return fresh.head(times_t(tie.diagonal(), tie.diagonal()) + tie.cwiseAbs2());
 }
 
@@ -86,7 +86,7 @@ Matrix LinearHalf::newton_direction(const Matrix& gradient, const Matrix& precis
   const Matrix diagonal = stiffness_.own() + times_t(own, own) + precision.cwiseAbs2();
   const auto bend = [&](const Matrix& change) {
     const Matrix bent = times(times(precision, change), precision);
-    return own_pairs((bent + bent.transpose()) / 2 + stiffness_(change));
+    return own_pairs(symmetric_part(bent) + stiffness_(change));
   };
   return conjugate_gradients(gradient, dividing_by(diagonal), bend, dot);
 }
@@ -145,8 +145,9 @@ double LinearHalf::slack_loss() const {
 
 void LinearHalf::save(Model& model) const {
   const Quadratic energy = untied_energy();
-  model.hidden_bias.tail(linear_) =
-      (energy.folded / 2 - energy.field - times(energy.coupling, mean_)).tail(linear_);
+  const Vector coupled = times(energy.coupling, mean_);
+  for (Index j = binary_; j < model.units(); ++j)
+    model.hidden_bias[j] = energy.folded[j] / 2 - energy.field[j] - coupled[j];
   model.precision = proper_precision(energy_, energy.folded.tail(linear_));
 }
 

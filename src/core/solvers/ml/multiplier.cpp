@@ -7,34 +7,36 @@ namespace {
 
 constexpr double kSmallestVariance = 1e-12;
 
-Matrix scaled_by(const Matrix& matrix, const Vector& scale) {
-  return scale.asDiagonal() * matrix * scale.asDiagonal();
+Vector diagonal_roots(const Matrix& matrix) {
+  return tabulate(matrix.rows(), [&](Index at) { return std::sqrt(matrix(at, at)); });
 }
 
 // Of binary states drawn independently from the activations.
 Matrix correlation_of(const Matrix& activations, const Vector& share) {
-  const Matrix chances = activations.array().max(0.0).min(1.0);
+  const Matrix chances = mapped(activations, [](double on) { return std::clamp(on, 0.0, 1.0); });
   const Vector mean = times(chances, share);
-  const Matrix covariance = times_t(chances * share.asDiagonal(), chances) - times_t(mean, mean);
-  Matrix correlation =
-      scaled_by(covariance, (mean.array() * (1 - mean.array()) + kSmallestVariance).rsqrt());
+  const Matrix covariance = mean_products(chances, share) - times_t(mean, mean);
+  Matrix correlation = scale_both(covariance, mapped(mean, [](double on) {
+                                    return 1 / std::sqrt(on * (1 - on) + kSmallestVariance);
+                                  }));
   correlation.diagonal().setOnes();
   return correlation;
 }
 
 // Raises the eigenvalues of the correlations that are below `-deficit`.
 Matrix nearly_definite(const Matrix& covariance, double deficit) {
-  const Vector sd = covariance.diagonal().cwiseSqrt();
-  Matrix correlation = scaled_by(covariance, sd.cwiseInverse()).array().max(-2.0).min(2.0);
+  const Vector sd = diagonal_roots(covariance);
+  Matrix correlation = mapped(scale_both(covariance, sd.cwiseInverse()),
+                              [](double own) { return std::clamp(own, -2.0, 2.0); });
   correlation.diagonal().array() += deficit;
   if (!is_positive_definite(correlation)) {
     const Spectrum spectrum = symmetric_spectrum(correlation);
+    correlation = mean_products(spectrum.vectors, spectrum.values.cwiseMax(0.0));
     correlation =
-        times_t(spectrum.vectors * spectrum.values.cwiseMax(0.0).asDiagonal(), spectrum.vectors);
-    correlation = scaled_by(correlation, ((1 + deficit) / correlation.diagonal().array()).sqrt());
+        scale_both(correlation, diagonal_roots(correlation / (1 + deficit)).cwiseInverse());
   }
   correlation.diagonal().setOnes();
-  return scaled_by(correlation, sd);
+  return scale_both(correlation, sd);
 }
 
 }  // namespace
@@ -47,18 +49,18 @@ Multiplier::Multiplier(Matrix excess_correlation, double deficit)
 }
 
 Matrix Multiplier::excess_correlation() const {
-  return scaled_by(covariance_, covariance_.diagonal().array().rsqrt()) - data_correlation_;
+  return scale_both(covariance_, diagonal_roots(covariance_).cwiseInverse()) - data_correlation_;
 }
 
 double Multiplier::loss_of(const Matrix& slack) const {
-  return scaled_by(slack, covariance_.diagonal().cwiseSqrt()).squaredNorm() / 4;
+  return scale_both(slack, diagonal_roots(covariance_)).squaredNorm() / 4;
 }
 
 void Multiplier::follow(const Matrix& activations, const Vector& share, const Vector& mean) {
   const Matrix excess = excess_correlation();
   data_correlation_ = correlation_of(activations, share);
   const Vector sd = (mean.array() * (1 - mean.array())).sqrt();
-  covariance_ = nearly_definite(scaled_by(data_correlation_ + excess, sd), deficit_);
+  covariance_ = nearly_definite(scale_both(data_correlation_ + excess, sd), deficit_);
 }
 
 void Multiplier::note_stiffness(Stiffness fresh) {

@@ -6,19 +6,10 @@
 namespace rbmnet {
 namespace {
 
-using Array = Eigen::ArrayXd;
-
 // Not a power of two, whose columns would compete for the same cache sets.
 constexpr Index kTileRows = 5 * kPackMultiple;
 constexpr int kSweeps = 2;
 constexpr double kLongestLogitStep = 1;  // beyond which the curvature has changed
-
-Array row_sums(const Matrix& tile) { return times(tile, Vector::Ones(tile.cols())); }
-
-void note_change(const Matrix& scaled_change, StepReport& report) {
-  report.largest_change = std::max(report.largest_change, scaled_change.cwiseAbs().maxCoeff());
-  report.squared_change += scaled_change.squaredNorm();
-}
 
 StepReport step_on_binary_units(const Objective& objective, const ElasticNet& penalty,
                                 const Statistics& seen, const StateGrid& states,
@@ -35,60 +26,78 @@ StepReport step_on_binary_units(const Objective& objective, const ElasticNet& pe
   const Curvature curvature(objective, model, seen, expected, moments);
   const Matrix second_shift =
       covariance + times_t(mean, mean - moments.first) - moments.covariance();
-  const Vector unit_precision = covariance.diagonal().cwiseSqrt().cwiseInverse();
-  Matrix correlation = unit_precision.asDiagonal() * covariance * unit_precision.asDiagonal();
+  Matrix correlation = scale_both(
+      covariance, tabulate(units, [&](Index j) { return 1 / std::sqrt(covariance(j, j)); }));
   correlation.diagonal().array() += assumed.anchoring;
   const double longest = step_size * kLongestLogitStep;
   const Vector prior_slopes = objective.problem().prior_slopes(model);
 
-  const auto step_tile = [&](const Indices& features, StepReport& report) {
-    const Matrix old = pack_rows<double>(model.weights, features, 0);
-    const Matrix loadings = pack_rows<double>(curvature.loadings, features, 0);
-    const Matrix pivots = pack_rows<double>(curvature.pivots, features, 0);
-    const Eigen::ArrayXXd scale =
-        (pack_rows<double>(curvature.weights, features, 1) / step_size).cwiseSqrt();
-    const Vector ones = pack<double>(expected.v, features, 0);
-    const Array by_bias = (ones + times(loadings, mean - moments.first)).array() -
-                          pack<double>(seen.v, features, 0) +
-                          pack<double>(prior_slopes, features, 0);
-    const Matrix by_weight = pack_rows<double>(expected.vh, features, 0) -
-                             pack_rows<double>(seen.vh, features, 0) +
-                             times_t(ones, mean - moments.first) + times_t(loadings, second_shift) -
-                             by_bias.matrix().asDiagonal() * pivots;
+  const Vector mean_shift = mean - moments.first;
 
-    Matrix scaled = old.array() * scale;
-    const Matrix linear = times(scaled, correlation).array() - by_weight.array() / scale;
-    const Matrix plain_l1 = packed_l1(penalty, features, 0.0);
-    const Matrix l1 = plain_l1.replicate(1, units / plain_l1.cols()).array() / scale;
-    const Matrix l2 = scale.square().inverse().colwise() * pack<double>(penalty.l2, features, 0);
-    const Matrix least =
-        (old.array() - longest).max(pack<double>(penalty.lower, features, 0).replicate(1, units));
-    const Matrix most =
-        (old.array() + longest).min(pack<double>(penalty.upper, features, 0).replicate(1, units));
-    const Matrix lower = least.array() * scale;
-    const Matrix upper = most.array() * scale;
+  const auto step_tile = [&](const Indices& features, StepReport& report) {
+    const Matrix loadings = pick_columns(curvature.loadings, features);
+    const Matrix carried = times(second_shift, loadings);
+    const Vector by_bias = tabulate(length(features), [&](Index at) {
+      const Index i = features[at];
+      return expected.v[i] + loadings.col(at).dot(mean_shift) - seen.v[i] + prior_slopes[i];
+    });
+    // The lasso's tables have a row for each feature, and zeros below.
+    const auto packed = [&](auto entry) {
+      return tabulate(packed_length(length(features)), units, [&](Index at, Index j) {
+        return at < length(features) ? entry(at, j, features[at]) : 0;
+      });
+    };
+    const Matrix scale = packed(
+        [&](Index, Index j, Index i) { return std::sqrt(curvature.weights(j, i) / step_size); });
+    const auto least = [&](Index j, Index i) {
+      return std::max(model.weights(j, i) - longest, penalty.lower[i]);
+    };
+    const auto most = [&](Index j, Index i) {
+      return std::min(model.weights(j, i) + longest, penalty.upper[i]);
+    };
+    Matrix scaled =
+        packed([&](Index at, Index j, Index i) { return model.weights(j, i) * scale(at, j); });
+    const Matrix pulled = times(scaled, correlation);
+    const Matrix linear = packed([&](Index at, Index j, Index i) {
+      const double slope = expected.vh(j, i) - seen.vh(j, i) + expected.v[i] * mean_shift[j] +
+                           carried(j, at) - by_bias[at] * curvature.pivots(j, i);
+      return pulled(at, j) - slope / scale(at, j);
+    });
+    const Matrix l1 = packed([&](Index at, Index j, Index i) {
+      return (penalty.allows(j, i) ? std::min(penalty.l1[i], kBeyondReach) : kBeyondReach) /
+             scale(at, j);
+    });
+    const Matrix l2 = packed([&](Index at, Index j, Index i) {
+      return std::min(penalty.l2[i], kBeyondReach) / square(scale(at, j));
+    });
+    const Matrix lower =
+        packed([&](Index at, Index j, Index i) { return least(j, i) * scale(at, j); });
+    const Matrix upper =
+        packed([&](Index at, Index j, Index i) { return most(j, i) * scale(at, j); });
     descend_coordinates<double>(
-        {old.rows(), units, correlation.data(), linear.data(), lasso_array(l1), lasso_array(l2),
+        {scaled.rows(), units, correlation.data(), linear.data(), lasso_array(l1), lasso_array(l2),
          lasso_array(lower), lasso_array(upper)},
         kSweeps, scaled.data());
 
-    const Matrix weights = (scaled.array() / scale).max(least.array()).min(most.array());
-    const Matrix change = weights - old;
-    const Array input_change = (-step_size * by_bias / pack<double>(curvature.input, features, 1))
-                                   .max(-longest)
-                                   .min(longest);
-    const Array bias_change = input_change - row_sums(change.cwiseProduct(pivots));
+    Matrix change(units, length(features));
+    Matrix give(units, length(features));
     for (Index at = 0; at < length(features); ++at) {
-      model.weights.col(features[at]) = weights.row(at);
-      model.visible_bias[features[at]] += bias_change[at];
+      const Index i = features[at];
+      model.visible_bias[i] +=
+          std::clamp(-step_size * by_bias[at] / curvature.input[i], -longest, longest);
+      for (Index j = 0; j < units; ++j) {
+        const double weight =
+            std::min(std::max(scaled(at, j) / scale(at, j), least(j, i)), most(j, i));
+        change(j, at) = weight - std::exchange(model.weights(j, i), weight);
+        model.visible_bias[i] -= change(j, at) * curvature.pivots(j, i);
+        give(j, at) = weight != 0 ? covariance(j, j) / square(scale(at, j)) : 0;
+        report.largest_change =
+            std::max(report.largest_change, std::abs(change(j, at)) * scale(at, j));
+        report.squared_change += square(change(j, at) * scale(at, j));
+      }
     }
-    note_change(change.array() * scale, report);
-    const Matrix loadings_by_unit = loadings.transpose();
-    add_times(loadings_by_unit, change, report.energy.coupling);
-    add_times(loadings_by_unit.cwiseAbs2(),
-              ((weights.array() != 0).cast<double>() / scale.square()).matrix() *
-                  covariance.diagonal().asDiagonal(),
-              report.stiffness);
+    add_times_t(loadings, change, report.energy.coupling);
+    add_times_t(mapped(loadings, square), give, report.stiffness);
   };
   StepReport report = objective.workers().sum_ranges(
       length(all), kTileRows, StepReport(units), [&](Range part, StepReport& partial) {

@@ -44,7 +44,7 @@ Objective Objective::holding(const Matrix& activations, const Model& origin,
                              const StateGrid& states) const {
   Objective held = *this;
   if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0) return held;
-  const Matrix weighted = activations * problem_.data.share().asDiagonal();
+  const Matrix weighted = scale_columns(activations, problem_.data.share());
   auto& [side, tables, shares] =
       held.held_.emplace(Held{{{}, activations, 0}, energies(origin, states), {}});
   for (const Matrix& table : tables)
@@ -52,7 +52,7 @@ Objective Objective::holding(const Matrix& activations, const Model& origin,
   side.statistics.vh = problem_.data.correlate(weighted, workers_, Precision::kSingle);
   side.statistics.v = problem_.observed.v;
   side.statistics.vv = problem_.observed.vv;
-  side.statistics.h = weighted.rowwise().sum();
+  side.statistics.h = row_sums(weighted);
   return held;
 }
 
@@ -60,7 +60,7 @@ void Objective::move_products(const Model& model, const Matrix& activations,
                               DataProducts& near) const {
   if (held_) return;
   const Data& data = problem_.data;
-  Matrix weighted = activations * data.share().asDiagonal();
+  Matrix weighted = scale_columns(activations, data.share());
   near.inputs += data.project(model.weights - near.weights, workers_, Precision::kSingle);
   data.add_correlation(weighted - near.activations, workers_, Precision::kSingle,
                        near.correlations);
@@ -91,7 +91,7 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   side.activations = std::move(inference.means);
   Statistics& total = side.statistics;
   if (total.v.size() == 0) total = Statistics(model.units(), model.features());
-  const Matrix weighted = side.activations * share.asDiagonal();
+  const Matrix weighted = scale_columns(side.activations, share);
   if (near == nullptr) {
     data.add_correlation(weighted, workers_, Precision::kDouble, total.vh);
   } else {
@@ -100,7 +100,7 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   }
   total.v += problem_.observed.v;
   total.vv += problem_.observed.vv;
-  total.h = weighted.rowwise().sum();
+  total.h = row_sums(weighted);
   return side;
 }
 
@@ -128,8 +128,10 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
     Matrix pull;
     if (held_) {
       const Matrix& shares = held_->shares[node];
-      Matrix change =
-          (states.log_weights().array() > -kInfinity).select(chances - held_->energies[node], 0);
+      Matrix change = tabulate(chances.rows(), chances.cols(), [&](Index r, Index c) {
+        return states.log_weights()(r, c) > -kInfinity ? chances(r, c) - held_->energies[node](r, c)
+                                                       : 0;
+      });
       change.array() -= change.cwiseProduct(shares).sum();
       pull = kHoldingStiffness * change.cwiseProduct(shares);
       log_partition += offsets.weights[node] * pull.cwiseProduct(change).sum() / 2;
@@ -210,12 +212,12 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states,
                   : near == nullptr ? data.project(model.weights, workers_)
                                     : near->inputs + data.project(model.weights - near->weights,
                                                                   workers_, Precision::kSingle);
-  inputs.colwise() += model.hidden_bias;
+  inputs = shift_rows(std::move(inputs), model.hidden_bias);
   std::vector<Matrix> tables = energies(model, states);
   if (problem_.sparsity && !data.has_missing() && model.linear_units() == 0) {
     const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;
-    inputs.colwise() += shift;
+    inputs = shift_rows(std::move(inputs), shift);
     for (Matrix& table : tables) table += states.table(shift);
   }
   Evaluation result{

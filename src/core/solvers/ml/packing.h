@@ -27,21 +27,23 @@ PackedVector<T> pack(const Vector& values, const Indices& features, T padding) {
 
 template <typename T>
 Table<T> pack_rows(const Matrix& by_feature, const Indices& features, T padding) {
-  Table<T> packed(packed_length(length(features)), by_feature.rows());
+  Table<T> packed = Table<T>::Constant(packed_length(length(features)), by_feature.rows(), padding);
   for (Index at = 0; at < length(features); ++at) {
-    packed.row(at) = by_feature.col(features[at]).cast<T>();
+    for (Index unit = 0; unit < packed.cols(); ++unit)
+      packed(at, unit) = static_cast<T>(by_feature(unit, features[at]));
   }
-  packed.bottomRows(packed.rows() - length(features)).setConstant(padding);
   return packed;
 }
 
 // One column if all of a feature's weights have the same L1 term, which is at least `least`.
 template <typename T>
 Table<T> packed_l1(const ElasticNet& penalty, const Indices& features, T least) {
-  Table<T> l1 = pack<T>(penalty.l1, features, 0).max(least);
-  if (!penalty.has_support()) return l1;
-  return (pack_rows<T>(penalty.support, features, 0).array() != 0)
-      .select(l1.replicate(1, penalty.support.rows()), static_cast<T>(kBeyondReach));
+  const PackedVector<T> l1 = pack<T>(penalty.l1, features, 0);
+  const Index columns = penalty.has_support() ? penalty.support.rows() : 1;
+  return tabulate<Table<T>>(l1.size(), columns, [&](Index at, Index unit) {
+    const bool is_barred = at < length(features) && !penalty.allows(unit, features[at]);
+    return is_barred ? kBeyondReach : std::max(l1[at], least);
+  });
 }
 
 template <typename Dense>

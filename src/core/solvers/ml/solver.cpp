@@ -118,8 +118,11 @@ class MlSolver final : public Solver {
   Indices working_units(const Model& model, const Matrix* activations) const {
     if (!can_drop_units(problem_)) return first_indices(units_);
     if (activations == nullptr) return model.live_units();
-    const Vector spread = activations->rowwise().maxCoeff() - activations->rowwise().minCoeff();
-    return which(model.is_live() || spread.array() > kLeastSpread);
+    const auto is_live = model.is_live();
+    return which(units_, [&](Index unit) {
+      const Vector guess = activations->row(unit);
+      return is_live[unit] || guess.maxCoeff() - guess.minCoeff() > kLeastSpread;
+    });
   }
 
   // Whether so many of `units` have died that the states of the rest can be summed over.
@@ -137,17 +140,14 @@ class MlSolver final : public Solver {
     const Vector is_live = model.is_live().cast<double>();
     const Multipliers& kept = memory_.multipliers;
     const Indices binary = model.binary_among(units);
-    Memory memory{
-        {pick_rows(
-             pick_columns(is_live.asDiagonal() * kept.correlation * is_live.asDiagonal(), units),
-             units),
-         pick(kept.surplus.cwiseProduct(is_live), binary)},
-        pick_rows(memory_.landmarks, binary)};
+    Memory memory{{pick_rows(pick_columns(scale_both(kept.correlation, is_live), units), units),
+                   pick(kept.surplus.cwiseProduct(is_live), binary)},
+                  pick_rows(memory_.landmarks, binary)};
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
     const auto minimize_part = [&](const Objective& objective, const ElasticNet& terms,
                                    Model& part) {
       // A unit that was off for good comes back at even odds.
-      part.hidden_bias = (part.hidden_bias.array() == kOffBias).select(0, part.hidden_bias);
+      std::replace(part.hidden_bias.data(), part.hidden_bias.data() + part.units(), kOffBias, 0.0);
       return minimize(objective, terms, activations != nullptr ? &own : nullptr, effort, memory,
                       part, random_.split());
     };

@@ -176,7 +176,7 @@ void Splitter::expect() {
     const Matrix products =
         steps_.reads_data() ? steps_.inputs()
                             : problem_.data.project(model_.weights, workers_, Precision::kSingle);
-    Matrix fresh = targeted_activations(objective, model_, products.colwise() + model_.hidden_bias,
+    Matrix fresh = targeted_activations(objective, model_, shift_rows(products, model_.hidden_bias),
                                         round_, surplus_, missing)
                        .activations;
     if (is_exact() && caution_ == 1) statistics_.add_momentum(fresh);
@@ -193,8 +193,10 @@ void Splitter::expect() {
     steps_.set_data(statistics_.seen());
   }
 
-  mean_ = (1 - kMeanMargin) * statistics_.seen().h.head(binary()).array().max(0.0).min(1.0) +
-          kMeanMargin * problem_.hidden->even_activity();
+  mean_ = tabulate(binary(), [&](Index unit) {
+    return (1 - kMeanMargin) * std::clamp(statistics_.seen().h[unit], 0.0, 1.0) +
+           kMeanMargin * problem_.hidden->even_activity();
+  });
   if (is_relaxed()) plain_field_ = problem_.hidden->binary().inputs_for(mean_, workers_);
   multiplier_.follow(statistics_.activations().topRows(binary()), problem_.data.share(), mean_);
   linear_.follow(statistics_.activations(), problem_.data.share(), mean_);

@@ -23,8 +23,8 @@ Stiffness::Stiffness(const Matrix& reported, const Matrix& covariance, double an
   regular.diagonal() = (1 + kStiffnessRidge + anchoring) * covariance.diagonal();
   const Matrix precision = solve_symmetric(regular, Matrix::Identity(units, units));
   const Vector diagonal = precision.diagonal().cwiseMax(covariance.diagonal().cwiseInverse());
-  const Matrix one_way = kVarianceShare * reported * diagonal.asDiagonal();
-  own_ = (one_way + one_way.transpose()).array() + kLeastStiffness;
+  const Matrix one_way = scale_columns(kVarianceShare * reported, diagonal);
+  own_ = mapped(symmetric_part(one_way), [](double half) { return 2 * half + kLeastStiffness; });
   roots_ = one_way.cwiseSqrt();
   crosstalk_ = precision.cwiseQuotient(times_t(diagonal, diagonal).cwiseSqrt());
   roots_.diagonal().setZero();
