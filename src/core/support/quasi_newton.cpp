@@ -47,12 +47,13 @@ void QuasiNewton::find_slopes() {
     residual_slopes(orthant(part), &point_.gradient[part.begin], &slopes_[part.begin]);
   });
   if (function_.stays_sparse) {
-    const auto is_penalized = [&](Index at) { return function_.l1[at] > 0; };
-    Indices entering = which(position.size(), [&](Index at) {
-      return is_penalized(at) && position[at] == 0 && slopes_[at] != 0;
-    });
-    const Index nonzero = length(
-        which(position.size(), [&](Index at) { return is_penalized(at) && position[at] != 0; }));
+    Indices entering;
+    Index nonzero = 0;
+    for (Index at = 0; at < position.size(); ++at) {
+      if (!(function_.l1[at] > 0)) continue;
+      nonzero += position[at] != 0 ? 1 : 0;
+      if (position[at] == 0 && slopes_[at] != 0) entering.push_back(at);
+    }
     const auto refused = entering.begin() +
                          std::min(length(entering), kLeastAdmitted + nonzero / kNonzeroPerAdmitted);
     std::nth_element(entering.begin(), refused, entering.end(),
