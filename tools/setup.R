@@ -74,7 +74,7 @@ install_rbmnet <- function() {
   copy <- file.path(tempfile(), "rbmnet", files)
   for (folder in unique(dirname(copy))) dir.create(folder, showWarnings = FALSE, recursive = TRUE)
   file.copy(files, copy)
-  message("Compiling rbmnet into ", writable_library(), ". This takes a few minutes, once.")
+  message("Compiling rbmnet into ", writable_library(), ". This takes a minute or two, once.")
   arguments <- c("CMD", "INSTALL", "-l", shQuote(c(writable_library(), dirname(copy[1L]))))
   log <- tempfile()
   if (system2(file.path(R.home("bin"), "R"), arguments, stdout = log, stderr = log) != 0L) {
