@@ -1,4 +1,5 @@
 #include "core/data/data.h"
+#include "core/kernels/cd.h"
 #include "oracles.h"
 
 TEST_CASE("products with the data are those with z, however it is stored") {
@@ -33,6 +34,55 @@ TEST_CASE("products with the data are those with z, however it is stored") {
         REQUIRE(distance(data.correlate(activations, workers, precision), product(activations, z)) <
                 within);
       }
+    }
+  }
+}
+
+TEST_CASE("sparse products of unstandardised values hold in both precisions, at any height") {
+  Random random(6);
+  Workers workers(2);
+  const Index samples = 45;
+  const Index features = 70;
+  Matrix x(samples, features);
+  for (Index at = 0; at < x.size(); ++at) x(at) = random.uniform() < 0.2 ? random.uniform() : 0;
+  Data data({{{0, features}, false}}, {{x.data(), nullptr, nullptr, {}}}, Vector::Ones(samples),
+            {});
+  data.make_working_copy(true, workers);
+  for (const bool is_portable : {true, false}) {
+    force_portable_kernels(is_portable);
+    for (const Index units : {1, 16, 17, 40}) {
+      const Matrix weights = normals(units, features, random);
+      const Matrix activations = normals(units, samples, random);
+      for (const Precision precision : {Precision::kDouble, Precision::kSingle}) {
+        const double within = precision == Precision::kDouble ? 1e-12 : 1e-5;
+        REQUIRE(distance(data.project(weights, workers, precision),
+                         product(weights, x.transpose())) < within);
+        REQUIRE(distance(data.correlate(activations, workers, precision), product(activations, x)) <
+                within);
+      }
+    }
+  }
+}
+
+TEST_CASE("a bitmap adds each feature's column to the rows where it is one, and to no others") {
+  Random random(7);
+  const Index height = 2 * kPadding;
+  for (const Index rows : {1, 64, 65, 130}) {
+    for (const Index features : {Index{5}, kTileWidth}) {
+      const Index words = words_for(rows);
+      std::vector<std::uint64_t> bits(features * words);
+      Matrix x = Matrix::Zero(features, rows);
+      for (Index feature = 0; feature < features; ++feature) {
+        for (Index row = 0; row < rows; ++row) {
+          if (random.uniform() > 0.3) continue;
+          x(feature, row) = 1;
+          bits[feature * words + row / kWordBits] |= std::uint64_t{1} << row % kWordBits;
+        }
+      }
+      const Eigen::MatrixXf weights = normals(height, features, random).cast<float>();
+      Eigen::MatrixXf sums = Eigen::MatrixXf::Zero(height, rows);
+      add_to_rows(Bitmap{bits.data(), features, words}, weights.data(), height, sums.data());
+      REQUIRE(distance(sums.cast<double>(), product(weights.cast<double>(), x)) < 1e-4);
     }
   }
 }
