@@ -30,6 +30,19 @@ Vector take_inputs(const Model& model, const Indices& features, Statistics& sums
   return inputs.head(model.binary_units());
 }
 
+// The modelled features that have missing cells, in runs of one block that lack the same samples.
+std::vector<Indices> missing_runs(const Data& data, const Model& model) {
+  std::vector<Indices> runs;
+  for (Index feature = 0; feature < data.features(); ++feature) {
+    if (model.variance[feature] == 0 || data.missing_rows(feature).empty()) continue;
+    if (runs.empty() || runs.back()[0] < data.block_of(feature).features.begin ||
+        data.missing_rows(runs.back()[0]) != data.missing_rows(feature))
+      runs.emplace_back();
+    runs.back().push_back(feature);
+  }
+  return runs;
+}
+
 HiddenMoments moments_of(const Matrix& means, const Vector& share) {
   return {share.sum(), times(means, share), mean_products(means, share)};
 }
@@ -74,11 +87,12 @@ Posterior::Posterior(const Data& data, const VisibleLayer& visible, const Hidden
   if (!data.has_missing()) return;
   using Pattern = std::tuple<Indices, double, Index>;
   std::vector<Pattern> patterns(data.samples(), {{}, 0, kNoStratum});
-  for (Index feature = 0; feature < data.features(); ++feature) {
-    if (model.variance[feature] == 0) continue;
+  const std::vector<Indices> runs = missing_runs(data, model);
+  for (Index run = 0; run < length(runs); ++run) {
+    const Index feature = runs[run][0];
     for (const int row : data.missing_rows(feature)) {
       auto& [missing, offset, stratum] = patterns[row];
-      missing.push_back(feature);
+      missing.push_back(run);
       if (visible_.offset_gain[feature] != 0) offset = data.offset_of(row);
       if (!visible_.family(feature).is_gaussian()) stratum = data.stratum_of(row);
     }
@@ -92,7 +106,9 @@ Posterior::Posterior(const Data& data, const VisibleLayer& visible, const Hidden
   for (const auto& [pattern, samples] : members) {
     const auto& [missing, offset, stratum] = pattern;
     Group group{{}, offset, stratum, samples, false};
-    for (const Index feature : missing) group.missing.add(visible_.family(feature), feature);
+    for (const Index run : missing) {
+      for (const Index feature : runs[run]) group.missing.add(visible_.family(feature), feature);
+    }
     work += static_cast<double>(group.missing.non_gaussian.size()) +
             kSampleCost * static_cast<double>(samples.size());
     groups_.push_back(std::move(group));
