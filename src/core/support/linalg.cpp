@@ -80,6 +80,11 @@ Matrix clipped_logit(const MatrixView& probabilities, double margin) {
   });
 }
 
+Matrix exponential(Matrix table) {
+  exp_in_place(table.data(), table.size());
+  return table;
+}
+
 double normalize_log_weights(Matrix& table) {
   const double largest = table.maxCoeff();
   table.array() -= largest;

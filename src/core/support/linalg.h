@@ -73,6 +73,7 @@ void put_rows(const MatrixView& part, const Indices& rows, MatrixSlot whole);
 // The log odds of probabilities that are first kept `margin` away from 0 and 1.
 Matrix clipped_logit(const MatrixView& probabilities, double margin);
 
+Matrix exponential(Matrix table);
 // Turns log weights into probabilities, and returns the log of their former sum.
 double normalize_log_weights(Matrix& table);
 inline double log_add_exp(double a, double b) {

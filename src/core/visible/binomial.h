@@ -3,6 +3,7 @@
 #define RBMNET_CORE_VISIBLE_BINOMIAL_H
 
 #include "core/kernels/elementwise.h"
+#include "core/kernels/grams.h"
 #include "core/kernels/odds.h"
 #include "core/visible/family.h"
 
@@ -30,6 +31,9 @@ class Binomial final : public Family {
   }
   void to_cumulants(float* thetas, Index count) const override { softplus_in_place(thetas, count); }
   void to_means(double* thetas, Index count) const override { sigmoid_in_place(thetas, count); }
+  void to_variances(float* thetas, Index count) const override {
+    logistic_variances(thetas, count);
+  }
 
   // Sums log(1 + odds) by multiplying, with one logarithm for as many features as a double holds.
   void add_cumulants(const Matrix& terms, const StateGrid& states, Matrix& table) const override {

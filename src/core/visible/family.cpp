@@ -49,6 +49,11 @@ void Family::to_means(double* thetas, Index count) const {
   std::transform(thetas, thetas + count, thetas, [&](double theta) { return mean(theta); });
 }
 
+void Family::to_variances(float* thetas, Index count) const {
+  std::transform(thetas, thetas + count, thetas,
+                 [&](float theta) { return static_cast<float>(variance(mean(theta))); });
+}
+
 void Family::add_cumulants(const Matrix& terms, const StateGrid& states, Matrix& table) const {
   for (Index feature = 0; feature < terms.cols(); ++feature) {
     Matrix thetas = theta_table(terms, feature, states);

@@ -45,6 +45,8 @@ class Family {
   virtual void to_cumulants(double* thetas, Index count) const;
   virtual void to_cumulants(float* thetas, Index count) const;
   virtual void to_means(double* thetas, Index count) const;
+  // `count` is a packed length.
+  virtual void to_variances(float* thetas, Index count) const;
 
   // A column of `terms` holds a feature's weights and then its bias.
   // Adds the features' cumulants in each state to a table.

@@ -38,9 +38,7 @@ struct Leg {
 // Takes steps until the slopes are within `threshold`, or no step goes down.
 Leg take_steps(QuasiNewton& search, double threshold, Index most_steps) {
   const auto size = static_cast<double>(search.slopes().size());
-  const double least_gain = kStalledGain * std::min(1.0, std::sqrt(size / kManyVariables)) *
-                            kStallSteps * size * std::pow(std::min(threshold, kCoarsestStall), 2) /
-                            2;
+  const double least_gain = kStallSteps * stalled_gain(size, threshold);
   std::vector<double> values;
   for (Index steps = 0;; ++steps) {
     values.push_back(search.value());
@@ -110,9 +108,14 @@ class CenteredObjective {
 
 }  // namespace
 
+double stalled_gain(double variables, double threshold) {
+  return kStalledGain * std::min(1.0, std::sqrt(variables / kManyVariables)) * variables *
+         square(std::min(threshold, kCoarsestStall)) / 2;
+}
+
 Descent descend(const Objective& objective, const StateGrid& states, const ElasticNet& penalty,
                 double threshold, Index most_steps, Model& model) {
-  DataProducts products(model.units(), objective.problem().data);
+  DataProducts products;
   const DataProducts* near = threshold >= kFinestInSingle ? &products : nullptr;
   Descent descent{{false, 1}, objective.evaluate(model, states, near)};
   Workers& workers = objective.workers();

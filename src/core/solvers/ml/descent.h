@@ -16,6 +16,9 @@ struct Descent {
 Descent descend(const Objective& objective, const StateGrid& states, const ElasticNet& penalty,
                 double threshold, Index most_steps, Model& model);
 
+// Steps that gain less than this have stalled.
+double stalled_gain(double variables, double threshold);
+
 }  // namespace rbmnet
 
 #endif

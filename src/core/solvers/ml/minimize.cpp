@@ -7,6 +7,7 @@
 #include "core/model/units.h"
 #include "core/solvers/ml/approximate.h"
 #include "core/solvers/ml/descent.h"
+#include "core/solvers/ml/newton.h"
 
 namespace rbmnet {
 namespace {
@@ -16,7 +17,29 @@ constexpr Index kNonGaussianRounds = 8;
 constexpr Index kGaussianRounds = 60;
 constexpr Index kFinishingRounds = 200;  // where it may do without the descent
 
-// The objective on one set of states, by the splitting and then by quasi-Newton descent.
+// Of a rough fit's iterations, a Newton step takes this many.
+constexpr Index kIterationsPerStep = 3;
+
+// By Newton steps while they pay, and then by quasi-Newton descent.
+Descent step_down(const StateGrid& states, const Objective& objective, const ElasticNet& penalty,
+                  const Effort& effort, Model& model) {
+  Index left = effort.most_iterations;
+  Outcome outcome;
+  if (left > 0 && suits_newton(objective.problem())) {
+    const Index cost = effort.is_rough ? kIterationsPerStep : 1;
+    NewtonSteps steps =
+        take_newton_steps(objective, states, penalty, std::max(effort.threshold, kFinestInSingle),
+                          (left + cost - 1) / cost, model);
+    left -= cost * steps.taken;
+    outcome = steps.descent.outcome;
+    outcome.converged = outcome.converged && effort.threshold >= kFinestInSingle;
+    if (outcome.converged || left <= 0) return {outcome, std::move(steps.descent.last)};
+  }
+  Descent descent = descend(objective, states, penalty, effort.threshold, left, model);
+  return {outcome.then(descent.outcome), std::move(descent.last)};
+}
+
+// The objective on one set of states, by the splitting and then by steps downhill.
 Minimum minimize_on(const StateGrid& states, const Objective& objective, const ElasticNet& penalty,
                     const Matrix* activations, const Effort& effort, Multipliers& multipliers,
                     Model& model) {
@@ -57,7 +80,8 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
   }
   if (needs_seeds) seed_dead_units(problem, penalty, *activations, model, objective.workers());
   Descent descent =
-      descend(objective, states, penalty, effort.threshold, effort.most_iterations - rounds, model);
+      step_down(states, objective, penalty,
+                {effort.threshold, effort.most_iterations - rounds, effort.is_rough}, model);
   descent.outcome.passes += rounds;
   return {descent.outcome, descent.last.value + penalty.value(model.weights),
           std::move(descent.last.data.activations), descent.last.model.node_sums};

@@ -15,12 +15,6 @@ constexpr double kHoldingBeta = 0.25;
 
 }  // namespace
 
-DataProducts::DataProducts(Index units, const Data& data)
-    : weights(Matrix::Zero(units, data.features())),
-      inputs(Matrix::Zero(units, data.samples())),
-      activations(inputs),
-      correlations(weights) {}
-
 Objective::Objective(const Problem& problem, Workers& workers)
     : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
@@ -56,16 +50,31 @@ Objective Objective::holding(const Matrix& activations, const Model& origin,
   return held;
 }
 
+Matrix Objective::project(const Matrix& weights, const DataProducts* near) const {
+  const Data& data = problem_.data;
+  if (near == nullptr) return data.project(weights, workers_);
+  if (near->weights.size() == 0) return data.project(weights, workers_, Precision::kSingle);
+  return near->inputs + data.project(weights - near->weights, workers_, Precision::kSingle);
+}
+
+void Objective::add_correlation(const Matrix& weighted, const DataProducts* near,
+                                Matrix& total) const {
+  const Data& data = problem_.data;
+  if (near == nullptr) return data.add_correlation(weighted, workers_, Precision::kDouble, total);
+  if (near->weights.size() == 0)
+    return data.add_correlation(weighted, workers_, Precision::kSingle, total);
+  total += near->correlations;
+  data.add_correlation(weighted - near->activations, workers_, Precision::kSingle, total);
+}
+
 void Objective::move_products(const Model& model, const Matrix& activations,
                               DataProducts& near) const {
   if (held_) return;
-  const Data& data = problem_.data;
-  Matrix weighted = scale_columns(activations, data.share());
-  near.inputs += data.project(model.weights - near.weights, workers_, Precision::kSingle);
-  data.add_correlation(weighted - near.activations, workers_, Precision::kSingle,
-                       near.correlations);
-  near.weights = model.weights;
-  near.activations = std::move(weighted);
+  Matrix weighted = scale_columns(activations, problem_.data.share());
+  Matrix correlations = Matrix::Zero(model.units(), model.features());
+  add_correlation(weighted, &near, correlations);
+  near = {model.weights, project(model.weights, &near), std::move(weighted),
+          std::move(correlations)};
 }
 
 DataSide Objective::data_side(const Model& model, const Matrix& inputs,
@@ -92,12 +101,7 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   Statistics& total = side.statistics;
   if (total.v.size() == 0) total = Statistics(model.units(), model.features());
   const Matrix weighted = scale_columns(side.activations, share);
-  if (near == nullptr) {
-    data.add_correlation(weighted, workers_, Precision::kDouble, total.vh);
-  } else {
-    total.vh += near->correlations;
-    data.add_correlation(weighted - near->activations, workers_, Precision::kSingle, total.vh);
-  }
+  add_correlation(weighted, near, total.vh);
   total.v += problem_.observed.v;
   total.vv += problem_.observed.vv;
   total.h = row_sums(weighted);
@@ -204,16 +208,13 @@ double Objective::value(const Model& model, const StateGrid& states) const {
   return total;
 }
 
-Evaluation Objective::evaluate(Model& model, const StateGrid& states,
-                               const DataProducts* near) const {
+Evaluation Objective::evaluate(Model& model, const StateGrid& states, const DataProducts* near,
+                               std::vector<Matrix> tables) const {
   const Data& data = problem_.data;
   calibrate(model, states);
-  Matrix inputs = held_             ? Matrix(model.units(), 0)
-                  : near == nullptr ? data.project(model.weights, workers_)
-                                    : near->inputs + data.project(model.weights - near->weights,
-                                                                  workers_, Precision::kSingle);
+  Matrix inputs = held_ ? Matrix(model.units(), 0) : project(model.weights, near);
   inputs = shift_rows(std::move(inputs), model.hidden_bias);
-  std::vector<Matrix> tables = energies(model, states);
+  if (tables.empty()) tables = energies(model, states);
   if (problem_.sparsity && !data.has_missing() && model.linear_units() == 0) {
     const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;

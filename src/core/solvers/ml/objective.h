@@ -9,10 +9,8 @@ namespace rbmnet {
 // Single precision reaches no finer threshold.
 constexpr double kFinestInSingle = 1e-4;
 
-// The two products with the data, and their other factors.
+// The two products with the data, and their other factors. Empty, they stand for zeros.
 struct DataProducts {
-  DataProducts(Index units, const Data& data);  // zeros
-
   Matrix weights;
   Matrix inputs;       // less the hidden biases
   Matrix activations;  // times the samples' shares
@@ -63,8 +61,11 @@ class Objective {
   // It first calibrates the model or, under a sparsity target, moves the hidden biases to their
   // best. With `near`, the products at a model nearby, only the differences from them are
   // multiplied. Single precision is ample for those.
-  Evaluation evaluate(Model& model, const StateGrid& states,
-                      const DataProducts* near = nullptr) const;
+  // `tables` are the model's energies, if they are known.
+  Evaluation evaluate(Model& model, const StateGrid& states, const DataProducts* near = nullptr,
+                      std::vector<Matrix> tables = {}) const;
+  // log p(h) + log Z for each state, at each node of the offsets.
+  std::vector<Matrix> energies(const Model& model, const StateGrid& states) const;
   // The maximisation step of EM from `origin`, on a sample of states. evaluate() then holds the
   // samples' hidden means fixed, which makes it convex in the weights. A few states carry most of
   // the sample's weight, too few to pin the couplings, so it also charges for the variance of the
@@ -76,8 +77,8 @@ class Objective {
  private:
   DataSide data_side(const Model& model, const Matrix& inputs, const DataProducts* near) const;
   double visible_loss(const Model& model) const;
-  // log p(h) + log Z for each state, at each node of the offsets.
-  std::vector<Matrix> energies(const Model& model, const StateGrid& states) const;
+  Matrix project(const Matrix& weights, const DataProducts* near) const;
+  void add_correlation(const Matrix& weighted, const DataProducts* near, Matrix& total) const;
   ModelSide model_side(const Model& model, const StateGrid& states,
                        std::vector<Matrix> energies) const;
 

@@ -7,8 +7,32 @@
 namespace rbmnet {
 namespace {
 
-// Below this, a mean is closer to an exponential of its input than to a line.
-constexpr double kRareMean = 0.2;
+constexpr double kLeastChance = 1e-9;
+// An unlikely state adds no curvature, yet a step can raise it by hundreds of nats. It is a wall,
+// met where it has the chance of this many samples, and weighs that over its distance in nats.
+constexpr double kWallSamples = 5;
+constexpr Index kCachedStates = 256;
+
+// Adds the terms' covariance at one offset, which `share` of the samples have.
+void add_covariance(const EnergyTerms& terms, const StateGrid& states, const Matrix& burden,
+                    const Matrix& log_chances, double share, double samples, Matrix& covariance) {
+  const double wall = kWallSamples / std::max(samples, static_cast<double>(states.size()));
+  const Matrix weights = mapped(log_chances, [&](double log_chance) {
+    const double distance = 1 + std::max(std::log(wall) - log_chance, 0.0);
+    const double weight = share * (std::exp(log_chance) + wall / distance);
+    return weight > kLeastChance ? weight : 0;
+  });
+  const Indices kept = which(weights.size(), [&](Index state) { return weights(state) > 0; });
+  for (Index first = 0; first < length(kept); first += kCachedStates) {
+    const Indices some = slice(kept, first, std::min(kCachedStates, length(kept) - first));
+    const Matrix values = scale_columns(
+        terms.values(states, burden, some),
+        tabulate(length(some), [&](Index at) { return std::sqrt(weights(some[at])); }));
+    add_times_t(values, values, covariance);
+  }
+  const Vector sums = terms.sums(states, burden, weights);
+  add_times_t(sums / -(weights.sum() + kTiny), sums, covariance);
+}
 
 }  // namespace
 
@@ -17,32 +41,42 @@ std::optional<CouplingCurvature> Centering::coupling_curvature(const StateGrid& 
   const Index units = origin_.units();
   if (units > kMostCoupledUnits) return std::nullopt;
   const Problem& problem = objective_.problem();
-  const Indices& candidates = problem.visible.all.non_gaussian;
-  // A few common features among rare ones are not worth terms of their own.
-  const bool are_rare =
-      !candidates.empty() && pick(problem.null_mean, candidates).mean() < kRareMean;
-  const Indices rare = are_rare ? candidates : Indices();
-  const auto is_rare = [&](Index i) {
-    return are_rare && !problem.visible.family(i).is_gaussian();
-  };
+  const EnergyTerms terms(problem);
+  const bool are_rare = terms.has(true);
+  const Indices rare = are_rare ? problem.visible.all.non_gaussian : Indices();
+  const auto is_rare = [&](Index i) { return terms.is_rare(problem.visible.family(i)); };
 
-  EnergyTerms terms(units, are_rare, length(rare) < origin_.features(),
-                    problem.data.total_weight());
   // A rare feature's cumulant is close to its mean.
   const Matrix burden =
       non_gaussian_energy({origin_, problem.visible, 0}, rare, states, objective_.workers());
   const double gain = are_rare ? pick(problem.visible.offset_gain, rare).mean() : 0;
+  Vector means = Vector::Zero(terms.size());
+  Matrix covariance = Matrix::Zero(terms.size(), terms.size());
   for (Index node = 0; node < length(at_origin.log_chances); ++node) {
-    const Matrix shifted = std::exp(gain * problem.offsets.nodes[node]) * burden;
-    terms.add(states, shifted.cwiseMin(static_cast<double>(rare.size())),
-              at_origin.log_chances[node], problem.offsets.weights[node]);
+    const double share = problem.offsets.weights[node];
+    const Matrix& log_chances = at_origin.log_chances[node];
+    const Matrix shifted =
+        mapped(burden, [&, factor = std::exp(gain * problem.offsets.nodes[node])](double own) {
+          return std::min(factor * own, static_cast<double>(rare.size()));
+        });
+    add_covariance(terms, states, shifted, log_chances, share, problem.data.total_weight(),
+                   covariance);
+    if (are_rare) means += share * terms.sums(states, shifted, exponential(log_chances));
+  }
+  // A linear unit is nearly independent of the others, and its own mean and variance are held.
+  const Vector unit_variance = at_origin.moments.covariance().diagonal();
+  for (Index a = states.units(); a < units; ++a) {
+    for (Index b = 0; b < a; ++b) {
+      const Index pair = terms.index(false, a, b);
+      if (pair < terms.size()) covariance(pair, pair) = unit_variance[b];
+    }
   }
 
   const Statistics& expected = at_origin.statistics;
   Matrix slopes(units + 1, origin_.features());
   slopes.topRows(units) = are_rare ? expected.vh : loadings_;
   slopes.row(units) = expected.v;
-  if (are_rare) slopes = times(terms.regression(), slopes);
+  if (are_rare) slopes = times(terms.regression(true, means), slopes);
   for (Index i = 0; i < origin_.features(); ++i) {
     if (is_rare(i)) continue;
     slopes.col(i).head(units) = loadings_.col(i);
@@ -60,9 +94,7 @@ std::optional<CouplingCurvature> Centering::coupling_curvature(const StateGrid& 
   }
   groups.push_back(bias_reach(rare, terms, slopes));
   if (!gaussian_.empty()) groups.push_back(variance_reach(terms));
-  return CouplingCurvature(
-      std::move(groups),
-      terms.inverse_covariance(states.units(), at_origin.moments.covariance().diagonal()));
+  return CouplingCurvature(std::move(groups), ridged_inverse(std::move(covariance)));
 }
 
 // The feature's mean times (h - pivot), less drag times h.

@@ -1,34 +1,32 @@
 #include "core/solvers/ml/terms.h"
 
-#include <cmath>
-
 namespace rbmnet {
 namespace {
 
-constexpr double kLeastChance = 1e-9;
-// An unlikely state adds no curvature, yet a step can raise it by hundreds of nats. It is a wall,
-// met where it has the chance of this many samples, and weighs that over its distance in nats.
-constexpr double kWallSamples = 5;
-// Terms can be collinear, or zero in every likely state.
+// Below this, a mean is closer to an exponential of its input than to a line.
+constexpr double kRareMean = 0.2;
 constexpr double kTermRidge = 1e-7;
-constexpr Index kCachedStates = 256;
-
-Matrix ridged_inverse(Matrix matrix) {
-  matrix.diagonal() = matrix.diagonal().array() * (1 + kTermRidge) + kLeastChance;
-  return solve_symmetric(matrix, Matrix::Identity(matrix.rows(), matrix.cols()));
-}
+constexpr double kLeastMoment = 1e-9;
 
 // Of each kind there are the entries of x, and then the pairs of units.
 Index count_terms(Index units) { return units + 1 + units * (units - 1) / 2; }
 
 }  // namespace
 
-EnergyTerms::EnergyTerms(Index units, bool has_rare, bool has_common, double samples)
-    : units_(units),
-      common_begin_(has_rare ? count_terms(units) : 0),
-      samples_(samples),
-      means_(Vector::Zero(common_begin_ + (has_common ? count_terms(units) : units + 1))),
-      covariance_(Matrix::Zero(means_.size(), means_.size())) {}
+Matrix ridged_inverse(Matrix moments) {
+  moments.diagonal() = moments.diagonal().array() * (1 + kTermRidge) + kLeastMoment;
+  return solve_symmetric(moments, Matrix::Identity(moments.rows(), moments.cols()));
+}
+
+EnergyTerms::EnergyTerms(const Problem& problem) : units_(problem.hidden->units) {
+  const Indices& candidates = problem.visible.all.non_gaussian;
+  // A few common features among rare ones are not worth terms of their own.
+  if (!candidates.empty() && pick(problem.null_mean, candidates).mean() < kRareMean) {
+    common_begin_ = count_terms(units_);
+    has_common_ = length(candidates) < problem.data.features();
+  }
+  size_ = common_begin_ + (has_common_ ? count_terms(units_) : units_ + 1);
+}
 
 Index EnergyTerms::index(bool is_rare, Index a, Index b) const {
   if (a < b) std::swap(a, b);
@@ -36,60 +34,85 @@ Index EnergyTerms::index(bool is_rare, Index a, Index b) const {
          (a == b || a == units_ ? b : units_ + 1 + a * (a - 1) / 2 + b);
 }
 
-void EnergyTerms::add(const StateGrid& states, const Matrix& burden, const Matrix& log_chances,
-                      double share) {
-  const double wall = kWallSamples / std::max(samples_, static_cast<double>(states.size()));
-  Matrix values(means_.size(), kCachedStates);
-  // The columns make sums of the values under the weights and under the chances.
-  Matrix factors(kCachedStates, 2);
-  Matrix sums = Matrix::Zero(means_.size(), 2);
-  double mass = kTiny;
-  Vector x = Vector::Unit(units_ + 1, units_);
-  Vector products(count_terms(units_));
-  const Index common = means_.size() - common_begin_;
-  for (Index state = 0; state < states.size();) {
-    Index filled = 0;
-    for (; state < states.size() && filled < kCachedStates; ++state) {
-      const double chance = share * std::exp(log_chances(state));
-      const double distance = 1 + std::max(std::log(wall) - log_chances(state), 0.0);
-      const double weight = chance + share * wall / distance;
-      if (!(weight > kLeastChance)) continue;
-      const double root = std::sqrt(weight);
-      mass += weight;
-      factors(filled, 0) = root;
-      factors(filled, 1) = chance / root;
-      x.head(states.units()) = states.state(state);
-      for (Index a = 0; a <= units_; ++a) {
-        for (Index b = 0; b <= a; ++b) products[index(true, a, b)] = root * x[a] * x[b];
-      }
-      values.col(filled).head(common_begin_) = burden(state) * products.head(common_begin_);
-      values.col(filled++).tail(common) = products.head(common);
-    }
-    add_times(values.leftCols(filled), factors.topRows(filled), sums);
-    add_times_t(values.leftCols(filled), values.leftCols(filled), covariance_);
-  }
-  means_ += sums.col(1);
-  add_times_t(sums.col(0) / -mass, sums.col(0), covariance_);
-}
-
-// A linear unit is nearly independent of the others, and its own mean and variance are held.
-Matrix EnergyTerms::inverse_covariance(Index binary, const Vector& unit_variance) const {
-  Matrix covariance = covariance_;
-  for (Index a = binary; a < units_; ++a) {
-    for (Index b = 0; b < a; ++b) {
-      const Index pair = index(false, a, b);
-      if (pair < covariance.rows()) covariance(pair, pair) = unit_variance[b];
-    }
-  }
-  return ridged_inverse(std::move(covariance));
-}
-
-Matrix EnergyTerms::regression() const {
-  Matrix second(units_ + 1, units_ + 1);
+Vector EnergyTerms::gather(bool is_rare, const Matrix& form) const {
+  Vector coefficients = Vector::Zero(size_);
   for (Index a = 0; a <= units_; ++a) {
-    for (Index b = 0; b <= units_; ++b) second(b, a) = means_[index(true, a, b)];
+    for (Index b = 0; b <= units_; ++b) {
+      if (index(is_rare, a, b) < size_) coefficients[index(is_rare, a, b)] += form(b, a);
+    }
   }
-  return ridged_inverse(std::move(second));
+  return coefficients;
+}
+
+Matrix EnergyTerms::spread(bool is_rare, const Vector& entries) const {
+  return tabulate(units_ + 1, units_ + 1, [&](Index a, Index b) {
+    return index(is_rare, a, b) < size_ ? entries[index(is_rare, a, b)] : 0;
+  });
+}
+
+Matrix EnergyTerms::extended(const StateGrid& states, const Indices& entries) const {
+  const Matrix& low = states.low();
+  const Matrix& high = states.high();
+  Matrix xs = Matrix::Zero(units_ + 1, length(entries));
+  for (Index at = 0; at < xs.cols(); ++at) {
+    const double* lows = low.data() + entries[at] % low.cols() * low.rows();
+    const double* highs = high.data() + entries[at] / low.cols() * high.rows();
+    std::copy_n(highs, high.rows(), std::copy_n(lows, low.rows(), &xs(0, at)));
+    xs(units_, at) = 1;
+  }
+  return xs;
+}
+
+Matrix EnergyTerms::values(const StateGrid& states, const Matrix& burden,
+                           const Indices& entries) const {
+  const Matrix xs = extended(states, entries);
+  Matrix result(size_, xs.cols());
+  Vector products(count_terms(units_));
+  for (Index at = 0; at < xs.cols(); ++at) {
+    const double* x = &xs(0, at);
+    double* next = std::copy_n(x, units_ + 1, products.data());
+    for (Index a = 1; a < units_; ++a) {
+      for (Index b = 0; b < a; ++b) *next++ = x[a] * x[b];
+    }
+    result.col(at).head(common_begin_) = burden(entries[at]) * products.head(common_begin_);
+    result.col(at).tail(size_ - common_begin_) = products.head(size_ - common_begin_);
+  }
+  return result;
+}
+
+Matrix EnergyTerms::table(const StateGrid& states, const Matrix& burden,
+                          const Vector& coefficients) const {
+  const auto of_kind = [&](bool is_rare) {
+    const Matrix form = spread(is_rare, coefficients);
+    Quadratic quadratic(units_);
+    quadratic.constant = form(units_, units_);
+    quadratic.field = form.diagonal().head(units_);
+    quadratic.coupling = form.topLeftCorner(units_, units_);
+    quadratic.coupling.diagonal().setZero();
+    return states.table(quadratic);
+  };
+  Matrix result = of_kind(false);
+  if (has(true)) result += burden.cwiseProduct(of_kind(true));
+  return result;
+}
+
+Vector EnergyTerms::sums(const StateGrid& states, const Matrix& burden,
+                         const Matrix& weights) const {
+  const auto of_kind = [&](bool is_rare, const HiddenMoments& moments) {
+    Matrix form = Matrix::Zero(units_ + 1, units_ + 1);
+    for (Index a = 0; a < states.units(); ++a) {
+      for (Index b = 0; b <= a; ++b) form(b, a) = moments.second(b, a);
+    }
+    form(units_, units_) = moments.mass;
+    return gather(is_rare, form);
+  };
+  Vector result = of_kind(false, states.moments(weights));
+  if (has(true)) result += of_kind(true, states.moments(burden.cwiseProduct(weights)));
+  return result;
+}
+
+Matrix EnergyTerms::regression(bool is_rare, const Vector& means) const {
+  return ridged_inverse(spread(is_rare, means));
 }
 
 }  // namespace rbmnet

@@ -7,32 +7,45 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_TERMS_H
 #define RBMNET_CORE_SOLVERS_ML_TERMS_H
 
-#include "core/support/states.h"
+#include "core/model/problem.h"
 
 namespace rbmnet {
 
+// The units themselves are always terms.
 class EnergyTerms {
  public:
-  // The units themselves are always terms.
-  EnergyTerms(Index units, bool has_rare, bool has_common, double samples);
+  explicit EnergyTerms(const Problem& problem);
 
+  Index size() const { return size_; }
+  // Whether there are features of a kind.
+  bool has(bool is_rare) const { return is_rare ? common_begin_ > 0 : has_common_; }
+  bool is_rare(const Family& family) const { return has(true) && !family.is_gaussian(); }
   // The place of x_a x_b.
   Index index(bool is_rare, Index a, Index b) const;
 
-  // Adds the states at one offset, which `share` of the samples have.
-  void add(const StateGrid& states, const Matrix& burden, const Matrix& log_chances, double share);
-  // The inverse of the terms' covariance. Units after the first `binary` are linear.
-  Matrix inverse_covariance(Index binary, const Vector& unit_variance) const;
-  // Takes a rare feature's expected v x to its l.
-  Matrix regression() const;
+  // The coefficients of the terms in x'form x, and a kind's entries as a symmetric matrix.
+  Vector gather(bool is_rare, const Matrix& form) const;
+  Matrix spread(bool is_rare, const Vector& entries) const;
+
+  // Of some states, a column each: x, with linear units at zero, and the terms.
+  Matrix extended(const StateGrid& states, const Indices& entries) const;
+  Matrix values(const StateGrid& states, const Matrix& burden, const Indices& entries) const;
+  // A combination of the terms in each state, and its transpose: their weighted sums.
+  Matrix table(const StateGrid& states, const Matrix& burden, const Vector& coefficients) const;
+  Vector sums(const StateGrid& states, const Matrix& burden, const Matrix& weights) const;
+
+  // Takes a feature's expected v x to its l, given the terms' means.
+  Matrix regression(bool is_rare, const Vector& means) const;
 
  private:
   Index units_;
-  Index common_begin_;
-  double samples_;
-  Vector means_;
-  Matrix covariance_;
+  Index common_begin_ = 0;
+  bool has_common_ = true;
+  Index size_ = 0;
 };
+
+// The terms can be collinear, or zero in every likely state.
+Matrix ridged_inverse(Matrix moments);
 
 }  // namespace rbmnet
 
