@@ -29,8 +29,12 @@ core_infer <- function(model, data, cardinality, threads) {
     .Call(`_rbmnet_core_infer`, model, data, cardinality, threads)
 }
 
-core_log_partition <- function(model, blocks, offsets, cardinality, likelihood, key, threads) {
-    .Call(`_rbmnet_core_log_partition`, model, blocks, offsets, cardinality, likelihood, key, threads)
+core_loglik <- function(models, data, cardinality, likelihood, key, threads, progress) {
+    .Call(`_rbmnet_core_loglik`, models, data, cardinality, likelihood, key, threads, progress)
+}
+
+core_fit_and_score <- function(data, options, held_out, likelihood, key) {
+    .Call(`_rbmnet_core_fit_and_score`, data, options, held_out, likelihood, key)
 }
 
 core_simulate <- function(model, blocks, offsets, cardinality, clamp, key, threads) {

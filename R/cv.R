@@ -175,20 +175,35 @@ score_folds <- function(fits, rules, folds, scoring, input, run) {
 
 # The columns of `loss`, and the entries of `se`, are the null model, the path and then its refits.
 fold_task <- function(task, input) {
-  fit <- refit_path(task, subset_input(input, -task$rows), task$lambda)
-  held_out <- subset_input(input, task$rows)
+  score <- if (task$measure == "loglik") fold_loglik else fold_entry_losses
+  scores <- score(task, refit_settings(task$settings, task$lambda), subset_input(input, -task$rows),
+                  subset_input(input, task$rows))
+  c(scores, list(name = task$name))
+}
+
+# Which of a fold's models stands for each column. A fold can keep units where the whole fit has
+# none, which must not take the credit for them.
+scored_models <- function(task) {
+  is_null <- c(TRUE, task$is.null, if (task$settings$relax) task$is.null)
+  replace(seq_along(is_null), is_null, 1L)
+}
+
+fold_loglik <- function(task, settings, training, held_out) {
+  used <- fitted_part(training, settings)
+  held_out$effects <- used$effects
+  options <- core_options(settings, used, NULL)
+  scores <- in_core(core_fit_and_score(as_core_data(used), options, as_core_data(held_out),
+                                       task$likelihood, draw_key()))
+  models <- scored_models(task)
+  list(loss = -scores$loglik[, models, drop = FALSE], se = scores$se[models],
+       nbound = sum(scores$is.bound), converged = scores$converged,
+       doubtful = rep_len(task$lambda, length(models) - 1L)[!scores$is.reliable[models[-1L]]])
+}
+
+fold_entry_losses <- function(task, settings, training, held_out) {
+  fit <- fit_path(training, settings)
   held_out$effects <- fit$covariates$effects
-  models <- c(fit$models, fit$relaxed)
-  # A fold can keep units where the whole fit has none, which must not take the credit for them.
-  models[rep_len(task$is.null, length(models))] <- list(fit$null)
-  models <- c(list(fit$null), models)
-  if (task$measure == "loglik") {
-    scores <- adjusted_loglik(fit, models, held_out, task$likelihood)
-    scores <- list(loss = -scores$loglik, se = scores$se, nbound = sum(scores$is.bound),
-                   doubtful = rep_len(task$lambda, length(models) - 1L)[!scores$is.reliable[-1L]])
-  } else {
-    scores <- list(loss = adjusted_entry_losses(fit, models, held_out)[[task$measure]],
-                   se = numeric(length(models)), nbound = 0L)
-  }
-  c(scores, list(name = task$name, converged = fit$converged))
+  models <- c(list(fit$null), fit$models, fit$relaxed)[scored_models(task)]
+  list(loss = adjusted_entry_losses(fit, models, held_out)[[task$measure]],
+       se = numeric(length(models)), nbound = 0L, converged = fit$converged)
 }

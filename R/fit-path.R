@@ -2,6 +2,19 @@
 
 # `start` is NULL, or list(model, lambda) to walk from. With a `size` too, that model is shortened.
 fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
+  used <- fitted_part(input, settings)
+  input$effects <- used$effects
+  options <- core_options(settings, used, start)
+  path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
+  if (length(path$lambda) == 0L) {
+    abort("Every `lambda` gives more than `dfmax` = ", settings$dfmax, " features. Raise either, ",
+          "or leave `lambda` out.")
+  }
+  new_rbmnet(path, input, settings, which(is.infinite(options$penalty.factor)))
+}
+
+# The samples that count, with the effects of their covariates.
+fitted_part <- function(input, settings) {
   used <- subset_input(input, input$weights > 0)
   if (length(used$rows) < 2L) {
     abort("A fit needs at least 2 samples with positive weight, not ", length(used$rows),
@@ -9,27 +22,12 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   }
   check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
                  planned_lambdas(settings))
-  input$effects <- used$effects <- covariate_effects(used, settings$control$threads)
-  options <- core_options(settings, used, start)
-  path <- with_bar(trace.it, function(show) in_core(core_fit(as_core_data(used), options, show)))
-  if (length(path$lambda) == 0L) {
-    abort("Every `lambda` gives more than `dfmax` = ", settings$dfmax, " features. Raise either, ",
-          "or leave `lambda` out.")
-  }
-  if (!all(vapply(c(path$models, path$relaxed), is_finite_model, NA))) {
-    abort("The solver broke down, leaving weights that are not finite. Try a larger lambda, ",
-          "another seed or another `method` in rbmnet.control().")
-  }
-  new_rbmnet(path, input, settings, which(is.infinite(options$penalty.factor)))
+  used$effects <- covariate_effects(used, settings$control$threads)
+  used
 }
 
 planned_lambdas <- function(settings) {
   if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
-}
-
-is_finite_model <- function(model) {
-  is.finite(sum(model$weights@x, model$hidden.bias, model$visible.bias,
-                model$precision[is_linear_unit(model)]))
 }
 
 core_options <- function(settings, input, start) {
@@ -100,8 +98,10 @@ has_blocks <- function(object) {
 
 # The fit's settings on other rows, at exactly these lambdas. `...` replaces settings.
 refit_path <- function(fit, input, lambda = fit$lambda, ..., start = NULL) {
-  settings <- fit$settings
+  fit_path(input, refit_settings(fit$settings, lambda, ...), start = start)
+}
+
+refit_settings <- function(settings, lambda, ...) {
   changes <- list(lambda = lambda, dfmax = Inf, ...)
-  settings[names(changes)] <- changes
-  fit_path(input, settings, start = start)
+  replace(settings, names(changes), changes)
 }

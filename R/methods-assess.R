@@ -34,7 +34,7 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
   input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, "score", newcovariates)
   weights <- check_sample_weights(weights, input)
   average <- function(values) apply(cbind(values), 2L, stats::weighted.mean, weights, na.rm = TRUE)
-  scores <- adjusted_loglik(chosen$fit, chosen$models, input, likelihood)
+  scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)
   if (any(scores$is.bound)) {
     inform("`loglik` is a lower bound: mean field stood in for the missing values of ",
            count_of(sum(scores$is.bound), "sample"), ".")
@@ -45,7 +45,7 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
     warn("`deviance` and `mse` are undefined, because `newx` has no observed entry to hide. Give ",
          "more samples, with features that varied in training.")
   }
-  null <- adjusted_loglik(chosen$fit, list(chosen$fit$null), input)
+  null <- score_loglik(chosen$fit, list(chosen$fit$null), input)
   data.frame(lambda = chosen$lambda, loglik = average(scores$loglik), loglik.se = scores$se,
              null.loglik = average(null$loglik),
              deviance = average(errors$deviance), mse = average(errors$mse), ess = scores$ess,

@@ -54,12 +54,6 @@ over_covariate_parts <- function(models, input, by_sample, work) {
   result
 }
 
-adjusted_loglik <- function(fit, models, input, likelihood = "auto") {
-  over_covariate_parts(models, input, c("loglik", "is.bound"), function(models, part) {
-    score_loglik(fit, models, part, likelihood)
-  })
-}
-
 adjusted_entry_losses <- function(fit, models, input) {
   over_covariate_parts(models, input, c("deviance", "mse"), function(models, part) {
     score_hidden_entries(fit, models, part)

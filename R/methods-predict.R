@@ -181,7 +181,7 @@ predict_visible <- function(chosen, input) {
 
 predict_score <- function(chosen, input, type, likelihood) {
   if (type == "loglik") {
-    scores <- adjusted_loglik(chosen$fit, chosen$models, input, likelihood)
+    scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)
     warn_of_annealing(chosen$lambda[!scores$is.reliable])
     values <- scores$loglik
   } else {

@@ -9,29 +9,17 @@ reconstruct_visible <- function(fit, model, hidden, offset) {
   in_core(core_visible_means(model, core_layout(fit), hidden, offset))
 }
 
-# list(loglik = samples x models, se, ess and is.reliable = of the estimate for each model, is.bound
-# = for each sample, whether mean field was used). Exact results use up no random numbers.
+# See core_loglik() for the result. Exact results use up no random numbers.
 score_loglik <- function(fit, models, input, likelihood = "auto") {
   state <- random_state()
-  key <- draw_key()
-  offsets <- if (is.null(input$offset)) 0 else input$offset
-  score <- function(model) {
-    partition <- in_core(core_log_partition(model, core_layout(fit), offsets,
-                                            fit$settings$cardinality, likelihood, key,
-                                            default_threads()))
-    posterior <- infer_hidden(fit, model, input)
-    list(loglik = -posterior$free.energy - partition$log.z, se = partition$se,
-         ess = partition$ess, is.reliable = partition$is.reliable, exact = partition$exact,
-         is.bound = posterior$is.bound)
-  }
   # With few units the whole takes a moment.
   is_long <- interactive() && length(models) > 1L && isFALSE(fit$enumerated) && fit$nhidden > 15L
-  scores <- lapply_with_bar(models, score, is_long)
-  field <- function(name) unname(lapply(scores, `[[`, name))
-  if (all(unlist(field("exact")))) restore_random_state(state)
-  list(loglik = do.call(cbind, field("loglik")), se = unlist(field("se")),
-       ess = unlist(field("ess")), is.reliable = unlist(field("is.reliable")),
-       is.bound = Reduce(`|`, field("is.bound")))
+  scores <- with_bar(is_long, function(show) {
+    in_core(core_loglik(models, as_core_data(input), fit$settings$cardinality, likelihood,
+                        draw_key(), default_threads(), show))
+  })
+  if (all(is.na(scores$ess))) restore_random_state(state)
+  scores
 }
 
 warn_of_annealing <- function(lambda) {

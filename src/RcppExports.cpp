@@ -97,19 +97,33 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_log_partition
-Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks, const Rcpp::NumericVector& offsets, const Rcpp::IntegerVector& cardinality, const std::string& likelihood, const Rcpp::NumericVector& key, int threads);
-RcppExport SEXP _rbmnet_core_log_partition(SEXP modelSEXP, SEXP blocksSEXP, SEXP offsetsSEXP, SEXP cardinalitySEXP, SEXP likelihoodSEXP, SEXP keySEXP, SEXP threadsSEXP) {
+// core_loglik
+Rcpp::List core_loglik(const Rcpp::List& models, const Rcpp::List& data, const Rcpp::IntegerVector& cardinality, const std::string& likelihood, const Rcpp::NumericVector& key, int threads, const Rcpp::Function& progress);
+RcppExport SEXP _rbmnet_core_loglik(SEXP modelsSEXP, SEXP dataSEXP, SEXP cardinalitySEXP, SEXP likelihoodSEXP, SEXP keySEXP, SEXP threadsSEXP, SEXP progressSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type blocks(blocksSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type models(modelsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
     Rcpp::traits::input_parameter< const std::string& >::type likelihood(likelihoodSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type key(keySEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_log_partition(model, blocks, offsets, cardinality, likelihood, key, threads));
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_loglik(models, data, cardinality, likelihood, key, threads, progress));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_fit_and_score
+Rcpp::List core_fit_and_score(const Rcpp::List& data, const Rcpp::List& options, const Rcpp::List& held_out, const std::string& likelihood, const Rcpp::NumericVector& key);
+RcppExport SEXP _rbmnet_core_fit_and_score(SEXP dataSEXP, SEXP optionsSEXP, SEXP held_outSEXP, SEXP likelihoodSEXP, SEXP keySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type held_out(held_outSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type likelihood(likelihoodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type key(keySEXP);
+    rcpp_result_gen = Rcpp::wrap(core_fit_and_score(data, options, held_out, likelihood, key));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -265,7 +279,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
     {"_rbmnet_core_fit", (DL_FUNC) &_rbmnet_core_fit, 3},
     {"_rbmnet_core_infer", (DL_FUNC) &_rbmnet_core_infer, 4},
-    {"_rbmnet_core_log_partition", (DL_FUNC) &_rbmnet_core_log_partition, 7},
+    {"_rbmnet_core_loglik", (DL_FUNC) &_rbmnet_core_loglik, 7},
+    {"_rbmnet_core_fit_and_score", (DL_FUNC) &_rbmnet_core_fit_and_score, 5},
     {"_rbmnet_core_simulate", (DL_FUNC) &_rbmnet_core_simulate, 7},
     {"_rbmnet_core_hidden_field", (DL_FUNC) &_rbmnet_core_hidden_field, 3},
     {"_rbmnet_core_bias_effects", (DL_FUNC) &_rbmnet_core_bias_effects, 2},

@@ -37,11 +37,19 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
 Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
                       const Rcpp::IntegerVector& cardinality, int threads);
 
+// list(loglik = samples x models, se, ess and is.reliable = of the estimate for each model, is.bound
+// = for each sample, whether mean field was used). `ess` is NA where the sum was exact.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks,
-                              const Rcpp::NumericVector& offsets,
-                              const Rcpp::IntegerVector& cardinality, const std::string& likelihood,
-                              const Rcpp::NumericVector& key, int threads);
+Rcpp::List core_loglik(const Rcpp::List& models, const Rcpp::List& data,
+                       const Rcpp::IntegerVector& cardinality, const std::string& likelihood,
+                       const Rcpp::NumericVector& key, int threads, const Rcpp::Function& progress);
+
+// The same for the null model, the path and then the refits that core_fit() would return, and where
+// they `converged`. R is spared the models, which are most of a path's memory.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_fit_and_score(const Rcpp::List& data, const Rcpp::List& options,
+                              const Rcpp::List& held_out, const std::string& likelihood,
+                              const Rcpp::NumericVector& key);
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,

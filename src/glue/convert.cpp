@@ -144,6 +144,16 @@ Workers make_workers(int threads) {
   return Workers(threads, Rcpp::checkUserInterrupt);
 }
 
+WatchedWork::WatchedWork(int threads, const Rcpp::Function& progress)
+    : progress_(progress), workers_(threads, [this] {
+        Rcpp::checkUserInterrupt();
+        show();
+      }) {}
+
+void WatchedWork::show() {
+  if (done_ != shown_) progress_(shown_ = done_);
+}
+
 }  // namespace rbmnet::glue
 
 bool core_use_portable_kernels(bool force) {

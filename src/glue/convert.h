@@ -2,6 +2,8 @@
 #ifndef RBMNET_GLUE_CONVERT_H
 #define RBMNET_GLUE_CONVERT_H
 
+#include <atomic>
+
 #include "core/data/data.h"
 #include "core/hidden/layer.h"
 #include "core/support/parallel.h"
@@ -57,6 +59,22 @@ Random as_random(const Rcpp::NumericVector& key);
 
 // Workers that stop at Ctrl-C.
 Workers make_workers(int threads);
+
+// Such workers, with the share of the work that is done. Any thread may set that, but only R's may
+// show it.
+class WatchedWork {
+ public:
+  WatchedWork(int threads, const Rcpp::Function& progress);
+  Workers& workers() { return workers_; }
+  void set_done(double share) { done_ = share; }
+  void show();
+
+ private:
+  const Rcpp::Function& progress_;
+  std::atomic<double> done_ = 0;
+  double shown_ = 0;
+  Workers workers_;
+};
 
 }  // namespace rbmnet::glue
 

@@ -1,4 +1,3 @@
-#include <atomic>
 #include <climits>
 #include <cmath>
 #include <map>
@@ -117,6 +116,15 @@ Vector as_sizes(const Options& options, const PathSettings& settings) {
   return sizes;
 }
 
+Prepared as_prepared(const Rcpp::List& data, const Options& options, Workers& workers) {
+  Samples samples = as_samples(data);
+  const double weight = sparsity_weight(options, samples.data.features());
+  return prepare(
+      std::move(samples.data), samples.families,
+      as_hidden_layer(options.count("nhidden"), options.raw("cardinality"), options.count("linear")),
+      make_sparsity(options.number("sparsity"), weight), workers);
+}
+
 }  // namespace
 }  // namespace rbmnet::glue
 
@@ -124,36 +132,41 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
                     const Rcpp::Function& progress) {
   using namespace rbmnet;
   const glue::Options given(options);
-  // Any thread may report progress, but only R's may show it.
-  std::atomic<double> done = 0;
-  double shown = 0;
-  const auto show = [&] {
-    if (done != shown) progress(shown = done);
-  };
-  Workers workers(static_cast<int>(given.count("threads")), [&] {
-    Rcpp::checkUserInterrupt();
-    show();
-  });
-  glue::Samples samples = glue::as_samples(data);
-  const double weight = glue::sparsity_weight(given, samples.data.features());
-  Prepared prepared =
-      prepare(std::move(samples.data), samples.families,
-              glue::as_hidden_layer(given.count("nhidden"), given.raw("cardinality"),
-                                    given.count("linear")),
-              make_sparsity(given.number("sparsity"), weight), workers);
+  glue::WatchedWork work(static_cast<int>(given.count("threads")), progress);
+  Workers& workers = work.workers();
+  Prepared prepared = glue::as_prepared(data, given, workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   const Random random = glue::as_random(given.raw("key"));
-  Path path =
-      given.raw("size") == R_NilValue
-          ? fit_path(prepared, settings, random, workers, [&](double share) { done = share; })
-          : shorten(prepared, settings, glue::as_sizes(given, settings), random, workers);
-  show();
+  Path path = given.raw("size") == R_NilValue
+                  ? fit_path(prepared, settings, random, workers,
+                             [&](double share) { work.set_done(share); })
+                  : shorten(prepared, settings, glue::as_sizes(given, settings), random, workers);
+  work.show();
   const Method method = path.method;
   Rcpp::List result = glue::wrap_path(std::move(path), prepared, settings.relaxes, workers);
   result.push_back(glue::name_of(method), "method");
   result.push_back(
       method == Method::kMl && expectation_for_fit(*prepared.problem.hidden).is_exact(),
       "enumerated");
-  result.push_back(weight, "sparsity.weight");
+  result.push_back(glue::sparsity_weight(given, prepared.problem.data.features()),
+                   "sparsity.weight");
   return result;
+}
+
+Rcpp::List core_fit_and_score(const Rcpp::List& data, const Rcpp::List& options,
+                              const Rcpp::List& held_out, const std::string& likelihood,
+                              const Rcpp::NumericVector& key) {
+  using namespace rbmnet;
+  const glue::Options given(options);
+  Workers workers = glue::make_workers(static_cast<int>(given.count("threads")));
+  Prepared prepared = glue::as_prepared(data, given, workers);
+  const PathSettings settings = glue::as_path_settings(given, prepared);
+  const glue::Samples others = glue::as_samples(held_out);
+  glue::require(others.visible().families == prepared.problem.visible.families,
+                "the held-out samples must have the features of the others");
+  Path path =
+      fit_path(prepared, settings, glue::as_random(given.raw("key")), workers, [](double) {});
+  const Scorer scorer(others.data, others.families, glue::as_likelihood(likelihood),
+                      glue::as_random(key), workers);
+  return glue::score_path(path, prepared, settings.relaxes, scorer, workers);
 }

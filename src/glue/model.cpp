@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "core/inference/partition.h"
 #include "core/inference/simulation.h"
 #include "core/model/calibration.h"
 #include "core/model/effects.h"
@@ -90,6 +89,19 @@ struct StoredModel {
             "linear units must have weights to Gaussian features only");
   }
 
+  // It calls nothing of R's, so any thread may.
+  Model expand() const {
+    const auto& [features, units, columns] = weights;
+    Model model{{Matrix::Zero(units, features), visible_bias, sd.isNaN().select(1.0, sd.square())},
+                hidden_bias,
+                precision};
+    for (Index unit = 0; unit < units; ++unit) {
+      for (int at = columns.starts[unit]; at < columns.starts[unit + 1]; ++at)
+        model.weights(unit, columns.rows[at]) = columns.values[at];
+    }
+    return model;
+  }
+
   SparseMatrix weights;
   Vector hidden_bias;
   Vector visible_bias;
@@ -146,17 +158,7 @@ Matrix thetas_of(const Fitted& fitted, const Rcpp::NumericMatrix& hidden, SEXP o
 }  // namespace
 
 Model as_model(const Rcpp::List& model, const VisibleLayer& visible) {
-  const StoredModel stored(model, visible);
-  const auto& [features, units, columns] = stored.weights;
-  Model result{{Matrix::Zero(units, features), stored.visible_bias,
-                stored.sd.isNaN().select(1.0, stored.sd.square())},
-               stored.hidden_bias,
-               stored.precision};
-  for (Index unit = 0; unit < units; ++unit) {
-    for (int at = columns.starts[unit]; at < columns.starts[unit + 1]; ++at)
-      result.weights(unit, columns.rows[at]) = columns.values[at];
-  }
-  return result;
+  return StoredModel(model, visible).expand();
 }
 
 Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
@@ -170,6 +172,32 @@ Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
                             Rcpp::Named("activity") = wrap_vector(description.activity),
                             Rcpp::Named("correlation") = wrap_transposed(description.correlation),
                             Rcpp::Named("precision") = wrap_precision(model));
+}
+
+Likelihood as_likelihood(const std::string& name) {
+  if (name == "exact") return Likelihood::kExact;
+  return name == "ais" ? Likelihood::kAnnealed : Likelihood::kAuto;
+}
+
+Rcpp::List wrap_scores(const std::vector<Score>& scores) {
+  const int count = static_cast<int>(scores.size());
+  const int samples = static_cast<int>(scores[0].loglik.size());
+  Rcpp::NumericMatrix loglik(samples, count);
+  Rcpp::NumericVector errors(count);
+  Rcpp::NumericVector sizes(count);
+  Rcpp::LogicalVector is_reliable(count);
+  Rcpp::LogicalVector is_bound(samples);
+  for (Index at = 0; at < count; ++at) {
+    const auto& [values, worst, approximated] = scores[at];
+    std::copy_n(values.data(), samples, loglik.begin() + at * samples);
+    errors[at] = worst.standard_error;
+    sizes[at] = std::isnan(worst.effective_size) ? NA_REAL : worst.effective_size;
+    is_reliable[at] = worst.is_reliable;
+    for (const Index sample : approximated) is_bound[sample] = TRUE;
+  }
+  return Rcpp::List::create(Rcpp::Named("loglik") = loglik, Rcpp::Named("se") = errors,
+                            Rcpp::Named("ess") = sizes, Rcpp::Named("is.reliable") = is_reliable,
+                            Rcpp::Named("is.bound") = is_bound);
 }
 
 }  // namespace rbmnet::glue
@@ -207,24 +235,34 @@ Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads) {
   return wrap_transposed(bias_effects(std::move(given.data), *given.families[0], workers));
 }
 
-Rcpp::List core_log_partition(const Rcpp::List& model, const Rcpp::List& blocks,
-                              const Rcpp::NumericVector& offsets,
-                              const Rcpp::IntegerVector& cardinality, const std::string& likelihood,
-                              const Rcpp::NumericVector& key, int threads) {
-  Workers workers = make_workers(threads);
-  Likelihood kind = Likelihood::kAuto;
-  if (likelihood == "exact") kind = Likelihood::kExact;
-  if (likelihood == "ais") kind = Likelihood::kAnnealed;
-  const Fitted fitted = as_fitted(model, blocks, cardinality);
-  require_proper(fitted.model, fitted.visible, workers);
-  const LogPartitions result = log_partition(fitted, as_finite(offsets, offsets.size(), "offset"),
-                                             kind, as_random(key), workers);
-  const double size = result.worst.effective_size;
-  return Rcpp::List::create(Rcpp::Named("log.z") = wrap_vector(result.values),
-                            Rcpp::Named("se") = result.worst.standard_error,
-                            Rcpp::Named("ess") = std::isnan(size) ? NA_REAL : size,
-                            Rcpp::Named("is.reliable") = result.worst.is_reliable,
-                            Rcpp::Named("exact") = std::isnan(size));
+Rcpp::List core_loglik(const Rcpp::List& models, const Rcpp::List& data,
+                       const Rcpp::IntegerVector& cardinality, const std::string& likelihood,
+                       const Rcpp::NumericVector& key, int threads, const Rcpp::Function& progress) {
+  WatchedWork work(threads, progress);
+  const Samples given = as_samples(data);
+  const VisibleLayer visible = given.visible();
+  std::vector<StoredModel> stored;
+  std::vector<Hidden> layers;
+  std::vector<Vector> activities;
+  for (const Rcpp::List model : models) {
+    const StoredModel& own = stored.emplace_back(model, visible);
+    layers.push_back(as_hidden_layer(own.weights.cols, cardinality, own.precision.size()));
+    activities.push_back(as_finite(model["activity"], own.weights.cols, "activity"));
+  }
+  require(!stored.empty(), "there must be a model to score");
+  const Scorer scorer(given.data, given.families, as_likelihood(likelihood), as_random(key),
+                      work.workers());
+  std::vector<Score> scores(stored.size());
+  std::atomic<Index> done = 0;
+  work.workers().run(length(stored), [&](Index at) {
+    Model model = stored[at].expand();
+    require_proper(model, visible, work.workers());
+    scores[at] = scorer.score(std::move(model), layers[at], [&] { return activities[at]; });
+    work.set_done(static_cast<double>(++done) / static_cast<double>(stored.size()));
+  });
+  work.set_done(1);
+  work.show();
+  return wrap_scores(scores);
 }
 
 Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,

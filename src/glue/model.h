@@ -4,6 +4,7 @@
 #ifndef RBMNET_GLUE_MODEL_H
 #define RBMNET_GLUE_MODEL_H
 
+#include "core/inference/scorer.h"
 #include "core/model/description.h"
 #include "glue/convert.h"
 
@@ -12,6 +13,10 @@ namespace rbmnet::glue {
 Model as_model(const Rcpp::List& model, const VisibleLayer& visible);
 Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
                       const Description& description);
+
+Likelihood as_likelihood(const std::string& name);
+// As core_loglik() returns them. There is at least one.
+Rcpp::List wrap_scores(const std::vector<Score>& scores);
 
 }  // namespace rbmnet::glue
 

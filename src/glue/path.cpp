@@ -8,6 +8,23 @@ namespace {
 
 constexpr Index kModelsAtOnce = 4;
 
+Model on_data_scale(Model model, const Prepared& prepared) {
+  model = prepared.to_data_scale(std::move(model));
+  if (!std::isfinite(model.weights.sum() + model.hidden_bias.sum() + model.visible_bias.sum() +
+                     model.precision.sum())) {
+    throw std::runtime_error(
+        "The solver broke down, leaving weights that are not finite. Try a larger lambda, another "
+        "seed or another `method` in rbmnet.control().");
+  }
+  return model;
+}
+
+Rcpp::LogicalVector wrap_converged(const Path& path) {
+  Rcpp::LogicalVector converged(length(path.points));
+  for (Index at = 0; at < converged.size(); ++at) converged[at] = path.points[at].outcome.converged;
+  return converged;
+}
+
 // Some models and their descriptions. It frees each model once R has its copy.
 struct Report {
   Report(std::vector<CompactModel> compact, const Prepared& prepared, const Describer& describer,
@@ -24,7 +41,7 @@ struct Report {
       workers.run(length(batch), [&](Index at) {
         Model model = std::exchange(compact[first + at], {}).expand();
         descriptions[at] = describer.describe(model);
-        batch[at] = prepared.to_data_scale(std::move(model));
+        batch[at] = on_data_scale(std::move(model), prepared);
       });
       for (Index at = 0; at < length(batch); ++at) {
         set(first + at, batch[at], prepared.problem.visible, descriptions[at]);
@@ -65,18 +82,16 @@ Rcpp::List wrap_path(Path path, const Prepared& prepared, bool is_relaxed, Worke
 
   const Index count = length(path.points);
   Rcpp::NumericVector lambda(count);
-  Rcpp::LogicalVector converged(count);
   Rcpp::IntegerVector passes(count);
   for (Index at = 0; at < count; ++at) {
     lambda[at] = path.points[at].lambda;
-    converged[at] = path.points[at].outcome.converged;
     passes[at] = static_cast<int>(path.points[at].outcome.passes);
   }
   using Rcpp::Named;
   Rcpp::List result = Rcpp::List::create(
       Named("lambda") = lambda, Named("models") = penalized.models, Named("relaxed") = R_NilValue,
       Named("null") = null.models[0], Named("center") = wrap_vector(prepared.mean),
-      Named("scale") = wrap_vector(prepared.sd), Named("converged") = converged,
+      Named("scale") = wrap_vector(prepared.sd), Named("converged") = wrap_converged(path),
       Named("npasses") = passes, Named("nfeatures") = penalized.features,
       Named("nunits") = penalized.units, Named("deviance") = wrap_transposed(penalized.deviance),
       Named("relaxed.deviance") = R_NilValue,
@@ -89,6 +104,24 @@ Rcpp::List wrap_path(Path path, const Prepared& prepared, bool is_relaxed, Worke
     result["relaxed"] = relaxed.models;
     result["relaxed.deviance"] = wrap_transposed(relaxed.deviance);
   }
+  return result;
+}
+
+Rcpp::List score_path(const Path& path, const Prepared& prepared, bool is_relaxed,
+                      const Scorer& scorer, Workers& workers) {
+  const Problem& problem = prepared.problem;
+  const CompactModel null(problem.null_model);
+  std::vector<const CompactModel*> models{&null};
+  for (const PathPoint& point : path.points) models.push_back(&point.model);
+  for (Index at = 0; is_relaxed && at < length(path.points); ++at)
+    models.push_back(&path.points[at].relaxed);
+  std::vector<Score> scores(models.size());
+  workers.run(length(models), [&](Index at) {
+    scores[at] = scorer.score(on_data_scale(models[at]->expand(), prepared), problem.hidden,
+                              [&] { return mean_activity(problem, models[at]->expand(), workers); });
+  });
+  Rcpp::List result = wrap_scores(scores);
+  result.push_back(wrap_converged(path), "converged");
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include "core/inference/factorised.cpp"
 #include "core/inference/gibbs.cpp"
 #include "core/inference/partition.cpp"
+#include "core/inference/scorer.cpp"
 #include "core/inference/simulation.cpp"
 #include "core/path/components.cpp"
 #include "core/path/fitter.cpp"

@@ -62,9 +62,13 @@ test_that("annealing agrees with enumeration at 16 units, and at 64 in four bloc
     model <- fit$models[[1L]]
     copies <- c(list(weights = Matrix::bdiag(rep(list(model$weights), 4L))),
                 lapply(model[-1L], rep, 4L))
-    one <- core_log_partition(model, fit$layout, 0, c(0L, 16L), "exact", c(1, 1), 2L)
-    four <- core_log_partition(copies, rep(fit$layout, 4L), 0, c(0L, 64L), "ais", c(1, 1), 2L)
-    expect_annealing_near(four$log.z, 4 * one$log.z, four$se)
+    score <- function(model, count, likelihood) {
+      block <- list(x = cohort$x[1:2, ], family = fit$family, has.offset = FALSE)
+      data <- list(blocks = rep(list(block), count), weights = c(1, 1), offset = numeric())
+      core_loglik(list(model), data, c(0L, 16L * count), likelihood, c(1, 1), 2L, invisible)
+    }
+    four <- score(copies, 4L, "ais")
+    expect_annealing_near(-four$loglik[1L], -4 * score(model, 1L, "exact")$loglik[1L], four$se)
   }
 })
 

@@ -58,15 +58,22 @@ Vector cumulant_sums(const Family& family, const Matrix& factors, const Matrix& 
   return sums;
 }
 
+Precision precision_for(const Data& data) {
+  return data.samples() * data.features() > kManyCells ? Precision::kSingle : Precision::kDouble;
+}
+
 }  // namespace
+
+Vector mean_activity(const Problem& problem, const Model& model, Workers& workers) {
+  return times(problem.posterior().predict(model, workers, precision_for(problem.data)).means,
+               problem.data.share());
+}
 
 Describer::Describer(const Problem& problem, Workers& workers)
     : problem_(problem),
       posterior_(problem.posterior()),
       workers_(workers),
-      precision_(problem.data.samples() * problem.data.features() > kManyCells
-                     ? Precision::kSingle
-                     : Precision::kDouble),
+      precision_(precision_for(problem.data)),
       fixed_deviances_(problem.data.features()),
       null_deviances_(problem.data.features()) {
   const Data& data = problem.data;

@@ -16,6 +16,9 @@ struct Description {
   double dead_examples;  // the weighted share of those with none
 };
 
+// The first part of that alone.
+Vector mean_activity(const Problem& problem, const Model& model, Workers& workers);
+
 class Describer {
  public:
   Describer(const Problem& problem, Workers& workers);
