@@ -54,10 +54,7 @@ void add_to_features(Bitmap cells, const float* by_row, Index height, float* by_
   RBMNET_DISPATCH_WIDE(true, gather_from_rows<Bitmap>)(cells, by_row, height, by_feature);
 }
 
-void draw_bits(const float* logits, float shift, Index count, std::uint64_t key,
-               std::uint64_t* words) {
-  RBMNET_DISPATCH_WIDE(true, draw_bit_array)(logits, shift, count, key, words);
-}
+void draw_bits(const BitDraw& draw) { RBMNET_DISPATCH_WIDE(true, draw_tile)(draw); }
 
 void add_normals(float* values, float mean, float sd, Index count, std::uint64_t key) {
   RBMNET_DISPATCH_WIDE(true, add_normal_array)(values, mean, sd, count, key);

@@ -40,9 +40,30 @@ void add_to_rows(Bitmap cells, const float* by_feature, Index height, float* by_
 void add_to_features(Cells cells, const float* by_row, Index height, float* by_feature);
 void add_to_features(Bitmap cells, const float* by_row, Index height, float* by_feature);
 
-// Turns on each of `count` bits with probability sigmoid(shift + logit).
-void draw_bits(const float* logits, float shift, Index count, std::uint64_t key,
-               std::uint64_t* words);
+// A row's binary states come as patterns, each with a bit for this many units.
+constexpr Index kPatternUnits = 4;
+constexpr Index kPatternsAtOnce = 4;
+constexpr Index patterns_for(Index units) { return padded(units) / kPatternUnits; }
+
+// Draws of some features for each row, with probability sigmoid(bias + shift + weights'state).
+struct BitDraw {
+  Index units;
+  Index features;  // at most kTileWidth
+  Index rows;
+  const std::uint8_t* patterns;  // patterns_for(units) for each row
+  // These three are of kTileWidth features. Those beyond `features` must be finite, and are
+  // ignored.
+  const float* weights;
+  const float* biases;
+  const std::uint64_t* keys;
+  // Room for kTileWidth values a row, which holds the shifts if `is_shifted`.
+  float* logits;
+  bool is_shifted;
+  std::uint64_t* bits;  // as in a Bitmap
+  const float* ahead;   // weights to fetch into the cache meanwhile
+};
+
+void draw_bits(const BitDraw& draw);
 
 // Adds independent normal draws to `count` values, and to their padding.
 void add_normals(float* values, float mean, float sd, Index count, std::uint64_t key);

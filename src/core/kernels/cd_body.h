@@ -30,7 +30,15 @@ RBMNET_INLINE void release(const Floats (&held)[Vectors], float* column) {
 
 template <bool ToRows, int Vectors>
 RBMNET_KERNEL void add_band(Cells cells, const float* from, Index height, float* to) {
+  constexpr Index kCellsAhead = 6;
   for (const Cell* cell = cells.begin; cell != cells.end;) {
+    if constexpr (ToRows) {
+      // The hardware does not foresee which features have cells.
+      const Cell& later = cell[std::min<Index>(kCellsAhead, cells.end - cell - 1)];
+      RBMNET_UNROLL
+      for (Index at = 0; at < Vectors * kWidth; at += kPadding)
+        __builtin_prefetch(from + later.place % kTileWidth * height + at);
+    }
     const Index feature = cell->place % kTileWidth;
     Floats held[Vectors];
     hold((ToRows ? from : to) + feature * height, held);
@@ -83,14 +91,21 @@ RBMNET_INLINE Bits32 lane_numbers() {
   return numbers;
 }
 
-// Uniforms in (0, 1] for the counters from `first` on, by a keyed multiply-xorshift hash.
-RBMNET_INLINE Floats uniforms(std::uint64_t key, Index first) {
-  constexpr std::uint32_t kGolden = 0x9e3779b9U;
-  const auto start = static_cast<std::uint32_t>(key + static_cast<std::uint64_t>(first) * kGolden);
-  Bits32 x = lane_numbers() * kGolden + start;
-  x = (x ^ (x >> 16)) * 0x85ebca6bU + static_cast<std::uint32_t>(key >> 32);
+constexpr std::uint32_t kGolden = 0x9e3779b9U;
+
+// Uniforms in (0, 1] by a multiply-xorshift hash. A key's low half starts a counter that goes in
+// steps of kGolden, and its high half is the salt.
+RBMNET_INLINE Floats hash_uniforms(Bits32 counters, Bits32 salts) {
+  Bits32 x = (counters ^ (counters >> 16)) * 0x85ebca6bU + salts;
   x = (x ^ (x >> 13)) * 0xc2b2ae35U;
   return __builtin_convertvector(reinterpret_cast<Ints32>(x >> 1), Floats) * 0x1p-31F + 0x1p-32F;
+}
+
+// Those of one key, from number `first` on.
+RBMNET_INLINE Floats uniforms(std::uint64_t key, Index first) {
+  const auto start = static_cast<std::uint32_t>(key + static_cast<std::uint64_t>(first) * kGolden);
+  return hash_uniforms(lane_numbers() * kGolden + start,
+                       Bits32{} + static_cast<std::uint32_t>(key >> 32));
 }
 
 // 2^x within 1e-5 of itself, which no sample could tell from the truth, for less than exp() costs.
@@ -108,23 +123,125 @@ RBMNET_INLINE Floats rough_exp2(Floats x) {
                                   (reinterpret_cast<Bits32>(shifted) << 23));
 }
 
-RBMNET_KERNEL void draw_bit_array(const float* logits, float shift, Index count, std::uint64_t key,
-                                  std::uint64_t* words) {
+// Features are in the lanes of the draws, and a band of them shares the reading of the patterns.
+constexpr int kDrawVectors = 4;
+constexpr Index kDrawBand = kDrawVectors * kWidth;
+constexpr Index kPatterns = Index{1} << kPatternUnits;
+using PatternSums = float[kPatterns][kDrawBand];
+
+using Quad = Simd<float>::Short;
+
+// Alternates the first two lanes of a and b, or their last two.
+template <int From>
+RBMNET_INLINE Quad interleave(Quad a, Quad b) {
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, From, From + 4, From + 1, From + 5);
+#else
+  return __builtin_shuffle(a, b, Simd<std::uint32_t>::Short{From, From + 4, From + 1, From + 5});
+#endif
+}
+
+// Sets the sums of the patterns that have one unit on, which is a transposition.
+RBMNET_INLINE void begin_patterns(const float* weights, Index height, PatternSums& sums) {
+  static_assert(kPatternUnits == 4);
+  for (Index at = 0; at < kDrawBand; at += 4) {
+    Quad from[4];
+    RBMNET_UNROLL
+    for (int f = 0; f < 4; ++f) std::memcpy(&from[f], weights + (at + f) * height, sizeof(Quad));
+    const Quad a = interleave<0>(from[0], from[2]);
+    const Quad b = interleave<0>(from[1], from[3]);
+    const Quad c = interleave<2>(from[0], from[2]);
+    const Quad d = interleave<2>(from[1], from[3]);
+    const Quad to[4] = {interleave<0>(a, b), interleave<2>(a, b), interleave<0>(c, d),
+                        interleave<2>(c, d)};
+    RBMNET_UNROLL
+    for (int unit = 0; unit < 4; ++unit) std::memcpy(&sums[1 << unit][at], &to[unit], sizeof(Quad));
+  }
+}
+
+// The sum of any other is that of two shorter ones.
+RBMNET_INLINE void complete_patterns(PatternSums& sums) {
+  for (Index at = 0; at < kDrawBand; at += kWidth) {
+    Floats own[kPatterns] = {};
+    RBMNET_UNROLL
+    for (int pattern = 0; pattern < kPatterns; ++pattern) {
+      const int rest = pattern & (pattern - 1);
+      if (pattern > 0 && rest == 0) {
+        own[pattern] = load(&sums[pattern][at]);
+        continue;
+      }
+      if (pattern > 0) own[pattern] = own[rest] + own[pattern - rest];
+      store(&sums[pattern][at], own[pattern]);
+    }
+  }
+}
+
+// One addition from a table stands for the products with a pattern's units.
+RBMNET_INLINE void sum_logits(const BitDraw& draw, Index first) {
+  static_assert(kPatternsAtOnce * kPatternUnits == kPadding);
+  alignas(kVectorBytes) PatternSums sums[kPatternsAtOnce];
+  const Index height = padded(draw.units);
+  for (Index unit = 0; unit < height; unit += kPadding) {
+    for (Index at = 0; at < kPatternsAtOnce; ++at)
+      begin_patterns(draw.weights + first * height + unit + at * kPatternUnits, height, sums[at]);
+    for (PatternSums& own : sums) complete_patterns(own);
+    const bool is_begun = unit > 0 || draw.is_shifted;
+    const std::uint8_t* patterns = draw.patterns + unit / kPatternUnits;
+    float* logits = draw.logits + first;
+    for (Index row = 0; row < draw.rows; ++row) {
+      const float* parts[kPatternsAtOnce];
+      RBMNET_UNROLL
+      for (int at = 0; at < kPatternsAtOnce; ++at) parts[at] = sums[at][patterns[at]];
+      RBMNET_UNROLL
+      for (int v = 0; v < kDrawVectors; ++v) {
+        const Index at = v * kWidth;
+        Floats sum = (load(parts[0] + at) + load(parts[1] + at)) +
+                     (load(parts[2] + at) + load(parts[3] + at));
+        if (is_begun) sum += load(logits + at);
+        store(logits + at, sum);
+      }
+      patterns += patterns_for(draw.units);
+      logits += kTileWidth;
+    }
+  }
+}
+
+// Each lane gathers the bits of its own feature.
+RBMNET_INLINE void draw_lanes(const BitDraw& draw, Index first) {
   constexpr Index kLaneBits = 32;
   constexpr float kToBinary = -1.44269504F;
-  const Floats binary_shift = splat(kToBinary * shift);
-  for (Index first = 0; first < count; first += kLaneBits) {
-    const Index size = std::min(kLaneBits, count - first);
-    Bits32 lane_bits = (Bits32{} + 1) << lane_numbers();
+  const Floats binary_biases = kToBinary * load(draw.biases + first);
+  Bits32 counters{};
+  Bits32 salts{};
+  for (Index lane = 0; lane < kWidth; ++lane) {
+    counters[lane] = static_cast<std::uint32_t>(draw.keys[first + lane]);
+    salts[lane] = static_cast<std::uint32_t>(draw.keys[first + lane] >> 32);
+  }
+  const Index words = words_for(draw.rows);
+  const Index height = padded(draw.units);
+  for (Index start = 0; start < draw.rows; start += kLaneBits) {
+    Bits32 bit = Bits32{} + 1;
     Bits32 bits{};
-    for (Index at = first; at < first + size; at += kWidth, lane_bits <<= kWidth) {
-      const Floats uniform = uniforms(key, at);
-      const Floats odds_against = rough_exp2(kToBinary * load(logits + at) + binary_shift);
-      bits |= reinterpret_cast<Bits32>(uniform * odds_against + uniform <= 1) & lane_bits;
+    for (Index row = start; row < std::min(start + kLaneBits, draw.rows); ++row) {
+      __builtin_prefetch(draw.ahead + first * height + std::min(row * kPadding, kWidth * height));
+      const Floats uniform = hash_uniforms(counters, salts);
+      const Floats odds_against =
+          rough_exp2(kToBinary * load(draw.logits + row * kTileWidth + first) + binary_biases);
+      bits = uniform * odds_against + uniform <= 1 ? bits | bit : bits;
+      bit += bit;
+      counters += kGolden;
     }
-    // The lanes hold different bits, so their sum is their union.
-    const std::uint32_t drawn = sum_lanes<std::uint32_t>(bits) & ~0U >> (kLaneBits - size);
-    words[first / kWordBits] |= std::uint64_t{drawn} << (first % kWordBits);
+    for (Index lane = 0; lane < std::min(kWidth, draw.features - first); ++lane) {
+      std::uint64_t& word = draw.bits[(first + lane) * words + start / kWordBits];
+      word = start % kWordBits == 0 ? bits[lane] : word | std::uint64_t{bits[lane]} << kLaneBits;
+    }
+  }
+}
+
+RBMNET_KERNEL void draw_tile(const BitDraw draw) {
+  for (Index first = 0; first < draw.features; first += kWidth) {
+    if (first % kDrawBand == 0) sum_logits(draw, first);
+    draw_lanes(draw, first);
   }
 }
 
@@ -160,6 +277,8 @@ RBMNET_INLINE Floats sign(Floats x) {
   return (x > 0 ? splat(1.0F) : Floats{}) - (x < 0 ? splat(1.0F) : Floats{});
 }
 
+constexpr Index kStepAhead = 1024;
+
 // The proximal step keeps a slope of the penalty for each weight, and applies the proximal map to
 // weight + reach * slope. Its fixed points are those of proximal gradient ascent, but a zero
 // weight's slope is a running mean of its gradient, so one noisy batch does not free the weight.
@@ -181,6 +300,9 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
     Floats shift{};
     for (Index j = 0; j < s.height; j += kWidth) {
       const Index at = i * s.height + j;
+      __builtin_prefetch(s.weights + at + kStepAhead);
+      __builtin_prefetch(s.velocity + at + kStepAhead);
+      if constexpr (Proximal) __builtin_prefetch(s.penalty_slope + at + kStepAhead);
       const Floats old = load(s.weights + at);
       const Floats step = load(s.by_unit + WeightStep::kUnitStep * s.height + j) * feature_step;
       const Floats gradient =

@@ -180,8 +180,7 @@ Ascent::FeatureMove Ascent::move_gaussian(Index i, float sum, float center, floa
           parameters_.variance[i]};
 }
 
-Ascent::FeatureMove Ascent::move_binomial(Index i, float sum, const Move& move) const {
-  const float mean = 1 / (1 + std::exp(-parameters_.visible_bias[i]));
+Ascent::FeatureMove Ascent::move_binomial(Index i, float sum, float mean, const Move& move) const {
   const float step = settings_.proximal ? 1 / binomial_curvature_[i] : 1;
   const float variance = std::max(null_variance_[i], kLeastVariance);
   return {sum - move.prior_weight * (mean - 0.5F), step, step, center_[i], variance, variance};
@@ -199,12 +198,13 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
   const auto cell = [&](WeightStep::FeatureColumn column, Index at) -> float& {
     return by_feature[column * kTileWidth + at];
   };
+  const TileMeans means = is_gaussian ? TileMeans() : parameters_.plain_means(features);
   for (Index at = 0; at < features.size; ++at) {
     const Index i = first + at;
     const float sum = contrast.products.col(at)[problem_.hidden->units];
     const FeatureMove own =
         is_gaussian ? move_gaussian(i, sum, contrast.centers[at], contrast.squares[at], move)
-                    : move_binomial(i, sum, move);
+                    : move_binomial(i, sum, static_cast<float>(means[at]), move);
     visible_velocity_[i] = move.momentum * visible_velocity_[i] + own.bias_gradient;
     const float bias_move = move.rate * own.bias_step * visible_velocity_[i];
     parameters_.visible_bias[i] += bias_move;

@@ -44,7 +44,7 @@ class Ascent {
   struct FeatureMove;
   Vector bias_steps(const Activity& activity) const;
   FeatureMove move_gaussian(Index i, float sum, float center, float squares, const Move& move);
-  FeatureMove move_binomial(Index i, float sum, const Move& move) const;
+  FeatureMove move_binomial(Index i, float sum, float mean, const Move& move) const;
   void step_tile(const Tile& tile, const Contrast& contrast, const Move& move, float* shifts);
 
   const Problem& problem_;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/kernels/elementwise.h"
+
 namespace rbmnet::cd {
 namespace {
 
@@ -32,6 +34,13 @@ Matrix weighted_activations(const Matrix& means, const Vector& weights) {
 }
 
 }  // namespace
+
+TileMeans Parameters::plain_means(Range features) const {
+  TileMeans means{};
+  std::copy_n(&visible_bias[features.begin], features.size, means.data());
+  sigmoid_in_place(means.data(), features.size);
+  return means;
+}
 
 struct VisibleSampler::Activations {
   PaddedMatrix data;
@@ -63,18 +72,21 @@ VisibleSampler::VisibleSampler(const Problem& problem, const std::vector<Batch>&
   }
 }
 
-void VisibleSampler::each_tile(const Task& task, const std::function<void(Lane&)>& prepare) {
+void VisibleSampler::each_tile(const Task& task, const LaneTask& prepare, const LaneTask& finish) {
   workers_.run(lanes(), [&](Index at) {
     Lane& lane = lanes_[at];
     if (prepare) prepare(lane);
     for (Index tile = lane.tiles.begin; tile < lane.tiles.end(); ++tile) task(tiles_[tile], lane);
+    if (finish) finish(lane);
   });
 }
 
 // The total, units x cols, of what the task adds to each lane's `part`.
-Matrix VisibleSampler::sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task) {
+Matrix VisibleSampler::sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task,
+                                 const LaneTask& finish) {
   const Index units = problem_.hidden->units;
-  each_tile(task, [&](Lane& lane) { (lane.*part).reset(units, cols); });
+  each_tile(
+      task, [&](Lane& lane) { (lane.*part).reset(units, cols); }, finish);
   Singles total = (lanes_[0].*part).all();
   for (Index lane = 1; lane < lanes(); ++lane) total += (lanes_[lane].*part).all();
   return (lanes_[0].*part).top(units);
@@ -120,6 +132,14 @@ Matrix VisibleSampler::begin(const Batch& batch) {
 
 void VisibleSampler::set_states(const Matrix& states, Random random) {
   states_.assign(states.transpose());
+  const Index count = patterns_for(states.rows());
+  patterns_.assign(count * states.cols(), 0);
+  for (Index row = 0; row < states.cols(); ++row) {
+    for (Index unit = 0; unit < states.rows(); ++unit) {
+      patterns_[row * count + unit / kPatternUnits] |= static_cast<int>(states(unit, row))
+                                                       << unit % kPatternUnits;
+    }
+  }
   random_ = random;
 }
 
@@ -143,53 +163,68 @@ ConstSingles VisibleSampler::draw_gaussian(const Tile& tile, Lane& lane) const {
   return std::as_const(lane.table).all();
 }
 
-// A feature without weights is independent of the chain, so its mean can stand for its draws.
-void VisibleSampler::draw_binomial(const Tile& tile, bool draws_all, Lane& lane) {
+// Of the lane's waiting features, whose weights it leaves in `factors`.
+Bitmap VisibleSampler::draw_binomial(Lane& lane) {
+  const Indices& features = lane.waiting;
+  const Index count = length(features);
+  const Index rows = batch_->size();
+  const Index height = parameters_.weights.rows();
+  lane.factors.reshape(height, kTileWidth);
+  std::fill(lane.factors.col(count), lane.factors.col(kTileWidth), 0);
+  std::array<float, kTileWidth> biases{};
+  std::array<std::uint64_t, kTileWidth> keys{};
+  bool is_shifted = problem_.data.covariates().has_strata();
+  std::array<float, kTileWidth> gains{};
+  for (Index at = 0; at < count; ++at) {
+    std::copy_n(parameters_.weights.col(features[at]), height, lane.factors.col(at));
+    biases[at] = parameters_.visible_bias[features[at]];
+    // Each feature has a key of its own, so its draws do not depend on which others are drawn.
+    keys[at] = random_.stream(features[at]).bits();
+    gains[at] = static_cast<float>(problem_.visible.offset_gain[features[at]]);
+    is_shifted = is_shifted || gains[at] != 0;
+  }
+  lane.table.reshape(kTileWidth, rows);
+  for (Index row = 0; is_shifted && row < rows; ++row) {
+    float* shifts = lane.table.col(row);
+    const float offset = offsets_[row];
+    for (Index at = 0; at < kTileWidth; ++at) shifts[at] = offset * gains[at];
+    const Index stratum = problem_.data.stratum_of(batch_->rows[row]);
+    for (Index at = 0; stratum != kNoStratum && at < count; ++at)
+      shifts[at] += static_cast<float>(problem_.visible.stratum_shifts(stratum, features[at]));
+  }
+  lane.bits.resize(count * words_for(rows));
+  draw_bits({problem_.hidden->units, count, rows, patterns_.data(), lane.factors.col(0),
+             biases.data(), keys.data(), lane.table.col(0), is_shifted, lane.bits.data(),
+             parameters_.weights.col(features.back() + 1)});
+  return {lane.bits.data(), count, words_for(rows)};
+}
+
+void VisibleSampler::add_draws(Lane& lane) {
+  if (lane.waiting.empty()) return;
+  const Bitmap drawn = draw_binomial(lane);
+  add_to_rows(drawn, lane.factors.col(0), lane.factors.rows(), lane.inputs.col(0));
+  for (Index at = 0; at < drawn.features; ++at) {
+    for (Index word = 0; word < drawn.words; ++word)
+      bits_[lane.waiting[at] * drawn.words + word] = drawn.bits[at * drawn.words + word];
+  }
+  lane.waiting.clear();
+}
+
+// A feature without weights is independent of the chain, so its mean can stand for its draws. The
+// others wait until there are enough to fill the kernel.
+void VisibleSampler::advance_binomial(const Tile& tile, Lane& lane) {
   const Range features = tile.features();
   const Index words = words_for(batch_->size());
+  const bool draws_all = !integrates_ || tile.is_shifted();
+  const TileMeans means = parameters_.plain_means(features);
   std::fill_n(&bits_[features.begin * words], features.size * words, 0);
-
-  std::array<Index, kTileWidth> drawn{};
-  Index count = 0;
   for (Index feature = features.begin; feature < features.end(); ++feature) {
     const float* weights = parameters_.weights.col(feature);
     const bool is_drawn = draws_all || std::any_of(weights, weights + problem_.hidden->units,
                                                    [](float weight) { return weight != 0; });
-    if (is_drawn) drawn[count++] = feature;
-    integrated_means_[feature] =
-        is_drawn ? 0 : 1 / (1 + std::exp(-parameters_.visible_bias[feature]));
-  }
-  const Index height = parameters_.weights.rows();
-  const float* factors = parameters_.weights.col(features.begin);
-  if (count < features.size) {
-    lane.factors.reshape(height, count);
-    for (Index at = 0; at < count; ++at) {
-      std::copy_n(parameters_.weights.col(drawn[at]), height, lane.factors.col(at));
-    }
-    factors = lane.factors.col(0);
-  }
-  const ConstSingles weights(factors, height, count);
-  lane.table.reshape(batch_->size(), count);
-  if (tile.is_shifted()) {
-    lane.table.all().setZero();
-    for (Index row = 0; row < batch_->size(); ++row) {
-      const Index stratum = problem_.data.stratum_of(batch_->rows[row]);
-      for (Index at = 0; at < count; ++at) {
-        const double shift =
-            stratum == kNoStratum ? 0 : problem_.visible.stratum_shifts(stratum, drawn[at]);
-        lane.table.col(at)[row] =
-            (tile.has_offset() ? offsets_[row] : 0) + static_cast<float>(shift);
-      }
-    }
-    add_product(states_.all(), weights.topRows(states_.cols()), lane.table);
-  } else {
-    set_product(states_.all(), weights.topRows(states_.cols()), lane.table);
-  }
-  for (Index at = 0; at < count; ++at) {
-    const Index feature = drawn[at];
-    // Each feature has a key of its own, so its draws do not depend on which others are drawn.
-    draw_bits(lane.table.col(at), parameters_.visible_bias[feature], batch_->size(),
-              random_.stream(feature).bits(), &bits_[feature * words]);
+    integrated_means_[feature] = is_drawn ? 0 : static_cast<float>(means[feature - features.begin]);
+    if (is_drawn) lane.waiting.push_back(feature);
+    if (length(lane.waiting) == kTileWidth) add_draws(lane);
   }
 }
 
@@ -201,15 +236,14 @@ Bitmap VisibleSampler::drawn_bits(const Tile& tile) const {
 Matrix VisibleSampler::advance(const Matrix& states, Random random) {
   set_states(states, random.split());
   const Index rows = batch_->size();
-  Matrix inputs = sum_lanes(&Lane::inputs, rows, [&](const Tile& tile, Lane& lane) {
-    const ConstSingles weights = parameters_.weights_of(tile.features());
-    if (!tile.is_gaussian()) {
-      draw_binomial(tile, !integrates_ || tile.is_shifted(), lane);
-      add_to_rows(drawn_bits(tile), weights.data(), weights.rows(), lane.inputs.col(0));
-    } else if (!collapses_) {
-      add_product(weights, draw_gaussian(tile, lane).topRows(rows).transpose(), lane.inputs);
-    }
-  });
+  const auto advance_tile = [&](const Tile& tile, Lane& lane) {
+    if (!tile.is_gaussian()) return advance_binomial(tile, lane);
+    if (collapses_) return;
+    add_product(parameters_.weights_of(tile.features()),
+                draw_gaussian(tile, lane).topRows(rows).transpose(), lane.inputs);
+  };
+  Matrix inputs =
+      sum_lanes(&Lane::inputs, rows, advance_tile, [&](Lane& lane) { add_draws(lane); });
   if (collapses_) {
     // With covariance L L' and noise L e, E[v | noise] is the mean of v at h + L'^-1 e.
     const Index units = states.rows();
@@ -309,8 +343,10 @@ void VisibleSampler::impute(const Batch& batch, const Matrix& states, Random ran
   each_tile([&](Tile& tile, Lane& lane) {
     if (!tile.has_missing(*batch_)) return;
     if (tile.is_gaussian()) return tile.impute(*batch_, draw_gaussian(tile, lane));
-    draw_binomial(tile, true, lane);
-    const Bitmap drawn = drawn_bits(tile);
+    lane.waiting.resize(tile.features().size);
+    std::iota(lane.waiting.begin(), lane.waiting.end(), tile.features().begin);
+    const Bitmap drawn = draw_binomial(lane);
+    lane.waiting.clear();
     tile.impute(*batch_, [&](Index row, Index column) {
       return static_cast<float>(
           drawn.bits[column * drawn.words + row / kWordBits] >> (row % kWordBits) & 1U);

@@ -2,6 +2,7 @@
 #ifndef RBMNET_CORE_SOLVERS_CD_SAMPLER_H
 #define RBMNET_CORE_SOLVERS_CD_SAMPLER_H
 
+#include <array>
 #include <functional>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "core/solvers/cd/tiles.h"
 
 namespace rbmnet::cd {
+
+using TileMeans = std::array<double, kTileWidth>;
 
 // A Model whose visible side is in single precision.
 struct Parameters {
@@ -20,6 +23,8 @@ struct Parameters {
   ConstSingles weights_of(Range features) const {
     return {weights.col(features.begin), weights.rows(), features.size};
   }
+  // Of a tile of binomial features, from their biases alone.
+  TileMeans plain_means(Range features) const;
 };
 
 // A tile's weighted sums over the data, less those over the chain.
@@ -64,18 +69,24 @@ class VisibleSampler {
     PaddedMatrix factors;
     PaddedMatrix product;
     Contrast contrast;
+    Indices waiting;  // binomial features, to be drawn together
+    std::vector<std::uint64_t> bits;
   };
   struct Activations;
   using Task = std::function<void(Tile&, Lane&)>;
+  using LaneTask = std::function<void(Lane&)>;
 
-  void each_tile(const Task& task, const std::function<void(Lane&)>& prepare = {});
-  Matrix sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task);
+  void each_tile(const Task& task, const LaneTask& prepare = {}, const LaneTask& finish = {});
+  Matrix sum_lanes(PaddedMatrix Lane::*part, Index cols, const Task& task,
+                   const LaneTask& finish = {});
   void set_batch(const Batch& batch);
   void set_states(const Matrix& states, Random random);
 
   ConstSingles mean_factors(const Tile& tile, Lane& lane) const;
   ConstSingles draw_gaussian(const Tile& tile, Lane& lane) const;
-  void draw_binomial(const Tile& tile, bool draws_all, Lane& lane);
+  Bitmap draw_binomial(Lane& lane);
+  void add_draws(Lane& lane);
+  void advance_binomial(const Tile& tile, Lane& lane);
   Bitmap drawn_bits(const Tile& tile) const;
   void contrast_binomial(const Tile& tile, const Activations& activations, Lane& lane) const;
   void contrast_gaussian(const Tile& tile, const Activations& activations, Lane& lane) const;
@@ -91,9 +102,10 @@ class VisibleSampler {
   const Batch* batch_ = nullptr;
   Eigen::VectorXf offsets_;
   Random random_{0};
-  PaddedMatrix states_;              // rows x units
-  std::vector<std::uint64_t> bits_;  // the drawn binomial units, feature by feature
-  SingleArray integrated_means_;     // of the binomial units not drawn; otherwise zero
+  PaddedMatrix states_;                 // rows x units
+  std::vector<std::uint8_t> patterns_;  // the same, as BitDraw takes them
+  std::vector<std::uint64_t> bits_;     // the drawn binomial units, feature by feature
+  SingleArray integrated_means_;        // of the binomial units not drawn; otherwise zero
   // A collapsed feature's mean is mean_factors()' * (h, 1, offset), so its share of the hidden
   // inputs is normal with mean coupling_ * (h, 1, offset) and covariance coupling_'s left square.
   Matrix coupling_;

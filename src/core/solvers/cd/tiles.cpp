@@ -28,61 +28,79 @@ double effective_rows(const std::vector<Batch>& batches) {
   return static_cast<double>(batches.size()) / squares;
 }
 
-void Tile::read(const std::vector<Batch>& batches) {
+// Calls visit(sample, column, z) wherever x is not zero, column by column.
+template <typename Visit>
+void Tile::for_each_cell(Visit visit) const {
+  const Data& data = problem_.data;
+  for (Index column = 0; column < features_.size; ++column) {
+    const Index feature = features_.begin + column;
+    const StoredColumn stored = data.stored(feature);
+    const Vector standardized = is_gaussian() ? data.column(feature) : Vector();
+    const std::vector<int>& missing = data.missing_rows(feature);
+    auto next_missing = missing.begin();
+    for (Index at = 0; at < stored.size; ++at) {
+      const Index sample = stored.row(at);
+      if (next_missing != missing.end() && *next_missing == sample) {
+        ++next_missing;
+        visit(sample, column, std::numeric_limits<float>::quiet_NaN());
+      } else if (stored.values[at] != 0) {
+        const double z = standardized.size() > 0 ? standardized[sample] : stored.values[at];
+        visit(sample, column, static_cast<float>(z));
+      }
+    }
+  }
+}
+
+void Tile::read(const std::vector<Batch>& batches, const std::vector<Seat>& seats) {
   const Data& data = problem_.data;
   missing_.resize(batches.size());
-  if (is_gaussian() && data.has_singles(features_.begin) && !data.has_missing()) {
-    return starts_.resize(batches.size() + 1);
+  starts_.assign(batches.size() + 1, 0);
+  if (!is_gaussian()) {
+    Index nonzero = 0;
+    Index ones = 0;
+    for_each_cell([&](Index, Index, float value) {
+      ++nonzero;
+      ones += value == 1 ? 1 : 0;
+    });
+    const Index size = data.samples() * features_.size;
+    is_sparse_ = static_cast<double>(nonzero) < kMostSparseDensity * static_cast<double>(size);
+    if (is_sparse_ && nonzero * kWordBits > size && ones == nonzero)
+      return read_bits(batches, seats);
   }
-  Eigen::MatrixXf table(data.samples(), features_.size);
-  std::vector<char> is_zero(table.size(), 1);
-  for (Index column = 0; column < features_.size; ++column) {
-    std::copy_n(data.column(features_.begin + column).data(), table.rows(), &table(0, column));
-    const StoredColumn stored = data.stored(features_.begin + column);
-    for (Index at = 0; at < stored.size; ++at)
-      is_zero[column * table.rows() + stored.row(at)] = stored.value(at) == 0 ? 1 : 0;
-  }
-  const Index nonzero = table.size() - std::count(table.data(), table.data() + table.size(), 0.0F);
-  is_sparse_ = !is_gaussian() && static_cast<double>(nonzero) <
-                                     kMostSparseDensity * static_cast<double>(table.size());
-  if (is_sparse_ && nonzero * kWordBits > table.size() &&
-      std::count(table.data(), table.data() + table.size(), 1.0F) == nonzero)
-    return read_bits(table, batches);
   if (is_sparse_ || !data.has_singles(features_.begin)) {
     background_ = tabulate<SingleArray>(features_.size, [&](Index at) {
       return -data.center()[features_.begin + at] / data.scale()[features_.begin + at];
     });
   }
-  for (const Batch& batch : batches) {
-    for (Index column = 0; column < features_.size; ++column) {
-      for (Index row = 0; row < batch.size(); ++row) {
-        const float value = table(batch.rows[row], column);
-        if (std::isnan(value)) {
-          missing_[batch.id].push_back(static_cast<std::uint32_t>(length(cells_) - starts_.back()));
-        } else if (background_.size() == 0 ||
-                   is_zero[column * table.rows() + batch.rows[row]] != 0) {
-          continue;
-        }
-        cells_.push_back({static_cast<std::uint32_t>(row * kTileWidth + column), value});
-      }
-    }
-    starts_.push_back(length(cells_));
-  }
-  cells_.shrink_to_fit();
+  if (background_.size() > 0 || data.has_missing()) read_cells(seats);
 }
 
-void Tile::read_bits(const Eigen::MatrixXf& table, const std::vector<Batch>& batches) {
-  for (const Batch& batch : batches) {
-    const Index words = words_for(batch.size());
-    bits_.resize(starts_.back() + features_.size * words);
-    for (Index column = 0; column < features_.size; ++column) {
-      for (Index row = 0; row < batch.size(); ++row) {
-        bits_[starts_.back() + column * words + row / kWordBits] |=
-            std::uint64_t{table(batch.rows[row], column) != 0} << row % kWordBits;
-      }
-    }
-    starts_.push_back(length(bits_));
-  }
+void Tile::read_bits(const std::vector<Batch>& batches, const std::vector<Seat>& seats) {
+  for (const Batch& batch : batches)
+    starts_[batch.id + 1] = starts_[batch.id] + features_.size * words_for(batch.size());
+  bits_.resize(starts_.back());
+  for_each_cell([&](Index sample, Index column, float) {
+    const auto [id, row] = seats[sample];
+    bits_[starts_[id] + column * words_for(batches[id].size()) + row / kWordBits] |=
+        std::uint64_t{1} << row % kWordBits;
+  });
+}
+
+void Tile::read_cells(const std::vector<Seat>& seats) {
+  const auto is_kept = [&](float value) { return background_.size() > 0 || std::isnan(value); };
+  for_each_cell([&](Index sample, Index, float value) {
+    if (is_kept(value)) ++starts_[seats[sample].batch + 1];
+  });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  cells_.resize(starts_.back());
+  Indices next = starts_;
+  for_each_cell([&](Index sample, Index column, float value) {
+    if (!is_kept(value)) return;
+    const auto [id, row] = seats[sample];
+    if (std::isnan(value))
+      missing_[id].push_back(static_cast<std::uint32_t>(next[id] - starts_[id]));
+    cells_[next[id]++] = {static_cast<std::uint32_t>(row * kTileWidth + column), value};
+  });
 }
 
 void Tile::add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
@@ -130,7 +148,11 @@ std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& ba
       tiles.emplace_back(problem, Range{first, std::min(kTileWidth, block.features.end() - first)});
     }
   }
-  workers.run(length(tiles), [&](Index at) { tiles[at].read(batches); });
+  std::vector<Seat> seats(problem.data.samples());
+  for (const Batch& batch : batches) {
+    for (Index row = 0; row < batch.size(); ++row) seats[batch.rows[row]] = {batch.id, row};
+  }
+  workers.run(length(tiles), [&](Index at) { tiles[at].read(batches, seats); });
   return tiles;
 }
 

@@ -20,6 +20,12 @@ struct Batch {
   Index size() const { return length(rows); }
 };
 
+// Where a sample is among the batches.
+struct Seat {
+  Index batch;
+  Index row;
+};
+
 // The fewest batches of at most `most_rows`, as equal in size as they can be.
 std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random);
 
@@ -34,7 +40,7 @@ class Tile {
  public:
   Tile(const Problem& problem, Range features) : problem_(problem), features_(features) {}
   // A missing cell is NaN until it is imputed.
-  void read(const std::vector<Batch>& batches);
+  void read(const std::vector<Batch>& batches, const std::vector<Seat>& seats);
 
   Range features() const { return features_; }
   bool is_gaussian() const { return problem_.visible.family(features_.begin).is_gaussian(); }
@@ -63,7 +69,10 @@ class Tile {
   }
 
  private:
-  void read_bits(const Eigen::MatrixXf& table, const std::vector<Batch>& batches);
+  template <typename Visit>
+  void for_each_cell(Visit visit) const;
+  void read_bits(const std::vector<Batch>& batches, const std::vector<Seat>& seats);
+  void read_cells(const std::vector<Seat>& seats);
   Cells cells(const Batch& batch) const {
     return {cells_.data() + starts_[batch.id], cells_.data() + starts_[batch.id + 1]};
   }
@@ -79,7 +88,7 @@ class Tile {
   SingleArray background_;
   std::vector<Cell> cells_;
   std::vector<std::uint64_t> bits_;  // in place of the cells
-  Indices starts_{0};
+  Indices starts_;
   std::vector<std::vector<std::uint32_t>> missing_;  // counted from each batch's start
 };
 
