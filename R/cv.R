@@ -176,9 +176,7 @@ score_folds <- function(fits, rules, folds, scoring, input, run) {
 # The columns of `loss`, and the entries of `se`, are the null model, the path and then its refits.
 fold_task <- function(task, input) {
   score <- if (task$measure == "loglik") fold_loglik else fold_entry_losses
-  scores <- score(task, refit_settings(task$settings, task$lambda), subset_input(input, -task$rows),
-                  subset_input(input, task$rows))
-  c(scores, list(name = task$name))
+  c(score(task, refit_settings(task$settings, task$lambda), input), list(name = task$name))
 }
 
 # Which of a fold's models stands for each column. A fold can keep units where the whole fit has
@@ -188,8 +186,9 @@ scored_models <- function(task) {
   replace(seq_along(is_null), is_null, 1L)
 }
 
-fold_loglik <- function(task, settings, training, held_out) {
-  used <- fitted_part(training, settings)
+fold_loglik <- function(task, settings, input) {
+  used <- fitted_part(view_input(input, -task$rows), settings)
+  held_out <- view_input(input, task$rows)
   held_out$effects <- used$effects
   options <- core_options(settings, used, NULL)
   scores <- in_core(core_fit_and_score(as_core_data(used), options, as_core_data(held_out),
@@ -200,8 +199,9 @@ fold_loglik <- function(task, settings, training, held_out) {
        doubtful = rep_len(task$lambda, length(models) - 1L)[!scores$is.reliable[models[-1L]]])
 }
 
-fold_entry_losses <- function(task, settings, training, held_out) {
-  fit <- fit_path(training, settings)
+fold_entry_losses <- function(task, settings, input) {
+  fit <- fit_path(subset_input(input, -task$rows), settings)
+  held_out <- subset_input(input, task$rows)
   held_out$effects <- fit$covariates$effects
   models <- c(list(fit$null), fit$models, fit$relaxed)[scored_models(task)]
   list(loss = adjusted_entry_losses(fit, models, held_out)[[task$measure]],

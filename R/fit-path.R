@@ -13,15 +13,18 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   new_rbmnet(path, input, settings, which(is.infinite(options$penalty.factor)))
 }
 
-# The samples that count, with the effects of their covariates.
+# The samples that count, with the effects of their covariates. It is a view, unless R itself must
+# read their values.
 fitted_part <- function(input, settings) {
-  used <- subset_input(input, input$weights > 0)
+  used <- view_input(input, input$weights > 0)
   if (length(used$rows) < 2L) {
     abort("A fit needs at least 2 samples with positive weight, not ", length(used$rows),
           ". Samples go in the rows of `x`.")
   }
   check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
                  planned_lambdas(settings))
+  has_rules <- !is.null(settings$ntop) || !all(vapply(settings$exclude, is.integer, NA))
+  if (has_rules || !is.null(used$design)) used <- copy_view(used)
   used$effects <- covariate_effects(used, settings$control$threads)
   used
 }

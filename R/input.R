@@ -13,6 +13,9 @@
 #   design    a row for each sample, and their `coding`: see input-covariates.R
 #   factors   a data frame of those that are factors, for the whole input
 #   effects   once they are estimated: see fit-covariates.R
+# A view is a subset whose blocks are still whole, so that only as_core_data() may read them.
+# It has
+#   view      each sample's row in the blocks
 
 # `nhidden` lets a fit that cannot be held in memory be refused before any pass over the data.
 as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NULL, nhidden = 1L,
@@ -53,18 +56,36 @@ describe_block <- function(x, title, family, transform) {
 }
 
 subset_input <- function(input, rows) {
+  copy_view(view_input(input, rows))
+}
+
+# The core frees its copy of dense rows at once, where R's would set off a full garbage collection.
+view_input <- function(input, rows) {
   rows <- seq_along(input$rows)[rows]
-  input$blocks <- lapply(input$blocks, take_rows, rows)
+  if (identical(rows, seq_along(input$rows))) {
+    return(input)
+  }
+  input$view <- if (is.null(input$view)) rows else input$view[rows]
   input$present <- input$present[rows, , drop = FALSE]
   input$design <- input$design[rows, , drop = FALSE]
   for (field in c("samples", "rows", "weights", "offset")) input[[field]] <- input[[field]][rows]
   input
 }
 
+copy_view <- function(input) {
+  if (!is.null(input$view)) input$blocks <- lapply(input$blocks, take_rows, input$view)
+  input$view <- NULL
+  input
+}
+
 # The `data` argument of the core's entry points.
 as_core_data <- function(input) {
-  blocks <- Map(function(x, block) c(list(x = x), block[c("family", "has.offset")]),
-                input$blocks, input$layout)
+  blocks <- Map(function(x, block) {
+    own <- c(list(x = x), block[c("family", "has.offset")])
+    if (is_sparse(x) && !is.null(input$view)) own$x <- take_rows(x, input$view) else
+      own$view <- input$view
+    own
+  }, input$blocks, input$layout)
   list(blocks = unname(blocks), weights = input$weights, offset = as.double(input$offset),
        covariates = core_covariates(input))
 }

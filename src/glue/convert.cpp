@@ -98,6 +98,21 @@ Covariates as_covariates(SEXP given, Index samples, Index features) {
   return covariates;
 }
 
+// A copy of some rows of a dense matrix, numbered from one and increasing.
+SparseMatrix rows_in_view(const SparseMatrix& whole, SEXP view) {
+  const Rcpp::IntegerVector given(view);
+  const std::vector<int> rows(given.begin(), given.end());
+  require(!whole.columns.is_sparse() && !rows.empty() && rows.front() >= 1 &&
+              rows.back() <= whole.rows &&
+              std::adjacent_find(rows.begin(), rows.end(), std::greater_equal<>()) == rows.end(),
+          "a view must have increasing rows of a dense `x`");
+  const auto copy =
+      std::make_shared<Matrix>(tabulate(length(rows), whole.cols, [&](Index at, Index column) {
+        return whole.columns.values[column * whole.rows + rows[at] - 1];
+      }));
+  return {length(rows), whole.cols, {copy->data(), nullptr, nullptr, copy}};
+}
+
 }  // namespace
 
 Samples as_samples(const Rcpp::List& data) {
@@ -109,9 +124,10 @@ Samples as_samples(const Rcpp::List& data) {
   for (const Rcpp::List block : Rcpp::as<Rcpp::List>(data["blocks"])) {
     SEXP x = block["x"];
     require(Rf_isS4(x) || (Rf_isMatrix(x) && Rf_isReal(x)), "`x` must be a matrix of numbers");
-    const SparseMatrix own =
+    SparseMatrix own =
         Rf_isS4(x) ? as_sparse(x, "x")
                    : SparseMatrix{Rf_nrows(x), Rf_ncols(x), {REAL_RO(x), nullptr, nullptr, {}}};
+    if (block.containsElementNamed("view")) own = rows_in_view(own, block["view"]);
     require(own.rows == weights.size(), "`x` must have a row for each weight");
     blocks.push_back(
         {{blocks.empty() ? 0 : blocks.back().features.end(), own.cols}, block["has.offset"]});

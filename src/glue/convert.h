@@ -48,7 +48,8 @@ struct Samples {
 };
 
 // From list(blocks = list(list(x, family, has.offset), ...), weights, offset, covariates). Each x
-// is a double matrix or a dgCMatrix, and must outlive the result.
+// is a double matrix or a dgCMatrix, and must outlive the result. A dense block may add a `view`,
+// which picks its rows.
 Samples as_samples(const Rcpp::List& data);
 
 // From c(min, max), which concern the binary units.

@@ -119,10 +119,10 @@ Vector as_sizes(const Options& options, const PathSettings& settings) {
 Prepared as_prepared(const Rcpp::List& data, const Options& options, Workers& workers) {
   Samples samples = as_samples(data);
   const double weight = sparsity_weight(options, samples.data.features());
-  return prepare(
-      std::move(samples.data), samples.families,
-      as_hidden_layer(options.count("nhidden"), options.raw("cardinality"), options.count("linear")),
-      make_sparsity(options.number("sparsity"), weight), workers);
+  return prepare(std::move(samples.data), samples.families,
+                 as_hidden_layer(options.count("nhidden"), options.raw("cardinality"),
+                                 options.count("linear")),
+                 make_sparsity(options.number("sparsity"), weight), workers);
 }
 
 }  // namespace

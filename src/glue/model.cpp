@@ -237,7 +237,8 @@ Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads) {
 
 Rcpp::List core_loglik(const Rcpp::List& models, const Rcpp::List& data,
                        const Rcpp::IntegerVector& cardinality, const std::string& likelihood,
-                       const Rcpp::NumericVector& key, int threads, const Rcpp::Function& progress) {
+                       const Rcpp::NumericVector& key, int threads,
+                       const Rcpp::Function& progress) {
   WatchedWork work(threads, progress);
   const Samples given = as_samples(data);
   const VisibleLayer visible = given.visible();

@@ -117,8 +117,9 @@ Rcpp::List score_path(const Path& path, const Prepared& prepared, bool is_relaxe
     models.push_back(&path.points[at].relaxed);
   std::vector<Score> scores(models.size());
   workers.run(length(models), [&](Index at) {
-    scores[at] = scorer.score(on_data_scale(models[at]->expand(), prepared), problem.hidden,
-                              [&] { return mean_activity(problem, models[at]->expand(), workers); });
+    scores[at] = scorer.score(on_data_scale(models[at]->expand(), prepared), problem.hidden, [&] {
+      return mean_activity(problem, models[at]->expand(), workers);
+    });
   });
   Rcpp::List result = wrap_scores(scores);
   result.push_back(wrap_converged(path), "converged");
