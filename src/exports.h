@@ -37,8 +37,8 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
 Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
                       const Rcpp::IntegerVector& cardinality, int threads);
 
-// list(loglik = samples x models, se, ess and is.reliable = of the estimate for each model, is.bound
-// = for each sample, whether mean field was used). `ess` is NA where the sum was exact.
+// list(loglik = samples x models, se, ess and is.reliable = of the estimate for each model,
+// is.bound = for each sample, whether mean field was used). `ess` is NA where the sum was exact.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_loglik(const Rcpp::List& models, const Rcpp::List& data,
                        const Rcpp::IntegerVector& cardinality, const std::string& likelihood,

@@ -17,8 +17,9 @@ Scorer::Scorer(const Data& data, const std::vector<const Family*>& families, Lik
     : data_(data),
       visible_(data.blocks(), families, data.scale(), data.covariates()),
       unshifted_(data.blocks(), families, data.scale()),
-      strata_(data.covariates().has_strata() ? data.covariates().members()
-                                             : std::vector<Indices>(1, first_indices(data.samples()))),
+      strata_(data.covariates().has_strata()
+                  ? data.covariates().members()
+                  : std::vector<Indices>(1, first_indices(data.samples()))),
       likelihood_(likelihood),
       random_(random),
       workers_(workers) {}

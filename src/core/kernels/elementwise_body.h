@@ -40,5 +40,15 @@ RBMNET_KERNEL void sigmoid_array(double* values, Index count) {
 
 template <typename T>
 RBMNET_KERNEL void softplus_array(T* values, Index count) {
-  transform<T, softplus<T>>(values, count);
+  // In one loop the chain of operations is too long for the processor to overlap many vectors.
+  constexpr Index kRun = 32 * kLanes<T>;
+  Index first = 0;
+  for (; first + kRun <= count; first += kRun) {
+    T* run = values + first;
+    T odds[kRun];
+    for (Index at = 0; at < kRun; at += kLanes<T>) store(odds + at, exp<T>(-abs(load(run + at))));
+    for (Index at = 0; at < kRun; at += kLanes<T>)
+      store(run + at, max(load(run + at), Vec<T>{}) + log1p_unit<T>(load(odds + at)));
+  }
+  transform<T, softplus<T>>(values + first, count - first);
 }
