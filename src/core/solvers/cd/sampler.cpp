@@ -125,7 +125,7 @@ Matrix VisibleSampler::begin(const Batch& batch) {
   }
   Matrix inputs = sum_lanes(&Lane::inputs, batch.size(), [&](const Tile& tile, Lane& lane) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
-    if (!weights.isZero(0)) tile.add_inputs(batch, weights, lane.table, lane.inputs);
+    if (!weights.isZero(0)) tile.add_inputs(batch, weights, lane.strip, lane.inputs);
   });
   return shift_rows(std::move(inputs), parameters_.hidden_bias);
 }
@@ -269,7 +269,7 @@ void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& acti
   products.all().setZero();
   const ConstSingles means(&integrated_means_[features.begin], 1, features.size);
   if (!means.isZero(0)) add_product(activations.chain_sums.all(), means, products);
-  tile.add_statistics(*batch_, activations.data, lane.table, products);
+  tile.add_statistics(*batch_, activations.data, lane.strip, products);
   add_to_features(drawn_bits(tile), activations.chain.col(0), products.rows(), products.col(0));
 }
 
@@ -294,7 +294,7 @@ void VisibleSampler::contrast_gaussian(const Tile& tile, const Activations& acti
           (values.col(row).array() - contrast.centers - offsets_[row] * slopes).square();
     }
   };
-  add_sample(activations.data, tile.values(*batch_, lane.table), 1);
+  add_sample(activations.data, tile.values(*batch_, lane.strip), 1);
   if (!collapses_) {
     return add_sample(activations.chain,
                       draw_gaussian(tile, lane).topRows(batch_->size()).transpose(), -1);

@@ -66,6 +66,7 @@ class VisibleSampler {
     PaddedMatrix inputs;
     PaddedMatrix coupling;
     PaddedMatrix table;
+    Strip strip;
     PaddedMatrix factors;
     PaddedMatrix product;
     Contrast contrast;

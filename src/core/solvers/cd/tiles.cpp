@@ -103,14 +103,14 @@ void Tile::read_cells(const std::vector<Seat>& seats) {
   });
 }
 
-void Tile::add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
+void Tile::add_inputs(const Batch& batch, const ConstSingles& weights, Strip& buffer,
                       PaddedMatrix& total) const {
   if (!is_sparse_) return add_product(weights, values(batch, buffer), total);
   if (bits_.empty()) return add_to_rows(cells(batch), weights.data(), total.rows(), total.col(0));
   add_to_rows(bitmap(batch), weights.data(), total.rows(), total.col(0));
 }
 
-void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, PaddedMatrix& buffer,
+void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, Strip& buffer,
                           PaddedMatrix& total) const {
   if (!is_sparse_) return add_product(activations.all(), values(batch, buffer).transpose(), total);
   const float* by_row = activations.col(0);
@@ -118,26 +118,44 @@ void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, P
   add_to_features(bitmap(batch), by_row, total.rows(), total.col(0));
 }
 
-ConstSingles Tile::values(const Batch& batch, PaddedMatrix& buffer) const {
-  buffer.reshape(features_.size, batch.size());
-  Singles table(buffer.col(0), features_.size, batch.size());
-  if (background_.size() == 0) {
-    problem_.data.copy_singles(features_, batch.rows, table.data());
-  } else {
-    for (Index row = 0; row < batch.size(); ++row)
-      std::copy_n(background_.data(), features_.size, &table(0, row));
-    const Covariates& covariates = problem_.data.covariates();
-    if (covariates.has_trend(features_)) {
-      const Matrix trend =
-          scale_rows(covariates.trend_of(features_, pick_columns(covariates.design, batch.rows)),
-                     problem_.data.gains(features_));
-      for (Index at = 0; at < trend.size(); ++at) table(at) -= static_cast<float>(trend(at));
-    }
+StridedSingles Tile::copied_values(const Batch& batch, Strip& buffer) const {
+  // An odd number, or the rows would compete for the same cache sets.
+  constexpr Index kStripTiles = 5;
+  Range& held = buffer.features;
+  if (buffer.batch != batch.id || features_.begin < held.begin || features_.end() > held.end()) {
+    const Index left = problem_.data.block_of(features_.begin).features.end() - features_.begin;
+    held = {features_.begin, std::min(left, kStripTiles * kTileWidth)};
+    buffer.batch = batch.id;
+    buffer.values.reshape(held.size, batch.size());
+    problem_.data.copy_singles(held, batch.rows, buffer.values.col(0));
   }
+  return {buffer.values.col(0) + (features_.begin - held.begin), features_.size, batch.size(),
+          Eigen::OuterStride<>(held.size)};
+}
+
+StridedSingles Tile::background_values(const Batch& batch, Strip& buffer) const {
+  buffer.features = {0, 0};
+  buffer.values.reshape(features_.size, batch.size());
+  float* table = buffer.values.col(0);
+  for (Index row = 0; row < batch.size(); ++row)
+    std::copy_n(background_.data(), features_.size, table + row * features_.size);
+  const Covariates& covariates = problem_.data.covariates();
+  if (covariates.has_trend(features_)) {
+    const Matrix trend =
+        scale_rows(covariates.trend_of(features_, pick_columns(covariates.design, batch.rows)),
+                   problem_.data.gains(features_));
+    for (Index at = 0; at < trend.size(); ++at) table[at] -= static_cast<float>(trend(at));
+  }
+  return {table, features_.size, batch.size(), Eigen::OuterStride<>(features_.size)};
+}
+
+StridedSingles Tile::values(const Batch& batch, Strip& buffer) const {
+  StridedSingles table =
+      background_.size() == 0 ? copied_values(batch, buffer) : background_values(batch, buffer);
   const Cells own = cells(batch);
   for (const Cell* cell = own.begin; cell != own.end; ++cell)
     table(cell->place % kTileWidth, cell->place / kTileWidth) = cell->value;
-  return {table.data(), table.rows(), table.cols()};
+  return table;
 }
 
 std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& batches,

@@ -32,6 +32,15 @@ std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random
 // The size of an unweighted batch that would be as noisy as these.
 double effective_rows(const std::vector<Batch>& batches);
 
+// Room for a batch's values, features x rows. Memory gives up one long run of a sample's values
+// sooner than several short ones, so the working copy is read for some tiles at once.
+struct Strip {
+  PaddedMatrix values;
+  Range features{0, 0};  // of the working copy, that it holds
+  Index batch = 0;
+};
+using StridedSingles = Eigen::Map<Eigen::MatrixXf, 0, Eigen::OuterStride<>>;
+
 // Up to kTileWidth features of one block. Dense values stay in the data's working copy, and the
 // tile holds only the missing cells; otherwise it holds all but the zeros, by batch, and as bits
 // where those take less room. The values alone decide which, so sparse and dense input give the
@@ -49,12 +58,12 @@ class Tile {
   bool is_shifted() const { return has_offset() || problem_.data.covariates().has_strata(); }
 
   // A batch's values, as features x rows in `buffer`. It is for Gaussian tiles.
-  ConstSingles values(const Batch& batch, PaddedMatrix& buffer) const;
+  StridedSingles values(const Batch& batch, Strip& buffer) const;
   // The products with a batch's values: units x rows from the weights, and units x features from
   // the activations.
-  void add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
+  void add_inputs(const Batch& batch, const ConstSingles& weights, Strip& buffer,
                   PaddedMatrix& total) const;
-  void add_statistics(const Batch& batch, const PaddedMatrix& activations, PaddedMatrix& buffer,
+  void add_statistics(const Batch& batch, const PaddedMatrix& activations, Strip& buffer,
                       PaddedMatrix& total) const;
 
   bool has_missing(const Batch& batch) const { return !missing_[batch.id].empty(); }
@@ -73,6 +82,8 @@ class Tile {
   void for_each_cell(Visit visit) const;
   void read_bits(const std::vector<Batch>& batches, const std::vector<Seat>& seats);
   void read_cells(const std::vector<Seat>& seats);
+  StridedSingles copied_values(const Batch& batch, Strip& buffer) const;
+  StridedSingles background_values(const Batch& batch, Strip& buffer) const;
   Cells cells(const Batch& batch) const {
     return {cells_.data() + starts_[batch.id], cells_.data() + starts_[batch.id + 1]};
   }
