@@ -4,6 +4,7 @@
 #include "core/data/products.cpp"
 #include "core/hidden/layer.cpp"
 #include "core/model/calibration.cpp"
+#include "core/model/compact_model.cpp"
 #include "core/model/description.cpp"
 #include "core/model/effects.cpp"
 #include "core/model/linear_part.cpp"

@@ -20,15 +20,18 @@ void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>&
   Matrix leanings(units, length(points));
   fitter.workers().run(length(points), [&](Index at) {
     const Model model = points[at].model.expand();
-    const Vector on = fitter.activity(model);
+    const Vector on = binary > 0 ? fitter.activity(model) : Vector::Zero(units);
     const Vector weight = unit_importance(problem, model, on);
     shares.col(at) = weight / std::max(weight.sum(), kTiny);
     for (Index unit = 0; unit < binary; ++unit)
       leanings(unit, at) = weight[unit] > 0 ? on[unit] - 0.5 : 0;
     // A linear unit rises with its strongest features.
-    for (Index unit = binary; unit < units; ++unit)
-      leanings(unit, at) =
-          -sum_of(model.features(), [&](Index i) { return cube(model.weights(unit, i)); });
+    Vector cubes = Vector::Zero(units - binary);
+    for (Index i = 0; binary < units && i < model.features(); ++i) {
+      const double* own = &model.weights(binary, i);
+      for (Index unit = 0; unit < cubes.size(); ++unit) cubes[unit] += cube(own[unit]);
+    }
+    leanings.col(at).tail(units - binary) = -cubes;
   });
   const Vector importance = row_sums(shares);
   Vector commonness = row_sums(leanings);

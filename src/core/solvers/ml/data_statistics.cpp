@@ -2,14 +2,16 @@
 
 namespace rbmnet {
 
-DataStatistics::DataStatistics(const Problem& problem, double least_change, Workers& workers)
+DataStatistics::DataStatistics(const Problem& problem, double least_change, bool counts,
+                               Workers& workers)
     : data_(problem.data),
       workers_(workers),
       binary_(problem.hidden->binary_units()),
       least_change_(least_change),
-      seen_(problem.hidden->units, data_.features()),
+      seen_(problem.hidden->units, counts ? data_.features() : 0),
       missing_(problem.hidden->units, data_.has_missing() ? data_.features() : 0),
       activations_(Matrix::Zero(problem.hidden->units, data_.samples())) {
+  if (!counts) return;
   seen_.v = problem.observed.v;
   seen_.vv = problem.observed.vv;
 }

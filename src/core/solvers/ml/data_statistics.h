@@ -9,8 +9,9 @@ namespace rbmnet {
 // Most activations are saturated and stay so, which leaves few samples to count again.
 class DataStatistics {
  public:
-  // Activations that move by less than `least_change` are left as they were counted.
-  DataStatistics(const Problem& problem, double least_change, Workers& workers);
+  // Activations that move by less than `least_change` are left as they were counted. Unless it
+  // `counts`, which missing cells need, seen() has the mean of h alone.
+  DataStatistics(const Problem& problem, double least_change, bool counts, Workers& workers);
 
   // Moves by the share `rate` towards new activations and the missing cells' statistics under them.
   // Returns the largest mean distance of a unit's activations from the new ones, before the move.

@@ -27,6 +27,7 @@ Packed<float> as_packed(const Dense& table) {
 struct GaussianSteps::Tile {
   Indices features;
   Singles loadings;
+  Singles weights;  // after a step, until they are kept
   Singles l1;
   Floats data_mean, data_variance, variance, kept_variance, floor, l2, lower, upper;
   bool has_limits;
@@ -40,11 +41,17 @@ struct GaussianSteps::Tile {
 void GaussianSteps::Tile::step(const Singles& data_covariance, const Singles& covariance,
                                const Singles& anchored, const Eigen::VectorXf& anchoring) {
   const Floats ridge = l2 / variance;
-  const Floats least = lower * variance;
-  const Floats most = upper * variance;
-  const LassoBatch<float> plain{loadings.rows(),        loadings.cols(),  covariance.data(),
-                                data_covariance.data(), lasso_array(l1),  lasso_array(ridge),
-                                lasso_array(least),     lasso_array(most)};
+  // Zero and infinity need no scaling.
+  const Floats least = has_limits ? Floats(lower * variance) : Floats();
+  const Floats most = has_limits ? Floats(upper * variance) : Floats();
+  const LassoBatch<float> plain{loadings.rows(),
+                                loadings.cols(),
+                                covariance.data(),
+                                data_covariance.data(),
+                                lasso_array(l1),
+                                lasso_array(ridge),
+                                lasso_array(has_limits ? least : lower),
+                                lasso_array(has_limits ? most : upper)};
   LassoBatch<float> batch = plain;
   Singles linear;
   if (anchoring.size() > 0) {
@@ -174,13 +181,15 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
       return {precision.size(), is_detailed ? &scratch(0, unit) : nullptr, &tile.loadings(0, unit),
               precision.data()};
     };
-    Singles weights(precision.size(), units);
+    Singles& weights = tile.weights;
+    weights.resize(precision.size(), units);
     for (Index unit = 0; unit < units; ++unit) scale_loadings(change_of(unit), &weights(0, unit));
     add_inner_products(as_packed(weights), as_packed(tile.loadings), report.energy.coupling.data());
     add_inner_products(as_packed(weights), as_packed(tile.data_mean), report.energy.field.data());
     if (!is_detailed) return;
+    Singles squares(precision.size(), units);
     for (Index unit = 0; unit < units; ++unit) {
-      const ChangeSums sums = measure_change(change_of(unit), &weights(0, unit), &scratch(0, unit));
+      const ChangeSums sums = measure_change(change_of(unit), &squares(0, unit), &scratch(0, unit));
       const double curvature = covariance(unit, unit);
       report.largest_change = std::max(report.largest_change, std::sqrt(sums.largest * curvature));
       report.squared_change += sums.total * curvature;
@@ -191,7 +200,7 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
         sum_of(precision.size(),
                [&](Index at) { return square(old_variance[at] * precision[at] - 1); }) /
         2;
-    add_inner_products(as_packed(weights), as_packed(scratch), report.stiffness.data());
+    add_inner_products(as_packed(squares), as_packed(scratch), report.stiffness.data());
   };
   StepReport report = objective_.workers().sum_ranges(
       length(tiles_), 1, StepReport(units),
@@ -203,17 +212,13 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   return report;
 }
 
+// There is a step between any two calls.
 void GaussianSteps::keep(const Vector& mean) {
   unsaved_mean_ = mean;
-  objective_.workers().run(length(tiles_), [&](Index number) {
-    Tile& tile = tiles_[number];
-    tile.kept_variance = tile.variance;
-    const Floats precision = tile.variance.inverse();
-    for (Index unit = 0; unit < mean.size(); ++unit) {
-      scale_loadings({precision.size(), nullptr, &tile.loadings(0, unit), precision.data()},
-                     &kept_weights_[number](0, unit));
-    }
-  });
+  for (Index number = 0; number < length(tiles_); ++number) {
+    tiles_[number].kept_variance = tiles_[number].variance;
+    kept_weights_[number].swap(tiles_[number].weights);
+  }
 }
 
 void GaussianSteps::save(Model& model) {

@@ -73,10 +73,13 @@ class Splitter {
         steps_(task.objective, task.penalty, model),
         linear_(multipliers.correlation, model.linear_units()),
         gaussian_(binary()),
-        ising_(Marginal(model, problem_.visible, *problem_.hidden, 0, workers_).quadratic),
+        ising_(binary() == 0
+                   ? Quadratic(0)
+                   : Marginal(model, problem_.visible, *problem_.hidden, 0, workers_).quadratic),
         multiplier_(multipliers.correlation.topLeftCorner(binary(), binary()),
                     is_relaxed() ? kRelaxedDeficit : kDeficit),
-        statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted), workers_),
+        statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted),
+                    !steps_.reads_data(), workers_),
         surplus_(multipliers.surplus) {
     ising_.constant = 0;
     note_sound_model();
