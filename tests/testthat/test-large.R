@@ -22,3 +22,19 @@ test_that("links and deviances of wide and of tall data equal plain R's", {
     }
   }
 })
+
+test_that("merging like samples leaves the deviance as it is, with weights and an offset", {
+  withr::local_seed(1L)
+  causes <- matrix(rbinom(6000L, 1L, 0.3), 3000L)
+  offset <- sample(c(-0.5, 0, 1), 3000L, TRUE) + rnorm(3000L, sd = 0.01)
+  weights <- runif(3000L, 0.1, 3)
+  logits <- offset - 3 + cbind(causes[, rep(1:2, 10L)] * 3, matrix(0, 3000L, 330L))
+  x <- matrix(rbinom(length(logits), 1L, plogis(logits)), 3000L)
+  fit <- rbmnet(x, nhidden = 2L, lambda = c(1e3, 0.01, 0.001), weights = weights, offset = offset)
+  deviance <- vapply(fit$lambda, function(s) {
+    means <- predict(fit, x, s, "reconstruction", newoffset = offset)
+    -2 * sum(weights * log(ifelse(x == 1, means, 1 - means)))
+  }, 0)
+  expect_identical(fit$nunits, c(0L, 2L, 2L))
+  expect_equal(fit$nulldev * (1 - fit$dev.ratio), deviance, tolerance = 1e-6)
+})

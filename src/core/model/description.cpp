@@ -8,11 +8,15 @@ namespace rbmnet {
 namespace {
 
 constexpr Index kDevianceGrain = 240;
-constexpr Index kCachedSamples = 96;
+constexpr Index kCachedSamples = 32;
 // With fewer cells, double precision costs no time that anyone would notice.
 constexpr Index kManyCells = 1000000;
 // Smaller hidden means would make subnormal products, which are slow.
 constexpr double kNegligibleMean = 1e-15;
+
+// Samples whose natural parameters agree to about one part in this many count as their mean. The
+// error is of second order, and no more than that of single precision.
+constexpr double kResolution = 128;
 
 // Twice the log-likelihood of predicting each value by itself.
 double saturated_deviance(const Problem& problem, Index feature) {
@@ -35,10 +39,56 @@ Matrix correlation_of(const Matrix& inputs, const Vector& share) {
                     }));
 }
 
+// Columns of a design, each with its weight.
+struct WeightedDesign {
+  Matrix design;
+  Vector share;
+};
+
+// Merges the samples in each cell of a grid. `slopes` say how fast each row moves a typical
+// feature. Most samples have their units all but on or off, so few cells are filled.
+WeightedDesign merge_neighbours(const Matrix& design, const Vector& share, const Vector& slopes) {
+  const Matrix cells =
+      mapped(scale_rows(design, kResolution * slopes), [](double at) { return std::round(at); });
+  const auto is_before = [&](Index a, Index b) {
+    return std::lexicographical_compare(&cells(0, a), &cells(0, a) + cells.rows(), &cells(0, b),
+                                        &cells(0, b) + cells.rows());
+  };
+  Indices order = first_indices(share.size());
+  std::stable_sort(order.begin(), order.end(), is_before);
+  Matrix sums = Matrix::Zero(design.rows(), design.cols());
+  Vector masses = Vector::Zero(share.size());
+  Index last = 0;
+  for (Index at = 0; at < length(order); ++at) {
+    if (at > 0 && is_before(order[at - 1], order[at])) ++last;
+    sums.col(last) += share[order[at]] * design.col(order[at]);
+    masses[last] += share[order[at]];
+  }
+  return {tabulate(sums.rows(), last + 1,
+                   [&](Index row, Index at) { return sums(row, at) / (masses[at] + kTiny); }),
+          masses.head(last + 1)};
+}
+
+// For each row of a design: the root mean square of a unit's non-zero weights to `features`, and
+// one for the rows after the units'.
+Vector typical_slopes(const Model& model, const Indices& features, Index rows) {
+  Vector squares = Vector::Zero(model.units());
+  Vector counts = squares;
+  for (const Index i : features) {
+    for (Index unit = 0; unit < model.units(); ++unit) {
+      squares[unit] += square(model.weights(unit, i));
+      counts[unit] += model.weights(unit, i) != 0 ? 1 : 0;
+    }
+  }
+  return tabulate(rows, [&](Index row) {
+    return row < model.units() ? std::sqrt(squares[row] / (counts[row] + kTiny)) : 1;
+  });
+}
+
 // For each column f of `factors`, the weighted sum over samples of cumulant(f'design).
 template <typename T>
-Vector cumulant_sums(const Family& family, const Matrix& factors, const Matrix& design,
-                     const Vector& share) {
+Vector cumulant_sums(const Family& family, const Matrix& factors, const WeightedDesign& samples) {
+  const auto& [design, share] = samples;
   const Table<T> left = factors.transpose().cast<T>();
   const Index count = left.rows();
   Vector sums = Vector::Zero(count);
@@ -104,6 +154,11 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
   const Matrix weighted = scale_columns(design, data.share());
   const Matrix second = times_t(weighted, design);
   const Matrix agreement = data.correlate(weighted, workers_, precision_);
+  const Indices& summed = visible.all.non_gaussian;
+  const WeightedDesign samples =
+      precision_ == Precision::kSingle && !summed.empty()
+          ? merge_neighbours(design, data.share(), typical_slopes(model, summed, design.rows()))
+          : WeightedDesign{design, data.share()};
 
   const auto fill = [&](const Indices& tile, const Family& family) {
     Matrix factors(design.rows(), length(tile));
@@ -118,7 +173,7 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
         precision_ == Precision::kSingle ? cumulant_sums<float> : cumulant_sums<double>;
     const Vector sums = family.is_gaussian()
                             ? column_sums(times(second, factors).cwiseProduct(factors))
-                            : Vector(2 * sum_cumulants(family, factors, design, data.share()));
+                            : Vector(2 * sum_cumulants(family, factors, samples));
     for (Index at = 0; at < length(tile); ++at) {
       const Index i = tile[at];
       deviances[i] = sums[at] - 2 * factors.col(at).dot(agreement.col(i));
