@@ -11,19 +11,28 @@ namespace rbmnet::glue {
 namespace {
 
 Rcpp::S4 wrap_weights(const Matrix& weights) {
-  Rcpp::IntegerVector starts(weights.rows() + 1);
-  const Eigen::VectorXi counts = (weights.array() != 0).cast<int>().rowwise().sum();
-  std::partial_sum(counts.data(), counts.data() + counts.size(), starts.begin() + 1);
-  Rcpp::IntegerVector rows(counts.sum());
-  Rcpp::NumericVector values(counts.sum());
-  std::vector<int> next(starts.begin(), starts.end());
+  const Index units = weights.rows();
+  std::vector<int> next(units + 1);
+  for (Index feature = 0; feature < weights.cols(); ++feature) {
+    const double* own = weights.data() + feature * units;
+    for (Index unit = 0; unit < units; ++unit) next[unit + 1] += own[unit] != 0 ? 1 : 0;
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  const Rcpp::IntegerVector starts(next.begin(), next.end());
+  Rcpp::IntegerVector rows = Rcpp::no_init(next.back());
+  Rcpp::NumericVector values = Rcpp::no_init(next.back());
+  // Zeros fall at random, so each goes without a branch to the place of the unit's next weight.
+  const std::vector<int> ends(next.begin() + 1, next.end());
   int* const row = rows.begin();
   double* const value = values.begin();
   for (Index feature = 0; feature < weights.cols(); ++feature) {
-    for (Index unit = 0; unit < weights.rows(); ++unit) {
-      if (weights(unit, feature) == 0) continue;
-      row[next[unit]] = static_cast<int>(feature);
-      value[next[unit]++] = weights(unit, feature);
+    const double* own = weights.data() + feature * units;
+    for (Index unit = 0; unit < units; ++unit) {
+      const int at = next[unit];
+      if (at == ends[unit]) continue;
+      row[at] = static_cast<int>(feature);
+      value[at] = own[unit];
+      next[unit] = at + (own[unit] != 0 ? 1 : 0);
     }
   }
   Rcpp::S4 matrix("dgCMatrix");
