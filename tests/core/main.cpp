@@ -4,6 +4,7 @@
 
 // One translation unit instantiates Eigen once.
 #include "test_data.h"
+#include "test_draws.h"
 #include "test_inference.h"
 #include "test_layers.h"
 #include "test_solvers.h"

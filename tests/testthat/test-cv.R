@@ -29,6 +29,21 @@ test_that("the curve equals fits and scores made by hand", {
   expect_null(small_cv(x)$fit.preval)
 })
 
+test_that("a fold fits its own rows of positive weight, whether R or the core picks them", {
+  x <- two_cause_data()
+  x[x < 0] <- 0
+  x[seq(3L, length(x), by = 97L)] <- NA
+  weights <- rep_len(c(1, 0, 2, 1, 1), 60L)
+  totals <- as.vector(tapply(weights, folds, sum))
+  for (ntop in list(NULL, 15L)) {
+    loss <- -assessed_folds(x, "loglik", weights, ntop = ntop)
+    for (stored in list(x, as_dgc(x))) {
+      cv <- small_cv(stored, foldid = folds, weights = weights, ntop = ntop)
+      expect_equal(cv$cvm, apply(loss, 2L, weighted.mean, totals), tolerance = 1e-4)
+    }
+  }
+})
+
 test_that("the tuned lambdas follow glmnet's rules", {
   cv <- small_cv(lambda = NULL, nlambda = 20L)
   best <- which.min(cv$cvm)
