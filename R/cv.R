@@ -190,6 +190,7 @@ fold_loglik <- function(task, settings, input) {
   used <- fitted_part(view_input(input, -task$rows), settings)
   held_out <- view_input(input, task$rows)
   held_out$effects <- used$effects
+  held_out <- without_trends(held_out)
   options <- core_options(settings, used, NULL)
   scores <- in_core(core_fit_and_score(as_core_data(used), options, as_core_data(held_out),
                                        task$likelihood, draw_key()))

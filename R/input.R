@@ -13,8 +13,8 @@
 #   design    a row for each sample, and their `coding`: see input-covariates.R
 #   factors   a data frame of those that are factors, for the whole input
 #   effects   once they are estimated: see fit-covariates.R
-# A view is a subset whose blocks are still whole, so that only as_core_data() may read them.
-# It has
+# A view is a subset whose blocks are still whole, so they are read through as_core_data() or
+# copy_view(). It has
 #   view      each sample's row in the blocks
 
 # `nhidden` lets a fit that cannot be held in memory be refused before any pass over the data.
@@ -82,8 +82,8 @@ copy_view <- function(input) {
 as_core_data <- function(input) {
   blocks <- Map(function(x, block) {
     own <- c(list(x = x), block[c("family", "has.offset")])
-    if (is_sparse(x) && !is.null(input$view)) own$x <- take_rows(x, input$view) else
-      own$view <- input$view
+    if (!is_sparse(x)) own$view <- input$view
+    if (is_sparse(x) && !is.null(input$view)) own$x <- take_rows(x, input$view)
     own
   }, input$blocks, input$layout)
   list(blocks = unname(blocks), weights = input$weights, offset = as.double(input$offset),

@@ -1,5 +1,5 @@
-# Scores, reconstructions and draws under covariates. Samples with the same levels share a model
-# without covariates: that of the Gaussian residuals, with the binomial biases shifted.
+# Predictions and draws under covariates. Samples with the same levels share a model without
+# covariates: that of the Gaussian residuals, with the binomial biases shifted.
 
 # The residuals of a sparse block are dense, so they are made this many at a time.
 residual_cells <- 1e7
@@ -22,13 +22,22 @@ covariate_parts <- function(input) {
 
 # The input without covariates, and with their part taken from its Gaussian blocks, now dense.
 residual_input <- function(input) {
+  input <- without_trends(input, names(input$blocks))
+  input[c("design", "effects")] <- NULL
+  input
+}
+
+# Takes the covariates' part from the Gaussian ones among `blocks`, and leaves them no effects. The
+# core would do that anew for each model, as it must for a block that is to stay sparse.
+without_trends <- function(input, blocks = names(Filter(Negate(is_sparse), input$blocks))) {
   columns <- block_columns(input$features)
-  for (block in names(input$blocks)) {
-    if (input$layout[[block]]$family != "gaussian") next
+  for (block in blocks) {
+    if (is.null(input$effects) || input$layout[[block]]$family != "gaussian") next
+    input <- copy_view(input)
     shifts <- covariate_shifts(input, columns[[block]])
     input$blocks[[block]] <- as.matrix(input$blocks[[block]]) - shifts
+    input$effects[columns[[block]], ] <- 0
   }
-  input[c("design", "effects")] <- NULL
   input
 }
 

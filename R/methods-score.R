@@ -15,8 +15,8 @@ score_loglik <- function(fit, models, input, likelihood = "auto") {
   # With few units the whole takes a moment.
   is_long <- interactive() && length(models) > 1L && isFALSE(fit$enumerated) && fit$nhidden > 15L
   scores <- with_bar(is_long, function(show) {
-    in_core(core_loglik(models, as_core_data(input), fit$settings$cardinality, likelihood,
-                        draw_key(), default_threads(), show))
+    in_core(core_loglik(models, as_core_data(without_trends(input)), fit$settings$cardinality,
+                        likelihood, draw_key(), default_threads(), show))
   })
   if (all(is.na(scores$ess))) restore_random_state(state)
   scores
