@@ -46,8 +46,9 @@ Score Scorer::score(Model model, const Hidden& hidden,
       fitted.model.visible_bias = biases + visible_.stratum_shifts.row(stratum).transpose();
     const Vector offsets =
         tabulate(length(samples), [&](Index at) { return data_.offset_of(samples[at]); });
-    const auto [values, own] = log_partition(fitted, offsets, likelihood, random_, workers_);
-    for (Index at = 0; at < length(samples); ++at) score.loglik[samples[at]] -= values[at];
+    const LogPartitions found = log_partition(fitted, offsets, likelihood, random_, workers_);
+    for (Index at = 0; at < length(samples); ++at) score.loglik[samples[at]] -= found.values[at];
+    const LogPartition& own = found.worst;
     score.worst = {0, std::max(score.worst.standard_error, own.standard_error),
                    std::fmin(score.worst.effective_size, own.effective_size),
                    score.worst.is_reliable && own.is_reliable};
