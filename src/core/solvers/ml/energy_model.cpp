@@ -13,9 +13,8 @@ constexpr double kTypicalLeverage = 1.0 / 64;
 // A rising state is first stopped at the chance of this many samples, and one that is this much
 // less likely still is left out of the curvature.
 constexpr double kWallCount = 0.3;
-constexpr double kNegligibleShare = 1e-3;
+constexpr double kNegligibleShare = 1e-2;
 constexpr int kMostExpansions = 20;
-constexpr Index kStatesAtOnce = 256;
 
 // Zero in the states that are not allowed.
 Matrix difference(const Matrix& table, const Matrix& other) {
@@ -45,18 +44,19 @@ EnergyModel::EnergyModel(const Objective& objective, const StateGrid& states, co
     const Matrix log_chances = assumed[at].array() - log_sum_exp(assumed[at]);
     const Vector own = terms_.sums(states, burden, exponential(log_chances));
     means += problem.offsets.weights[at] * own;
-    nodes_.push_back({problem.offsets.weights[at], std::move(burden), log_chances, own,
-                      states.zeros(), log_chances});
+    nodes_.push_back(
+        {problem.offsets.weights[at], std::move(burden), log_chances, own, {}, log_chances});
   }
   for (const bool is_rare : {false, true}) {
     if (terms_.has(is_rare)) regressions_[is_rare ? 1 : 0] = terms_.regression(is_rare, means);
   }
   measure(0 * means, energies);
+  expand();
 }
 
 std::vector<Matrix> EnergyModel::levels() const {
   std::vector<Matrix> tables;
-  for (const Node& node : nodes_) tables.push_back(node.levels);
+  for (const Node& node : nodes_) tables.push_back(node.aims);
   return tables;
 }
 
@@ -64,7 +64,7 @@ double EnergyModel::shift() const {
   return sum_of(length(nodes_), [&](Index at) {
     const Node& node = nodes_[at];
     return node.share *
-           inner_product(exponential(node.levels), difference(node.levels, node.log_chances));
+           inner_product(exponential(node.aims), difference(node.aims, node.log_chances));
   });
 }
 
@@ -119,40 +119,43 @@ double EnergyModel::cost(const Vector& terms) const {
   });
 }
 
-void EnergyModel::expand(const Node& node, Expansion& total) const {
-  const double least = kNegligibleShare * wall_;
-  const Matrix chances =
-      mapped(exponential(node.levels), [&](double chance) { return chance > least ? chance : 0; });
-  const double mass = chances.sum();
-  const Vector means = terms_.sums(states_, node.burden, chances) / mass;
-  total.slopes += node.share * (means - node.means);
-  const Indices likely = which(chances.size(), [&](Index state) { return chances(state) > 0; });
-  for (Index first = 0; first < length(likely); first += kStatesAtOnce) {
-    const Indices some = slice(likely, first, std::min(kStatesAtOnce, length(likely) - first));
-    const Vector roots =
-        tabulate(length(some), [&](Index at) { return std::sqrt(node.share * chances(some[at])); });
-    const Vector gaps = tabulate(length(some), [&](Index at) {
-      const Index state = some[at];
-      return roots[at] * (node.log_chances(state) + node.remainder(state) - node.levels(state));
+void EnergyModel::expand() {
+  curvature_ = Matrix::Zero(terms_.size(), terms_.size());
+  for (Node& node : nodes_) {
+    node.levels = node.aims;
+    const Matrix chances = exponential(node.levels);
+    node.center = terms_.sums(states_, node.burden, chances) / chances.sum();
+    node.weights = mapped(chances, [&](double chance) {
+      return chance > kNegligibleShare * wall_ ? node.share * chance : 0;
     });
-    const Matrix values =
-        scale_columns(shift_rows(terms_.values(states_, node.burden, some), -means), roots);
-    add_times_t(values, values, total.curvature);
-    add_times(values, gaps, total.slopes);
+    terms_.add_covariance(states_, node.burden, node.weights, node.center, curvature_);
   }
 }
 
-// Newton's method on an exponential overshoots by far, so a rising state moves only to where it has
+// Of the expansion, where the terms are zero.
+Vector EnergyModel::slopes() const {
+  Vector total = Vector::Zero(terms_.size());
+  for (const Node& node : nodes_) {
+    const Matrix pulls =
+        node.weights.cwiseProduct(difference(node.log_chances, node.levels) + node.remainder);
+    total += terms_.sums(states_, node.burden, pulls) + (node.share - pulls.sum()) * node.center -
+             node.share * node.means;
+  }
+  return total;
+}
+
+// Newton's method on an exponential overshoots by far, so a rising state goes only to where it has
 // the chance that the expansion gave it. Returns how far the expansion was out.
-double EnergyModel::move_levels(const Vector& terms, Node& node) const {
-  Matrix aims = moved_log_chances(node, terms);
+double EnergyModel::aim_at(const Vector& terms, Node& node) const {
+  Matrix& aims = node.aims;
+  aims = moved_log_chances(node, terms);
   const Matrix chances = exponential(node.levels);
   aims.array() -= (inner_product(chances, difference(aims, node.levels)) - 1) / chances.sum() + 1;
   const double error = exponential(aims).sum() - 1;
   const double log_wall = std::log(wall_);
   for (Index state = 0; state < aims.size(); ++state) {
     const double base = std::max(node.levels(state), log_wall);
-    node.levels(state) = aims(state) > base ? base + std::log1p(aims(state) - base) : aims(state);
+    if (aims(state) > base) aims(state) = base + std::log1p(aims(state) - base);
   }
   return node.share * error;
 }
@@ -162,16 +165,16 @@ Equilibrium EnergyModel::balance(const TermMove& move, double tolerance) {
   const Matrix across = root_.transpose();
   Vector whitened;
   Vector terms;
-  double error = kInfinity;
-  for (int round = 0; round < kMostExpansions && !(error < tolerance); ++round) {
-    Expansion total{Matrix::Zero(terms_.size(), terms_.size()), Vector::Zero(terms_.size())};
-    for (const Node& node : nodes_) expand(node, total);
-    Matrix system = times(across, times(total.curvature, root_));
+  for (int round = 0;; ++round) {
+    Matrix system = times(across, times(curvature_, root_));
     system.diagonal().array() += 1;
-    const Vector imbalance = move.forces - total.slopes - times(total.curvature, move.terms);
+    const Vector imbalance = move.forces - slopes() - times(curvature_, move.terms);
     whitened = solve_symmetric(system, times(across, imbalance));
     terms = move.terms + times(root_, whitened);
-    error = sum_of(length(nodes_), [&](Index at) { return move_levels(terms, nodes_[at]); });
+    const double error =
+        sum_of(length(nodes_), [&](Index at) { return aim_at(terms, nodes_[at]); });
+    if (!(error > tolerance) || round == kMostExpansions) break;
+    expand();
   }
   return {{move.forces - times(whitener_, whitened), terms},
           cost(move.terms) - cost(terms) + move.forces.dot(terms - move.terms) -

@@ -55,26 +55,29 @@ class EnergyModel {
   struct Node {
     double share;
     Matrix burden;
-    Matrix log_chances;
-    Vector means;  // of the terms
+    Matrix log_chances;  // those assumed
+    Vector means;        // of the terms under those
     Matrix remainder;
-    Matrix levels;  // the log chances about which the exponential is expanded
-  };
-  struct Expansion {
-    Matrix curvature;
-    Vector slopes;  // where the terms are zero
+    Matrix aims;  // the log chances at the last balance
+    // The exponential is expanded about these log chances, under which the terms have this center.
+    // The least likely states are left out of its second order, and have no weight.
+    Matrix levels{};
+    Vector center{};
+    Matrix weights{};
   };
 
   Matrix moved_log_chances(const Node& node, const Vector& terms) const;
   double cost(const Vector& terms) const;
-  void expand(const Node& node, Expansion& total) const;
-  double move_levels(const Vector& terms, Node& node) const;
+  void expand();
+  Vector slopes() const;
+  double aim_at(const Vector& terms, Node& node) const;
 
   const StateGrid& states_;
   EnergyTerms terms_;
   double wall_;
   std::vector<Node> nodes_;
   std::array<Matrix, 2> regressions_;
+  Matrix curvature_;  // of the expansion
   // The compliance is root * root', and whitener is the inverse of root'.
   Matrix root_;
   Matrix whitener_;

@@ -11,27 +11,14 @@ constexpr double kLeastChance = 1e-9;
 // An unlikely state adds no curvature, yet a step can raise it by hundreds of nats. It is a wall,
 // met where it has the chance of this many samples, and weighs that over its distance in nats.
 constexpr double kWallSamples = 5;
-constexpr Index kCachedStates = 256;
 
-// Adds the terms' covariance at one offset, which `share` of the samples have.
-void add_covariance(const EnergyTerms& terms, const StateGrid& states, const Matrix& burden,
-                    const Matrix& log_chances, double share, double samples, Matrix& covariance) {
-  const double wall = kWallSamples / std::max(samples, static_cast<double>(states.size()));
-  const Matrix weights = mapped(log_chances, [&](double log_chance) {
+Matrix chances_and_walls(const Matrix& log_chances, double share, double samples) {
+  const double wall = kWallSamples / std::max(samples, static_cast<double>(log_chances.size()));
+  return mapped(log_chances, [&](double log_chance) {
     const double distance = 1 + std::max(std::log(wall) - log_chance, 0.0);
     const double weight = share * (std::exp(log_chance) + wall / distance);
     return weight > kLeastChance ? weight : 0;
   });
-  const Indices kept = which(weights.size(), [&](Index state) { return weights(state) > 0; });
-  for (Index first = 0; first < length(kept); first += kCachedStates) {
-    const Indices some = slice(kept, first, std::min(kCachedStates, length(kept) - first));
-    const Matrix values = scale_columns(
-        terms.values(states, burden, some),
-        tabulate(length(some), [&](Index at) { return std::sqrt(weights(some[at])); }));
-    add_times_t(values, values, covariance);
-  }
-  const Vector sums = terms.sums(states, burden, weights);
-  add_times_t(sums / -(weights.sum() + kTiny), sums, covariance);
 }
 
 }  // namespace
@@ -59,8 +46,10 @@ std::optional<CouplingCurvature> Centering::coupling_curvature(const StateGrid& 
         mapped(burden, [&, factor = std::exp(gain * problem.offsets.nodes[node])](double own) {
           return std::min(factor * own, static_cast<double>(rare.size()));
         });
-    add_covariance(terms, states, shifted, log_chances, share, problem.data.total_weight(),
-                   covariance);
+    const Matrix weights = chances_and_walls(log_chances, share, problem.data.total_weight());
+    terms.add_covariance(states, shifted, weights,
+                         terms.sums(states, shifted, weights) / (weights.sum() + kTiny),
+                         covariance);
     if (are_rare) means += share * terms.sums(states, shifted, exponential(log_chances));
   }
   // A linear unit is nearly independent of the others, and its own mean and variance are held.

@@ -7,6 +7,7 @@ namespace {
 constexpr double kRareMean = 0.2;
 constexpr double kTermRidge = 1e-7;
 constexpr double kLeastMoment = 1e-9;
+constexpr Index kCachedStates = 256;
 
 // Of each kind there are the entries of x, and then the pairs of units.
 Index count_terms(Index units) { return units + 1 + units * (units - 1) / 2; }
@@ -63,23 +64,6 @@ Matrix EnergyTerms::extended(const StateGrid& states, const Indices& entries) co
   return xs;
 }
 
-Matrix EnergyTerms::values(const StateGrid& states, const Matrix& burden,
-                           const Indices& entries) const {
-  const Matrix xs = extended(states, entries);
-  Matrix result(size_, xs.cols());
-  Vector products(count_terms(units_));
-  for (Index at = 0; at < xs.cols(); ++at) {
-    const double* x = &xs(0, at);
-    double* next = std::copy_n(x, units_ + 1, products.data());
-    for (Index a = 1; a < units_; ++a) {
-      for (Index b = 0; b < a; ++b) *next++ = x[a] * x[b];
-    }
-    result.col(at).head(common_begin_) = burden(entries[at]) * products.head(common_begin_);
-    result.col(at).tail(size_ - common_begin_) = products.head(size_ - common_begin_);
-  }
-  return result;
-}
-
 Matrix EnergyTerms::table(const StateGrid& states, const Matrix& burden,
                           const Vector& coefficients) const {
   const auto of_kind = [&](bool is_rare) {
@@ -109,6 +93,30 @@ Vector EnergyTerms::sums(const StateGrid& states, const Matrix& burden,
   Vector result = of_kind(false, states.moments(weights));
   if (has(true)) result += of_kind(true, states.moments(burden.cwiseProduct(weights)));
   return result;
+}
+
+void EnergyTerms::add_covariance(const StateGrid& states, const Matrix& burden,
+                                 const Matrix& weights, const Vector& center, Matrix& total) const {
+  const Indices kept = which(weights.size(), [&](Index state) { return weights(state) > 0; });
+  Vector products(count_terms(units_));
+  const Index common = size_ - common_begin_;
+  for (Index first = 0; first < length(kept); first += kCachedStates) {
+    const Indices some = slice(kept, first, std::min(kCachedStates, length(kept) - first));
+    const Matrix xs = extended(states, some);
+    Matrix values(size_, xs.cols());
+    for (Index at = 0; at < xs.cols(); ++at) {
+      const double* x = &xs(0, at);
+      double* next = std::copy_n(x, units_ + 1, products.data());
+      for (Index a = 1; a < units_; ++a) {
+        for (Index b = 0; b < a; ++b) *next++ = x[a] * x[b];
+      }
+      const double root = std::sqrt(weights(some[at]));
+      values.col(at).head(common_begin_) = root * burden(some[at]) * products.head(common_begin_) -
+                                           root * center.head(common_begin_);
+      values.col(at).tail(common) = root * products.head(common) - root * center.tail(common);
+    }
+    add_times_t(values, values, total);
+  }
 }
 
 Matrix EnergyTerms::regression(bool is_rare, const Vector& means) const {

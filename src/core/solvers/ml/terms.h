@@ -27,12 +27,14 @@ class EnergyTerms {
   Vector gather(bool is_rare, const Matrix& form) const;
   Matrix spread(bool is_rare, const Vector& entries) const;
 
-  // Of some states, a column each: x, with linear units at zero, and the terms.
+  // A column of x for each of some states, with linear units at zero.
   Matrix extended(const StateGrid& states, const Indices& entries) const;
-  Matrix values(const StateGrid& states, const Matrix& burden, const Indices& entries) const;
   // A combination of the terms in each state, and its transpose: their weighted sums.
   Matrix table(const StateGrid& states, const Matrix& burden, const Vector& coefficients) const;
   Vector sums(const StateGrid& states, const Matrix& burden, const Matrix& weights) const;
+  // Adds their weighted products about a center. States of no weight cost nothing.
+  void add_covariance(const StateGrid& states, const Matrix& burden, const Matrix& weights,
+                      const Vector& center, Matrix& total) const;
 
   // Takes a feature's expected v x to its l, given the terms' means.
   Matrix regression(bool is_rare, const Vector& means) const;
