@@ -160,7 +160,9 @@ Rcpp::List core_fit_and_score(const Rcpp::List& data, const Rcpp::List& options,
   const glue::Options given(options);
   Workers workers = glue::make_workers(static_cast<int>(given.count("threads")));
   Prepared prepared = glue::as_prepared(data, given, workers);
-  const PathSettings settings = glue::as_path_settings(given, prepared);
+  PathSettings settings = glue::as_path_settings(given, prepared);
+  // They change a likelihood only through the prior on the biases of non-Gaussian features.
+  settings.fixes_identities = !prepared.problem.visible.all.non_gaussian.empty();
   const glue::Samples others = glue::as_samples(held_out);
   glue::require(others.visible().families == prepared.problem.visible.families,
                 "the held-out samples must have the features of the others");

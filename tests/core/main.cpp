@@ -7,5 +7,6 @@
 #include "test_draws.h"
 #include "test_inference.h"
 #include "test_layers.h"
+#include "test_newton.h"
 #include "test_solvers.h"
 #include "test_support.h"

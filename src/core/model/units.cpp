@@ -41,12 +41,24 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
   if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
   Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
   workers.for_ranges(data.features(), kScoreGrain, [&](Range part) {
+    // The features of a missing block lack the same rows.
+    const std::vector<int>* summed = nullptr;
+    Vector sums(weighted.rows());
     for (Index feature = part.begin; feature < part.end(); ++feature) {
       for (Index node = 0; node < node_sums.cols(); ++node) {
         scores.col(feature) -= problem.at_node(null, node).mean(feature, 0) * node_sums.col(node);
       }
-      for (const int row : data.missing_rows(feature)) {
-        scores.col(feature) += problem.at_sample(null, row).mean(feature, 0) * weighted.col(row);
+      const std::vector<int>& rows = data.missing_rows(feature);
+      if (!data.has_one_partition()) {
+        for (const int row : rows)
+          scores.col(feature) += problem.at_sample(null, row).mean(feature, 0) * weighted.col(row);
+      } else if (!rows.empty()) {
+        if (summed == nullptr || rows != *summed) {
+          sums.setZero();
+          for (const int row : rows) sums += weighted.col(row);
+          summed = &rows;
+        }
+        scores.col(feature) += problem.at_node(null, 0).mean(feature, 0) * sums;
       }
     }
   });

@@ -24,6 +24,7 @@ struct PathSettings {
   double most_features = kInfinity;
   bool relaxes = false;
   bool starts_at_random = false;
+  bool fixes_identities = true;  // the order of the units, and which state is "on"
   std::optional<WarmStart> start;
 };
 

@@ -197,7 +197,8 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
     progress(++done / static_cast<double>(length(lambdas) * (settings.relaxes ? 2 : 1)));
   };
   Path path{walk_both_ways(fitter, settings, anchor, lambdas, random, step), method};
-  if (!settings.start) fix_identities(fitter, random.stream(5), path.points);
+  if (!settings.start && settings.fixes_identities)
+    fix_identities(fitter, random.stream(5), path.points);
   for (PathPoint& point : path.points) {
     if (!settings.relaxes) break;
     Model model = point.model.expand();

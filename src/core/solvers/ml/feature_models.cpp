@@ -326,10 +326,13 @@ Model FeatureModels::model(double share) const {
     for (Index at = 0; at < length(tile.features); ++at) {
       const Index i = tile.features[at];
       for (Index unit = 0; unit < units_; ++unit) {
+        // Single precision would leave a weight just short of its limit.
+        const float found = tile.solution(at, unit);
+        const double aim = found <= tile.limits(at, 0)   ? penalty_.lower[i]
+                           : found >= tile.limits(at, 1) ? penalty_.upper[i]
+                                                         : found;
         double& weight = model.weights(unit, i);
-        weight = std::min(
-            std::max((1 - share) * weight + share * tile.solution(at, unit), penalty_.lower[i]),
-            penalty_.upper[i]);
+        weight = share == 1 ? aim : weight + share * (aim - weight);
       }
       const double bias = model.visible_bias[i] / model.variance[i] +
                           share * (tile.solution(at, units_) - tile.origin(at, units_));
