@@ -107,31 +107,34 @@ struct Cohort {
 TEST_CASE("the terms' tables, sums and products are those of each state") {
   Random random(32);
   Workers workers(1);
-  const Hidden hidden = make_hidden_layer(3, 0, 3);
+  const Hidden hidden = make_hidden_layer(8, 0, 8);
   const EnergyTerms terms(Cohort(4, 0, hidden, random, workers).prepared.problem);
   const StateGrid states = hidden->all_states();
-  const Matrix burden = normals(4, 2, random).cwiseAbs();
-  const Matrix weights = normals(4, 2, random).cwiseAbs();
-  Matrix values(terms.size(), 8);
-  REQUIRE(terms.size() == 14);
-  for (Index state = 0; state < 8; ++state) {
-    Vector x = Vector::Ones(4);
-    x.head(3) = every_state(3, 0, 3)[state];
-    for (Index pair = 0; pair < 16; ++pair) {
-      values(terms.index(false, pair / 4, pair % 4), state) = x[pair / 4] * x[pair % 4];
-      values(terms.index(true, pair / 4, pair % 4), state) =
-          burden(state) * x[pair / 4] * x[pair % 4];
+  const Matrix burden = normals(16, 16, random).cwiseAbs();
+  const Matrix weights = normals(16, 16, random).cwiseMax(0);
+  const Index size = 2 * (9 + 28);
+  REQUIRE(terms.size() == size);
+  Matrix values(size, 256);
+  Index state = 0;
+  for (const Vector& units : every_state(8, 0, 8)) {
+    Vector x = Vector::Ones(9);
+    x.head(8) = units;
+    for (Index pair = 0; pair < 81; ++pair) {
+      const double both = x[pair / 9] * x[pair % 9];
+      values(terms.index(false, pair / 9, pair % 9), state) = both;
+      values(terms.index(true, pair / 9, pair % 9), state) = burden(state) * both;
     }
+    ++state;
   }
-  const Vector given = normals(14, 1, random);
-  const Vector flat = Vector::Map(weights.data(), 8);
+  const Vector given = normals(size, 1, random);
+  const Vector flat = Vector::Map(weights.data(), 256);
   const Matrix table = terms.table(states, burden, given);
-  REQUIRE(distance(Vector::Map(table.data(), 8), product(values.transpose(), given)) < 1e-12);
-  REQUIRE(distance(terms.sums(states, burden, weights), product(values, flat)) < 1e-12);
-  Matrix covariance = Matrix::Zero(14, 14);
+  REQUIRE(distance(Vector::Map(table.data(), 256), product(values.transpose(), given)) < 1e-10);
+  REQUIRE(distance(terms.sums(states, burden, weights), product(values, flat)) < 1e-10);
+  Matrix covariance = Matrix::Zero(size, size);
   terms.add_covariance(states, burden, weights, given, covariance);
   values.colwise() -= given;
-  REQUIRE(distance(covariance, product(values * flat.asDiagonal(), values.transpose())) < 1e-12);
+  REQUIRE(distance(covariance, product(values * flat.asDiagonal(), values.transpose())) < 1e-10);
 }
 
 TEST_CASE("the compliance is how far the features' terms give way to forces") {

@@ -7,7 +7,8 @@ namespace {
 constexpr double kRareMean = 0.2;
 constexpr double kTermRidge = 1e-7;
 constexpr double kLeastMoment = 1e-9;
-constexpr Index kCachedStates = 256;
+constexpr Index kCachedStates = 128;
+constexpr Index kTermsAtOnce = 24;
 
 // Of each kind there are the entries of x, and then the pairs of units.
 Index count_terms(Index units) { return units + 1 + units * (units - 1) / 2; }
@@ -115,7 +116,15 @@ void EnergyTerms::add_covariance(const StateGrid& states, const Matrix& burden,
                                            root * center.head(common_begin_);
       values.col(at).tail(common) = root * products.head(common) - root * center.tail(common);
     }
-    add_times_t(values, values, total);
+    // Only the lower triangle is needed.
+    for (Index left = 0; left < size_; left += kTermsAtOnce) {
+      const Index width = std::min(kTermsAtOnce, size_ - left);
+      add_times_t(values.bottomRows(size_ - left), values.middleRows(left, width),
+                  total.block(left, left, size_ - left, width));
+    }
+  }
+  for (Index column = 0; column < size_; ++column) {
+    for (Index row = 0; row < column; ++row) total(row, column) = total(column, row);
   }
 }
 

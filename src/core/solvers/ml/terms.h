@@ -32,7 +32,8 @@ class EnergyTerms {
   // A combination of the terms in each state, and its transpose: their weighted sums.
   Matrix table(const StateGrid& states, const Matrix& burden, const Vector& coefficients) const;
   Vector sums(const StateGrid& states, const Matrix& burden, const Matrix& weights) const;
-  // Adds their weighted products about a center. States of no weight cost nothing.
+  // Adds their weighted products about a center to a symmetric matrix. States of no weight cost
+  // nothing.
   void add_covariance(const StateGrid& states, const Matrix& burden, const Matrix& weights,
                       const Vector& center, Matrix& total) const;
 
