@@ -49,9 +49,9 @@ deepnet_row <- function(x, ours) {
 }
 
 # `ours` is called for binary and for linear units. The peer gets the rows that have a label.
-path_rows <- function(work, name, x, label, ours, peer) {
+path_rows <- function(work, name, x, label, ours, peer, times = rounds) {
   known <- !is.na(label)
-  runs <- replicate(rounds, simplify2array(lapply(list(
+  runs <- replicate(times, simplify2array(lapply(list(
     binary = measure_afresh(ours, x, FALSE),
     linear = measure_afresh(ours, x, TRUE),
     peer = measure_afresh(peer, x[known, ], droplevels(label[known]), packages = "glmnet")
@@ -93,7 +93,9 @@ epoch_row("A CD-1 epoch, pancan_mut, sparse", mutations, sized(5L, 30L), 1L, 10)
 gbm <- cohort("gbm_rsem")
 path_rows("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
           function(x, linear) suppressWarnings(rbmnet(x, linear = linear)),
-          function(x, y) glmnet::glmnet(x, y, family = "multinomial"))
+          function(x, y) glmnet::glmnet(x, y, family = "multinomial"),
+          # A run of a second varies by more than the lead over the target.
+          times = sized(15L, 1L))
 path_rows("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
           function(x, linear) suppressWarnings(cv.rbmnet(x, linear = linear)),
           function(x, y) {
