@@ -11,7 +11,8 @@ RBMNET_KERNEL void sweep_pivot(const Grams grams, Index pivot, const float* is_t
   for (Index first = 0; first < grams.features; first += kLanes<float>) {
     Floats column[kLargestGram];
     for (Index a = 0; a < grams.size; ++a) column[a] = load(gram_entry(grams, a, pivot, first));
-    const Floats inverse = load(is_taken + first) / max(column[pivot], splat(kLeastPivot));
+    const Floats inverse = load(is_taken + first) /
+                           max(load(gram_entry(grams, pivot, pivot, first)), splat(kLeastPivot));
     float* entry = grams.entries + first;
     for (Index a = 0; a < grams.size; ++a) {
       const Floats factor = column[a] * inverse;
