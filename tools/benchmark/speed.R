@@ -95,7 +95,7 @@ path_rows("The default path, gbm_rsem", "glmnet", trimmed(gbm$x), gbm$label,
           function(x, linear) suppressWarnings(rbmnet(x, linear = linear)),
           function(x, y) glmnet::glmnet(x, y, family = "multinomial"),
           # A run of a second varies by more than the lead over the target.
-          times = sized(15L, 1L))
+          times = sized(7L, 1L))
 path_rows("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
           function(x, linear) suppressWarnings(cv.rbmnet(x, linear = linear)),
           function(x, y) {
