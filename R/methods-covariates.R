@@ -41,9 +41,8 @@ without_trends <- function(input, blocks = names(Filter(Negate(is_sparse), input
   input
 }
 
-# `work(models, input)` gives a list, whose entries named in `by_sample` have a row for each sample.
-# Each other entry is that of the part with the largest Monte Carlo error.
-over_covariate_parts <- function(models, input, by_sample, work) {
+# `work(models, input)` gives a list of matrices, each with a row for each sample.
+over_covariate_parts <- function(models, input, work) {
   if (is.null(input$effects)) {
     return(work(models, input))
   }
@@ -55,16 +54,12 @@ over_covariate_parts <- function(models, input, by_sample, work) {
       replace(model, "visible.bias", list(model$visible.bias + shift))
     }), residual_input(subset_input(input, rows)))
   })
-  result <- results[[which.max(vapply(results, function(own) max(own[["se"]], 0), 1))]]
-  for (name in by_sample) {
-    values <- do.call(rbind, lapply(results, function(own) cbind(own[[name]])))
-    result[[name]] <- values[order(unlist(parts)), , drop = !is.matrix(result[[name]])]
-  }
-  result
+  stacked <- do.call(Map, c(list(rbind), unname(results)))
+  lapply(stacked, function(values) values[order(unlist(parts)), , drop = FALSE])
 }
 
 adjusted_entry_losses <- function(fit, models, input) {
-  over_covariate_parts(models, input, c("deviance", "mse"), function(models, part) {
+  over_covariate_parts(models, input, function(models, part) {
     score_hidden_entries(fit, models, part)
   })
 }

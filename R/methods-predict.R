@@ -170,7 +170,7 @@ predict_visible <- function(chosen, input) {
   fit <- chosen$fit
   check_memory(24 * length(input$rows) * nrow(fit$features), "This reconstruction",
                "Reconstruct fewer samples at a time.")
-  result <- over_covariate_parts(chosen$models, input, "means", function(models, part) {
+  result <- over_covariate_parts(chosen$models, input, function(models, part) {
     hidden <- infer_hidden(fit, models[[1L]], part)$response
     list(means = reconstruct_visible(fit, models[[1L]], hidden, part$offset))
   })

@@ -44,7 +44,7 @@ simulate.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ..., hidden
     in_core(core_simulate(models[[1L]], core_layout(fit), part$offset, fit$settings$cardinality,
                           clamp, draw_key(), default_threads()))
   }
-  draws <- over_covariate_parts(chosen$models, input, c("visible", "hidden"), draw)
+  draws <- over_covariate_parts(chosen$models, input, draw)
   colnames(draws$hidden) <- unit_names(fit)
   structure(add_gaussian_shifts(draws$visible, input), dimnames = list(NULL, fit$features$label),
             hidden = draws$hidden)
