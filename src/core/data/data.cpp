@@ -54,12 +54,16 @@ void Data::find_missing_cells(Index block) {
   if (std::none_of(columns.values, columns.values + count, is_missing)) return;
 
   missing_.resize(features());
+  std::shared_ptr<const std::vector<int>> last;
   for (Index feature = range.begin; feature < range.end(); ++feature) {
     const StoredColumn cells = stored(feature);
+    std::vector<int> rows;
     for (Index at = 0; at < cells.size; ++at) {
-      if (is_missing(cells.values[at]))
-        missing_[feature].push_back(static_cast<int>(cells.row(at)));
+      if (is_missing(cells.values[at])) rows.push_back(static_cast<int>(cells.row(at)));
     }
+    if (rows.empty()) continue;
+    if (!last || *last != rows) last = std::make_shared<const std::vector<int>>(std::move(rows));
+    missing_[feature] = last;
   }
   if (!columns.is_sparse()) return;
   const auto values = std::make_shared<std::vector<double>>(columns.values, columns.values + count);
@@ -70,15 +74,17 @@ void Data::find_missing_cells(Index block) {
 
 bool Data::is_mostly_zero(Index block) const {
   const Range range = blocks_[block].features;
+  const double most =
+      std::min<double>(kMostSparseDensity * static_cast<double>(range.size * samples()),
+                       std::numeric_limits<int>::max());
   Index cells = 0;
   for (Index feature = range.begin; feature < range.end(); ++feature) {
     const StoredColumn column = stored(feature);
     cells += column.size - std::count(column.values, column.values + column.size, 0.0);
     if (columns_[block].is_sparse()) cells += length(missing_rows(feature));
+    if (static_cast<double>(cells) > most) return false;
   }
-  return static_cast<double>(cells) <=
-             kMostSparseDensity * static_cast<double>(range.size * samples()) &&
-         cells <= std::numeric_limits<int>::max();
+  return true;
 }
 
 void Data::compress(Index block) {
@@ -122,7 +128,7 @@ void Data::cut_panels() {
 
 const std::vector<int>& Data::missing_rows(Index feature) const {
   static const std::vector<int> none;
-  return has_missing() ? missing_[feature] : none;
+  return has_missing() && missing_[feature] ? *missing_[feature] : none;
 }
 
 void Data::standardize(Vector center, Vector scale) {

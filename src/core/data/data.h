@@ -78,6 +78,10 @@ class Data {
   bool has_missing() const { return !missing_.empty(); }
   // The samples that lack a feature, in increasing order.
   const std::vector<int>& missing_rows(Index feature) const;
+  // Whether two features are complete, or in one run of a block that lacks the same samples.
+  bool are_missing_together(Index feature, Index other) const {
+    return !has_missing() || missing_[feature] == missing_[other];
+  }
 
   // Zero and one until standardize() is called.
   const Vector& center() const { return center_; }
@@ -167,7 +171,7 @@ class Data {
   double total_weight_ = 0;
   Vector offset_;
   Covariates covariates_;
-  std::vector<std::vector<int>> missing_;
+  std::vector<std::shared_ptr<const std::vector<int>>> missing_;  // null for a complete feature
   Vector center_;
   Vector scale_;
 };

@@ -20,11 +20,11 @@ void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* 
 }
 
 void scale_loadings(const LassoChange& change, float* weights) {
-  RBMNET_DISPATCH_WIDE(true, scale_column)(change, weights);
+  RBMNET_DISPATCH_WIDE(true, scale_columns)(change, weights);
 }
 
 ChangeSums measure_change(const LassoChange& change, float* squares, float* is_nonzero) {
-  return RBMNET_DISPATCH_WIDE(true, measure_column)(change, squares, is_nonzero);
+  return RBMNET_DISPATCH_WIDE(true, measure_columns)(change, squares, is_nonzero);
 }
 
 }  // namespace rbmnet

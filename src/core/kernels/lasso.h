@@ -26,6 +26,9 @@ struct LassoBatch {
   LassoArray<T> l2;
   LassoArray<T> lower;
   LassoArray<T> upper;
+  // Tables of the solution's size that are needed next, or null. A sweep fetches one into the
+  // cache.
+  const T* ahead[2]{};
 };
 
 // Sweeps of coordinate descent, from the solution given.
@@ -36,15 +39,17 @@ void descend_coordinates(const LassoBatch<T>& batch, int sweeps, T* solution);
 void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* losses,
                   float* squares);
 
-// One unit's loadings before and after a step, and each feature's precision.
+// The loadings before and after a step, each feature's precision and each unit's variance.
 struct LassoChange {
   Index features;
+  Index units;
   const float* before;
   const float* after;
   const float* precision;
+  const float* variances;
 };
 
-// Of the squared changes, each times its precision.
+// Of the squared changes, each times its precision and variance.
 struct ChangeSums {
   double largest;
   double total;

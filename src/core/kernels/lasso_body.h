@@ -19,7 +19,8 @@ RBMNET_INLINE void subtract_units(const T* solution, Index stride, const T* fact
 }
 
 template <typename T, int Vectors>
-RBMNET_INLINE void update_unit(const LassoBatch<T>& batch, Index first, Index unit, T* solution) {
+RBMNET_INLINE void update_unit(const LassoBatch<T>& batch, Index first, Index unit, const T* ahead,
+                               T* solution) {
   const T* gram = batch.gram + unit * batch.units;
   T* own = solution + first + unit * batch.features;
   Vec<T> pull[Vectors];
@@ -32,6 +33,7 @@ RBMNET_INLINE void update_unit(const LassoBatch<T>& batch, Index first, Index un
   RBMNET_UNROLL
   for (int v = 0; v < Vectors; ++v) {
     const Index row = first + v * kLanes<T>;
+    if (v * kVectorBytes % 64 == 0) __builtin_prefetch(ahead + row + unit * batch.features, 0, 2);
     const Vec<T> free = soft_threshold(pull[v], load_entry(batch.l1, row, unit)) /
                         (gram[unit] + load_entry(batch.l2, row, unit));
     store(own + v * kLanes<T>,
@@ -43,13 +45,14 @@ RBMNET_INLINE void update_unit(const LassoBatch<T>& batch, Index first, Index un
 template <typename T>
 RBMNET_KERNEL void sweep_batch(const LassoBatch<T> batch, int sweeps, T* solution) {
   for (int sweep = 0; sweep < sweeps; ++sweep) {
+    const T* ahead = batch.ahead[sweep % 2] != nullptr ? batch.ahead[sweep % 2] : solution;
     for (Index unit = 0; unit < batch.units; ++unit) {
       Index first = 0;
       for (; first + kWideBand * kLanes<T> <= batch.features; first += kWideBand * kLanes<T>) {
-        update_unit<T, kWideBand>(batch, first, unit, solution);
+        update_unit<T, kWideBand>(batch, first, unit, ahead, solution);
       }
       for (; first < batch.features; first += kNarrowBand * kLanes<T>) {
-        update_unit<T, kNarrowBand>(batch, first, unit, solution);
+        update_unit<T, kNarrowBand>(batch, first, unit, ahead, solution);
       }
     }
   }
@@ -90,26 +93,37 @@ RBMNET_KERNEL void sum_losses(const LassoBatch<float> batch, const float* soluti
   }
 }
 
-RBMNET_KERNEL void scale_column(const LassoChange change, float* weights) {
-  for (Index at = 0; at < change.features; at += kLanes<float>)
-    store(weights + at, load(change.after + at) * load(change.precision + at));
+RBMNET_KERNEL void scale_columns(const LassoChange change, float* weights) {
+  for (Index start = 0; start < change.features * change.units; start += change.features) {
+    for (Index at = 0; at < change.features; at += kLanes<float>)
+      store(weights + start + at, load(change.after + start + at) * load(change.precision + at));
+  }
 }
 
-RBMNET_KERNEL ChangeSums measure_column(const LassoChange change, float* squares,
-                                        float* is_nonzero) {
+RBMNET_KERNEL ChangeSums measure_columns(const LassoChange change, float* squares,
+                                         float* is_nonzero) {
   Floats largest{};
   Floats total{};
   Floats nonzero{};
   for (Index at = 0; at < change.features; at += kLanes<float>) {
-    const Floats loading = load(change.after + at);
     const Floats precision = load(change.precision + at);
-    const Floats step = loading - load(change.before + at);
-    const Floats flag = loading != 0 ? splat(1.0F) : Floats{};
-    largest = max(largest, step * step * precision);
-    total += step * step * precision;
-    nonzero += flag;
-    store(squares + at, loading * loading * precision);
-    store(is_nonzero + at, flag);
+    Floats own_largest{};
+    Floats own_total{};
+    Floats own_nonzero{};
+    for (Index unit = 0, place = at; unit < change.units; ++unit, place += change.features) {
+      const Floats loading = load(change.after + place);
+      const Floats step = loading - load(change.before + place);
+      const Floats size = step * step * change.variances[unit];
+      const Floats flag = loading != 0 ? splat(1.0F) : Floats{};
+      own_largest = max(own_largest, size);
+      own_total += size;
+      own_nonzero += flag;
+      store(squares + place, loading * loading * precision);
+      store(is_nonzero + place, flag);
+    }
+    largest = max(largest, own_largest * precision);
+    total += own_total * precision;
+    nonzero += own_nonzero;
   }
   float most = 0;
   for (Index lane = 0; lane < kLanes<float>; ++lane)

@@ -1,30 +1,33 @@
+template <typename T, int Count>
+RBMNET_INLINE void store_sums(const Vec<T>* vectors, T* sums) {
+  store(sums, sum_lanes_of_each<T, Count>(vectors));
+  if constexpr (Count > kLanes<T>)
+    store_sums<T, Count - kLanes<T>>(vectors + kLanes<T>, sums + kLanes<T>);
+}
+
 // It fetches the right packed columns at `ahead` into the cache meanwhile.
 template <typename T, int Lefts, int Rights>
 RBMNET_INLINE void add_inner_tile(const T* left, const T* right, const T* ahead, Index length,
                                   double* total, Index stride) {
-  Vec<T> sums[Rights][Lefts] = {};
+  Vec<T> parts[Rights * Lefts] = {};
   for (Index at = 0; at < length; at += kLanes<T>) {
-    __builtin_prefetch(ahead + Rights * at);
     Vec<T> held[Rights];
     RBMNET_UNROLL
-    for (int r = 0; r < Rights; ++r) held[r] = load(right + r * length + at);
+    for (int r = 0; r < Rights; ++r) {
+      held[r] = load(right + r * length + at);
+      if (r * kVectorBytes % 64 == 0) __builtin_prefetch(ahead + Rights * at + r * kLanes<T>);
+    }
     RBMNET_UNROLL
     for (int l = 0; l < Lefts; ++l) {
       const Vec<T> passing = in_register(load(left + l * length + at));
       RBMNET_UNROLL
-      for (int r = 0; r < Rights; ++r) sums[r][l] += passing * held[r];
+      for (int r = 0; r < Rights; ++r) parts[r * Lefts + l] += passing * held[r];
     }
   }
-  RBMNET_UNROLL
+  T sums[Rights * Lefts + kLanes<T>];
+  store_sums<T, Rights * Lefts>(parts, sums);
   for (int r = 0; r < Rights; ++r) {
-    double* column = total + r * stride;
-    RBMNET_UNROLL
-    for (int l = 0; l + 1 < Lefts; l += 2) {
-      const auto pair = sum_lanes<T>(sums[r][l], sums[r][l + 1]);
-      column[l] += pair[0];
-      column[l + 1] += pair[1];
-    }
-    if constexpr (Lefts % 2 == 1) column[Lefts - 1] += sum_lanes<T>(sums[r][Lefts - 1]);
+    for (int l = 0; l < Lefts; ++l) total[r * stride + l] += sums[r * Lefts + l];
   }
 }
 
@@ -40,15 +43,17 @@ RBMNET_INLINE void add_inner_column(const Packed<T>& left, const T* right, const
 }
 
 template <typename T>
-RBMNET_KERNEL void add_inner_columns(const Packed<T> left, const Packed<T> right, double* total) {
-  for (Index at = 0; at < right.count; at += 2) {
+RBMNET_KERNEL void add_inner_columns(const Packed<T>& left, const Packed<T>& right, double* total) {
+  constexpr int kRights = kVectorBytes == 64 ? 3 : 2;
+  Index at = 0;
+  for (; at + kRights <= right.count; at += kRights) {
     const T* packed = right.values + at * right.length;
-    const T* ahead = at + 4 <= right.count ? packed + 2 * right.length : packed;
-    if (at + 1 < right.count) {
-      add_inner_column<T, 2>(left, packed, ahead, total + at * left.count);
-    } else {
-      add_inner_column<T, 1>(left, packed, ahead, total + at * left.count);
-    }
+    const T* ahead = right.values + std::min(at + kRights, right.count - kRights) * right.length;
+    add_inner_column<T, kRights>(left, packed, ahead, total + at * left.count);
+  }
+  for (; at < right.count; ++at) {
+    const T* packed = right.values + at * right.length;
+    add_inner_column<T, 1>(left, packed, packed, total + at * left.count);
   }
 }
 

@@ -117,18 +117,23 @@ RBMNET_INLINE T sum_lanes(Vec<T> x) {
   return sums[0] + sums[1];
 }
 
-// sum_lanes() of two vectors, for little more than the cost of one.
-template <typename T>
-RBMNET_INLINE Simd<double>::Short sum_lanes(Vec<T> first, Vec<T> second) {
-  using Short = typename Simd<T>::Short;
-  const Short a = fold<T>(first);
-  const Short b = fold<T>(second);
-  if constexpr (std::is_same_v<T, float>) {
-    Short sums = Short{a[0], b[0], a[1], b[1]} + Short{a[2], b[2], a[3], b[3]};
-    sums += Short{sums[2], sums[3], sums[2], sums[3]};
-    return Simd<double>::Short{sums[0], sums[1]};
+// Adds the lanes that are `Gap` apart. The first vector's sums go to the lower of each two.
+template <int Gap, typename V, int... Lane>
+RBMNET_INLINE V fold_together(V first, V second, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return V{((Lane & Gap) == 0 ? first[Lane] : second[Lane])...} +
+         V{((Lane & Gap) == 0 ? first[Lane ^ Gap] : second[Lane ^ Gap])...};
+}
+
+// Lane i is sum_lanes() of vector i, for a third of the cost. Lanes from `Count` on are of no use.
+template <typename T, int Count, int First = 0, int Gap = 1>
+RBMNET_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
+  if constexpr (Gap == kLanes<T>) {
+    return vectors[First];
   } else {
-    return Short{a[0], b[0]} + Short{a[1], b[1]};
+    constexpr int kSecond = First + Gap < Count ? First + Gap : First;
+    return fold_together<Gap>(sum_lanes_of_each<T, Count, First, 2 * Gap>(vectors),
+                              sum_lanes_of_each<T, Count, kSecond, 2 * Gap>(vectors),
+                              std::make_integer_sequence<int, kLanes<T>>());
   }
 }
 

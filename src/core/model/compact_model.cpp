@@ -1,7 +1,5 @@
 #include "core/model/compact_model.h"
 
-#include <cstring>
-
 namespace rbmnet {
 
 // Zeros fall at random, so no loop has a branch. The spare value is for that.
@@ -12,12 +10,7 @@ CompactModel::CompactModel(const Model& model)
   const double* weights = model.weights.data();
   std::uint8_t* flags = is_nonzero_.data();
   Index count = 0;
-  for (Index at = 0; at < size; ++at) {
-    // Comparing the numbers themselves is slower, for the sake of NaN.
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, weights + at, sizeof bits);
-    count += flags[at] = bits << 1 != 0 ? 1 : 0;
-  }
+  for (Index at = 0; at < size; ++at) count += flags[at] = bits_but_sign(weights[at]) != 0 ? 1 : 0;
   values_.resize(count + 1);
   double* value = values_.data();
   for (Index at = 0; at < size; value += flags[at++]) *value = weights[at];

@@ -16,12 +16,13 @@ Model Model::subset(const Indices& features) const {
 Model Model::given(const Indices& units, const Vector& state) const {
   Matrix held = state.transpose();
   for (const Index unit : units) held(unit) = 0;
-  const Vector inputs = times(held, weights).transpose();
+  Vector biases = visible_bias;
+  if (!held.isZero(0)) biases += variance.cwiseProduct(times(held, weights).transpose());
   Indices linear;
   for (const Index unit : units) {
     if (unit >= binary_units()) linear.push_back(unit - binary_units());
   }
-  return {{pick_rows(weights, units), visible_bias + variance.cwiseProduct(inputs), variance},
+  return {{pick_rows(weights, units), std::move(biases), variance},
           pick(hidden_bias, units),
           pick(precision, linear)};
 }
@@ -51,6 +52,7 @@ Indices Model::features_in_use() const {
 Vector Model::unit_strength(const Vector& variances) const {
   Vector strength = Vector::Zero(units());
   for (Index feature = 0; feature < features(); ++feature) {
+    if (!uses(feature)) continue;
     const double* own = &weights(0, feature);
     for (Index unit = 0; unit < units(); ++unit)
       strength[unit] += variances[feature] * own[unit] * own[unit];
@@ -60,7 +62,12 @@ Vector Model::unit_strength(const Vector& variances) const {
 
 Eigen::Array<bool, Eigen::Dynamic, 1> Model::is_live() const {
   Eigen::Array<bool, Eigen::Dynamic, 1> flags(units());
-  for (Index unit = 0; unit < units(); ++unit) flags[unit] = !weights.row(unit).isZero(0);
+  flags.setConstant(false);
+  for (Index feature = 0, live = 0; feature < features() && live < units(); ++feature) {
+    if (!uses(feature)) continue;
+    for (Index unit = 0; unit < units(); ++unit) flags[unit] |= weights(unit, feature) != 0;
+    live = flags.count();
+  }
   return flags;
 }
 

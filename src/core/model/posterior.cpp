@@ -35,9 +35,7 @@ std::vector<Indices> missing_runs(const Data& data, const Model& model) {
   std::vector<Indices> runs;
   for (Index feature = 0; feature < data.features(); ++feature) {
     if (model.variance[feature] == 0 || data.missing_rows(feature).empty()) continue;
-    if (runs.empty() || runs.back()[0] < data.block_of(feature).features.begin ||
-        data.missing_rows(runs.back()[0]) != data.missing_rows(feature))
-      runs.emplace_back();
+    if (runs.empty() || !data.are_missing_together(runs.back()[0], feature)) runs.emplace_back();
     runs.back().push_back(feature);
   }
   return runs;

@@ -41,8 +41,6 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
   if (node_sums.size() == 0) node_sums = times(weighted, node_weights(problem));
   Matrix scores = data.correlate(weighted, workers, Precision::kSingle);
   workers.for_ranges(data.features(), kScoreGrain, [&](Range part) {
-    // The features of a missing block lack the same rows.
-    const std::vector<int>* summed = nullptr;
     Vector sums(weighted.rows());
     for (Index feature = part.begin; feature < part.end(); ++feature) {
       for (Index node = 0; node < node_sums.cols(); ++node) {
@@ -53,10 +51,9 @@ Matrix entry_scores(const Problem& problem, const Matrix& activations, Matrix no
         for (const int row : rows)
           scores.col(feature) += problem.at_sample(null, row).mean(feature, 0) * weighted.col(row);
       } else if (!rows.empty()) {
-        if (summed == nullptr || rows != *summed) {
+        if (feature == part.begin || !data.are_missing_together(feature - 1, feature)) {
           sums.setZero();
           for (const int row : rows) sums += weighted.col(row);
-          summed = &rows;
         }
         scores.col(feature) += problem.at_node(null, 0).mean(feature, 0) * sums;
       }

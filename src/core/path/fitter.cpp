@@ -48,14 +48,17 @@ Model Fitter::without_units(const Model& model, const Indices& units, const Vect
 // As lambda rises, a layer too large for exact sums holds on to units that no longer pay, and they
 // can keep it from converging. Its weakest go if what converges without them is the better.
 bool Fitter::shed_units(double lambda, Model& model) {
-  if (!problem_.is_quadratic() || !can_drop_units(problem_) ||
+  const auto has_few_units = [&](const Model& own) {
+    return is_enumerable(length(own.binary_among(own.live_units())), *problem_.hidden);
+  };
+  if (!problem_.is_quadratic() || !can_drop_units(problem_) || has_few_units(model) ||
       (lambda <= kept_units_at_ && last_.outcome.converged))
     return false;
   Model trial = model;
   Solution smaller;
   while (!smaller.outcome.converged) {
+    if (has_few_units(trial)) return false;
     const Indices live = trial.binary_among(trial.live_units());
-    if (is_enumerable(length(live), *problem_.hidden)) return false;
     const Vector on = activity(trial);
     // Exact sums can judge the units one by one.
     Index count = length(live) / kUnitsPerShed;
@@ -115,8 +118,8 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
   const bool loses_to_null = value() > 0 && outcome.converged && !problem_.sparsity;
   if (!model.has_weights()) outcome.converged = true;
   // Nor is a model reported whose likelihood is below the null model's, converged or not.
-  const bool has_failed =
-      accuracy == Accuracy::kFull && value() > penalties_.at(lambda).value(model.weights);
+  const bool has_failed = accuracy == Accuracy::kFull && value() > 0 &&
+                          value() > penalties_.at(lambda).value(model.weights);
   if (!model.has_weights() || loses_to_null || has_failed) {
     model = problem_.null_model;
     if (has_objective()) last_.objective = last_.error = 0;

@@ -142,7 +142,8 @@ std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settin
     CompactModel model = walk.report(outcome);
     points[at] = {lambdas[at], std::move(model), {}, outcome};
     step();
-    return static_cast<double>(walk.model().features_in_use().size()) <= settings.most_features;
+    return static_cast<double>(walk.model().features()) <= settings.most_features ||
+           static_cast<double>(walk.model().features_in_use().size()) <= settings.most_features;
   };
   const Index first_below = std::count_if(lambdas.begin(), lambdas.end(),
                                           [&](double lambda) { return lambda >= anchor.lambda; });

@@ -21,8 +21,13 @@ struct ElasticNet {
   }
   double value(const Matrix& weights) const {
     return sum_of(weights.cols(), [&](Index i) {
-      return l1[i] * sum_of(weights.rows(), [&](Index j) { return std::abs(weights(j, i)); }) +
-             l2[i] * sum_of(weights.rows(), [&](Index j) { return square(weights(j, i)); }) / 2;
+      double sizes = 0;
+      double squares = 0;
+      for (Index j = 0; j < weights.rows(); ++j) {
+        sizes += std::abs(weights(j, i));
+        squares += square(weights(j, i));
+      }
+      return l1[i] * sizes + l2[i] * squares / 2;
     });
   }
   ElasticNet subset(const Indices& units, const Indices& features) const {

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <vector>
@@ -40,14 +42,25 @@ inline Indices first_indices(Index count) {
   return indices;
 }
 
+// Comparing the numbers themselves is slower, for the sake of NaN.
+inline std::uint64_t bits_but_sign(double value) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits << 1;
+}
+
 inline bool are_zeros(const double* values, Index count) {
   // Zeros fall at random, so a run of values is tested without a branch.
-  constexpr Index kRun = 16;
-  bool has_other = false;
-  for (Index first = 0; first < count && !has_other; first += kRun) {
-    for (Index at = first; at < std::min(first + kRun, count); ++at) has_other |= values[at] != 0;
+  constexpr Index kRun = 4;
+  std::uint64_t bits = 0;
+  Index at = 0;
+  for (; at + kRun <= count; at += kRun) {
+    bits |= bits_but_sign(values[at]) | bits_but_sign(values[at + 1]) |
+            bits_but_sign(values[at + 2]) | bits_but_sign(values[at + 3]);
+    if (at % (kRun * kRun) == kRun * (kRun - 1) && bits != 0) return false;
   }
-  return !has_other;
+  for (; at < count; ++at) bits |= bits_but_sign(values[at]);
+  return bits == 0;
 }
 
 inline Indices slice(const Indices& items, Index begin, Index count) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/support/tables.h"
+
 namespace rbmnet {
 namespace {
 
@@ -125,6 +127,12 @@ StateGrid StateGrid::all(Index units, Index least, Index most) {
     if (on < least || on > most) grid.log_weights_(at) = -kInfinity;
   }
   return grid;
+}
+
+Matrix energy_change(const Matrix& after, const Matrix& before) {
+  return tabulate(after.rows(), after.cols(), [&](Index row, Index column) {
+    return before(row, column) > -kInfinity ? after(row, column) - before(row, column) : 0;
+  });
 }
 
 double count_states(Index units, Index least, Index most) {

@@ -85,6 +85,9 @@ class StateGrid {
   Indices cells_;
 };
 
+// Of two tables of log weights. It is zero in the states that `before` does not allow.
+Matrix energy_change(const Matrix& after, const Matrix& before);
+
 // The number of states with `least` to `most` units on.
 double count_states(Index units, Index least, Index most);
 

@@ -35,6 +35,7 @@ Vector gaussian_field(const Machine& machine, const Indices& features, const Vec
   const VisibleParameters& model = machine.model;
   Vector field = Vector::Zero(activity.size());
   for (const Index feature : features) {
+    if (!model.uses(feature)) continue;
     const double mean = machine.mean(feature, model.weights.col(feature).dot(activity));
     for (Index unit = 0; unit < field.size(); ++unit) {
       const double weight = model.weights(unit, feature);
@@ -86,8 +87,8 @@ Quadratic gaussian_energy(const Machine& machine, const Indices& features, Worke
         for (Index at = 0; at < part.size; ++at) {
           const Index feature = features[part.begin + at];
           const double variance = model.variance[feature];
-          for (Index unit = 0; unit < units; ++unit)
-            terms(unit, at) = variance * (weights(unit, at) = model.weights(unit, feature));
+          weights.col(at) = model.weights.col(feature);
+          terms.col(at).head(units) = variance * model.weights.col(feature);
           terms(units, at) = machine.bias(feature);
           logs[at] = kTwoPi * variance;
         }

@@ -16,13 +16,6 @@ constexpr double kWallCount = 0.3;
 constexpr double kNegligibleShare = 1e-2;
 constexpr int kMostExpansions = 20;
 
-// Zero in the states that are not allowed.
-Matrix difference(const Matrix& table, const Matrix& other) {
-  return tabulate(table.rows(), table.cols(), [&](Index row, Index column) {
-    return other(row, column) > -kInfinity ? table(row, column) - other(row, column) : 0;
-  });
-}
-
 double inner_product(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
 
 }  // namespace
@@ -39,7 +32,7 @@ EnergyModel::EnergyModel(const Objective& objective, const StateGrid& states, co
     const Quadratic rest =
         quadratic_energy(origin, problem.at_node(origin, at), objective.workers());
     // A rare feature's cumulant is close to its mean.
-    Matrix burden = difference(energies[at], states.table(rest) + states.log_weights())
+    Matrix burden = energy_change(energies[at], states.table(rest) + states.log_weights())
                         .cwiseMin(static_cast<double>(origin.features()));
     const Matrix log_chances = assumed[at].array() - log_sum_exp(assumed[at]);
     const Vector own = terms_.sums(states, burden, exponential(log_chances));
@@ -54,7 +47,7 @@ EnergyModel::EnergyModel(const Objective& objective, const StateGrid& states, co
   expand();
 }
 
-std::vector<Matrix> EnergyModel::levels() const {
+std::vector<Matrix> EnergyModel::aims() const {
   std::vector<Matrix> tables;
   for (const Node& node : nodes_) tables.push_back(node.aims);
   return tables;
@@ -64,7 +57,7 @@ double EnergyModel::shift() const {
   return sum_of(length(nodes_), [&](Index at) {
     const Node& node = nodes_[at];
     return node.share *
-           inner_product(exponential(node.aims), difference(node.aims, node.log_chances));
+           inner_product(exponential(node.aims), energy_change(node.aims, node.log_chances));
   });
 }
 
@@ -137,7 +130,7 @@ Vector EnergyModel::slopes() const {
   Vector total = Vector::Zero(terms_.size());
   for (const Node& node : nodes_) {
     const Matrix pulls =
-        node.weights.cwiseProduct(difference(node.log_chances, node.levels) + node.remainder);
+        node.weights.cwiseProduct(energy_change(node.log_chances, node.levels) + node.remainder);
     total += terms_.sums(states_, node.burden, pulls) + (node.share - pulls.sum()) * node.center -
              node.share * node.means;
   }
@@ -150,7 +143,8 @@ double EnergyModel::aim_at(const Vector& terms, Node& node) const {
   Matrix& aims = node.aims;
   aims = moved_log_chances(node, terms);
   const Matrix chances = exponential(node.levels);
-  aims.array() -= (inner_product(chances, difference(aims, node.levels)) - 1) / chances.sum() + 1;
+  aims.array() -=
+      (inner_product(chances, energy_change(aims, node.levels)) - 1) / chances.sum() + 1;
   const double error = exponential(aims).sum() - 1;
   const double log_wall = std::log(wall_);
   for (Index state = 0; state < aims.size(); ++state) {
@@ -185,7 +179,7 @@ void EnergyModel::measure(const Vector& terms, const std::vector<Matrix>& energi
   for (Index at = 0; at < length(nodes_); ++at) {
     Node& node = nodes_[at];
     node.remainder =
-        difference(energies[at], node.log_chances) - terms_.table(states_, node.burden, terms);
+        energy_change(energies[at], node.log_chances) - terms_.table(states_, node.burden, terms);
     node.remainder.array() -= inner_product(exponential(node.log_chances), node.remainder);
   }
 }

@@ -45,7 +45,7 @@ class EnergyModel {
   // nats, and what those would gain over `move`.
   Equilibrium balance(const TermMove& move, double tolerance);
   // The log chances at which the last forces were in balance.
-  std::vector<Matrix> levels() const;
+  std::vector<Matrix> aims() const;
   // Their divergence from those assumed, in nats.
   double shift() const;
   // Learns the remainder from the energies after a step that moved the terms so.

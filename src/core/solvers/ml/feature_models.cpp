@@ -85,7 +85,8 @@ void FeatureModels::fill(Tile& tile, const Evaluation& at_origin, const EnergyMo
   const Model& gradient = at_origin.gradient;
   const Statistics& expected = at_origin.model.statistics;
   tile.origin = tile.slopes = Table<float>::Zero(rows, units_ + (is_gaussian ? 2 : 1));
-  tile.limits = Table<float>::Zero(rows, 2);
+  tile.lower = pack<float>(penalty_.lower, features, 0);
+  tile.upper = pack<float>(penalty_.upper, features, 0);
   Matrix products = Matrix::Zero(rows, units_ + 1);
   const auto single = [](double value) {
     return static_cast<float>(std::clamp(value, -kBeyondReach, kBeyondReach));
@@ -102,8 +103,6 @@ void FeatureModels::fill(Tile& tile, const Evaluation& at_origin, const EnergyMo
     products(at, units_) = expected.v[i];
     tile.origin(at, units_) = single(origin_.visible_bias[i] / origin_.variance[i]);
     tile.slopes(at, units_) = single(gradient.visible_bias[i] * origin_.variance[i]);
-    tile.limits(at, 0) = single(penalty_.lower[i]);
-    tile.limits(at, 1) = single(penalty_.upper[i]);
     if (!is_gaussian) continue;
     tile.slopes(at, units_ + 1) =
         single(-gradient.variance[i] - origin_.visible_bias[i] * gradient.visible_bias[i]);
@@ -125,18 +124,19 @@ Table<float> FeatureModels::gaussian_grams(const Tile& tile, const Evaluation& a
   const Problem& problem = objective_.problem();
   const Matrix& activations = at_origin.data.activations;
   Table<float> grams = Table<float>::Zero(tile.origin.rows(), triangle_size(size + 1));
-  Matrix second = extended_moments(at_origin.model.moments);
-  const std::vector<int> none;
-  const std::vector<int>* missing = &none;
+  const auto moments_seen_by = [&](Index feature) {
+    Vector share = problem.data.share();
+    for (const int row : problem.data.missing_rows(feature)) share[row] *= kMissingShare;
+    HiddenMoments seen{share.sum(), times(activations, share), mean_products(activations, share)};
+    seen.second.diagonal() = seen.first;
+    return seen;
+  };
+  Matrix second;
   for (Index at = 0; at < length(tile.features); ++at) {
     const Index i = tile.features[at];
-    if (problem.data.missing_rows(i) != *missing) {
-      missing = &problem.data.missing_rows(i);
-      Vector share = problem.data.share();
-      for (const int row : *missing) share[row] *= kMissingShare;
-      HiddenMoments seen{share.sum(), times(activations, share), mean_products(activations, share)};
-      seen.second.diagonal() = seen.first;
-      second = extended_moments(seen);
+    if (at == 0 || !problem.data.are_missing_together(tile.features[at - 1], i)) {
+      second = extended_moments(problem.data.missing_rows(i).empty() ? at_origin.model.moments
+                                                                     : moments_seen_by(i));
     }
     const double variance = origin_.variance[i];
     double own = second(units_, units_) / 2;
@@ -221,8 +221,8 @@ double FeatureModels::respond(const Table<float>& forces, Tile& tile, double* pr
                                         slopes.data(),
                                         tile.origin.data(),
                                         lasso_array(tile.l1),
-                                        &tile.limits(0, 0),
-                                        &tile.limits(0, 1)},
+                                        tile.lower.data(),
+                                        tile.upper.data()},
                                        kGramSweeps, tile.solution.data());
   Table<float> steps = tile.solution - tile.origin;
   for (Index a = 0; is_gaussian && a < size; ++a)
@@ -261,8 +261,8 @@ Table<float> FeatureModels::inverse_grams(const Tile& tile) const {
   for (Index unit = 0; unit < units_; ++unit) {
     const auto is_free = tabulate<Eigen::VectorXf>(rows, [&](Index at) {
       const float weight = tile.solution(at, unit);
-      return static_cast<int>(weight != 0) & static_cast<int>(weight > tile.limits(at, 0)) &
-             static_cast<int>(weight < tile.limits(at, 1));
+      return static_cast<int>(weight != 0) & static_cast<int>(weight > tile.lower[at]) &
+             static_cast<int>(weight < tile.upper[at]);
     });
     sweep_grams({rows, tile.origin.cols(), grams.data()}, unit, is_free.data());
   }
@@ -328,9 +328,9 @@ Model FeatureModels::model(double share) const {
       for (Index unit = 0; unit < units_; ++unit) {
         // Single precision would leave a weight just short of its limit.
         const float found = tile.solution(at, unit);
-        const double aim = found <= tile.limits(at, 0)   ? penalty_.lower[i]
-                           : found >= tile.limits(at, 1) ? penalty_.upper[i]
-                                                         : found;
+        const double aim = found <= tile.lower[at]   ? penalty_.lower[i]
+                           : found >= tile.upper[at] ? penalty_.upper[i]
+                                                     : found;
         double& weight = model.weights(unit, i);
         weight = share == 1 ? aim : weight + share * (aim - weight);
       }

@@ -33,7 +33,8 @@ class FeatureModels {
     Table<float> loadings{};
     Table<float> grams{};  // swept of all but the weights
     Table<float> l1{};
-    Table<float> limits{};  // the lower, and then the upper
+    Eigen::ArrayXf lower{};
+    Eigen::ArrayXf upper{};
   };
 
   void fill(Tile& tile, const Evaluation& at_origin, const EnergyModel& energy,

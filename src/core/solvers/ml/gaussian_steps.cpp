@@ -34,12 +34,13 @@ struct GaussianSteps::Tile {
 
   // `anchored` is the covariance of h with `anchoring`, if any, added to its diagonal.
   void step(const Singles& data_covariance, const Singles& covariance, const Singles& anchored,
-            const Eigen::VectorXf& anchoring);
+            const Eigen::VectorXf& anchoring, const float* const (&ahead)[2]);
   void fit_variances(LassoBatch<float> batch);
 };
 
 void GaussianSteps::Tile::step(const Singles& data_covariance, const Singles& covariance,
-                               const Singles& anchored, const Eigen::VectorXf& anchoring) {
+                               const Singles& anchored, const Eigen::VectorXf& anchoring,
+                               const float* const (&ahead)[2]) {
   const Floats ridge = l2 / variance;
   // Zero and infinity need no scaling.
   const Floats least = has_limits ? Floats(lower * variance) : Floats();
@@ -51,7 +52,8 @@ void GaussianSteps::Tile::step(const Singles& data_covariance, const Singles& co
                                 lasso_array(l1),
                                 lasso_array(ridge),
                                 lasso_array(has_limits ? least : lower),
-                                lasso_array(has_limits ? most : upper)};
+                                lasso_array(has_limits ? most : upper),
+                                {ahead[0], ahead[1]}};
   LassoBatch<float> batch = plain;
   Singles linear;
   if (anchoring.size() > 0) {
@@ -169,37 +171,36 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
   const auto anchoring = tabulate<Eigen::VectorXf>(
       assumed.anchoring != 0 ? units : 0,
       [&](Index unit) { return assumed.anchoring * covariance(unit, unit); });
+  const Eigen::VectorXf variances = covariance.diagonal();
   Singles anchored = covariance;
   for (Index unit = 0; unit < anchoring.size(); ++unit) anchored(unit, unit) += anchoring[unit];
   const auto step_tile = [&](Index number, StepReport& report) {
     Tile& tile = tiles_[number];
     Singles scratch = is_detailed ? tile.loadings : Singles();
     const Floats old_variance = is_detailed ? tile.variance : Floats();
-    tile.step(data_covariances_[number], covariance, anchored, anchoring);
+    // The last tile may be shorter.
+    const Index next =
+        number + 1 < length(tiles_) && tiles_[number + 1].loadings.size() >= tile.loadings.size()
+            ? number + 1
+            : number;
+    tile.step(data_covariances_[number], covariance, anchored, anchoring,
+              {data_covariances_[next].data(), tiles_[next].loadings.data()});
     const Floats precision = tile.variance.inverse();
-    const auto change_of = [&](Index unit) -> LassoChange {
-      return {precision.size(), is_detailed ? &scratch(0, unit) : nullptr, &tile.loadings(0, unit),
-              precision.data()};
-    };
+    const LassoChange change{precision.size(), units,
+                             scratch.data(),   tile.loadings.data(),
+                             precision.data(), variances.data()};
     Singles& weights = tile.weights;
     weights.resize(precision.size(), units);
-    for (Index unit = 0; unit < units; ++unit) scale_loadings(change_of(unit), &weights(0, unit));
+    scale_loadings(change, weights.data());
     add_inner_products(as_packed(weights), as_packed(tile.loadings), report.energy.coupling.data());
     add_inner_products(as_packed(weights), as_packed(tile.data_mean), report.energy.field.data());
     if (!is_detailed) return;
     Singles squares(precision.size(), units);
-    for (Index unit = 0; unit < units; ++unit) {
-      const ChangeSums sums = measure_change(change_of(unit), &squares(0, unit), &scratch(0, unit));
-      const double curvature = covariance(unit, unit);
-      report.largest_change = std::max(report.largest_change, std::sqrt(sums.largest * curvature));
-      report.squared_change += sums.total * curvature;
-      report.nonzero += sums.nonzero;
-    }
+    const ChangeSums sums = measure_change(change, squares.data(), scratch.data());
+    report.largest_change = std::max(report.largest_change, std::sqrt(sums.largest));
+    report.nonzero += sums.nonzero;
     // The curvature in a log variance is a half.
-    report.squared_change +=
-        sum_of(precision.size(),
-               [&](Index at) { return square(old_variance[at] * precision[at] - 1); }) /
-        2;
+    report.squared_change += sums.total + (old_variance * precision - 1).square().sum() / 2;
     add_inner_products(as_packed(squares), as_packed(scratch), report.stiffness.data());
   };
   StepReport report = objective_.workers().sum_ranges(

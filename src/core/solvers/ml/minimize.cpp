@@ -65,7 +65,7 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
         multipliers, model);
     if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent()))) {
       return {result.outcome,
-              penalized_value(objective, penalty, model, states),
+              penalized_value(objective, penalty, model, states, std::move(result.inputs)),
               std::move(result.activations),
               {}};
     }

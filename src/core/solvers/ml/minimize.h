@@ -32,8 +32,8 @@ Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Ma
                  const Effort& effort, Memory& memory, Model& model, Random random);
 
 inline double penalized_value(const Objective& objective, const ElasticNet& penalty,
-                              const Model& model, const StateGrid& states) {
-  return objective.value(model, states) + penalty.value(model.weights);
+                              const Model& model, const StateGrid& states, Matrix inputs = {}) {
+  return objective.value(model, states, std::move(inputs)) + penalty.value(model.weights);
 }
 
 }  // namespace rbmnet

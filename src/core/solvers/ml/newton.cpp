@@ -127,7 +127,7 @@ class NewtonSearch {
     std::optional<NewtonStep> step;
     step.emplace(objective_, states_, penalty_, best_, best_.energies, descent_.last, least_gain);
     for (int count = 0; count < kMostAssumptions && step->energy().shift() > kFarShift; ++count) {
-      const std::vector<Matrix> assumed = step->energy().levels();
+      const std::vector<Matrix> assumed = step->energy().aims();
       step.emplace(objective_, states_, penalty_, best_, assumed, evaluate(best_.model, assumed),
                    least_gain);
     }

@@ -132,10 +132,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
     Matrix pull;
     if (held_) {
       const Matrix& shares = held_->shares[node];
-      Matrix change = tabulate(chances.rows(), chances.cols(), [&](Index r, Index c) {
-        return states.log_weights()(r, c) > -kInfinity ? chances(r, c) - held_->energies[node](r, c)
-                                                       : 0;
-      });
+      Matrix change = energy_change(chances, held_->energies[node]);
       change.array() -= change.cwiseProduct(shares).sum();
       pull = kHoldingStiffness * change.cwiseProduct(shares);
       log_partition += offsets.weights[node] * pull.cwiseProduct(change).sum() / 2;
@@ -193,9 +190,9 @@ void Objective::balance(Model& model, const StateGrid& states) const {
                       states, energies(model, states), workers_);
 }
 
-double Objective::value(const Model& model, const StateGrid& states) const {
+double Objective::value(const Model& model, const StateGrid& states, Matrix inputs) const {
   const Vector& share = problem_.data.share();
-  const Matrix inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
+  if (inputs.size() == 0) inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
   const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
   double total =
       visible_loss(model) - inference.log_normalizer.dot(share) + model.precision.sum() / 2;

@@ -51,8 +51,9 @@ class Objective {
   // them.
   Statistics null_missing(const Matrix& activations) const;
 
-  // Without the gradient, and with the data in single precision.
-  double value(const Model& model, const StateGrid& states) const;
+  // Without the gradient, and with the data in single precision. `inputs` are the hidden units', if
+  // they are known.
+  double value(const Model& model, const StateGrid& states, Matrix inputs = {}) const;
   double null_value() const;  // computed once
   // Moves the hidden biases to their best. It is for complete samples and binary units.
   void balance(Model& model, const StateGrid& states) const;

@@ -101,6 +101,9 @@ class Splitter {
   double consistent_loss() const { return kConsistentLoss * units(); }
   double units() const { return static_cast<double>(model_.units()); }
   double settled_turn() const { return std::min(kTurnShare * task_.threshold, kCoarsestTurn); }
+  bool is_still() const {
+    return !problem_.data.has_missing() && activation_change_ < task_.threshold * kSettledShare;
+  }
   Index binary() const { return model_.binary_units(); }
 
   double expectation_rate() const;
@@ -148,6 +151,7 @@ class Splitter {
   Multiplier multiplier_;
 
   DataStatistics statistics_;
+  Matrix inputs_;                 // at the last expectation step, until the model moves
   double activation_change_ = 1;  // at the last expectation step, in a unit's mean
   Vector surplus_;
 
@@ -179,9 +183,9 @@ void Splitter::expect() {
     const Matrix products =
         steps_.reads_data() ? steps_.inputs()
                             : problem_.data.project(model_.weights, workers_, Precision::kSingle);
-    Matrix fresh = targeted_activations(objective, model_, shift_rows(products, model_.hidden_bias),
-                                        round_, surplus_, missing)
-                       .activations;
+    inputs_ = shift_rows(products, model_.hidden_bias);
+    Matrix fresh =
+        targeted_activations(objective, model_, inputs_, round_, surplus_, missing).activations;
     if (is_exact() && caution_ == 1) statistics_.add_momentum(fresh);
     const double change =
         statistics_.approach(fresh, missing, round_ == 0 ? 1 : expectation_rate());
@@ -334,9 +338,8 @@ bool Splitter::goes_on() const {
 // stay as they are, and need no pass over the data until the weights have settled.
 bool Splitter::wants_expectation() const {
   if (round_ >= task_.most_rounds) return false;
-  const bool is_still = !is_settled_ && !problem_.data.has_missing() &&
-                        activation_change_ < task_.threshold * kSettledShare;
-  return (loss_ < kUsableLoss * units() && !is_still) || round_ >= last_expectation_ + kLongestWait;
+  return (loss_ < kUsableLoss * units() && (is_settled_ || !is_still())) ||
+         round_ >= last_expectation_ + kLongestWait;
 }
 
 void Splitter::judge(const StepReport& report) {
@@ -375,12 +378,19 @@ Split Splitter::run() {
     if (wants_expectation()) {
       if (round_ > 0) save();
       expect();
+      // Settled weights have nothing to answer.
+      converged_ = is_settled_ && is_still() && is_exact() && model_.linear_units() == 0;
+      if (converged_) break;
     }
+    inputs_ = Matrix();
     judge(maximize());
   }
-  if (round_ > 0) save();
+  if (round_ > 0 && inputs_.size() == 0) save();
   steps_.save(model_);
-  if (sound_) model_ = std::move(*sound_);
+  if (sound_) {
+    model_ = std::move(*sound_);
+    inputs_ = Matrix();
+  }
   if (problem_.sparsity) {
     Statistics unused;
     const Matrix inputs =
@@ -389,7 +399,7 @@ Split Splitter::run() {
         targeted_activations(task_.objective, model_, inputs, round_, surplus_, unused).shift;
   }
   if (!is_relaxed()) task_.objective.calibrate(model_, states());
-  return {{converged_, expectations_}, statistics_.activations(), sound_loss_};
+  return {{converged_, expectations_}, statistics_.activations(), sound_loss_, inputs_};
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct Split {
   Matrix activations;
   // What it costs, in nats, that the weights' couplings are not quite those of the Ising model.
   double slack_loss;
+  Matrix inputs;  // of the hidden units under the final model, if a step has found them
 
   bool is_consistent() const;
 };
