@@ -181,7 +181,7 @@ void Data::copy_singles(Range features, const Indices& rows, float* table) const
       // The hardware does not foresee the jump to the next row.
       const float* ahead = start(std::min(at + kRowsAhead, length(rows) - 1));
       for (Index cell = 0; cell <= count; cell += 2 * kLineDoubles)
-        __builtin_prefetch(ahead + cell);
+        __builtin_prefetch(ahead + cell, 0, 2);
       std::copy_n(start(at), count, table + at * features.size + first - features.begin);
     }
   }
