@@ -45,6 +45,17 @@ Matrix spread_rows(const Matrix& part, const Indices& rows, Index height) {
   return whole;
 }
 
+// The features' scores under one model. The next solution often starts from it, and is checked in
+// any case, so its hidden biases are proof enough that it is the same.
+struct Screen {
+  Vector scores;
+  Vector hidden_bias;
+
+  bool is_of(const Model& model) const {
+    return hidden_bias.size() > 0 && hidden_bias == model.hidden_bias;
+  }
+};
+
 // Works on the live units, and on the features that have weights or are close to it. It then checks
 // the optimality conditions of the other features.
 class MlSolver final : public Solver {
@@ -73,10 +84,14 @@ class MlSolver final : public Solver {
     Outcome outcome;
     Indices active = model.features_in_use();
     if (!is_most(active) && admits_features) {
-      const Vector scores = scores_of(
-          activations != nullptr ? *activations : problem_.hidden_means(model, workers_), {});
-      active = features_near_entry(scores, penalty, model, kNearEntry);
-      ++outcome.passes;
+      if (activations != nullptr || !screen_.is_of(model)) {
+        screen_ = {
+            scores_of(
+                activations != nullptr ? *activations : problem_.hidden_means(model, workers_), {}),
+            {}};
+        ++outcome.passes;
+      }
+      active = features_near_entry(screen_.scores, penalty, model, kNearEntry);
     }
     for (;; activations = nullptr) {
       const bool takes_all = is_most(active);
@@ -93,7 +108,8 @@ class MlSolver final : public Solver {
         return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
 
       ++outcome.passes;
-      const Vector scores = scores_of(minimum.activations, minimum.node_sums);
+      screen_ = {scores_of(minimum.activations, minimum.node_sums), model.hidden_bias};
+      const Vector& scores = screen_.scores;
       const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
       const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
       if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) {
@@ -178,6 +194,7 @@ class MlSolver final : public Solver {
   Workers& workers_;
   Index units_;
   Memory memory_;
+  Screen screen_;
   std::optional<Objective> whole_;  // of all units and features, once it has been needed
 };
 
