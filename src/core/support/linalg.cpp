@@ -1,5 +1,7 @@
 #include "core/support/linalg.h"
 
+#include <optional>
+
 #include "core/kernels/elementwise.h"
 #include "core/kernels/product.h"
 #include "core/support/eigen_solvers.h"
@@ -14,6 +16,23 @@ void multiply_into(const MatrixView& left, const MatrixView& right, bool transpo
   multiply(Product<double>{out.rows(), out.cols(), left.cols(), left.data(), left.outerStride(),
                            right.data(), transpose ? stride : 1, transpose ? 1 : stride, out.data(),
                            out.outerStride(), accumulate});
+}
+
+// L of L L', in the lower triangle, if each pivot is above `least` times its entry of the diagonal.
+// The vector kernels make it faster than Eigen's.
+std::optional<Matrix> cholesky_factor(Matrix matrix, double least) {
+  const Index size = matrix.rows();
+  Vector row(size);
+  for (Index at = 0; at < size; ++at) {
+    double* column = &matrix(at, at);
+    const double smallest = least * column[0];
+    for (Index before = 0; before < at; ++before) row[before] = -matrix(at, before);
+    multiply(Product<double>{size - at, 1, at, &matrix(at, 0), size, row.data(), 1, size, column,
+                             size, true});
+    if (!(column[0] > std::max(smallest, 0.0))) return std::nullopt;
+    matrix.col(at).tail(size - at) *= 1 / std::sqrt(column[0]);
+  }
+  return matrix;
 }
 
 }  // namespace
@@ -99,10 +118,27 @@ Matrix solve_cholesky_factor(const Matrix& matrix, const Matrix& right_sides) {
 }
 
 Matrix solve_symmetric(const Matrix& matrix, const Matrix& right_sides) {
-  return matrix.ldlt().solve(right_sides);
+  // Smaller pivots are rounding errors, and call for pivoting.
+  constexpr double kLeastPivot = 1e-13;
+  const std::optional<Matrix> factor = cholesky_factor(matrix, kLeastPivot);
+  if (!factor) return matrix.ldlt().solve(right_sides);
+  Matrix solution = right_sides;
+  const Index size = matrix.rows();
+  for (Index side = 0; side < solution.cols(); ++side) {
+    auto own = solution.col(side);
+    for (Index at = 0; at < size; ++at) {
+      own[at] /= (*factor)(at, at);
+      own.tail(size - at - 1) -= own[at] * factor->col(at).tail(size - at - 1);
+    }
+    for (Index at = size - 1; at >= 0; --at) {
+      own[at] -= factor->col(at).tail(size - at - 1).dot(own.tail(size - at - 1));
+      own[at] /= (*factor)(at, at);
+    }
+  }
+  return solution;
 }
 
-bool is_positive_definite(const Matrix& matrix) { return matrix.llt().info() == Eigen::Success; }
+bool is_positive_definite(const Matrix& matrix) { return cholesky_factor(matrix, 0).has_value(); }
 
 Inverse invert_definite(const Matrix& matrix) {
   const Index size = matrix.rows();

@@ -48,12 +48,13 @@ Matrix complete_information(Matrix products, const Vector& center, const Vector&
   Indices sets;
   for (Index k = 0; k < center.size(); ++k) {
     const Index bit = Index{1} << k;
+    const double own = center[k];
     for (Index first = 0; first < products.size(); first += 2 * bit) {
       for (Index at = first; at < first + bit; ++at) {
         const double off = products(at);
         const double on = products(at + bit);
         products(at) = off + on;
-        products(at + bit) = (1 - center[k]) * on - center[k] * off;
+        products(at + bit) = (1 - own) * on - own * off;
       }
     }
     for (Index j = 0; j <= k; ++j) sets.push_back(bit | Index{1} << j);
