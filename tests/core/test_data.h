@@ -38,6 +38,23 @@ TEST_CASE("products with the data are those with z, however it is stored") {
   }
 }
 
+TEST_CASE("neighbours are missing together where they lack the same rows, and nowhere else") {
+  const std::vector<std::vector<int>> lacking{{}, {}, {1, 3}, {1, 3}, {1, 2}, {1}, {}, {1}, {1}};
+  const Index features = length(lacking);
+  Matrix x = Matrix::Ones(5, features);
+  for (Index feature = 0; feature < features; ++feature) {
+    for (const int row : lacking[feature]) x(row, feature) = kNotANumber;
+  }
+  const Data data({{{0, features}, false}}, {{x.data(), nullptr, nullptr, {}}}, Vector::Ones(5),
+                  {});
+  for (Index feature = 0; feature < features; ++feature) {
+    REQUIRE(data.missing_rows(feature) == lacking[feature]);
+    if (feature == 0) continue;
+    REQUIRE(data.are_missing_together(feature - 1, feature) ==
+            (lacking[feature - 1] == lacking[feature]));
+  }
+}
+
 TEST_CASE("sparse products of unstandardised values hold in both precisions, at any height") {
   Random random(6);
   Workers workers(2);

@@ -18,6 +18,22 @@ TEST_CASE("products agree with Eigen's, at every edge of a tile and for both ins
   }
 }
 
+TEST_CASE("symmetric systems are solved, definite or singular, and the indefinite are told") {
+  Random random(8);
+  for (const Index size : {1, 2, 9, 33, 70}) {
+    for (const Index rank : {size + 5, size / 2 + 1}) {
+      const Matrix half = normals(size, rank, random);
+      const Matrix gram = product(half, half.transpose());
+      const Matrix right_sides = product(gram, normals(size, 3, random));
+      REQUIRE(distance(product(gram, solve_symmetric(gram, right_sides)), right_sides) < 1e-8);
+      const Matrix shift = 1e-6 * Matrix::Identity(size, size);
+      REQUIRE(is_positive_definite(gram + shift));
+      REQUIRE(is_positive_definite(gram - shift) == (rank >= size));
+    }
+  }
+  REQUIRE(!is_positive_definite(Matrix::Constant(2, 2, kNotANumber)));
+}
+
 TEST_CASE("sums do not depend on the number of threads, and a task's exception comes out") {
   const auto total = [](int threads) {
     return Workers(threads).sum_ranges(

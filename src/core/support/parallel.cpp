@@ -29,6 +29,13 @@ struct Workers::Team {
     std::uint64_t number = 0;
     std::atomic<Index> claimed{0};
     std::atomic<Index> finished{0};
+    const std::thread::id author = std::this_thread::get_id();
+    Index first_left = 0;
+    std::atomic<Index> last_left = count - 1;
+
+    // The author works from the front and the others from the back. When a job is repeated, a
+    // thread then finds its part in its own cache.
+    Index take() { return std::this_thread::get_id() == author ? first_left++ : last_left--; }
   };
 
   std::function<void()> poll;
@@ -83,7 +90,8 @@ struct Workers::Team {
   }
 
   void help_with(const std::shared_ptr<Job>& job) {
-    for (Index at = job->claimed++; at < job->count; at = job->claimed++) {
+    while (job->claimed++ < job->count) {
+      const Index at = job->take();
       attempt([&] {
         job->task(at);
         poll_if_due();
