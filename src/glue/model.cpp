@@ -10,37 +10,14 @@
 namespace rbmnet::glue {
 namespace {
 
-Rcpp::S4 wrap_weights(const Matrix& weights) {
-  const Index units = weights.rows();
-  std::vector<int> next(units + 1);
-  for (Index feature = 0; feature < weights.cols(); ++feature) {
-    const double* own = weights.data() + feature * units;
-    for (Index unit = 0; unit < units; ++unit) next[unit + 1] += own[unit] != 0 ? 1 : 0;
-  }
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  const Rcpp::IntegerVector starts(next.begin(), next.end());
-  Rcpp::IntegerVector rows = Rcpp::no_init(next.back());
-  Rcpp::NumericVector values = Rcpp::no_init(next.back());
-  // Zeros fall at random, so each goes without a branch to the place of the unit's next weight.
-  const std::vector<int> ends(next.begin() + 1, next.end());
-  int* const row = rows.begin();
-  double* const value = values.begin();
-  for (Index feature = 0; feature < weights.cols(); ++feature) {
-    const double* own = weights.data() + feature * units;
-    for (Index unit = 0; unit < units; ++unit) {
-      const int at = next[unit];
-      if (at == ends[unit]) continue;
-      row[at] = static_cast<int>(feature);
-      value[at] = own[unit];
-      next[unit] = at + (own[unit] != 0 ? 1 : 0);
-    }
-  }
+Rcpp::S4 wrap_weights(const SparseWeights& weights, Index features) {
+  const auto& [starts, rows, values] = weights;
   Rcpp::S4 matrix("dgCMatrix");
-  matrix.slot("Dim") = Rcpp::IntegerVector::create(static_cast<int>(weights.cols()),
-                                                   static_cast<int>(weights.rows()));
-  matrix.slot("p") = starts;
-  matrix.slot("i") = rows;
-  matrix.slot("x") = values;
+  matrix.slot("Dim") =
+      Rcpp::IntegerVector::create(static_cast<int>(features), static_cast<int>(length(starts) - 1));
+  matrix.slot("p") = Rcpp::IntegerVector(starts.begin(), starts.end());
+  matrix.slot("i") = Rcpp::IntegerVector(rows.begin(), rows.end());
+  matrix.slot("x") = Rcpp::NumericVector(values.begin(), values.end());
   return matrix;
 }
 
@@ -170,11 +147,36 @@ Model as_model(const Rcpp::List& model, const VisibleLayer& visible) {
   return StoredModel(model, visible).expand();
 }
 
-Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
+SparseWeights::SparseWeights(const Matrix& weights) : starts(weights.rows() + 1) {
+  const Index units = weights.rows();
+  const Indices used =
+      which(weights.cols(), [&](Index i) { return !are_zeros(&weights(0, i), units); });
+  for (const Index feature : used) {
+    const double* own = &weights(0, feature);
+    for (Index unit = 0; unit < units; ++unit) starts[unit + 1] += own[unit] != 0 ? 1 : 0;
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  rows.resize(starts.back());
+  values.resize(starts.back());
+  // Zeros fall at random, so each goes without a branch to the place of the unit's next weight.
+  std::vector<int> next = starts;
+  for (const Index feature : used) {
+    const double* own = &weights(0, feature);
+    for (Index unit = 0; unit < units; ++unit) {
+      const int at = next[unit];
+      if (at == starts[unit + 1]) continue;
+      rows[at] = static_cast<int>(feature);
+      values[at] = own[unit];
+      next[unit] = at + (own[unit] != 0 ? 1 : 0);
+    }
+  }
+}
+
+Rcpp::List wrap_model(const Model& model, const SparseWeights& weights, const VisibleLayer& visible,
                       const Description& description) {
   Rcpp::NumericVector sd = wrap_vector(model.variance.cwiseSqrt());
   for (const Index feature : visible.all.non_gaussian) sd[feature] = NA_REAL;
-  return Rcpp::List::create(Rcpp::Named("weights") = wrap_weights(model.weights),
+  return Rcpp::List::create(Rcpp::Named("weights") = wrap_weights(weights, model.features()),
                             Rcpp::Named("hidden.bias") = wrap_vector(model.hidden_bias),
                             Rcpp::Named("visible.bias") = wrap_vector(model.visible_bias),
                             Rcpp::Named("sd") = sd,

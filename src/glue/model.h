@@ -10,8 +10,18 @@
 
 namespace rbmnet::glue {
 
+// The slots of the weights' dgCMatrix, which any thread may fill.
+struct SparseWeights {
+  SparseWeights() = default;
+  explicit SparseWeights(const Matrix& weights);
+
+  std::vector<int> starts;
+  std::vector<int> rows;
+  std::vector<double> values;
+};
+
 Model as_model(const Rcpp::List& model, const VisibleLayer& visible);
-Rcpp::List wrap_model(const Model& model, const VisibleLayer& visible,
+Rcpp::List wrap_model(const Model& model, const SparseWeights& weights, const VisibleLayer& visible,
                       const Description& description);
 
 Likelihood as_likelihood(const std::string& name);

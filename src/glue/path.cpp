@@ -37,21 +37,23 @@ struct Report {
         dead_examples(length(compact)) {
     for (Index first = 0; first < length(compact); first += kModelsAtOnce) {
       std::vector<Model> batch(std::min(kModelsAtOnce, length(compact) - first));
+      std::vector<SparseWeights> weights(batch.size());
       std::vector<Description> descriptions(batch.size());
       workers.run(length(batch), [&](Index at) {
         Model model = std::exchange(compact[first + at], {}).expand();
         descriptions[at] = describer.describe(model);
         batch[at] = on_data_scale(std::move(model), prepared);
+        weights[at] = SparseWeights(batch[at].weights);
       });
       for (Index at = 0; at < length(batch); ++at) {
-        set(first + at, batch[at], prepared.problem.visible, descriptions[at]);
+        models[first + at] =
+            wrap_model(batch[at], weights[at], prepared.problem.visible, descriptions[at]);
+        set(first + at, descriptions[at]);
       }
     }
   }
 
-  void set(Index at, const Model& model, const VisibleLayer& visible,
-           const Description& description) {
-    models[at] = wrap_model(model, visible, description);
+  void set(Index at, const Description& description) {
     features[at] = static_cast<int>(description.features);
     units[at] = static_cast<int>(description.units);
     deviance.row(at) = description.deviance;

@@ -125,7 +125,7 @@ class Data {
   // of kPanelWidth features of a block, with a packed column for each unit. All blocks must have
   // singles.
   using PackedTables = std::vector<Table<float>>;
-  Matrix project(const PackedTables& weights, Workers& workers) const;
+  Matrix project(const PackedTables& weights, const Indices& rows, Workers& workers) const;
   void add_correlation(const Matrix& activations, Workers& workers, PackedTables& total) const;
 
  private:
@@ -149,7 +149,7 @@ class Data {
   template <typename T>
   void pack_panel(Range features, Range rows, T* packed) const;
   template <typename Project>
-  Matrix sum_panels(Index units, Workers& workers, Project project) const;
+  Matrix sum_panels(Index units, Index rows, Workers& workers, Project project) const;
   void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
                      Matrix& total) const;
   bool is_standardized(Range features) const;

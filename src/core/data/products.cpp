@@ -54,13 +54,6 @@ void add_unpacked(const Table<T>& packed, Range features, Matrix& total) {
   }
 }
 
-void add_projection(const Table<float>& weights, const Table<float>& singles, Range rows,
-                    Matrix& total) {
-  add_inner_products<float>({weights.data(), weights.rows(), weights.cols()},
-                            {&singles(0, rows.begin), singles.rows(), rows.size},
-                            &total(0, rows.begin));
-}
-
 // The samples whose activations are not all zero.
 struct ActiveSamples {
   explicit ActiveSamples(const Matrix& activations) {
@@ -192,8 +185,12 @@ void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, 
   const Range features = panel.features;
   if (are_zeros(&weights(0, features.begin), weights.rows() * features.size)) return;
   const Index height = packed_length(features.size);
-  if (precision == Precision::kSingle && panel.singles)
-    return add_projection(packed_weights<float>(weights, features), *panel.singles, rows, total);
+  if (precision == Precision::kSingle && panel.singles) {
+    const Table<float> left = packed_weights<float>(weights, features);
+    return add_inner_products<float>({left.data(), height, left.cols()},
+                                     {&(*panel.singles)(0, rows.begin), height, rows.size},
+                                     &total(0, rows.begin));
+  }
   const Matrix left = packed_weights<double>(weights, features);
   Matrix packed(height, kCachedRows);
   for (Index row = rows.begin; row < rows.end(); row += kCachedRows) {
@@ -263,30 +260,35 @@ void Data::correlate_trend(Range features, const Matrix& activations, Matrix& to
 
 // A share of the features has a whole result to clear and add, which must not outweigh its product.
 template <typename Project>
-Matrix Data::sum_panels(Index units, Workers& workers, Project project) const {
-  Matrix total = Matrix::Zero(units, samples());
-  if (samples() <= std::max(kSampleGrain, length(panels_) * kPanelWidth / 4)) {
+Matrix Data::sum_panels(Index units, Index rows, Workers& workers, Project project) const {
+  Matrix total = Matrix::Zero(units, rows);
+  if (rows <= std::max(kSampleGrain, length(panels_) * kPanelWidth / 4)) {
     return workers.sum_ranges(length(panels_), 1, total, [&](Range part, Matrix& partial) {
-      project(part.begin, Range{0, samples()}, partial);
+      project(part.begin, Range{0, rows}, partial);
     });
   }
-  workers.for_ranges(samples(), kSampleGrain, [&](Range rows) {
-    for (Index at = 0; at < length(panels_); ++at) project(at, rows, total);
+  workers.for_ranges(rows, kSampleGrain, [&](Range part) {
+    for (Index at = 0; at < length(panels_); ++at) project(at, part, total);
   });
   return total;
 }
 
-Matrix Data::project(const PackedTables& weights, Workers& workers) const {
-  return sum_panels(weights[0].cols(), workers, [&](Index at, Range rows, Matrix& total) {
-    add_projection(weights[at], *panels_[at].singles, rows, total);
+Matrix Data::project(const PackedTables& weights, const Indices& rows, Workers& workers) const {
+  const Index units = weights[0].cols();
+  return sum_panels(units, length(rows), workers, [&](Index at, Range part, Matrix& total) {
+    const Index height = weights[at].rows();
+    add_inner_products<float>({weights[at].data(), height, units},
+                              {panels_[at].singles->data(), height, part.size},
+                              &total(0, part.begin), &rows[part.begin]);
   });
 }
 
 Matrix Data::project(const Matrix& weights, Workers& workers, Precision precision) const {
   const Matrix zero = Matrix::Zero(weights.rows(), samples());
-  Matrix total = sum_panels(weights.rows(), workers, [&](Index at, Range rows, Matrix& sum) {
-    project_panel(panels_[at], rows, weights, precision, sum);
-  });
+  Matrix total =
+      sum_panels(weights.rows(), samples(), workers, [&](Index at, Range rows, Matrix& sum) {
+        project_panel(panels_[at], rows, weights, precision, sum);
+      });
   for (Index block = 0; block < length(blocks_); ++block) {
     const Range range = blocks_[block].features;
     if (columns_[block].has_panels()) continue;

@@ -5,17 +5,23 @@ RBMNET_INLINE void store_sums(const Vec<T>* vectors, T* sums) {
     store_sums<T, Count - kLanes<T>>(vectors + kLanes<T>, sums + kLanes<T>);
 }
 
-// It fetches the right packed columns at `ahead` into the cache meanwhile.
+// Packed columns, and those to fetch into the cache meanwhile.
+template <typename T, int Count>
+struct ColumnGroup {
+  const T* own[Count];
+  const T* next[Count];
+};
+
 template <typename T, int Lefts, int Rights>
-RBMNET_INLINE void add_inner_tile(const T* left, const T* right, const T* ahead, Index length,
+RBMNET_INLINE void add_inner_tile(const T* left, const ColumnGroup<T, Rights>& right, Index length,
                                   double* total, Index stride) {
   Vec<T> parts[Rights * Lefts] = {};
   for (Index at = 0; at < length; at += kLanes<T>) {
     Vec<T> held[Rights];
     RBMNET_UNROLL
     for (int r = 0; r < Rights; ++r) {
-      held[r] = load(right + r * length + at);
-      if (r * kVectorBytes % 64 == 0) __builtin_prefetch(ahead + Rights * at + r * kLanes<T>);
+      held[r] = load(right.own[r] + at);
+      if (kVectorBytes == 64 || at * sizeof(T) % 64 == 0) __builtin_prefetch(right.next[r] + at);
     }
     RBMNET_UNROLL
     for (int l = 0; l < Lefts; ++l) {
@@ -33,28 +39,30 @@ RBMNET_INLINE void add_inner_tile(const T* left, const T* right, const T* ahead,
 
 // Covers the left packed columns from `done` on with the tallest tiles that fit.
 template <typename T, int Rights, int Lefts = 5>
-RBMNET_INLINE void add_inner_column(const Packed<T>& left, const T* right, const T* ahead,
+RBMNET_INLINE void add_inner_column(const Packed<T>& left, const ColumnGroup<T, Rights>& right,
                                     double* total, Index done = 0) {
   for (; done + Lefts <= left.count; done += Lefts) {
-    add_inner_tile<T, Lefts, Rights>(left.values + done * left.length, right, ahead, left.length,
+    add_inner_tile<T, Lefts, Rights>(left.values + done * left.length, right, left.length,
                                      total + done, left.count);
   }
-  if constexpr (Lefts > 1) add_inner_column<T, Rights, Lefts - 1>(left, right, ahead, total, done);
+  if constexpr (Lefts > 1) add_inner_column<T, Rights, Lefts - 1>(left, right, total, done);
 }
 
-template <typename T>
-RBMNET_KERNEL void add_inner_columns(const Packed<T>& left, const Packed<T>& right, double* total) {
-  constexpr int kRights = kVectorBytes == 64 ? 3 : 2;
-  Index at = 0;
-  for (; at + kRights <= right.count; at += kRights) {
-    const T* packed = right.values + at * right.length;
-    const T* ahead = right.values + std::min(at + kRights, right.count - kRights) * right.length;
-    add_inner_column<T, kRights>(left, packed, ahead, total + at * left.count);
+// Takes the right packed columns from `done` on, in groups and then one by one.
+template <typename T, int Rights = kVectorBytes == 64 ? 3 : 2>
+RBMNET_KERNEL void add_inner_columns(const Packed<T>& left, const Packed<T>& right,
+                                     const Index* chosen, double* total, Index done) {
+  const auto start = [&](Index at) { return (chosen != nullptr ? chosen[at] : at) * right.length; };
+  for (; done + Rights <= right.count; done += Rights) {
+    ColumnGroup<T, Rights> group;
+    RBMNET_UNROLL
+    for (int r = 0; r < Rights; ++r) {
+      group.own[r] = right.values + start(done + r);
+      group.next[r] = right.values + start(std::min(done + Rights + r, right.count - 1));
+    }
+    add_inner_column<T, Rights>(left, group, total + done * left.count);
   }
-  for (; at < right.count; ++at) {
-    const T* packed = right.values + at * right.length;
-    add_inner_column<T, 1>(left, packed, packed, total + at * left.count);
-  }
+  if constexpr (Rights > 1) add_inner_columns<T, 1>(left, right, chosen, total, done);
 }
 
 // Adds a group of the chosen packed columns to the outputs, over one band of their length.

@@ -28,4 +28,9 @@ void multiply_in_slices(const Product<T>& product) {
 void multiply(const Product<float>& product) { multiply_in_slices(product); }
 void multiply(const Product<double>& product) { multiply_in_slices(product); }
 
+void sum_row_squares(const double* matrix, Index rows, Index cols, const double* weights,
+                     double* sums) {
+  RBMNET_DISPATCH_WIDE(true, sum_squares_in_bands)(matrix, rows, cols, weights, sums);
+}
+
 }  // namespace rbmnet

@@ -26,6 +26,10 @@ struct Product {
 void multiply(const Product<float>& product);
 void multiply(const Product<double>& product);
 
+// Of a column-major matrix, with a weight for each column.
+void sum_row_squares(const double* matrix, Index rows, Index cols, const double* weights,
+                     double* sums);
+
 }  // namespace rbmnet
 
 #endif

@@ -67,3 +67,21 @@ RBMNET_KERNEL void multiply_in_bands(const Product<T>& p) {
   }
   for (; vectors > 0; vectors -= 2, row += 2 * kLanes<T>) multiply_band<T, 2, 6>(p, row);
 }
+
+// A band of rows may run on into the next column, whose lanes are dropped.
+RBMNET_KERNEL void sum_squares_in_bands(const double* matrix, Index rows, Index cols,
+                                        const double* weights, double* sums) {
+  for (Index first = 0; first < rows; first += kLanes<double>) {
+    Doubles band{};
+    Index col = 0;
+    for (; col * rows + first + kLanes<double> <= rows * cols; ++col) {
+      const Doubles values = load(matrix + col * rows + first);
+      band += weights[col] * values * values;
+    }
+    for (Index row = first; row < std::min(first + kLanes<double>, rows); ++row) {
+      sums[row] = band[row - first];
+      for (Index last = col; last < cols; ++last)
+        sums[row] += weights[last] * matrix[last * rows + row] * matrix[last * rows + row];
+    }
+  }
+}

@@ -1,5 +1,7 @@
 #include "core/model/model.h"
 
+#include "core/kernels/product.h"
+
 namespace rbmnet {
 
 Indices Model::binary_among(Indices units) const {
@@ -50,13 +52,8 @@ Indices Model::features_in_use() const {
 }
 
 Vector Model::unit_strength(const Vector& variances) const {
-  Vector strength = Vector::Zero(units());
-  for (Index feature = 0; feature < features(); ++feature) {
-    if (!uses(feature)) continue;
-    const double* own = &weights(0, feature);
-    for (Index unit = 0; unit < units(); ++unit)
-      strength[unit] += variances[feature] * own[unit] * own[unit];
-  }
+  Vector strength(units());
+  sum_row_squares(weights.data(), units(), features(), variances.data(), strength.data());
   return strength;
 }
 

@@ -24,6 +24,11 @@ Vector Fitter::activity(const Model& model) const {
   return times(problem_.hidden_means(model, workers_), problem_.data.share());
 }
 
+Vector Fitter::last_activity() const {
+  return last_.activations.size() > 0 ? times(last_.activations, problem_.data.share())
+                                      : Matrix(0, 1);
+}
+
 bool Fitter::retire_faint_units(Model& model) const {
   const Vector strength = model.unit_strength();
   const Indices faint = which(

@@ -57,6 +57,8 @@ class Fitter {
   // The last fit's objective less the null model's; NaN if the solver has none.
   double value() const { return last_.objective; }
   double error() const { return last_.error; }
+  // The last fit's mean activations; empty if the solver does not tell them.
+  Vector last_activity() const;
 
   Vector activity(const Model& model) const;
 

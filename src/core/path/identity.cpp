@@ -20,7 +20,7 @@ void fix_identities(const Fitter& fitter, Random random, std::vector<PathPoint>&
   Matrix leanings(units, length(points));
   fitter.workers().run(length(points), [&](Index at) {
     const Model model = points[at].model.expand();
-    const Vector on = binary > 0 ? fitter.activity(model) : Vector::Zero(units);
+    const Vector on = points[at].activity.size() > 0 ? points[at].activity : fitter.activity(model);
     const Vector weight = unit_importance(problem, model, on);
     shares.col(at) = weight / std::max(weight.sum(), kTiny);
     for (Index unit = 0; unit < binary; ++unit)

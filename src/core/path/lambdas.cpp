@@ -9,11 +9,11 @@ namespace {
 
 // Of the noise lambda. Higher, the search sees too few features; lower, it fits noise.
 constexpr double kAnchorShare = 0.55;
-// The walk up multiplies lambda by this at first, and then by two.
-constexpr double kFirstStride = 1.5;
-constexpr int kShortStrides = 8;
-constexpr int kMostStrides = 25;
-constexpr int kBisections = 3;  // finds the top within 5%
+// The walk up multiplies lambda by this, and twice by it while the model uses most features. Such
+// a model is dear to fit and far from dying, and under a ridge it has a long way to go.
+constexpr double kStride = 1.5;
+constexpr double kFurthestWalk = 5e6;  // as a multiple of the anchor
+constexpr double kTopAccuracy = 1.06;
 // Above one, the lambdas crowd towards the top, where signatures are short and change fastest.
 constexpr double kCrowding = 1.35;
 
@@ -25,6 +25,10 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
     double lambda;
   };
   std::vector<Survivor> alive{{CompactModel(anchor.model), anchor.lambda}};
+  const auto stride_from = [](const Model& model) {
+    return 2 * length(model.features_in_use()) > model.features() ? square(kStride) : kStride;
+  };
+  double stride = stride_from(anchor.model);
   const auto survives = [&](double lambda, Accuracy accuracy) {
     Model model = alive.back().model.expand();
     fitter.fit(lambda, accuracy, model);
@@ -32,19 +36,18 @@ double null_lambda(Fitter& fitter, const WarmStart& anchor) {
     if (fitter.value() > 0) fitter.fit(lambda, Accuracy::kFull, model);
     if (fitter.penalties().is_null(model)) return false;
     alive.push_back({CompactModel(model), lambda});
+    stride = stride_from(model);
     return true;
   };
-  double dead = anchor.lambda * kFirstStride;
-  // A ridge needs a far longer walk, so the strides grow.
-  for (int stride = 0; stride < kMostStrides && survives(dead, Accuracy::kCoarse); ++stride)
-    dead *= stride < kShortStrides ? kFirstStride : 2;
+  double dead = anchor.lambda * stride;
+  while (dead < kFurthestWalk * anchor.lambda && survives(dead, Accuracy::kCoarse)) dead *= stride;
   // A coarse fit can take a dying unit for a live one.
   while (fitter.has_objective() && alive.size() > 1 &&
          !survives(alive.back().lambda, Accuracy::kRough)) {
     dead = alive.back().lambda;
     alive.pop_back();
   }
-  for (int bisection = 0; bisection < kBisections; ++bisection) {
+  while (dead > kTopAccuracy * alive.back().lambda) {
     const double middle = std::sqrt(alive.back().lambda * dead);
     if (!survives(middle, Accuracy::kRough)) dead = middle;
   }

@@ -31,7 +31,10 @@ class Walk {
         unused_slots_(model_.dead_units()) {}
 
   const Model& model() const { return model_; }
-  CompactModel report(Outcome& outcome) const { return fitter_.report(model_, outcome); }
+  PathPoint report(Outcome outcome) const {
+    CompactModel model = fitter_.report(model_, outcome);
+    return {lambda_, std::move(model), {}, outcome, fitter_.last_activity()};
+  }
 
   Outcome go_to(double lambda) {
     const double floor = fitter_.penalties().smallest_lambda();
@@ -137,10 +140,8 @@ std::vector<PathPoint> walk_both_ways(Fitter& fitter, const PathSettings& settin
       settings.lambdas.empty() && settings.count > 1 && !is_subgradient(fitter, settings);
   std::vector<PathPoint> points(lambdas.size());
   const auto visit = [&](Walk& walk, Index at) {
-    Outcome outcome =
-        at == 0 && tops_at_null ? walk.go_to_null(lambdas[at]) : walk.go_to(lambdas[at]);
-    CompactModel model = walk.report(outcome);
-    points[at] = {lambdas[at], std::move(model), {}, outcome};
+    points[at] = walk.report(at == 0 && tops_at_null ? walk.go_to_null(lambdas[at])
+                                                     : walk.go_to(lambdas[at]));
     step();
     return static_cast<double>(walk.model().features()) <= settings.most_features ||
            static_cast<double>(walk.model().features_in_use().size()) <= settings.most_features;

@@ -16,6 +16,7 @@ struct PathPoint {
   CompactModel model;
   CompactModel relaxed;
   Outcome outcome;
+  Vector activity{};  // as the solver found it, if it tells; before identities are fixed
 };
 
 struct Path {

@@ -165,7 +165,7 @@ void replace_noise_units(Fitter& fitter, double lambda, Index count, Candidate& 
 // The best of several starts for the first `count` units.
 Candidate best_guess(Fitter& fitter, double lambda, Index count, Random& random) {
   const Problem& problem = fitter.problem();
-  const StartMaker maker = start_maker(
+  StartMaker maker = start_maker(
       fitter,
       leading_components(problem, fitter.penalties().emphasis(), Matrix(0, problem.data.samples()),
                          count, random.split(), fitter.workers()),
@@ -254,7 +254,7 @@ Matrix revival_activations(const Fitter& fitter, double lambda, const Model& mod
   const Problem& problem = fitter.problem();
   Matrix activations = problem.hidden_means(model, fitter.workers());
   const Index binary_slots = length(model.binary_among(slots));
-  const StartMaker maker =
+  StartMaker maker =
       start_maker(fitter,
                   leading_components(problem, fitter.penalties().emphasis(),
                                      pick_rows(activations, model.live_units()), length(slots),

@@ -123,7 +123,7 @@ Matrix StartMaker::inputs(const Matrix& rotation) const {
 
 Matrix StartMaker::unrotated() const { return inputs(Matrix::Identity(count(), count())); }
 
-Matrix StartMaker::guess(Index number, Random random) const {
+Matrix StartMaker::guess(Index number, Random random) {
   if (number > 2) {
     return inputs(two_valued(oriented(nearest_rotation(random_normals(count(), count(), random)))));
   }
@@ -132,10 +132,12 @@ Matrix StartMaker::guess(Index number, Random random) const {
         oriented(varimax_rotation(components_.scores, problem_.data.share(), workers_))));
   }
   const Index features = components_.loadings.cols();
-  const Matrix sparse =
-      varimax_rotation(components_.loadings,
-                       Vector::Constant(features, 1 / static_cast<double>(features)), workers_);
-  return inputs(number == 0 ? sparse : two_valued(oriented(sparse)));
+  if (sparse_rotation_.size() == 0) {
+    sparse_rotation_ =
+        varimax_rotation(components_.loadings,
+                         Vector::Constant(features, 1 / static_cast<double>(features)), workers_);
+  }
+  return inputs(number == 0 ? sparse_rotation_ : two_valued(oriented(sparse_rotation_)));
 }
 
 }  // namespace rbmnet

@@ -19,7 +19,7 @@ class StartMaker {
   // come from the components under a rotation. Guess 0 makes the loadings sparse, guess 1 goes on
   // from there to make the scores two-valued, guess 2 makes the scores sparse, and later ones make
   // them two-valued from a random rotation.
-  Matrix guess(Index number, Random random) const;
+  Matrix guess(Index number, Random random);
 
   // Inputs from the components as they are.
   Matrix unrotated() const;
@@ -39,6 +39,7 @@ class StartMaker {
   const Problem& problem_;
   Components components_;
   Vector sign_evidence_;
+  Matrix sparse_rotation_;  // of guess 0, once it has been needed
   Index binary_;
   Workers& workers_;
   double activity_;  // asked of every unit, or NaN

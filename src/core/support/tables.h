@@ -42,12 +42,16 @@ double sum_of(Index count, Term term) {
   return total;
 }
 
+// It has no branch to mispredict.
 template <typename Test>
 Indices which(Index count, Test test) {
-  Indices found;
+  Indices found(count);
+  Index kept = 0;
   for (Index at = 0; at < count; ++at) {
-    if (test(at)) found.push_back(at);
+    found[kept] = at;
+    kept += test(at) ? 1 : 0;
   }
+  found.resize(kept);
   return found;
 }
 

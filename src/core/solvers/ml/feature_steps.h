@@ -48,8 +48,8 @@ class GaussianSteps {
   // Whether all features are its own, complete and dense. It can then take both products with the
   // data itself, by inputs() and add_data(), and the model need not be saved between rounds.
   bool reads_data() const { return reads_data_; }
-  // W v under the kept weights.
-  Matrix inputs() const;
+  // W v of some samples, under the kept weights.
+  Matrix inputs(const Indices& rows) const;
   // `change` is that of the activations, times the samples' shares.
   void add_data(const Matrix& change);
   void set_data(const Statistics& seen);

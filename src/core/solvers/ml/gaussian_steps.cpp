@@ -136,8 +136,8 @@ GaussianSteps::GaussianSteps(const Objective& objective, const ElasticNet& penal
 
 GaussianSteps::~GaussianSteps() = default;
 
-Matrix GaussianSteps::inputs() const {
-  return objective_.problem().data.project(kept_weights_, objective_.workers());
+Matrix GaussianSteps::inputs(const Indices& rows) const {
+  return objective_.problem().data.project(kept_weights_, rows, objective_.workers());
 }
 
 void GaussianSteps::add_data(const Matrix& change) {
@@ -193,7 +193,9 @@ StepReport GaussianSteps::step(const AssumedMoments& assumed, bool is_detailed) 
     weights.resize(precision.size(), units);
     scale_loadings(change, weights.data());
     add_inner_products(as_packed(weights), as_packed(tile.loadings), report.energy.coupling.data());
-    add_inner_products(as_packed(weights), as_packed(tile.data_mean), report.energy.field.data());
+    // Data that it reads itself are centred.
+    if (!reads_data_)
+      add_inner_products(as_packed(weights), as_packed(tile.data_mean), report.energy.field.data());
     if (!is_detailed) return;
     Singles squares(precision.size(), units);
     const ChangeSums sums = measure_change(change, squares.data(), scratch.data());

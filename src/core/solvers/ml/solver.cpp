@@ -17,25 +17,31 @@ constexpr double kRoughestThreshold = 0.03;
 constexpr double kLeastSpread = 0.01;
 
 // The largest score that each feature's limits allow it to follow.
-Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty) {
-  Vector strongest = Vector::Zero(scores.cols());
-  for (Index feature = 0; feature < scores.cols(); ++feature) {
-    const double upward = penalty.upper[feature] > 0 ? scores.col(feature).maxCoeff() : 0;
-    const double downward = penalty.lower[feature] < 0 ? -scores.col(feature).minCoeff() : 0;
-    strongest[feature] = std::max({upward, downward, 0.0});
-  }
+Vector strongest_scores(const Matrix& scores, const ElasticNet& penalty, Workers& workers) {
+  constexpr Index kGrain = 1024;
+  Vector strongest(scores.cols());
+  workers.for_ranges(scores.cols(), kGrain, [&](Range part) {
+    for (Index feature = part.begin; feature < part.end(); ++feature) {
+      const double upward = penalty.upper[feature] > 0 ? scores.col(feature).maxCoeff() : 0;
+      const double downward = penalty.lower[feature] < 0 ? -scores.col(feature).minCoeff() : 0;
+      strongest[feature] = std::max({upward, downward, 0.0});
+    }
+  });
   return strongest;
 }
 
-Indices features_near_entry(const Vector& scores, const ElasticNet& penalty, const Model& model,
-                            double nearness) {
-  Indices features;
-  for (Index i = 0; i < model.features(); ++i) {
+Indices features_near_entry(const Vector& scores, const ElasticNet& penalty, double nearness) {
+  return which(scores.size(), [&](Index i) {
     const bool is_allowed = !penalty.has_support() || !penalty.support.col(i).isZero(0);
-    if (model.uses(i) || (is_allowed && scores[i] > nearness * penalty.l1[i]))
-      features.push_back(i);
-  }
-  return features;
+    return is_allowed && scores[i] > nearness * penalty.l1[i];
+  });
+}
+
+Indices united(const Indices& some, const Indices& others) {
+  Indices all;
+  all.reserve(some.size() + others.size());
+  std::set_union(some.begin(), some.end(), others.begin(), others.end(), std::back_inserter(all));
+  return all;
 }
 
 // The inverse of pick_rows(), with zeros in the other rows.
@@ -79,7 +85,8 @@ class MlSolver final : public Solver {
       return 2 * length(features) > model.features();
     };
     const auto scores_of = [&](const Matrix& hidden, const Matrix& node_sums) {
-      return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty);
+      return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty,
+                              workers_);
     };
     Outcome outcome;
     Indices active = model.features_in_use();
@@ -91,7 +98,7 @@ class MlSolver final : public Solver {
             {}};
         ++outcome.passes;
       }
-      active = features_near_entry(screen_.scores, penalty, model, kNearEntry);
+      active = united(active, features_near_entry(screen_.scores, penalty, kNearEntry));
     }
     for (;; activations = nullptr) {
       const bool takes_all = is_most(active);
@@ -111,15 +118,11 @@ class MlSolver final : public Solver {
       screen_ = {scores_of(minimum.activations, minimum.node_sums), model.hidden_bias};
       const Vector& scores = screen_.scores;
       const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
-      const Indices wanted = features_near_entry(scores - slack, penalty, model, 1);
+      const Indices wanted = features_near_entry(scores - slack, penalty, 1);
       if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) {
         return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
       }
-      const Indices near = features_near_entry(scores, penalty, model, kNearEntry);
-      Indices merged;
-      std::set_union(active.begin(), active.end(), near.begin(), near.end(),
-                     std::back_inserter(merged));
-      active = std::move(merged);
+      active = united(active, features_near_entry(scores, penalty, kNearEntry));
     }
   }
 
@@ -153,7 +156,9 @@ class MlSolver final : public Solver {
   // The other units and features are left as in the null model.
   Minimum solve_part(const Indices& units, const Indices& features, const ElasticNet& penalty,
                      const Matrix* activations, const Effort& effort, Model& model) {
-    const Vector is_live = model.is_live().cast<double>();
+    const bool is_whole = length(units) == units_ && length(features) == model.features();
+    Model part = is_whole ? Model() : model.subset(features);
+    const Vector is_live = (is_whole ? model : part).is_live().cast<double>();
     const Multipliers& kept = memory_.multipliers;
     const Indices binary = model.binary_among(units);
     Memory memory{{pick_rows(pick_columns(scale_both(kept.correlation, is_live), units), units),
@@ -161,18 +166,19 @@ class MlSolver final : public Solver {
                   pick_rows(memory_.landmarks, binary)};
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
     const auto minimize_part = [&](const Objective& objective, const ElasticNet& terms,
-                                   Model& part) {
+                                   Model& start) {
       // A unit that was off for good comes back at even odds.
-      std::replace(part.hidden_bias.data(), part.hidden_bias.data() + part.units(), kOffBias, 0.0);
+      std::replace(start.hidden_bias.data(), start.hidden_bias.data() + start.units(), kOffBias,
+                   0.0);
       return minimize(objective, terms, activations != nullptr ? &own : nullptr, effort, memory,
-                      part, random_.split());
+                      start, random_.split());
     };
     Minimum minimum;
-    if (length(units) == units_ && length(features) == model.features()) {
+    if (is_whole) {
       if (!whole_) whole_.emplace(problem_, workers_);
       minimum = minimize_part(*whole_, penalty, model);
     } else {
-      Model part = model.subset(features).given(units, Vector::Zero(units_));
+      part = part.given(units, Vector::Zero(units_));
       minimum = minimize_part({problem_.subset(units, features, workers_), workers_},
                               penalty.subset(units, features), part);
       model = problem_.null_model;

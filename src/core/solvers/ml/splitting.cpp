@@ -5,6 +5,7 @@
 
 #include "core/model/marginal.h"
 #include "core/solvers/ml/activity.h"
+#include "core/solvers/ml/borderline.h"
 #include "core/solvers/ml/data_statistics.h"
 #include "core/solvers/ml/feature_steps.h"
 #include "core/solvers/ml/ising.h"
@@ -80,6 +81,7 @@ class Splitter {
                     is_relaxed() ? kRelaxedDeficit : kDeficit),
         statistics_(problem_, std::min(task.threshold * kCountedShare, kMostUncounted),
                     !steps_.reads_data(), workers_),
+        borderline_(problem_.data.samples()),
         surplus_(multipliers.surplus) {
     ising_.constant = 0;
     note_sound_model();
@@ -107,6 +109,7 @@ class Splitter {
   Index binary() const { return model_.binary_units(); }
 
   double expectation_rate() const;
+  void find_inputs();
   void expect();
   void weigh_states();
   StepReport step_features(bool is_first);
@@ -151,8 +154,10 @@ class Splitter {
   Multiplier multiplier_;
 
   DataStatistics statistics_;
-  Matrix inputs_;                 // at the last expectation step, until the model moves
-  double activation_change_ = 1;  // at the last expectation step, in a unit's mean
+  Borderline borderline_;
+  bool has_seen_all_ = true;      // of the samples, at the last expectation step
+  Matrix inputs_;                 // at that step, until the model moves
+  double activation_change_ = 1;  // at that step, in a unit's mean
   Vector surplus_;
 
   Matrix non_gaussian_energy_;
@@ -174,16 +179,26 @@ double Splitter::expectation_rate() const {
   return drifts && expectations_ % 2 == 0 ? kLongRate : 1 / caution_;
 }
 
+void Splitter::find_inputs() {
+  const Data& data = problem_.data;
+  const bool may_skip = steps_.reads_data() && !is_settled_ && !problem_.sparsity &&
+                        !problem_.hidden->is_limited() && model_.linear_units() == 0;
+  const Indices rows = may_skip ? borderline_.due() : first_indices(data.samples());
+  has_seen_all_ = length(rows) == data.samples();
+  Matrix products = steps_.reads_data()
+                        ? steps_.inputs(rows)
+                        : data.project(model_.weights, workers_, Precision::kSingle);
+  borderline_.note(rows, shift_rows(std::move(products), model_.hidden_bias));
+  inputs_ = borderline_.inputs();
+}
+
 void Splitter::expect() {
   const Objective& objective = task_.objective;
   if (task_.activations != nullptr && round_ == 0) {
     statistics_.approach(*task_.activations, objective.null_missing(*task_.activations), 1);
   } else {
     Statistics missing;
-    const Matrix products =
-        steps_.reads_data() ? steps_.inputs()
-                            : problem_.data.project(model_.weights, workers_, Precision::kSingle);
-    inputs_ = shift_rows(products, model_.hidden_bias);
+    find_inputs();
     Matrix fresh =
         targeted_activations(objective, model_, inputs_, round_, surplus_, missing).activations;
     if (is_exact() && caution_ == 1) statistics_.add_momentum(fresh);
@@ -370,7 +385,7 @@ void Splitter::judge(const StepReport& report) {
     const double change = std::sqrt(mean_square(std::max(report.squared_change, 2 * loss_)));
     is_settled_ = is_settled_ || change < settled_turn();
   }
-  converged_ = is_settled_ && last_expectation_ == round_;
+  converged_ = is_settled_ && last_expectation_ == round_ && has_seen_all_;
 }
 
 Split Splitter::run() {
