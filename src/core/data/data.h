@@ -153,6 +153,7 @@ class Data {
   void project_panel(const Panel& panel, Range rows, const Matrix& weights, Precision precision,
                      Matrix& total) const;
   bool is_standardized(Range features) const;
+  bool is_as_stored(Range features) const;
   template <typename T>
   void project_sparse(Range features, const Matrix& weights, Matrix& total) const;
   void project_trend(Range features, const Matrix& weights, Matrix& total) const;

@@ -191,6 +191,14 @@ void Data::project_panel(const Panel& panel, Range rows, const Matrix& weights, 
                                      {&(*panel.singles)(0, rows.begin), height, rows.size},
                                      &total(0, rows.begin));
   }
+  if (is_as_stored(features)) {
+    const Eigen::Map<const Matrix> x(stored(features.begin).values, samples(), features.size);
+    total.middleCols(rows.begin, rows.size) +=
+        times_t(x.middleRows(rows.begin, rows.size),
+                weights.middleCols(features.begin, features.size))
+            .transpose();
+    return;
+  }
   const Matrix left = packed_weights<double>(weights, features);
   Matrix packed(height, kCachedRows);
   for (Index row = rows.begin; row < rows.end(); row += kCachedRows) {
@@ -207,6 +215,14 @@ bool Data::is_standardized(Range features) const {
     return center_[features.begin + at] != 0 || scale_[features.begin + at] != 1;
   };
   return !which(features.size, is_moved).empty() || covariates_.has_trend(features);
+}
+
+// Whether z is a run of the columns of a dense x, which needs no packing.
+bool Data::is_as_stored(Range features) const {
+  const auto is_incomplete = [&](Index at) { return !missing_rows(features.begin + at).empty(); };
+  return !columns_[block_index(features.begin)].is_sparse() &&
+         sources_[features.end() - 1] - sources_[features.begin] == features.size - 1 &&
+         !is_standardized(features) && which(features.size, is_incomplete).empty();
 }
 
 template <typename T>

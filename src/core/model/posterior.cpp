@@ -354,6 +354,11 @@ Vector observed_energy(const Model& model, const Data& data, const VisibleLayer&
     const StoredColumn cells = data.stored(feature);
     const double precision = 1 / (2 * model.variance[feature]);
     const auto add = [&](const double* values, double center, double factor) {
+      if (!data.has_offset() && data.missing_rows(feature).empty()) {
+        const Eigen::Map<const Eigen::ArrayXd> x(values, data.samples());
+        total.array() -= ((x - center) * factor - bias).square() * precision;
+        return;
+      }
       for (Index row = 0; row < data.samples(); ++row) {
         const double z = (values[row] - center) * factor;
         total[row] -= std::isnan(z) ? 0 : square(z - gain * offsets[row] - bias) * precision;

@@ -132,11 +132,6 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
   return outcome;
 }
 
-CompactModel Fitter::report(Model model, Outcome& outcome) const {
-  outcome.converged = solver_->polish(model) && outcome.converged;
-  return CompactModel(model);
-}
-
 Outcome Fitter::relax(double lambda, Model& model) {
   if (!model.has_weights()) return {true, 0};
   return solver_->solve(penalties_.relaxed(lambda, model.weights), Accuracy::kFull, nullptr, model)

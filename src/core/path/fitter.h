@@ -52,7 +52,9 @@ class Fitter {
   Outcome fit(double lambda, Accuracy accuracy, Model& model, const Matrix* activations = nullptr);
   Outcome relax(double lambda, Model& model);
   // Readies the last fit's model for reporting, which may overturn its outcome.
-  CompactModel report(Model model, Outcome& outcome) const;
+  CompactModel report(const Model& model, Outcome& outcome) const {
+    return solver_->report(model, outcome);
+  }
 
   // The last fit's objective less the null model's; NaN if the solver has none.
   double value() const { return last_.objective; }

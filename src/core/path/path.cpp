@@ -205,7 +205,7 @@ Path fit_path(Prepared& prepared, const PathSettings& settings, Random random, W
     if (!settings.relaxes) break;
     Model model = point.model.expand();
     Outcome outcome = fitter.relax(point.lambda, model);
-    point.relaxed = fitter.report(std::move(model), outcome);
+    point.relaxed = fitter.report(model, outcome);
     point.outcome = {point.outcome.converged && outcome.converged,
                      point.outcome.passes + outcome.passes};
     step();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/model/compact_model.h"
 #include "core/model/problem.h"
 
 namespace rbmnet {
@@ -49,9 +50,11 @@ class Solver {
                          Model& model) = 0;
   // If not, solutions cannot be compared, and each costs as much as any other.
   virtual bool has_objective() const = 0;
-  // Readies the last solution for reporting, in a way that would not suit a warm start. False if it
-  // then turns out less likely than the null model.
-  virtual bool polish(Model& /*model*/) const { return true; }
+  // Readies the last solution for reporting, in a way that need not suit a warm start. If it then
+  // turns out less likely than the null model, it has not converged.
+  virtual CompactModel report(const Model& model, Outcome& /*outcome*/) const {
+    return CompactModel(model);
+  }
 };
 
 // Never kAuto. Throws if the method asked for cannot fit the problem.

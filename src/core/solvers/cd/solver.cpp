@@ -125,9 +125,17 @@ class CdSolver final : public Solver {
     }
   }
 
+  CompactModel report(const Model& model, Outcome& outcome) const override {
+    Model polished = model;
+    outcome.converged = polish(polished) && outcome.converged;
+    return CompactModel(polished);
+  }
+
+ private:
   // Short chains cannot tell how the model weighs its modes, and batches leave noise in the
-  // activities. The hidden biases mend both, unless the user has set the steps.
-  bool polish(Model& model) const override {
+  // activities. The hidden biases mend both, unless the user has set the steps. False if the result
+  // is less likely than the null model.
+  bool polish(Model& model) const {
     if (!chooses_rate_ || !settings_.proximal || !model.has_weights()) return true;
     if (problem_.sparsity && !problem_.hidden->is_limited()) {
       const Matrix links = problem_.posterior().predict(model, workers_).inputs;
@@ -142,7 +150,6 @@ class CdSolver final : public Solver {
     return objective.value(model, states) <= objective.null_value();
   }
 
- private:
   // Changes the model only if it succeeds.
   Outcome attempt(const ElasticNet& penalty, Model& model) {
     ascent_.load(penalty, model);

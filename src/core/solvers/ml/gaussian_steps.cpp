@@ -57,9 +57,9 @@ void GaussianSteps::Tile::step(const Singles& data_covariance, const Singles& co
   LassoBatch<float> batch = plain;
   Singles linear;
   if (anchoring.size() > 0) {
-    linear = data_covariance;
+    linear.resizeLike(loadings);
     for (Index unit = 0; unit < loadings.cols(); ++unit)
-      linear.col(unit) += anchoring[unit] * loadings.col(unit);
+      linear.col(unit) = data_covariance.col(unit) + anchoring[unit] * loadings.col(unit);
     batch.gram = anchored.data();
     batch.linear = linear.data();
   }

@@ -41,8 +41,9 @@ Descent step_down(const StateGrid& states, const Objective& objective, const Ela
 
 // The objective on one set of states, by the splitting and then by steps downhill.
 Minimum minimize_on(const StateGrid& states, const Objective& objective, const ElasticNet& penalty,
-                    const Matrix* activations, const Effort& effort, Multipliers& multipliers,
-                    Model& model) {
+                    const Matrix* activations, const Effort& effort, Memory& memory, Model& model) {
+  Multipliers& multipliers = memory.multipliers;
+  Matrix inputs = std::exchange(memory.inputs, {});
   const Problem& problem = objective.problem();
   const FeatureSet& features = problem.visible.all;
   Index rounds = 0;
@@ -61,11 +62,15 @@ Minimum minimize_on(const StateGrid& states, const Objective& objective, const E
       start = {model, multipliers};
     Split result = split(
         {objective, penalty, &states, activations, std::max(effort.threshold, kFinestInSingle),
-         std::min(effort.most_iterations, allowed)},
+         std::min(effort.most_iterations, allowed), std::move(inputs)},
         multipliers, model);
     if (may_finish && (result.outcome.converged || (effort.is_rough && result.is_consistent()))) {
+      memory.inputs = result.inputs.size() > 0
+                          ? std::move(result.inputs)
+                          : objective.posterior().observed_inputs(model, objective.workers(),
+                                                                  Precision::kSingle);
       return {result.outcome,
-              penalized_value(objective, penalty, model, states, std::move(result.inputs)),
+              penalized_value(objective, penalty, model, states, memory.inputs),
               std::move(result.activations),
               {}};
     }
@@ -94,13 +99,14 @@ Minimum minimize(const Objective& objective, const ElasticNet& penalty, const Ma
   const Problem& problem = objective.problem();
   const Expectation& expectation = expectation_for_fit(*problem.hidden);
   if (!expectation.is_exact()) {
+    memory.inputs = Matrix();
     // The relaxed rounds lose a layer of short signatures, where few pairs share a feature.
     const bool is_shortened = activations != nullptr && penalty.has_support();
     return (problem.is_quadratic() && !is_shortened ? minimize_relaxed : minimize_on_samples)(
         objective, expectation, penalty, activations, effort, memory, model, random);
   }
   Minimum minimum = minimize_on(problem.hidden->all_states(), objective, penalty, activations,
-                                effort, memory.multipliers, model);
+                                effort, memory, model);
   minimum.objective -= objective.null_value();
   return minimum;
 }

@@ -25,6 +25,7 @@ struct Minimum {
 struct Memory {
   Multipliers multipliers;
   Matrix landmarks;  // states that have been heavy
+  Matrix inputs{};   // of the hidden units under the model at hand, if they are known
 };
 
 // Non-null `activations` stand in for the model's posterior at first.

@@ -51,16 +51,10 @@ Matrix spread_rows(const Matrix& part, const Indices& rows, Index height) {
   return whole;
 }
 
-// The features' scores under one model. The next solution often starts from it, and is checked in
-// any case, so its hidden biases are proof enough that it is the same.
-struct Screen {
-  Vector scores;
-  Vector hidden_bias;
-
-  bool is_of(const Model& model) const {
-    return hidden_bias.size() > 0 && hidden_bias == model.hidden_bias;
-  }
-};
+// Tells whether a solve starts from the last solution, of which the solver keeps no copy.
+Vector fingerprint_of(const Model& model) {
+  return model.hidden_bias + times(model.weights, model.variance);
+}
 
 // Works on the live units, and on the features that have weights or are close to it. It then checks
 // the optimality conditions of the other features.
@@ -73,7 +67,8 @@ class MlSolver final : public Solver {
         random_(random),
         workers_(workers),
         units_(problem.hidden->units),
-        memory_{{Matrix::Zero(units_, units_), Vector::Zero(units_)}, Matrix(units_, 0)} {}
+        memory_{{Matrix::Zero(units_, units_), Vector::Zero(units_)}, Matrix(units_, 0)},
+        fingerprint_(Vector::Zero(units_)) {}
 
   bool has_objective() const override { return true; }
 
@@ -88,17 +83,19 @@ class MlSolver final : public Solver {
       return strongest_scores(entry_scores(problem_, hidden, node_sums, workers_), penalty,
                               workers_);
     };
+    if (activations != nullptr || fingerprint_of(model) != fingerprint_) {
+      scores_ = Vector();
+      memory_.inputs = Matrix();
+    }
     Outcome outcome;
     Indices active = model.features_in_use();
     if (!is_most(active) && admits_features) {
-      if (activations != nullptr || !screen_.is_of(model)) {
-        screen_ = {
-            scores_of(
-                activations != nullptr ? *activations : problem_.hidden_means(model, workers_), {}),
-            {}};
+      if (scores_.size() == 0) {
+        scores_ = scores_of(
+            activations != nullptr ? *activations : problem_.hidden_means(model, workers_), {});
         ++outcome.passes;
       }
-      active = united(active, features_near_entry(screen_.scores, penalty, kNearEntry));
+      active = united(active, features_near_entry(scores_, penalty, kNearEntry));
     }
     for (;; activations = nullptr) {
       const bool takes_all = is_most(active);
@@ -115,14 +112,13 @@ class MlSolver final : public Solver {
         return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
 
       ++outcome.passes;
-      screen_ = {scores_of(minimum.activations, minimum.node_sums), model.hidden_bias};
-      const Vector& scores = screen_.scores;
+      scores_ = scores_of(minimum.activations, minimum.node_sums);
       const Vector slack = effort.threshold / 4 * problem_.null_variance.cwiseSqrt();
-      const Indices wanted = features_near_entry(scores - slack, penalty, 1);
+      const Indices wanted = features_near_entry(scores_ - slack, penalty, 1);
       if (std::includes(active.begin(), active.end(), wanted.begin(), wanted.end())) {
         return {outcome, minimum.objective, std::move(minimum.activations), minimum.error};
       }
-      active = united(active, features_near_entry(scores, penalty, kNearEntry));
+      active = united(active, features_near_entry(scores_, penalty, kNearEntry));
     }
   }
 
@@ -164,6 +160,7 @@ class MlSolver final : public Solver {
     Memory memory{{pick_rows(pick_columns(scale_both(kept.correlation, is_live), units), units),
                    pick(kept.surplus.cwiseProduct(is_live), binary)},
                   pick_rows(memory_.landmarks, binary)};
+    if (memory_.inputs.size() > 0) memory.inputs = pick_rows(memory_.inputs, units);
     const Matrix own = activations != nullptr ? pick_rows(*activations, units) : Matrix();
     const auto minimize_part = [&](const Objective& objective, const ElasticNet& terms,
                                    Model& start) {
@@ -189,7 +186,10 @@ class MlSolver final : public Solver {
     const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
     memory_ = {{spread(spread(memory.multipliers.correlation).transpose()),
                 spread_rows(memory.multipliers.surplus, binary, units_)},
-               spread_rows(memory.landmarks, binary, units_)};
+               spread_rows(memory.landmarks, binary, units_),
+               spread(memory.inputs)};
+    fingerprint_ = fingerprint_of(model);
+    scores_ = Vector();
     return {minimum.outcome, minimum.objective, spread(minimum.activations),
             spread(minimum.node_sums), minimum.error};
   }
@@ -200,7 +200,9 @@ class MlSolver final : public Solver {
   Workers& workers_;
   Index units_;
   Memory memory_;
-  Screen screen_;
+  // Of the last solution. The features' scores are empty unless it was checked with them.
+  Vector fingerprint_;
+  Vector scores_;
   std::optional<Objective> whole_;  // of all units and features, once it has been needed
 };
 

@@ -185,10 +185,14 @@ void Splitter::find_inputs() {
                         !problem_.hidden->is_limited() && model_.linear_units() == 0;
   const Indices rows = may_skip ? borderline_.due() : first_indices(data.samples());
   has_seen_all_ = length(rows) == data.samples();
-  Matrix products = steps_.reads_data()
-                        ? steps_.inputs(rows)
-                        : data.project(model_.weights, workers_, Precision::kSingle);
-  borderline_.note(rows, shift_rows(std::move(products), model_.hidden_bias));
+  if (round_ == 0 && task_.inputs.size() > 0) {
+    borderline_.note(rows, task_.inputs);
+  } else {
+    const Matrix products = steps_.reads_data()
+                                ? steps_.inputs(rows)
+                                : data.project(model_.weights, workers_, Precision::kSingle);
+    borderline_.note(rows, shift_rows(products, model_.hidden_bias));
+  }
   inputs_ = borderline_.inputs();
 }
 

@@ -22,6 +22,7 @@ struct SplittingTask {
   const Matrix* activations;  // to begin from, in place of the model's posterior; or null
   double threshold;
   Index most_rounds;
+  Matrix inputs{};  // of the hidden units under the first model, if they are known
 };
 
 struct Split {
