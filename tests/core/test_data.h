@@ -1,5 +1,6 @@
 #include "core/data/data.h"
 #include "core/kernels/cd.h"
+#include "core/kernels/packed.h"
 #include "oracles.h"
 
 TEST_CASE("products with the data are those with z, however it is stored") {
@@ -34,6 +35,40 @@ TEST_CASE("products with the data are those with z, however it is stored") {
         REQUIRE(distance(data.correlate(activations, workers, precision), product(activations, z)) <
                 within);
       }
+    }
+  }
+}
+
+TEST_CASE("a dense x is projected as it is stored, in part, and for chosen samples") {
+  Random random(9);
+  Workers workers(2);
+  const Index samples = 900;
+  const Index features = kPanelWidth + 7;
+  const Matrix x = normals(samples, features, random);
+  const Matrix weights = normals(7, features, random);
+  const Matrix expected = product(weights, x.transpose());
+  Data data({{{0, features}, false}}, {{x.data(), nullptr, nullptr, {}}}, Vector::Ones(samples),
+            {});
+  data.make_working_copy(true, workers);
+  REQUIRE(distance(data.project(weights, workers), expected) < 1e-11);
+  for (const Indices& some : {Indices{3, 4, 5}, Indices{3, 5, 6}}) {
+    const Matrix own = pick_columns(weights, some);
+    REQUIRE(distance(data.subset(some, workers).project(own, workers),
+                     product(own, pick_columns(x, some).transpose())) < 1e-11);
+  }
+
+  Data::PackedTables packed(2);
+  for (Index at = 0; at < 2; ++at) {
+    const Index first = at * kPanelWidth;
+    const Index count = std::min(kPanelWidth, features - first);
+    packed[at].setZero(packed_length(count), weights.rows());
+    packed[at].topRows(count) = weights.middleCols(first, count).transpose().cast<float>();
+  }
+  for (const bool is_portable : {true, false}) {
+    force_portable_kernels(is_portable);
+    for (const double share : {0.01, 0.5, 1.0}) {
+      const Indices rows = which(samples, [&](Index) { return random.uniform() <= share; });
+      REQUIRE(distance(data.project(packed, rows, workers), pick_columns(expected, rows)) < 1e-4);
     }
   }
 }

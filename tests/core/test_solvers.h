@@ -1,4 +1,5 @@
 #include "core/path/path.h"
+#include "core/solvers/ml/borderline.h"
 #include "core/solvers/ml/couplings.h"
 #include "core/solvers/ml/ising.h"
 #include "core/solvers/ml/objective.h"
@@ -240,4 +241,41 @@ TEST_CASE(
     REQUIRE(distance(moments_of(log_weights).first, wanted.first) < 1e-6);
     REQUIRE(distance(moments_of(log_weights).covariance(), covariance - slack / 500) < 1e-6);
   }
+}
+
+TEST_CASE("a sample whose inputs drift is looked at before it nears a threshold, and few others") {
+  Random random(21);
+  const Index samples = 200;
+  const Matrix start = normals(3, samples, random, 500);
+  const Matrix drift = mapped(normals(3, samples, random), [](double z) { return z > 0 ? 4 : -4; });
+  Borderline borderline(samples);
+  Index looks = 0;
+  for (int round = 0; round < 100; ++round) {
+    const Matrix truth = start + round * drift;
+    const Indices rows = borderline.due();
+    borderline.note(rows, pick_columns(truth, rows));
+    looks += length(rows);
+    const auto chance = [](double input) { return 1 / (1 + std::exp(-input)); };
+    REQUIRE(distance(mapped(borderline.inputs(), chance), mapped(truth, chance)) < 1e-4);
+  }
+  REQUIRE(looks < 100 * samples / 4);
+}
+
+TEST_CASE("a solver starts from the model that it is given, though the biases are its last ones") {
+  Random random(22);
+  Workers workers(1);
+  const Family& family = family_named("gaussian");
+  const Matrix x = planted(family, 50, 40, random);
+  Prepared prepared = prepared_from(x, family, make_hidden_layer(2, 0, 0, 2), {}, {}, workers);
+  prepare_data(Method::kMl, prepared.problem, workers);
+  const auto solver = make_solver(prepared.problem, {Method::kMl, 1e-3, 200}, random, workers);
+  const Vector ones = Vector::Ones(40);
+  const ElasticNet penalty{0.05 * ones, 0 * ones, -kInfinity * ones, kInfinity * ones, {}};
+  Model model = prepared.problem.null_model;
+  const Matrix guess = 0.3 * x.leftCols(2).transpose();
+  solver->solve(penalty, Accuracy::kFull, &guess, model);
+  REQUIRE(length(model.live_units()) == 2);
+  const Matrix mirrored = model.weights *= -1;
+  solver->solve(penalty, Accuracy::kFull, nullptr, model);
+  REQUIRE(distance(model.weights, mirrored) < 0.1 * mirrored.cwiseAbs().maxCoeff());
 }

@@ -18,6 +18,22 @@ TEST_CASE("products agree with Eigen's, at every edge of a tile and for both ins
   }
 }
 
+TEST_CASE("a unit's strength is its weighted sum of squares, whatever the number of units") {
+  Random random(9);
+  for (const bool is_portable : {true, false}) {
+    force_portable_kernels(is_portable);
+    for (const Index units : {1, 3, 8, 10, 17}) {
+      for (const Index features : {0, 1, 2, 50}) {
+        Model model;
+        model.weights = normals(units, features, random);
+        model.variance = normals(features, 1, random).cwiseAbs();
+        REQUIRE(distance(model.unit_strength(),
+                         product(model.weights.cwiseAbs2(), model.variance)) < 1e-12);
+      }
+    }
+  }
+}
+
 TEST_CASE("symmetric systems are solved, definite or singular, and the indefinite are told") {
   Random random(8);
   for (const Index size : {1, 2, 9, 33, 70}) {

@@ -100,6 +100,14 @@ test_that("planted continuous modules are recovered, and keep their units along 
   expect_gt(min(short$fidelity), 0.85)
 })
 
+test_that("the default path begins close to where the last unit dies, for either kind of unit", {
+  for (linear in c(TRUE, FALSE)) {
+    fit_at <- function(lambda) linear_fit(nhidden = 2L, linear = linear, lambda = lambda)
+    top <- fit_at(NULL)$lambda[1L]
+    expect_identical(fit_at(top * c(1.1, 0.85))$nunits > 0L, c(FALSE, TRUE))
+  }
+})
+
 test_that("draws have the model's moments, and respect a clamp", {
   fit <- linear_fit()
   mixture <- linear_mixture(linear_parameters(fit))

@@ -33,7 +33,7 @@ std::vector<Fitted> factorise(const Fitted& fitted) {
   }
   std::map<Index, std::pair<Indices, Indices>> groups;
   for (Index unit = 0; unit < model.units(); ++unit) groups[root(unit)].first.push_back(unit);
-  if (groups.size() == 1) return std::vector(1, fitted);
+  if (groups.size() == 1) return {fitted};
   for (Index i = 0; i < model.features(); ++i) {
     if (model.variance[i] > 0) groups[root(owner[i])].second.push_back(i);
   }
