@@ -30,13 +30,34 @@ large_row <- function(work, x, nhidden, target = NA) {
 
 table_header("Larger default paths", "Data", "Rows", "Features", "Units", "Method", "Time (s)",
              "0.1.0 (s)", "Times faster", "Target", "Memory (MB)", "Converged")
-large_row("pancan_mut", trimmed(cohort("pancan_mut")$x), 10L, target = 4)
+mutations <- trimmed(cohort("pancan_mut")$x)
+large_row("pancan_mut", mutations, 10L, target = 4)
 omics <- cohort("brca_multiomics")
-blocks <- lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j])
-large_row("brca_multiomics joined with brca_mut",
-          c(blocks, mutations = trimmed(cohort("brca_mut")$x)), 10L, target = 4)
+blocks <- c(lapply(split(seq_len(ncol(omics$x)), omics$block), function(j) omics$x[, j]),
+            mutations = trimmed(cohort("brca_mut")$x))
+large_row("brca_multiomics joined with brca_mut", blocks, 10L, target = 4)
 large_row("glioma_mut", trimmed(cohort("glioma_mut")$x), 10L)
 large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
+
+# The gain over the null model, on every fourth tumour. A block need not have them all.
+held_out_gain <- function(blocks) {
+  tumours <- unique(unlist(lapply(blocks, rownames)))
+  held <- tumours[seq(4L, length(tumours), by = 4L)]
+  part <- function(is_held) lapply(blocks, function(x) x[(rownames(x) %in% held) == is_held, ])
+  suppressWarnings(suppressMessages({
+    scores <- assess.rbmnet(rbmnet(part(FALSE), nlambda = sized(30L, 3L)), part(TRUE))
+  }))
+  max(scores$loglik - scores$null.loglik)
+}
+
+table_header("A faster path counts only at an equal held-out gain", "Data", "Gain", "0.1.0")
+timed <- list(gbm_rsem = list(rna = trimmed(cohort("gbm_rsem")$x)),
+              pancan_mut = list(mutations = mutations),
+              `brca_multiomics joined with brca_mut` = blocks)
+for (name in names(timed)) {
+  table_row(name, measure_afresh(held_out_gain, timed[[name]])$value,
+            measure_afresh(held_out_gain, timed[[name]], first = release_library())$value)
+}
 
 assessing_seconds <- function(data) {
   fit <- suppressWarnings(rbmnet(data$train, nhidden = 20L, alpha = 1, nlambda = 8L))
