@@ -39,15 +39,18 @@ large_row("brca_multiomics joined with brca_mut", blocks, 10L, target = 4)
 large_row("glioma_mut", trimmed(cohort("glioma_mut")$x), 10L)
 large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
 
-# The gain over the null model, on every fourth tumour. A block need not have them all.
+# The median gain over the null model, on every fourth tumour. A block need not have them all.
 held_out_gain <- function(blocks) {
   tumours <- unique(unlist(lapply(blocks, rownames)))
   held <- tumours[seq(4L, length(tumours), by = 4L)]
   part <- function(is_held) lapply(blocks, function(x) x[(rownames(x) %in% held) == is_held, ])
-  suppressWarnings(suppressMessages({
-    scores <- assess.rbmnet(rbmnet(part(FALSE), nlambda = sized(30L, 3L)), part(TRUE))
-  }))
-  max(scores$loglik - scores$null.loglik)
+  stats::median(vapply(seeds, function(seed) {
+    set.seed(seed)
+    suppressWarnings(suppressMessages({
+      scores <- assess.rbmnet(rbmnet(part(FALSE), nlambda = sized(30L, 3L)), part(TRUE))
+    }))
+    max(scores$loglik - scores$null.loglik)
+  }, 0))
 }
 
 table_header("A faster path counts only at an equal held-out gain", "Data", "Gain", "0.1.0")
