@@ -5,7 +5,7 @@ set_up()
 library(rbmnet)
 
 set.seed(1L)
-fit <- rbmnet(tcga_laml$expression)
+fit <- rbmnet(tcga_laml$expression, nhidden = 6L)
 print(fit)
 
 s <- fit$lambda[ceiling(length(fit$lambda) / 2)]
