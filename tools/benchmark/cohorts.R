@@ -42,12 +42,14 @@ large_row("brca_cn", trimmed(cohort("brca_cn")$x), 10L)
 # The median gain over the null model, on every fourth tumour. A block need not have them all.
 held_out_gain <- function(blocks) {
   tumours <- unique(unlist(lapply(blocks, rownames)))
-  held <- tumours[seq(4L, length(tumours), by = 4L)]
+  held <- tumours[held_out_rows(tumours)]
   part <- function(is_held) lapply(blocks, function(x) x[(rownames(x) %in% held) == is_held, ])
+  train <- part(FALSE)
+  test <- part(TRUE)
   stats::median(vapply(seeds, function(seed) {
     set.seed(seed)
     suppressWarnings(suppressMessages({
-      scores <- assess.rbmnet(rbmnet(part(FALSE), nlambda = sized(30L, 3L)), part(TRUE))
+      scores <- assess.rbmnet(rbmnet(train, nlambda = sized(30L, 3L)), test)
     }))
     max(scores$loglik - scores$null.loglik)
   }, 0))

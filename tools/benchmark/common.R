@@ -32,7 +32,7 @@ trimmed <- function(x) {
 }
 
 held_out_rows <- function(x) {
-  seq(4L, nrow(x), by = 4L)
+  seq(4L, NROW(x), by = 4L)
 }
 
 # Every fourth row is held out, and the features are chosen on the rest.
