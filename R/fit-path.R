@@ -33,26 +33,6 @@ planned_lambdas <- function(settings) {
   if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
 }
 
-core_options <- function(settings, input, start) {
-  count <- nrow(input$features)
-  options <- c(settings[c("nhidden", "alpha", "nlambda", "lambda.min.ratio", "standardize", "relax",
-                          "sparsity", "sparsity.weight", "cardinality")], unclass(settings$control))
-  options[vapply(options, is.null, NA)] <- NA_real_
-  c(options, list(
-    lambda = as.double(settings[["lambda"]]),
-    linear = settings$nhidden - count_binary(settings),
-    dfmax = as.double(settings$dfmax),
-    penalty.factor = scaled_penalty_factor(settings, input),
-    emphasis = unname(settings$block.weights)[as.integer(input$features$block)],
-    lower.limits = rep_len(settings$lower.limits, count),
-    upper.limits = rep_len(settings$upper.limits, count),
-    key = draw_key(),
-    start = start$model,
-    size = start$size,
-    start.lambda = if (is.null(start)) NA_real_ else start$lambda
-  ))
-}
-
 new_rbmnet <- function(path, input, settings, excluded) {
   settings$exclude <- lapply(settings$exclude, function(rule) {
     if (is.function(rule)) freeze_function(rule) else rule
@@ -77,13 +57,9 @@ new_rbmnet <- function(path, input, settings, excluded) {
     layout = input$layout,
     features = input$features,
     settings = settings,
-    training = list(weights = input$weights, offset = input$offset, assay = input$assay,
-                    fingerprint = fingerprint(input), excluded = excluded)
+    training = training_record(input, excluded)
   )
-  if (!is.null(input$design)) {
-    fit$covariates <- input[c("coding", "effects")]
-    fit$training$design <- input$design
-  }
+  if (!is.null(input$design)) fit$covariates <- input[c("coding", "effects")]
   kept <- c("models", "relaxed", "null", "center", "scale", "deviance", "relaxed.deviance",
             "null.deviance", "enumerated", "sparsity.weight", "dead.examples", "units.on")
   structure(c(fit, lapply(stats::setNames(nm = kept), function(name) path[[name]])),

@@ -1,5 +1,13 @@
 # A fit keeps no copy of its data, so a refit is given them again, and they must be the same.
 
+# What a fit remembers of its samples.
+training_record <- function(input, excluded) {
+  record <- list(weights = input$weights, offset = input$offset, assay = input$assay,
+                 fingerprint = fingerprint(input), excluded = excluded)
+  record$design <- input$design
+  record
+}
+
 # The data of a fit, given again, as an input with the fit's weights, offset and covariates.
 training_input <- function(fit, x) {
   input <- match_newx(fit, x, rep(TRUE, nrow(fit$features)), argument = "x")
