@@ -8,9 +8,11 @@
 #'
 #' @details The file is in UTF-8, with the columns `unit`, `feature` and `weight`. Each unit has its
 #'   `(Intercept)` and then its features with non-zero weights, strongest first, named as in
-#'   [coef.rbmnet()]. Weights are not rounded, and apply to the data after the fit's `transform`, of
-#'   which a message reminds you. Without a `cardinality` limit, a binary unit is on where its link
-#'   is positive.
+#'   [coef.rbmnet()]. Weights are not rounded. Without a `cardinality` limit, a binary unit is on
+#'   where its link is positive.
+#'
+#'   If the fit has a `transform`, the weights apply to the transformed values. A fourth column,
+#'   `transform`, then gives its name and formula in each row, such as `log2: log2(x + 1)`.
 #'
 #'   With `covariates`, each column of their model matrix has a row too, such as
 #'   `(Covariate) batchB`, whose value is 1 for a tumour of batch B and otherwise 0.
@@ -18,6 +20,8 @@
 #'   Tabs and line ends in a name become `_`, and a name that a spreadsheet would run as a formula
 #'   gets a leading `'`, with a warning. Import the names as text, or a spreadsheet may turn genes
 #'   such as MARCH1 into dates.
+#'
+#'   A file that is written over keeps its permissions, and stays as it was if the writing fails.
 #'
 #' @return `file`, invisibly.
 #' @seealso [shorten()] to cut the signatures first, and [write_gmt()] for gene sets.
@@ -39,18 +43,35 @@ write_signatures <- function(object, file, s = NULL, ..., gamma = NULL, exact = 
                  signature_table(fit, model, NULL, "label")[c("unit", "feature", "weight")])
   table <- table[order(match(table$unit, units)), ]
   quoted <- function(text) paste0('"', gsub('"', '""', inert_text(text), fixed = TRUE), '"')
-  rows <- sprintf("%s,%s,%.17g", quoted(table$unit), quoted(table$feature), table$weight)
-  write_whole(c("unit,feature,weight", rows), file)
+  lines <- c("unit,feature,weight",
+             sprintf("%s,%s,%.17g", quoted(table$unit), quoted(table$feature), table$weight))
   transforms <- layout_field(fit$layout, "transform")
+  if (length(transforms) > 0L) {
+    block <- as.character(fit$features$block)[match(table$feature, fit$features$label)]
+    lines <- paste0(lines, ",", c("transform", quoted(describe_transforms(transforms[block]))))
+  }
+  write_whole(lines, file)
   if (length(transforms) > 0L) {
     inform("The weights apply to transformed values (",
            toString(paste0(if (has_blocks(fit)) paste0(names(transforms), ": "), transforms)),
-           "). Pass that on with the file: ?rbmnet gives the formula.",
+           "). The file's column `transform` gives the formula.",
            if (any(transforms %in% c("logcpm", "rank"))) {
              " It takes all of a sample's features, not only those in the file."
            })
   }
   invisible(file)
+}
+
+# For a reader who has only the file. NA stands for no transform.
+describe_transforms <- function(transforms) {
+  formulas <- c(
+    log2 = "log2(x + 1)",
+    logcpm = "log2(1000000 * x / library size + 1)",
+    mvalue = sprintf("log2(x / (1 - x)), with x kept between %g and %g", beta_margin,
+                     1 - beta_margin),
+    rank = "normal quantile of (rank of x in its sample - 0.5) / number of features"
+  )
+  ifelse(is.na(transforms), "none", paste0(transforms, ": ", formulas[transforms]))
 }
 
 # The rows for the intercept and the covariates. The link sees Gaussian features less their
@@ -67,42 +88,4 @@ design_rows <- function(fit, model) {
   rows <- data.frame(unit = unit_names(fit), feature = rep(terms, each = fit$nhidden),
                      weight = as.vector(weights))
   rows[rows$weight != 0 | rows$feature == terms[1L], ]
-}
-
-# Names that can neither break a line of a file nor run in a spreadsheet.
-inert_text <- function(text) {
-  text <- iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
-  safe <- sub("^( *[-=+@\"])", "'\\1", gsub("[[:cntrl:]\u0085\u2028\u2029]", "_", text))
-  if (any(safe != text)) {
-    warn("Names in the file cannot hold tabs or line ends, or begin as a formula does. These ",
-         "were changed: ", list_some(encodeString(unique(text[safe != text]), quote = '"')), ".")
-  }
-  safe
-}
-
-check_output_path <- function(file) {
-  if (!is.character(file) || length(file) != 1L || is.na(file) || !nzchar(file)) {
-    abort("`file` must be one path, not ", describe_value(file), ".")
-  }
-  if (dir.exists(file) || !dir.exists(dirname(file))) {
-    abort("`file` must name a file in a folder that exists, unlike ", file, ".")
-  }
-  file
-}
-
-# Through a neighbouring file, so that a failure leaves what was there.
-write_whole <- function(lines, file) {
-  force(lines)
-  target <- normalizePath(file, mustWork = FALSE)
-  draft <- tempfile(".rbmnet-", dirname(target))
-  on.exit(unlink(draft))
-  failure <- tryCatch({
-    writeBin(charToRaw(paste0(lines, "\n", collapse = "")), draft)
-    file.rename(draft, target)
-    NULL
-  }, error = identity, warning = identity)
-  if (!is.null(failure)) {
-    abort("Could not write ", file, ": ", conditionMessage(failure),
-          ". Check the folder's permissions and free space.")
-  }
 }
