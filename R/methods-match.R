@@ -88,38 +88,11 @@ unit_similarity <- function(weights, other, is_centred) {
 # For each row its own column, at the greatest total similarity; NA once the columns run out.
 best_pairs <- function(similarity) {
   size <- max(dim(similarity))
+  if (size == 0L) {
+    return(integer())
+  }
   cost <- matrix(1, size, size)
   cost[seq_len(nrow(similarity)), seq_len(ncol(similarity))] <- 1 - similarity
-  column <- cheapest_assignment(cost)[seq_len(nrow(similarity))]
+  column <- as.integer(clue::solve_LSAP(cost))[seq_len(nrow(similarity))]
   replace(column, column > ncol(similarity), NA)
-}
-
-# The Hungarian method: for each row of a square matrix its own column, at the least total cost.
-# Rows join one at a time, each along the shortest path to a free column.
-cheapest_assignment <- function(cost) {
-  size <- nrow(cost)
-  owner <- integer(size)
-  price <- numeric(size)
-  for (row in seq_len(size)) {
-    distance <- cost[row, ] - price
-    previous <- integer(size)
-    is_open <- rep(TRUE, size)
-    repeat {
-      column <- which(is_open)[order(distance[is_open], owner[is_open])[1L]]
-      if (owner[column] == 0L) break
-      is_open[column] <- FALSE
-      reduced <- cost[owner[column], ] - price
-      through <- distance[column] + reduced - reduced[column]
-      is_shorter <- is_open & through < distance
-      distance[is_shorter] <- through[is_shorter]
-      previous[is_shorter] <- column
-    }
-    price[!is_open] <- price[!is_open] + distance[!is_open] - distance[column]
-    while (previous[column] > 0L) {
-      owner[column] <- owner[previous[column]]
-      column <- previous[column]
-    }
-    owner[column] <- row
-  }
-  order(owner)
 }
