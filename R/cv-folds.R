@@ -1,12 +1,4 @@
-# Folds and subsamples. Both keep the aliquots of a TCGA patient together.
-
-# A number for each sample, shared by those of one patient.
-patient_groups <- function(input) {
-  groups <- seq_along(input$rows)
-  patients <- tcga_patient(as.character(input$samples))
-  is_known <- which(!is.na(patients))
-  replace(groups, is_known, match(patients[is_known], patients))
-}
+# Folds and subsamples. Both keep the samples of a patient together.
 
 weighted_groups <- function(groups, input) {
   unique(groups[input$weights > 0])
@@ -37,10 +29,7 @@ draw_folds <- function(nfolds, input) {
 }
 
 check_foldid <- function(foldid, input) {
-  if (!is.atomic(foldid) || NCOL(foldid) != 1L) {
-    abort("`foldid` must be a vector or a factor, not ", describe_value(foldid), ".")
-  }
-  foldid <- match_to_samples(foldid, "foldid", input)
+  foldid <- align_vector(foldid, "foldid", input, required = TRUE, of.patient = TRUE)
   if (anyNA(foldid)) {
     abort("`foldid` must give each sample a fold, but has none for ",
           list_some(sample_labels(input)[is.na(foldid)]), ".")
@@ -51,7 +40,7 @@ check_foldid <- function(foldid, input) {
   is_apart <- foldid != foldid[patient_groups(input)]
   if (any(is_apart)) {
     warn("A patient's samples belong in one fold, or the loss is too hopeful, but `foldid` parts ",
-         "those of ", list_some(unique(tcga_patient(input$samples[is_apart]))),
+         "those of ", list_some(unique(patient_keys(input$samples[is_apart]))),
          ". Name `foldid` by patient, or leave it out.")
   }
   foldid

@@ -45,6 +45,9 @@ name_by_primary <- function(blocks, x) {
   Map(function(block, name) {
     own <- map$assay == name
     primary <- map$primary[own][match(rownames(block), map$colname[own])]
+    # Normal tissue keeps its own name, or it would pass for its patient's tumour.
+    is_apart <- is_normal_tissue(rownames(block)) & !is_normal_tissue(primary)
+    primary[is_apart] <- barcode_prefix(rownames(block)[is_apart], 15L)
     if (anyDuplicated(primary)) {
       abort("Each patient may have one sample in an experiment, but `", name, "` has several for ",
             list_some(unique(primary[duplicated(primary)])),
@@ -81,7 +84,8 @@ one_by_block <- function(value, name, blocks) {
 }
 
 # Sets of sample names, made comparable. TCGA barcodes that differ between the sets are cut to the
-# sample, or to the patient if some go no further; the attribute "level" then says which.
+# sample, or to the patient if some go no further; the attribute "level" then says which. Normal
+# tissue always keeps its sample type, since what is named by a patient is the tumour's.
 sample_keys <- function(sets) {
   ids <- unlist(sets, use.names = FALSE)
   is_covered <- function(set) all(sets[[1L]] %in% set)
@@ -91,18 +95,24 @@ sample_keys <- function(sets) {
   if (!all(is_tcga_barcode(ids))) {
     return(sets)
   }
-  level <- if (min(nchar(ids)) < 15L) "patient" else "sample"
-  width <- c(patient = 12L, sample = 15L)[[level]]
-  keys <- lapply(sets, function(set) substr(tcga_barcode(set), 1L, width))
+  level <- if (all(is_sample_barcode(ids))) "sample" else "patient"
+  keys <- lapply(sets, function(set) {
+    substr(tcga_barcode(set), 1L, ifelse(level == "sample" | is_normal_tissue(set), 15L, 12L))
+  })
   structure(keys, level = level)
 }
 
 # The blocks on common rows, in order of first appearance; a sample that lacks a block has NA there.
-join_blocks <- function(blocks, argument) {
+# `x` is what the user gave. Where `is.joined`, the samples have no one order that the user could
+# have had in mind, so values must be named.
+join_blocks <- function(blocks, argument, x = NULL) {
   sets <- lapply(blocks, rownames)
   counts <- vapply(blocks, nrow, 1L)
   if (length(unique(sets)) == 1L && length(unique(counts)) == 1L) {
-    return(list(blocks = blocks, samples = sets[[1L]], is.joined = FALSE,
+    is_reordered <- methods::is(x, "MultiAssayExperiment") &&
+      !identical(sets[[1L]], rownames(MultiAssayExperiment::colData(x)))
+    return(list(blocks = blocks, samples = sets[[1L]], is.joined = is_reordered,
+                is.container = is_container(x),
                 present = matrix(TRUE, counts[[1L]], length(blocks))))
   }
   if (any(lengths(sets) == 0L)) {

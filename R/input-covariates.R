@@ -13,7 +13,8 @@ with_covariates <- function(input, covariates, x) {
   }
   is_formula <- inherits(covariates, "formula")
   given <- if (is_formula) formula_table(covariates, x) else covariates
-  table <- matched_table(covariate_table(given, "covariates"), "covariates", input)
+  table <- covariate_table(given, "covariates", input, if (is_formula) all.vars(covariates))
+  check_covariate_values(table, "covariates", input)
   frame <- covariate_frame(if (is_formula) covariates else ~., table, "covariates")
   coding <- list(terms = attr(frame, "terms"), variables = vapply(table, is.numeric, NA),
                  levels = lapply(Filter(Negate(is.numeric), frame), function(v) levels(factor(v))),
@@ -61,61 +62,35 @@ table_with <- function(tables, wanted) {
   if (!is.null(table)) table[, wanted, drop = FALSE]
 }
 
-# list(columns, samples), from any form of the argument but a formula.
-covariate_table <- function(value, name) {
-  if (methods::is(value, "Matrix")) value <- as.matrix(value)
-  table <- if (is.data.frame(value)) {
-    # Row names that are numbers are only the rows' positions.
-    samples <- attr(value, "row.names")
-    list(columns = as.list(value), samples = if (is.character(samples)) samples)
-  } else if (methods::is(value, "DataFrame")) {
-    list(columns = as.list(value), samples = rownames(value))
-  } else if (is.atomic(value) && is.matrix(value)) {
-    columns <- lapply(seq_len(ncol(value)), function(column) value[, column])
-    list(columns = stats::setNames(columns, column_symbols(value)), samples = rownames(value))
-  } else if (is.atomic(value) && length(dim(value)) <= 1L) {
-    list(columns = list(covariate = value), samples = names(value))
+# A data frame with a row for each sample of the input, from any form of the argument but a formula.
+covariate_table <- function(value, name, input, variables = NULL) {
+  value <- align_samples(value, name, input, required = TRUE, of.patient = TRUE, variables)
+  columns <- if (is.data.frame(value)) {
+    as.list(value)
+  } else if (is.matrix(value)) {
+    stats::setNames(lapply(seq_len(ncol(value)), function(j) value[, j]), column_symbols(value))
   } else {
-    abort("`", name, "` must be a vector, a factor, a matrix or a data frame, not ",
-          describe_value(value), ".")
+    list(covariate = value)
   }
-  if (length(table$columns) == 0L || !has_distinct_names(table$columns)) {
+  if (length(columns) == 0L || !has_distinct_names(columns)) {
     abort("`", name, "` must have one or more columns, each with a name of its own.")
   }
-  table
+  as_plain_frame(columns, length(input$rows))
 }
 
-# A data frame with a row for each sample of the input.
-matched_table <- function(table, name, input) {
-  is_plain <- vapply(table$columns, function(v) {
+check_covariate_values <- function(table, name, input) {
+  is_plain <- vapply(table, function(v) {
     NCOL(v) == 1L && (is.numeric(v) || is.factor(v) || is.character(v) || is.logical(v))
   }, NA)
   if (!all(is_plain)) {
     abort("Each column of `", name, "` must be numeric, logical, text or a factor, unlike ",
           list_some(names(which(!is_plain))), ". Convert it with factor() or as.numeric().")
   }
-  rows <- matched_rows(table, name, input)
-  table <- list2DF(lapply(table$columns, function(column) unname(column[rows])))
   for (variable in names(table)) {
     column <- table[[variable]]
     refuse_unknown(if (is.numeric(column)) !is.finite(column) else is_blank_level(column), variable,
                    name, input)
   }
-  table
-}
-
-matched_rows <- function(table, name, input) {
-  # model.matrix() numbers its rows.
-  is_numbered <- function(ids) all(grepl("^[0-9]+$", ids))
-  if (is_numbered(table$samples) && !is_numbered(input$samples)) table$samples <- NULL
-  positions <- stats::setNames(seq_along(table$columns[[1L]]), table$samples)
-  rows <- match_to_samples(positions, name, input)
-  if (anyNA(rows)) {
-    abort("`", name, "` is matched to the samples by name, and lacks ",
-          list_some(sample_labels(input)[is.na(rows)]), ". Its own are ",
-          list_some(table$samples, 2L), ".")
-  }
-  rows
 }
 
 is_blank_level <- function(column) {
@@ -219,7 +194,7 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
     return(input)
   }
   table <- new_covariate_table(newcovariates, newx, coding, input)
-  table <- matched_table(table, "newcovariates", input)
+  check_covariate_values(table, "newcovariates", input)
   is_text <- coding$variables & !vapply(table, is.numeric, NA)
   if (any(is_text)) {
     abort("`newcovariates` must be numeric where the fit's were, unlike ",
@@ -242,18 +217,22 @@ new_covariate_table <- function(value, newx, coding, input) {
     abort("The fit has `covariates`, so this needs `newcovariates`: each sample's ",
           list_some(wanted), if (coding$is.formula) ", as a data frame or in a container", ".")
   }
-  table <- covariate_table(value, "newcovariates")
-  table$columns <- wanted_columns(table$columns, wanted)
-  spread_lone_row(table, input)
+  wanted_columns(covariate_table(spread_lone_row(value, input), "newcovariates", input, wanted),
+                 wanted)
 }
 
 # One row stands for all samples, unless it is to be matched by name.
-spread_lone_row <- function(table, input) {
-  is_matched <- !is.null(table$samples) && !is.null(input$samples)
-  if (is_matched || any(lengths(table$columns) != 1L)) {
-    return(table)
+spread_lone_row <- function(value, input) {
+  if (NROW(value) != 1L) {
+    return(value)
   }
-  list(columns = lapply(table$columns, rep, length(input$rows)))
+  parts <- split_identifiers(value, "newcovariates", input$samples)
+  if (!is.null(input$samples) && !is.null(parts$ids)) {
+    return(value)
+  }
+  rows <- take_entries(parts$value, rep(1L, length(input$rows)))
+  if (!input$is.joined) rows else if (is.null(dim(rows))) stats::setNames(rows, input$samples) else
+    `rownames<-`(rows, input$samples)
 }
 
 # A bare vector, on either side, stands for the other's only column.

@@ -19,7 +19,8 @@
 #'   table alone, from `colData()` or `phenoData()`, is taken as a data frame.
 #' @param level A string. `"patient"` matches on the first 12 characters of a barcode. `"sample"`
 #'   matches on the first 15, so that a tumour and its normal tissue stay apart; a row that names
-#'   only a patient then serves each of that patient's samples.
+#'   only a patient then serves each of that patient's tumour samples. Normal tissue gets NA in its
+#'   place, since such a row describes the tumour.
 #' @param join A string. `"inner"` keeps those in every input. `"outer"` keeps those in any, with
 #'   rows of NA where an input lacks them, in sparse matrices too. A container cannot be so filled.
 #' @param sample.type TCGA's codes of the sample types to keep, in order of preference, as numbers
@@ -28,11 +29,11 @@
 #'   cohort) and normal tissues 11. Names without a type are always kept.
 #' @param aliquot A string: which of a sample's aliquots to keep. `"first"` takes the barcode that
 #'   sorts first, so vial A before vial B. `"latest"` follows Firehose: the preferred analyte (H,
-#'   then R, then T for RNA; D before amplified DNA), then the latest plate.
+#'   then R, then T for RNA), then the latest plate. Amplified DNA wins only on a later plate.
 #' @return A list of the inputs, tables as plain data frames. All have the same samples, named by
 #'   patient or sample, in order of first appearance. The attribute `"dropped"` is a data frame of
 #'   the rows left out: their `input`, `id` and `reason`.
-#' @seealso [read_tcga()], [read_mutations()], [read_clinical()]
+#' @seealso [sample-matching], [read_tcga()], [read_mutations()], [read_clinical()]
 #' @examples
 #' age <- c(TCGA.AB.2988 = 67, TCGA.AB.2826 = 64, TCGA.AB.0000 = 50)
 #' matched <- match_samples(x = tcga_laml$expression[1:3, 1:4], age = age)
@@ -128,13 +129,14 @@ check_samples_in_rows <- function(ids, columns, label) {
   }
 }
 
-# Row names that are numbers are only the rows' positions.
+# Row names that are numbers may be left from subsetting, so a column of identifiers comes first.
 data_frame_ids <- function(x) {
-  if (is.character(attr(x, "row.names"))) {
-    return(rownames(x))
+  column <- if (!is.character(attr(x, "row.names"))) find_id_field(x)
+  if (is.null(column)) {
+    return(if (.row_names_info(x) > 0L) rownames(x))
   }
-  column <- find_id_field(x)
-  if (!is.null(column)) as.character(x[[column]])
+  ids <- x[[column]]
+  if (is.double(ids)) replace(sprintf("%.15g", ids), is.na(ids), NA) else as.character(ids)
 }
 
 # For each row of an input: the key to match it by, and the reason to drop it, if there is one.
@@ -158,10 +160,10 @@ sample_roster <- function(ids, level, types, aliquot) {
              appearance = match(key, key))
 }
 
-roster_rows <- function(roster, keys) {
+roster_rows <- function(roster, keys, of.patient = FALSE) {
   rows <- match(keys, roster$key)
-  rows[is.na(rows)] <- match(tcga_patient(keys[is.na(rows)]), roster$key, incomparables = NA)
-  rows
+  is_left <- is.na(rows) & (of.patient | !is_normal_tissue(keys))
+  replace(rows, is_left, match(tcga_patient(keys[is_left]), roster$key, incomparables = NA))
 }
 
 joined_keys <- function(rosters, join) {
@@ -173,7 +175,7 @@ joined_keys <- function(rosters, join) {
   if (join == "outer") {
     return(keys)
   }
-  keys[Reduce(`&`, lapply(rosters, function(roster) !is.na(roster_rows(roster, keys))))]
+  keys[Reduce(`&`, lapply(rosters, function(roster) !is.na(roster_rows(roster, keys, TRUE))))]
 }
 
 abort_no_match <- function(rosters, labels, level) {

@@ -23,10 +23,27 @@ tcga_patient <- function(ids) {
 }
 
 # Sort keys for Firehose's choice among a sample's aliquots: the analyte (H before R before T for
-# RNA, native DNA before amplified), then the latest plate, then the barcode that sorts last.
+# RNA, then DNA), the latest plate, native DNA before amplified, and the barcode that sorts last.
 aliquot_ranks <- function(barcodes) {
   field <- function(n) vapply(strsplit(barcodes, "-", fixed = TRUE), `[`, "", n)
   descending <- function(text) match(text, sort(unique(text), decreasing = TRUE, method = "radix"))
   analyte <- match(substring(field(5L), 3L), c("H", "R", "T", "D", "G", "W", "X"))
-  list(pmin(analyte, 5L), descending(field(6L)), descending(barcodes))
+  list(pmin(analyte, 4L), descending(field(6L)), pmin(analyte, 5L), descending(barcodes))
+}
+
+# The first characters of a barcode that has so many, and otherwise NA.
+barcode_prefix <- function(ids, width) {
+  barcodes <- tcga_barcode(ids)
+  replace(substr(barcodes, 1L, width), which(nchar(barcodes) < width), NA)
+}
+
+# 1 to 9 are tumours, 10 to 19 normal tissues and 20 to 29 controls. NA where there is no type.
+tcga_sample_type <- function(ids) {
+  types <- rep(NA_integer_, length(ids))
+  has_type <- is_sample_barcode(ids)
+  replace(types, has_type, as.integer(substr(ids[has_type], 14L, 15L)))
+}
+
+is_normal_tissue <- function(ids) {
+  tcga_sample_type(ids) %in% 10:29
 }

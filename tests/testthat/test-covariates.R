@@ -91,7 +91,7 @@ test_that("covariates that cannot be used are refused, with the cause", {
   expect_refusal(rbmnet(x, covariates = replace(known$age, 3L, Inf)), "is not for t3")
   expect_refusal(rbmnet(x, covariates = known[-5L, ]), "by name, and lacks t5")
   expect_refusal(rbmnet(x, covariates = batch[-1L]), "60 samples, not 59")
-  expect_refusal(rbmnet(x, covariates = cbind(known, id = rownames(x))), "`id` has 60 levels")
+  expect_refusal(rbmnet(x, covariates = rownames(x)), "`covariate` has 60 levels")
   expect_refusal(rbmnet(x, covariates = diag(60L)[, 1:58]), "58 free parameters for 60 samples")
   expect_refusal(rbmnet(x, covariates = data.frame(day = Sys.Date() + 1:60)), "unlike day")
   expect_refusal(rbmnet(x, covariates = list(batch)), "must be a vector")

@@ -29,11 +29,11 @@ test_that("repeated aliquots are resolved by type, then barcode, and keep their 
   expect_identical(unname(match_quietly(x, sample.type = c(6, 1))[[1L]][, 1L]), c(4L, 2L))
 })
 
-test_that("at the level of samples a patient's row serves each of its samples", {
+test_that("at the level of samples a patient's row serves its tumours, and not normal tissue", {
   x <- numbered("TCGA-AA-0001-01A", "TCGA-AA-0001-11A", "TCGA-AA-0002-01A")
   age <- c("TCGA-AA-0003" = 30, "TCGA-AA-0001" = 10)
   inner <- match_quietly(age, x, level = "sample", sample.type = NULL)
-  expect_identical(inner[[1L]], c("TCGA-AA-0001-01" = 10, "TCGA-AA-0001-11" = 10))
+  expect_identical(inner[[1L]], c("TCGA-AA-0001-01" = 10, "TCGA-AA-0001-11" = NA))
   outer <- match_quietly(x, age, level = "sample", join = "outer")
   expect_identical(outer[[2L]], c("TCGA-AA-0001-01" = 10, "TCGA-AA-0002-01" = NA,
                                   "TCGA-AA-0003" = 30))
