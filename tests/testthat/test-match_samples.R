@@ -109,6 +109,8 @@ test_that("Firehose's rule takes the preferred analyte, then the latest plate", 
   expect_identical(kept(rna, aliquot = "latest"), rna[2L])
   expect_identical(kept(c(rna, "01A-11H-0001-07"), aliquot = "latest"), "01A-11H-0001-07")
   expect_identical(kept(c("01A-01W-0900-08", "01A", "01A-01D-0800-08"), aliquot = "latest"),
+                   "01A-01W-0900-08")
+  expect_identical(kept(c("01A-01W-0800-08", "01A-01D-0800-08"), aliquot = "latest"),
                    "01A-01D-0800-08")
 })
 
