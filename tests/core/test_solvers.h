@@ -273,9 +273,9 @@ TEST_CASE("a solver starts from the model that it is given, though the biases ar
   const ElasticNet penalty{0.05 * ones, 0 * ones, -kInfinity * ones, kInfinity * ones, {}};
   Model model = prepared.problem.null_model;
   const Matrix guess = 0.3 * x.leftCols(2).transpose();
-  solver->solve(penalty, Accuracy::kFull, &guess, model);
+  solver->solve({penalty, Accuracy::kFull, guess}, model);
   REQUIRE(length(model.live_units()) == 2);
   const Matrix mirrored = model.weights *= -1;
-  solver->solve(penalty, Accuracy::kFull, nullptr, model);
+  solver->solve({penalty}, model);
   REQUIRE(distance(model.weights, mirrored) < 0.1 * mirrored.cwiseAbs().maxCoeff());
 }

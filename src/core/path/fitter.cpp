@@ -71,7 +71,7 @@ bool Fitter::shed_units(double lambda, Model& model) {
     Indices weakest = slice(ranked(pick(unit_importance(problem_, trial, on), live)), 0, count);
     for (Index& unit : weakest) unit = live[unit];
     trial = without_units(trial, weakest, on);
-    smaller = solver_->solve(penalties_.at(lambda), Accuracy::kFull, nullptr, trial);
+    smaller = solver_->solve({penalties_.at(lambda)}, trial);
     if (last_.outcome.converged && !(smaller.objective < value())) {
       kept_units_at_ = lambda;
       return false;
@@ -97,7 +97,7 @@ bool Fitter::retire_losing_unit(const ElasticNet& penalty, Model& model) {
   if (gain[unit] > -error()) return false;
 
   Model trial = without_units(model, {unit}, on);
-  Solution without = solver_->solve(penalty, Accuracy::kCoarse, nullptr, trial);
+  Solution without = solver_->solve({penalty, Accuracy::kCoarse}, trial);
   if (!(without.objective + without.error < last_.objective)) return false;
   model = std::move(trial);
   last_ = std::move(without);
@@ -108,12 +108,13 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
   Outcome outcome{true, 0};
   if (activations != nullptr || model.has_weights()) {
     const ElasticNet penalty = penalties_.at(lambda);
-    last_ = solver_->solve(penalty, accuracy, activations, model);
+    last_ = solver_->solve({penalty, accuracy, activations != nullptr ? *activations : Matrix()},
+                           model);
     outcome = last_.outcome;
     bool has_lost_units = has_objective() && retire_faint_units(model);
     while (has_objective() && retire_losing_unit(penalty, model)) has_lost_units = true;
     if (has_lost_units) {
-      last_ = solver_->solve(penalty, accuracy, nullptr, model);
+      last_ = solver_->solve({penalty, accuracy}, model);
       outcome = outcome.then(last_.outcome);
     }
     while (has_objective() && accuracy == Accuracy::kFull && shed_units(lambda, model))
@@ -134,8 +135,7 @@ Outcome Fitter::fit(double lambda, Accuracy accuracy, Model& model, const Matrix
 
 Outcome Fitter::relax(double lambda, Model& model) {
   if (!model.has_weights()) return {true, 0};
-  return solver_->solve(penalties_.relaxed(lambda, model.weights), Accuracy::kFull, nullptr, model)
-      .outcome;
+  return solver_->solve({penalties_.relaxed(lambda, model.weights)}, model).outcome;
 }
 
 }  // namespace rbmnet

@@ -29,7 +29,7 @@ Path shorten(Prepared& prepared, const PathSettings& settings, const Vector& siz
   const Matrix activations = problem.hidden_means(full, workers);
   Model model = problem.null_model;
   const Solution solution = make_solver(problem, settings.solver, random, workers)
-                                ->solve(penalty, Accuracy::kFull, &activations, model);
+                                ->solve({penalty, Accuracy::kFull, activations}, model);
   return {{{lambda, CompactModel(model), {}, solution.outcome}}, method};
 }
 

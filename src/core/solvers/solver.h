@@ -31,6 +31,22 @@ struct SolverSettings {
 // still, and looks at no feature that is not in use.
 enum class Accuracy : std::uint8_t { kCoarse, kRough, kFull };
 
+// The parameters that a solver may change. With kScales it may multiply each unit's weights by one
+// number, and change the biases and the variances.
+enum class Unknowns : std::uint8_t { kAll, kScales };
+
+// What a caller wants of one solve.
+struct Request {
+  const ElasticNet& penalty;
+  Accuracy accuracy = Accuracy::kFull;
+  // A guess at the samples' hidden means (units x samples), which stands in for the model's
+  // posterior at first and so brings dead units to life. Empty to start from the model alone.
+  Matrix activations{};
+  Unknowns unknowns = Unknowns::kAll;
+
+  bool has_activations() const { return activations.size() > 0; }
+};
+
 struct Solution {
   Outcome outcome;
   // These come from a solver that has an objective: its value less the null model's, and the
@@ -44,10 +60,8 @@ class Solver {
  public:
   virtual ~Solver() = default;
 
-  // Improves a model in place. Non-null `activations` bring its dead units to life: they are a
-  // guess at the samples' hidden means.
-  virtual Solution solve(const ElasticNet& penalty, Accuracy accuracy, const Matrix* activations,
-                         Model& model) = 0;
+  // Improves a model in place.
+  virtual Solution solve(const Request& request, Model& model) = 0;
   // If not, solutions cannot be compared, and each costs as much as any other.
   virtual bool has_objective() const = 0;
   // Readies the last solution for reporting, in a way that need not suit a warm start. If it then

@@ -109,12 +109,12 @@ class CdSolver final : public Solver {
 
   bool has_objective() const override { return false; }
 
-  Solution solve(const ElasticNet& penalty, Accuracy accuracy, const Matrix* activations,
-                 Model& model) override {
-    if (activations != nullptr) {
-      seed_dead_units(problem_, penalty, *activations, model, workers_);
+  Solution solve(const Request& request, Model& model) override {
+    const ElasticNet& penalty = request.penalty;
+    if (request.has_activations()) {
+      seed_dead_units(problem_, penalty, request.activations, model, workers_);
       // A fixed number of epochs is spent once at each lambda, and not on its start.
-      if (accuracy != Accuracy::kFull && settings_.epochs > 0) return {{true, 0}};
+      if (request.accuracy != Accuracy::kFull && settings_.epochs > 0) return {{true, 0}};
     }
     for (;; caution_ /= kRateCut) {
       try {

@@ -72,8 +72,10 @@ class MlSolver final : public Solver {
 
   bool has_objective() const override { return true; }
 
-  Solution solve(const ElasticNet& penalty, Accuracy accuracy, const Matrix* activations,
-                 Model& model) override {
+  Solution solve(const Request& request, Model& model) override {
+    const ElasticNet& penalty = request.penalty;
+    const Accuracy accuracy = request.accuracy;
+    const Matrix* activations = request.has_activations() ? &request.activations : nullptr;
     const Effort effort = effort_for(accuracy);
     const bool admits_features = accuracy != Accuracy::kCoarse;
     const auto is_most = [&](const Indices& features) {
