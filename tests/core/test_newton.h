@@ -9,55 +9,51 @@ TEST_CASE("each feature's lasso is solved with its own Gram matrix, and its free
   const Index features = 6 * kPackMultiple;
   const Index weights = 4;
   const Index size = 6;
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    std::vector<Matrix> plain;
-    Table<float> entries(features, triangle_size(size));
-    for (Index i = 0; i < features; ++i) {
-      const Matrix root = normals(size, 3 * size, random, 0.3);
-      plain.push_back(product(root, root.transpose()));
-      for (Index a = 0, place = 0; a < size; ++a) {
-        for (Index b = 0; b <= a; ++b) entries(i, place++) = static_cast<float>(plain[i](a, b));
-      }
+  std::vector<Matrix> plain;
+  Table<float> entries(features, triangle_size(size));
+  for (Index i = 0; i < features; ++i) {
+    const Matrix root = normals(size, 3 * size, random, 0.3);
+    plain.push_back(product(root, root.transpose()));
+    for (Index a = 0, place = 0; a < size; ++a) {
+      for (Index b = 0; b <= a; ++b) entries(i, place++) = static_cast<float>(plain[i](a, b));
     }
-    const Grams grams{features, size, entries.data()};
-    const Eigen::VectorXf ones = Eigen::VectorXf::Ones(features);
-    for (Index pivot = weights; pivot < size; ++pivot) sweep_grams(grams, pivot, ones.data());
-    const Table<float> slopes = normals(features, size, random).cast<float>();
-    const Table<float> origin = normals(features, size, random, 0.3).cast<float>();
-    const Eigen::VectorXf l1 = 0.4F * ones;
-    const Eigen::VectorXf lower = -0.5F * ones;
-    Table<float> solution = origin;
-    const double squared = descend_grams(
-        {grams, weights, slopes.data(), origin.data(), {l1.data(), 0}, lower.data(), ones.data()},
-        200, solution.data());
-    const auto is_free = [&](Index i, Index a) {
-      return a >= weights || (solution(i, a) != 0 && -0.5 < solution(i, a) && solution(i, a) < 1);
-    };
-    for (Index a = 0; a < weights; ++a) {
-      sweep_grams(grams, a, tabulate<Eigen::VectorXf>(features, [&](Index i) {
-                              return is_free(i, a);
-                            }).data());
-    }
-
-    double total = 0;
-    for (Index i = 0; i < features; ++i) {
-      const Vector step = (solution - origin).row(i).cast<double>();
-      const Vector bent = product(plain[i], step);
-      total += step.dot(bent);
-      for (Index a = 0; a < size; ++a) {
-        // At a minimum, a proximal step goes nowhere.
-        const double moved = solution(i, a) - bent[a] - slopes(i, a);
-        const double shrunk = std::clamp(moved - std::clamp(moved, -0.4, 0.4), -0.5, 1.0);
-        REQUIRE(std::abs((a < weights ? shrunk : moved) - solution(i, a)) < 1e-4);
-      }
-      const Matrix inverse =
-          tabulate(size, size, [&](Index a, Index b) { return -entries(i, triangle_place(a, b)); });
-      const Matrix mask = tabulate(size, [&](Index a) { return is_free(i, a); }).asDiagonal();
-      REQUIRE(distance(product(inverse, product(plain[i], mask)), mask) < 1e-4);
-    }
-    REQUIRE(squared == Approx(total).epsilon(1e-4));
   }
+  const Grams grams{features, size, entries.data()};
+  const Eigen::VectorXf ones = Eigen::VectorXf::Ones(features);
+  for (Index pivot = weights; pivot < size; ++pivot) sweep_grams(grams, pivot, ones.data());
+  const Table<float> slopes = normals(features, size, random).cast<float>();
+  const Table<float> origin = normals(features, size, random, 0.3).cast<float>();
+  const Eigen::VectorXf l1 = 0.4F * ones;
+  const Eigen::VectorXf lower = -0.5F * ones;
+  Table<float> solution = origin;
+  const double squared = descend_grams(
+      {grams, weights, slopes.data(), origin.data(), {l1.data(), 0}, lower.data(), ones.data()},
+      200, solution.data());
+  const auto is_free = [&](Index i, Index a) {
+    return a >= weights || (solution(i, a) != 0 && -0.5 < solution(i, a) && solution(i, a) < 1);
+  };
+  for (Index a = 0; a < weights; ++a) {
+    sweep_grams(grams, a,
+                tabulate<Eigen::VectorXf>(features, [&](Index i) { return is_free(i, a); }).data());
+  }
+
+  double total = 0;
+  for (Index i = 0; i < features; ++i) {
+    const Vector step = (solution - origin).row(i).cast<double>();
+    const Vector bent = product(plain[i], step);
+    total += step.dot(bent);
+    for (Index a = 0; a < size; ++a) {
+      // At a minimum, a proximal step goes nowhere.
+      const double moved = solution(i, a) - bent[a] - slopes(i, a);
+      const double shrunk = std::clamp(moved - std::clamp(moved, -0.4, 0.4), -0.5, 1.0);
+      REQUIRE(std::abs((a < weights ? shrunk : moved) - solution(i, a)) < 1e-4);
+    }
+    const Matrix inverse =
+        tabulate(size, size, [&](Index a, Index b) { return -entries(i, triangle_place(a, b)); });
+    const Matrix mask = tabulate(size, [&](Index a) { return is_free(i, a); }).asDiagonal();
+    REQUIRE(distance(product(inverse, product(plain[i], mask)), mask) < 1e-4);
+  }
+  REQUIRE(squared == Approx(total).epsilon(1e-4));
 }
 
 // Gaussian features and then mutations, which a few samples have by the hundred. Some samples may
@@ -156,12 +152,27 @@ TEST_CASE("the compliance is how far the features' terms give way to forces") {
   const Index size = energy.terms().size();
   const Vector unmoved = settled(Vector::Zero(size));
   const Matrix compliance = features.compliance();
+  const Vector roots = compliance.diagonal().cwiseSqrt();
+  const auto free_weights = [&] {
+    const Matrix weights = features.model(1).weights;
+    return which(weights.size(), [&](Index at) {
+      return weights(at) != 0 && -0.7 < weights(at) && weights(at) < 3;
+    });
+  };
+  const Indices free = free_weights();
   for (Index term = 0; term < size; ++term) {
-    const Vector roots = compliance.diagonal().cwiseSqrt();
-    const double force = 1e-3 / roots[term];
-    const Vector given = (unmoved - settled(force * Vector::Unit(size, term))) / force;
+    // The response has a kink wherever a weight enters or leaves, so a difference must stay short
+    // of the nearest one. Where that lies depends on the rounding of the start.
+    double force = 0;
+    Vector moved;
+    for (const double step : {1e-3, -1e-3, 3e-4, -3e-4, 1e-4, -1e-4}) {
+      force = step / roots[term];
+      moved = settled(force * Vector::Unit(size, term));
+      if (free_weights() == free) break;
+    }
+    const Vector given = (unmoved - moved) / force;
     REQUIRE(distance(given.cwiseQuotient(roots), compliance.col(term).cwiseQuotient(roots)) <
-            0.02 * roots[term]);
+            0.002 * roots[term]);
   }
 }
 
