@@ -17,8 +17,8 @@ core_all_below <- function(values, size) {
     .Call(`_rbmnet_core_all_below`, values, size)
 }
 
-core_use_portable_kernels <- function(force) {
-    .Call(`_rbmnet_core_use_portable_kernels`, force)
+core_limit_instruction_set <- function(widest) {
+    .Call(`_rbmnet_core_limit_instruction_set`, widest)
 }
 
 core_fit <- function(data, options, progress) {

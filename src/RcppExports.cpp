@@ -62,13 +62,13 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_use_portable_kernels
-bool core_use_portable_kernels(bool force);
-RcppExport SEXP _rbmnet_core_use_portable_kernels(SEXP forceSEXP) {
+// core_limit_instruction_set
+bool core_limit_instruction_set(int widest);
+RcppExport SEXP _rbmnet_core_limit_instruction_set(SEXP widestSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< bool >::type force(forceSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_use_portable_kernels(force));
+    Rcpp::traits::input_parameter< int >::type widest(widestSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_limit_instruction_set(widest));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -276,7 +276,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_hidden_sample", (DL_FUNC) &_rbmnet_core_hidden_sample, 4},
     {"_rbmnet_core_hidden_jvp", (DL_FUNC) &_rbmnet_core_hidden_jvp, 5},
     {"_rbmnet_core_all_below", (DL_FUNC) &_rbmnet_core_all_below, 2},
-    {"_rbmnet_core_use_portable_kernels", (DL_FUNC) &_rbmnet_core_use_portable_kernels, 1},
+    {"_rbmnet_core_limit_instruction_set", (DL_FUNC) &_rbmnet_core_limit_instruction_set, 1},
     {"_rbmnet_core_fit", (DL_FUNC) &_rbmnet_core_fit, 3},
     {"_rbmnet_core_infer", (DL_FUNC) &_rbmnet_core_infer, 4},
     {"_rbmnet_core_loglik", (DL_FUNC) &_rbmnet_core_loglik, 7},

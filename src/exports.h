@@ -24,9 +24,10 @@ Rcpp::NumericMatrix core_hidden_jvp(const Rcpp::NumericMatrix& inputs,
 // [[Rcpp::export(rng = false)]]
 bool core_all_below(const Rcpp::NumericVector& values, double size);
 
-// Returns whether the AVX2 kernels are in use.
+// `widest` is 0 for the portable kernels, 1 for AVX2 and 2 for AVX-512. Returns whether the
+// processor has that instruction set.
 // [[Rcpp::export(rng = false)]]
-bool core_use_portable_kernels(bool force);
+bool core_limit_instruction_set(int widest);
 
 // `progress` is told the share of the work that is done.
 // [[Rcpp::export(rng = false)]]

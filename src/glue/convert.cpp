@@ -172,9 +172,10 @@ void WatchedWork::show() {
 
 }  // namespace rbmnet::glue
 
-bool core_use_portable_kernels(bool force) {
-  rbmnet::force_portable_kernels(force);
-  return rbmnet::avx2_in_use();
+bool core_limit_instruction_set(int widest) {
+  const auto set = static_cast<rbmnet::InstructionSet>(widest);
+  rbmnet::limit_instruction_set(set);
+  return rbmnet::may_use(set);
 }
 
 Rcpp::List core_families() {

@@ -64,12 +64,9 @@ TEST_CASE("a dense x is projected as it is stored, in part, and for chosen sampl
     packed[at].setZero(packed_length(count), weights.rows());
     packed[at].topRows(count) = weights.middleCols(first, count).transpose().cast<float>();
   }
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    for (const double share : {0.01, 0.5, 1.0}) {
-      const Indices rows = which(samples, [&](Index) { return random.uniform() <= share; });
-      REQUIRE(distance(data.project(packed, rows, workers), pick_columns(expected, rows)) < 1e-4);
-    }
+  for (const double share : {0.01, 0.5, 1.0}) {
+    const Indices rows = which(samples, [&](Index) { return random.uniform() <= share; });
+    REQUIRE(distance(data.project(packed, rows, workers), pick_columns(expected, rows)) < 1e-4);
   }
 }
 
@@ -100,18 +97,15 @@ TEST_CASE("sparse products of unstandardised values hold in both precisions, at 
   Data data({{{0, features}, false}}, {{x.data(), nullptr, nullptr, {}}}, Vector::Ones(samples),
             {});
   data.make_working_copy(true, workers);
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    for (const Index units : {1, 16, 17, 40}) {
-      const Matrix weights = normals(units, features, random);
-      const Matrix activations = normals(units, samples, random);
-      for (const Precision precision : {Precision::kDouble, Precision::kSingle}) {
-        const double within = precision == Precision::kDouble ? 1e-12 : 1e-5;
-        REQUIRE(distance(data.project(weights, workers, precision),
-                         product(weights, x.transpose())) < within);
-        REQUIRE(distance(data.correlate(activations, workers, precision), product(activations, x)) <
-                within);
-      }
+  for (const Index units : {1, 16, 17, 40}) {
+    const Matrix weights = normals(units, features, random);
+    const Matrix activations = normals(units, samples, random);
+    for (const Precision precision : {Precision::kDouble, Precision::kSingle}) {
+      const double within = precision == Precision::kDouble ? 1e-12 : 1e-5;
+      REQUIRE(distance(data.project(weights, workers, precision), product(weights, x.transpose())) <
+              within);
+      REQUIRE(distance(data.correlate(activations, workers, precision), product(activations, x)) <
+              within);
     }
   }
 }

@@ -45,20 +45,17 @@ struct TileDraws {
 
 TEST_CASE("draws follow the sign of a large logit, for any shape of a tile") {
   Random random(3);
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    for (const Index units : {1, 10, 16, 37}) {
-      for (const Index features : {Index{1}, Index{19}, kTileWidth}) {
-        for (const Index rows : {1, 33, 64, 130}) {
-          const TileDraws draws(units, features, rows, (units + rows) % 2 == 0, 1000, random);
-          Index wrong = 0;
-          for (Index at = 0; at < draws.logits.size(); ++at) {
-            const double logit = draws.logits(at);
-            wrong += std::abs(logit) > 30 && (logit > 0) != (draws.values(at) == 1) ? 1 : 0;
-          }
-          REQUIRE(wrong == 0);
-          REQUIRE_FALSE(draws.has_stray_bits);
+  for (const Index units : {1, 10, 16, 37}) {
+    for (const Index features : {Index{1}, Index{19}, kTileWidth}) {
+      for (const Index rows : {1, 33, 64, 130}) {
+        const TileDraws draws(units, features, rows, (units + rows) % 2 == 0, 1000, random);
+        Index wrong = 0;
+        for (Index at = 0; at < draws.logits.size(); ++at) {
+          const double logit = draws.logits(at);
+          wrong += std::abs(logit) > 30 && (logit > 0) != (draws.values(at) == 1) ? 1 : 0;
         }
+        REQUIRE(wrong == 0);
+        REQUIRE_FALSE(draws.has_stray_bits);
       }
     }
   }
@@ -66,21 +63,18 @@ TEST_CASE("draws follow the sign of a large logit, for any shape of a tile") {
 
 TEST_CASE("draws have their chances, and are independent of the next row's and feature's") {
   Random random(4);
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    const TileDraws draws(21, kTileWidth, 4000, true, 0.3, random);
-    const Matrix residuals = tabulate(kTileWidth, 4000, [&](Index i, Index row) {
-      const double chance = 1 / (1 + std::exp(-draws.logits(i, row)));
-      return (draws.values(i, row) - chance) / std::sqrt(chance * (1 - chance));
-    });
-    const Index count = residuals.size() - kTileWidth;
-    const auto z_score = [&](auto partner) {
-      return std::abs(sum_of(count, [&](Index at) { return residuals(at) * partner(at); })) /
-             std::sqrt(sum_of(count, [&](Index at) { return square(partner(at)); }));
-    };
-    REQUIRE(z_score([](Index) { return 1.0; }) < 4);
-    REQUIRE(z_score([&](Index at) { return draws.logits(at); }) < 4);
-    REQUIRE(z_score([&](Index at) { return residuals(at + 1); }) < 4);
-    REQUIRE(z_score([&](Index at) { return residuals(at + kTileWidth); }) < 4);
-  }
+  const TileDraws draws(21, kTileWidth, 4000, true, 0.3, random);
+  const Matrix residuals = tabulate(kTileWidth, 4000, [&](Index i, Index row) {
+    const double chance = 1 / (1 + std::exp(-draws.logits(i, row)));
+    return (draws.values(i, row) - chance) / std::sqrt(chance * (1 - chance));
+  });
+  const Index count = residuals.size() - kTileWidth;
+  const auto z_score = [&](auto partner) {
+    return std::abs(sum_of(count, [&](Index at) { return residuals(at) * partner(at); })) /
+           std::sqrt(sum_of(count, [&](Index at) { return square(partner(at)); }));
+  };
+  REQUIRE(z_score([](Index) { return 1.0; }) < 4);
+  REQUIRE(z_score([&](Index at) { return draws.logits(at); }) < 4);
+  REQUIRE(z_score([&](Index at) { return residuals(at + 1); }) < 4);
+  REQUIRE(z_score([&](Index at) { return residuals(at + kTileWidth); }) < 4);
 }

@@ -5,31 +5,25 @@
 #include "core/support/tilting.h"
 #include "oracles.h"
 
-TEST_CASE("products agree with Eigen's, at every edge of a tile and for both instruction sets") {
+TEST_CASE("products agree with Eigen's, at every edge of a tile") {
   Random random(1);
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    for (const Index size : {1, 3, 8, 13, 37, 300}) {
-      const Matrix left = normals(size % 41, size, random);
-      const Matrix right = normals(size, size % 11, random);
-      REQUIRE(distance(times(left, right), product(left, right)) < 1e-11);
-      REQUIRE(distance(times_t(left, left), product(left, left.transpose())) < 1e-11);
-    }
+  for (const Index size : {1, 3, 8, 13, 37, 300}) {
+    const Matrix left = normals(size % 41, size, random);
+    const Matrix right = normals(size, size % 11, random);
+    REQUIRE(distance(times(left, right), product(left, right)) < 1e-11);
+    REQUIRE(distance(times_t(left, left), product(left, left.transpose())) < 1e-11);
   }
 }
 
 TEST_CASE("a unit's strength is its weighted sum of squares, whatever the number of units") {
   Random random(9);
-  for (const bool is_portable : {true, false}) {
-    force_portable_kernels(is_portable);
-    for (const Index units : {1, 3, 8, 10, 17}) {
-      for (const Index features : {0, 1, 2, 50}) {
-        Model model;
-        model.weights = normals(units, features, random);
-        model.variance = normals(features, 1, random).cwiseAbs();
-        REQUIRE(distance(model.unit_strength(),
-                         product(model.weights.cwiseAbs2(), model.variance)) < 1e-12);
-      }
+  for (const Index units : {1, 3, 8, 10, 17}) {
+    for (const Index features : {0, 1, 2, 50}) {
+      Model model;
+      model.weights = normals(units, features, random);
+      model.variance = normals(features, 1, random).cwiseAbs();
+      REQUIRE(distance(model.unit_strength(), product(model.weights.cwiseAbs2(), model.variance)) <
+              1e-12);
     }
   }
 }

@@ -116,7 +116,7 @@ cd_core_update <- function(problem, lambda = 0, rate = 0.01, batch.size = nrow(p
 }
 
 cd_with_each_build <- function(check) {
-  for (kernels in c("native", "portable")) {
+  for (kernels in instruction_sets) {
     withr::with_options(list(rbmnet.kernels = kernels), check())
   }
 }

@@ -10,7 +10,7 @@ worst_chain_error <- function(a, l, least, most, states) {
   }, 0))
 }
 
-for (kernels in c("auto", "portable")) {
+for (kernels in instruction_sets) {
   test_that(paste("the chain equals enumeration for every limit, on", kernels, "kernels"), {
     withr::local_options(rbmnet.kernels = kernels)
     set.seed(1)
@@ -27,7 +27,7 @@ for (kernels in c("auto", "portable")) {
   })
 }
 
-for (kernels in c("auto", "portable")) {
+for (kernels in instruction_sets) {
   test_that(paste("draws have the exact frequencies, on", kernels, "kernels"), {
     withr::local_options(rbmnet.kernels = kernels)
     set.seed(2)
@@ -44,7 +44,7 @@ for (kernels in c("auto", "portable")) {
   })
 }
 
-for (kernels in c("auto", "portable")) {
+for (kernels in instruction_sets) {
   test_that(paste("long chains and huge inputs stay accurate, on", kernels, "kernels"), {
     withr::local_options(rbmnet.kernels = kernels)
     set.seed(3)

@@ -22,7 +22,7 @@ for (family in c("gaussian", "binomial")) {
                           matrix(rnorm(60L, sd = 0.4), 12L), rnorm(5L))
       states <- oracle_states(5L, limits[1L], limits[2L])
       expected <- oracle_infer(oracle_parameters(fit, 1e3), states, holed, offset)
-      for (kernels in c("portable", "best")) {
+      for (kernels in instruction_sets) {
         withr::local_options(rbmnet.kernels = kernels)
         predicted <- function(type) unname(predict(fit, holed, 1e3, type, newoffset = offset))
         expect_equal(drop(predicted("loglik")), expected$loglik, tolerance = 1e-10)

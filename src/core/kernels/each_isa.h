@@ -48,11 +48,8 @@ constexpr int kVectorBytes = 64;
 }  // namespace rbmnet::avx512
 #undef RBMNET_KERNEL
 // `fits` says whether the arguments fill the widest vectors.
-#define RBMNET_DISPATCH_WIDE(fits, kernel)                          \
-  ((fits) && avx2_in_use() && __builtin_cpu_supports("avx512dq") && \
-           __builtin_cpu_supports("avx512vl")                       \
-       ? avx512::kernel                                             \
-       : RBMNET_DISPATCH(kernel))
+#define RBMNET_DISPATCH_WIDE(fits, kernel) \
+  ((fits) && may_use(InstructionSet::kAvx512) ? avx512::kernel : RBMNET_DISPATCH(kernel))
 #else
 #define RBMNET_DISPATCH_WIDE(fits, kernel) RBMNET_DISPATCH(kernel)
 #endif

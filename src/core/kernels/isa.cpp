@@ -5,23 +5,25 @@
 namespace rbmnet {
 namespace {
 
-std::atomic<bool> portable_forced{false};
+std::atomic<InstructionSet> widest_allowed{InstructionSet::kAvx512};
 
-bool processor_has_avx2() {
+InstructionSet widest_of_processor() {
 #if RBMNET_HAS_AVX2
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-  return false;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    const bool is_wide = __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return is_wide ? InstructionSet::kAvx512 : InstructionSet::kAvx2;
+  }
 #endif
+  return InstructionSet::kPortable;
 }
 
 }  // namespace
 
-bool avx2_in_use() {
-  static const bool supported = processor_has_avx2();
-  return supported && !portable_forced.load(std::memory_order_relaxed);
+bool may_use(InstructionSet set) {
+  static const InstructionSet widest = widest_of_processor();
+  return set <= widest && set <= widest_allowed.load(std::memory_order_relaxed);
 }
 
-void force_portable_kernels(bool force) { portable_forced = force; }
+void limit_instruction_set(InstructionSet widest) { widest_allowed = widest; }
 
 }  // namespace rbmnet
