@@ -6,13 +6,15 @@
 #   thread   the tests that set a number of threads, under ThreadSanitizer
 #   clang    the tests, on a build by clang with warnings as errors
 #   arm64    the kernels, cross-compiled with warnings as errors
+#   mingw    the core, cross-compiled for Windows and linked with the flags of src/Makevars
+#   kernels  the tests, once under each instruction set that the processor has
 #   eigen    the tests, on a build with CRAN's newest Rcpp and RcppEigen
 # TESTS is a pattern that picks test files by name. RBMNET_DATA adds the extended tests.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 source tools/debian.sh
 
-all_modes=(address thread clang arm64 eigen)
+all_modes=(address thread clang arm64 mingw kernels eigen)
 modes=("${@:-${all_modes[@]}}")
 check_names "${all_modes[*]}" "${modes[@]}"
 install_dependencies ccache || exit
@@ -74,6 +76,29 @@ mode_arm64() {
   cd src && find core/kernels -name '*.cpp' | sort |
     xargs -t -P "$(nproc)" -I {} ../tools/strict-cxx aarch64-linux-gnu-g++ $flags -O2 -c {} \
       -o /dev/null
+}
+
+# The glue needs R's own Windows library, so the core is linked without it.
+mode_mingw() {
+  apt_install g++-mingw-w64-x86-64-posix || return
+  cp -r src "$R_LIBS" || return
+  cat >"$R_LIBS/windows.mk" <<'END'
+include Makevars
+core.dll: $(filter-out unity/glue.o RcppExports.o,$(OBJECTS))
+	$(CXX17) -shared -o $@ $^ $(PKG_LIBS)
+%.o: %.cpp
+	$(STRICT) $(CXX17) $(SOURCE_FLAGS) $(PKG_CXXFLAGS) -O2 -c $< -o $@
+END
+  make -C "$R_LIBS/src" -f ../windows.mk core.dll CXX17=x86_64-w64-mingw32-g++-posix \
+    STRICT="$PWD/tools/strict-cxx" SOURCE_FLAGS="$(source_flags)"
+}
+
+mode_kernels() {
+  local set
+  for set in portable $(grep -ow -m 1 -E 'avx2|avx512dq' /proc/cpuinfo | sed 's/dq$//'); do
+    echo "-- $set"
+    RBMNET_KERNELS=$set test_with "ccache g++" -O2 || return
+  done
 }
 
 mode_eigen() {
