@@ -35,9 +35,12 @@ expect_advice <- function(code, pattern) {
   testthat::expect_warning(code, pattern, class = "rbmnet_warning")
 }
 
-# Silences the package's own warnings and messages, and no others.
+# Silences the package's own warnings and messages, unless they say that a fit did not converge.
 without_advice <- function(code) {
-  suppressMessages(suppressWarnings(code, classes = "rbmnet_warning"), classes = "rbmnet_message")
+  withCallingHandlers(suppressMessages(code, classes = "rbmnet_message"),
+                      rbmnet_warning = function(w) {
+                        if (!grepl("converge", conditionMessage(w))) invokeRestart("muffleWarning")
+                      })
 }
 
 # Silences only the advice that a small planted table is expected to draw.
