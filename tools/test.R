@@ -1,10 +1,10 @@
 # Installs rbmnet and runs its tests, or those whose file names match a pattern. Those of the C++
-# core, in tests/core, go by the name "core".
+# core, in tests/core, go by the name "core", and run under each instruction set of the processor.
 # Run from the package root: Rscript tools/test.R [pattern]
 # Tests that need Bioconductor run where it is installed. The extended tests run where the variable
 # RBMNET_DATA names the folder of their data.
 source(file.path("tools", "setup.R"))
-set_up(needed = c("testthat", "withr"),
+set_up(needed = "testthat",
        optional = c("future", "future.apply", "progressr", "survival", "tibble"))
 
 # Builds the core's tests against the installed objects, and gives the numbers that pass and fail.
@@ -37,7 +37,8 @@ if (pattern != "core") {
     file.path("tests", "testthat"), filter = pattern, reporter = "check", package = "rbmnet",
     load_package = "installed", stop_on_failure = FALSE
   ))
-  failed <- results$failed > 0L | results$error
+  # A warning that no test expects, such as that of a fit which did not converge, is a failure.
+  failed <- results$failed > 0L | results$error | results$warning > 0L
   skipped <- results$skipped & !failed
   cat(sum(skipped), "skipped\n")
   counts <- counts + c(sum(!failed & !skipped), sum(failed))
