@@ -2,7 +2,7 @@
 #include "core/solvers/ml/borderline.h"
 #include "core/solvers/ml/couplings.h"
 #include "core/solvers/ml/ising.h"
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 #include "core/solvers/ml/stiffness.h"
 #include "oracles.h"
 
@@ -83,7 +83,7 @@ TEST_CASE("a held objective touches the true one at its origin, and lies above i
     Model model = prepared.problem.null_model;
     model.weights = normals(4, 6, random, 0.4);
     const Evaluation origin = objective.evaluate(model, states);
-    const Objective held = objective.holding(origin.data.activations, model, states);
+    const Objective held = objective.em_surrogate(origin.data.activations, model, states);
     const Evaluation touching = held.evaluate(model, states);
     REQUIRE(distance(touching.gradient.weights, origin.gradient.weights) < 1e-5);
 

@@ -2,7 +2,7 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_ACTIVITY_H
 #define RBMNET_CORE_SOLVERS_ML_ACTIVITY_H
 
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 
 namespace rbmnet {
 

@@ -101,8 +101,8 @@ Minimum minimize_on_samples(const Objective& objective, const Expectation& expec
   Index untrusted = 0;
   for (Index draw = 0; draw < rules.most_draws && !best.outcome.converged; ++draw) {
     const Descent descent =
-        descend(objective.holding(landmarks.means, model, states), states, penalty, rules.threshold,
-                std::min(effort.most_iterations, kIterationsPerDraw), model);
+        descend(objective.em_surrogate(landmarks.means, model, states), states, penalty,
+                rules.threshold, std::min(effort.most_iterations, kIterationsPerDraw), model);
     const double fitted = value_on(states);
     landmarks.means = problem.hidden_means(model, objective.workers());
     states = redraw(objective, expectation, model, &states, landmarks, random);

@@ -2,17 +2,12 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_DESCENT_H
 #define RBMNET_CORE_SOLVERS_ML_DESCENT_H
 
-#include "core/solvers/ml/objective.h"
+#include "core/solvers/descent.h"
 
 namespace rbmnet {
 
 // Converged means that the residual slopes, each divided by the square root of its curvature, are
 // within `threshold`.
-struct Descent {
-  Outcome outcome;
-  Evaluation last;
-};
-
 Descent descend(const Objective& objective, const StateGrid& states, const ElasticNet& penalty,
                 double threshold, Index most_steps, Model& model);
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 #include "core/solvers/ml/terms.h"
 
 namespace rbmnet {

@@ -3,7 +3,7 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_FEATURE_STEPS_H
 #define RBMNET_CORE_SOLVERS_ML_FEATURE_STEPS_H
 
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 
 namespace rbmnet {
 

@@ -39,9 +39,9 @@ std::optional<CouplingCurvature> Centering::coupling_curvature(const StateGrid& 
   const double gain = are_rare ? pick(problem.visible.offset_gain, rare).mean() : 0;
   Vector means = Vector::Zero(terms.size());
   Matrix covariance = Matrix::Zero(terms.size(), terms.size());
-  for (Index node = 0; node < length(at_origin.log_chances); ++node) {
+  for (Index node = 0; node < length(at_origin.log_probabilities); ++node) {
     const double share = problem.offsets.weights[node];
-    const Matrix& log_chances = at_origin.log_chances[node];
+    const Matrix& log_chances = at_origin.log_probabilities[node];
     const Matrix shifted =
         mapped(burden, [&, factor = std::exp(gain * problem.offsets.nodes[node])](double own) {
           return std::min(factor * own, static_cast<double>(rare.size()));

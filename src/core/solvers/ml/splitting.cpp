@@ -63,6 +63,22 @@ constexpr double kFastestCut = 0.3;
 constexpr double kFastestGrowth = 1.5;
 constexpr double kShortestNewtonStep = 0.01;
 
+Statistics null_missing(const Problem& problem_, const Matrix& activations) {
+  const Data& data = problem_.data;
+  if (!data.has_missing()) return {};
+  Statistics total(activations.rows(), data.features());
+  for (Index feature = 0; feature < data.features(); ++feature) {
+    const double mean = problem_.null_mean[feature];
+    for (const int row : data.missing_rows(feature)) {
+      const double share = data.share()[row];
+      total.vh.col(feature) += share * mean * activations.col(row);
+      total.v[feature] += share * mean;
+      total.vv[feature] += share * (mean * mean + problem_.null_variance[feature]);
+    }
+  }
+  return total;
+}
+
 class Splitter {
  public:
   Splitter(const SplittingTask& task, const Multipliers& multipliers, Model& model)
@@ -199,7 +215,7 @@ void Splitter::find_inputs() {
 void Splitter::expect() {
   const Objective& objective = task_.objective;
   if (task_.activations != nullptr && round_ == 0) {
-    statistics_.approach(*task_.activations, objective.null_missing(*task_.activations), 1);
+    statistics_.approach(*task_.activations, null_missing(problem_, *task_.activations), 1);
   } else {
     Statistics missing;
     find_inputs();

@@ -7,7 +7,7 @@
 #ifndef RBMNET_CORE_SOLVERS_ML_SPLITTING_H
 #define RBMNET_CORE_SOLVERS_ML_SPLITTING_H
 
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 
 namespace rbmnet {
 

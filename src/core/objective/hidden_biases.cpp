@@ -1,17 +1,17 @@
-#include "core/solvers/ml/balance.h"
+#include "core/objective/hidden_biases.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr double kBalanceRidge = 1e-9;  // for a unit that is stuck on or off
+constexpr double kBiasRidge = 1e-9;  // for a unit that is stuck on or off
 constexpr int kMostSteps = 30;
 constexpr int kMostHalvings = 12;
-constexpr double kFirstReach = 2;  // a later step may be twice as long as the last
+constexpr double kFirstTrustRadius = 2;  // in log odds; a later step may be twice the last
 // Newton's method converges quadratically from a step this short.
 constexpr double kShortShift = 1e-4;
 
 // The objective as a function of the shift.
-struct Balance {
+struct BiasObjective {
   const Problem& problem;
   const Matrix& inputs;
   const StateGrid& states;
@@ -29,9 +29,9 @@ struct Balance {
     const Matrix tilt = states.table(shift);
     for (Index node = 0; node < length(energies); ++node) {
       const double weight = problem.offsets.weights[node];
-      Matrix chances = energies[node] + tilt;
-      total.value += weight * normalize_log_weights(chances);
-      const HiddenMoments moments = states.moments(chances);
+      Matrix probabilities = energies[node] + tilt;
+      total.value += weight * normalize_log_weights(probabilities);
+      const HiddenMoments moments = states.moments(probabilities);
       total.gradient += weight * moments.first;
       total.hessian += weight * moments.covariance();
     }
@@ -39,7 +39,7 @@ struct Balance {
   }
 
   // The derivatives of the units' activities in their biases. `variances` are those of the states.
-  Matrix response(const Matrix& links, const Matrix& variances) const {
+  Matrix activity_jacobian(const Matrix& links, const Matrix& variances) const {
     const Vector& share = problem.data.share();
     Matrix result = diagonal_matrix(times(variances, share));
     for (Index unit = 0; problem.hidden->is_limited() && unit < links.rows(); ++unit) {
@@ -57,23 +57,25 @@ struct Balance {
     const Matrix& means = posterior.means;
     const Matrix variances = mapped(means, [](double on) { return on * (1 - on); });
     const Vector activity = times(means, share);
-    const Matrix slopes = response(links, variances);
+    const Matrix jacobian = activity_jacobian(links, variances);
 
     Expansion total = log_partition(shift);
     total.value -= posterior.log_normalizer.dot(share);
     total.gradient -= activity;
-    total.hessian.diagonal().array() += kBalanceRidge;
-    Vector pull = Vector::Zero(shift.size());
+    total.hessian.diagonal().array() += kBiasRidge;
+    Vector kl_slope = Vector::Zero(shift.size());
     if (const Sparsity& sparsity = problem.sparsity) {
-      pull = sparsity->slope(activity);
+      kl_slope = sparsity->slope(activity);
       total.value += sparsity->value(activity);
-      total.gradient += times(slopes, pull);
-      total.hessian += times(scale_columns(slopes, sparsity->curvature(activity)), slopes);
+      total.gradient += times(jacobian, kl_slope);
+      total.hessian += times(scale_columns(jacobian, sparsity->curvature(activity)), jacobian);
     }
-    // The rest may make it indefinite. Of the activities' bends, this has each unit's own.
-    Matrix whole = total.hessian - slopes;
-    const Matrix bends = mapped(means, [](double on) { return on * (1 - on) * (1 - 2 * on); });
-    whole += diagonal_matrix(scale_rows(times(bends, share), pull));
+    // So far this is the Gauss-Newton Hessian. The other terms are added if it stays definite; of
+    // the activities' second derivatives, they keep that of each unit in its own bias.
+    Matrix whole = total.hessian - jacobian;
+    const Matrix second_derivatives =
+        mapped(means, [](double on) { return on * (1 - on) * (1 - 2 * on); });
+    whole += diagonal_matrix(scale_rows(times(second_derivatives, share), kl_slope));
     if (is_positive_definite(whole)) total.hessian = whole;
     return total;
   }
@@ -81,27 +83,27 @@ struct Balance {
 
 }  // namespace
 
-Vector balancing_shift(const Problem& problem, const Matrix& inputs, const StateGrid& states,
+Vector best_bias_shift(const Problem& problem, const Matrix& inputs, const StateGrid& states,
                        const std::vector<Matrix>& energies, Workers& workers) {
-  const Balance balance{problem, inputs, states, energies, workers};
+  const BiasObjective objective{problem, inputs, states, energies, workers};
   Vector shift = Vector::Zero(inputs.rows());
-  Balance::Expansion here = balance.at(shift);
-  double reach = kFirstReach;
+  BiasObjective::Expansion here = objective.at(shift);
+  double radius = kFirstTrustRadius;
   for (int step = 0; step < kMostSteps; ++step) {
     Vector move = -solve_symmetric(here.hessian, here.gradient);
     const double longest = move.cwiseAbs().maxCoeff();
     if (!move.allFinite()) break;
     if (longest < kShortShift) return shift + move;
-    move *= std::min(1.0, reach / longest);
+    move *= std::min(1.0, radius / longest);
     for (int halving = 0;; ++halving, move /= 2) {
       if (halving == kMostHalvings) return shift;
-      Balance::Expansion there = balance.at(shift + move);
+      BiasObjective::Expansion there = objective.at(shift + move);
       if (!(there.value < here.value)) continue;
       here = std::move(there);
       break;
     }
     shift += move;
-    reach = std::max(kFirstReach, 2 * move.cwiseAbs().maxCoeff());
+    radius = std::max(kFirstTrustRadius, 2 * move.cwiseAbs().maxCoeff());
   }
   return shift;
 }

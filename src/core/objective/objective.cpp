@@ -1,90 +1,77 @@
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 
 #include "core/model/calibration.h"
 #include "core/model/marginal.h"
-#include "core/solvers/ml/balance.h"
+#include "core/objective/hidden_biases.h"
 
 namespace rbmnet {
 namespace {
 
-// A held step goes a third of the way in the couplings, which averages the noise of several
-// samples.
-constexpr double kHoldingStiffness = 2;
-// The variance is under this power of the states' weights, which nearly all likely states share.
-constexpr double kHoldingBeta = 0.25;
+// The weight of the surrogate's proximal term. The variance of log p(h) is also the curvature of
+// log Z, so a step moves the couplings 1 / (1 + 2) of the way, and averages over several samples.
+constexpr double kProximalWeight = 2;
+// That variance is under p(h) to this power, which spreads it over nearly all the likely states.
+constexpr double kProximalTempering = 0.25;
 
 }  // namespace
 
 Objective::Objective(const Problem& problem, Workers& workers)
     : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
-Statistics Objective::null_missing(const Matrix& activations) const {
-  const Data& data = problem_.data;
-  if (!data.has_missing()) return {};
-  Statistics total(activations.rows(), data.features());
-  for (Index feature = 0; feature < data.features(); ++feature) {
-    const double mean = problem_.null_mean[feature];
-    for (const int row : data.missing_rows(feature)) {
-      const double share = data.share()[row];
-      total.vh.col(feature) += share * mean * activations.col(row);
-      total.v[feature] += share * mean;
-      total.vv[feature] += share * (mean * mean + problem_.null_variance[feature]);
-    }
-  }
-  return total;
-}
-
-Objective Objective::holding(const Matrix& activations, const Model& origin,
-                             const StateGrid& states) const {
-  Objective held = *this;
-  if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0) return held;
+Objective Objective::em_surrogate(const Matrix& activations, const Model& origin,
+                                  const StateGrid& states) const {
+  Objective result = *this;
+  if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0)
+    return result;
   const Matrix weighted = scale_columns(activations, problem_.data.share());
-  auto& [side, tables, shares] =
-      held.held_.emplace(Held{{{}, activations, 0}, energies(origin, states), {}});
+  auto& [side, tables, weights] =
+      result.surrogate_.emplace(Surrogate{{{}, activations, 0}, energies(origin, states), {}});
   for (const Matrix& table : tables)
-    normalize_log_weights(shares.emplace_back(kHoldingBeta * table));
+    normalize_log_weights(weights.emplace_back(kProximalTempering * table));
   side.statistics.vh = problem_.data.correlate(weighted, workers_, Precision::kSingle);
   side.statistics.v = problem_.observed.v;
   side.statistics.vv = problem_.observed.vv;
   side.statistics.h = row_sums(weighted);
-  return held;
+  return result;
 }
 
-Matrix Objective::project(const Matrix& weights, const DataProducts* near) const {
+Matrix Objective::project(const Matrix& weights, const DataProducts* reference) const {
   const Data& data = problem_.data;
-  if (near == nullptr) return data.project(weights, workers_);
-  if (near->weights.size() == 0) return data.project(weights, workers_, Precision::kSingle);
-  return near->inputs + data.project(weights - near->weights, workers_, Precision::kSingle);
+  if (reference == nullptr) return data.project(weights, workers_);
+  if (reference->weights.size() == 0) return data.project(weights, workers_, Precision::kSingle);
+  return reference->inputs +
+         data.project(weights - reference->weights, workers_, Precision::kSingle);
 }
 
-void Objective::add_correlation(const Matrix& weighted, const DataProducts* near,
+void Objective::add_correlation(const Matrix& weighted, const DataProducts* reference,
                                 Matrix& total) const {
   const Data& data = problem_.data;
-  if (near == nullptr) return data.add_correlation(weighted, workers_, Precision::kDouble, total);
-  if (near->weights.size() == 0)
+  if (reference == nullptr)
+    return data.add_correlation(weighted, workers_, Precision::kDouble, total);
+  if (reference->weights.size() == 0)
     return data.add_correlation(weighted, workers_, Precision::kSingle, total);
-  total += near->correlations;
-  data.add_correlation(weighted - near->activations, workers_, Precision::kSingle, total);
+  total += reference->correlations;
+  data.add_correlation(weighted - reference->activations, workers_, Precision::kSingle, total);
 }
 
 void Objective::move_products(const Model& model, const Matrix& activations,
-                              DataProducts& near) const {
-  if (held_) return;
+                              DataProducts& reference) const {
+  if (surrogate_) return;
   Matrix weighted = scale_columns(activations, problem_.data.share());
   Matrix correlations = Matrix::Zero(model.units(), model.features());
-  add_correlation(weighted, &near, correlations);
-  near = {model.weights, project(model.weights, &near), std::move(weighted),
-          std::move(correlations)};
+  add_correlation(weighted, &reference, correlations);
+  reference = {model.weights, project(model.weights, &reference), std::move(weighted),
+               std::move(correlations)};
 }
 
 DataSide Objective::data_side(const Model& model, const Matrix& inputs,
-                              const DataProducts* near) const {
+                              const DataProducts* reference) const {
   const Data& data = problem_.data;
   const Vector& share = data.share();
-  if (held_) {
-    const Statistics& seen = held_->data.statistics;
-    return {seen, held_->data.activations,
-            -seen.vh.cwiseProduct(model.weights).sum() - seen.h.dot(model.hidden_bias)};
+  if (surrogate_) {
+    const Statistics& observed = surrogate_->data.statistics;
+    return {observed, surrogate_->data.activations,
+            -observed.vh.cwiseProduct(model.weights).sum() - observed.h.dot(model.hidden_bias)};
   }
   DataSide side{{}, {}, 0};
   Vector slope;
@@ -101,7 +88,7 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
   Statistics& total = side.statistics;
   if (total.v.size() == 0) total = Statistics(model.units(), model.features());
   const Matrix weighted = scale_columns(side.activations, share);
-  add_correlation(weighted, near, total.vh);
+  add_correlation(weighted, reference, total.vh);
   total.v += problem_.observed.v;
   total.vv += problem_.observed.vv;
   total.h = row_sums(weighted);
@@ -128,28 +115,28 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   double log_partition = model.precision.sum() / 2;
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine = problem_.at_node(model, node);
-    Matrix chances = energies[node];
-    Matrix pull;
-    if (held_) {
-      const Matrix& shares = held_->shares[node];
-      Matrix change = energy_change(chances, held_->energies[node]);
-      change.array() -= change.cwiseProduct(shares).sum();
-      pull = kHoldingStiffness * change.cwiseProduct(shares);
-      log_partition += offsets.weights[node] * pull.cwiseProduct(change).sum() / 2;
+    Matrix probabilities = energies[node];
+    Matrix proximal_slopes;
+    if (surrogate_) {
+      const Matrix& weights = surrogate_->weights[node];
+      Matrix change = energy_change(probabilities, surrogate_->energies[node]);
+      change.array() -= change.cwiseProduct(weights).sum();
+      proximal_slopes = kProximalWeight * change.cwiseProduct(weights);
+      log_partition += offsets.weights[node] * proximal_slopes.cwiseProduct(change).sum() / 2;
     }
-    const double log_sum = normalize_log_weights(chances);
+    const double log_sum = normalize_log_weights(probabilities);
     log_partition += offsets.weights[node] * log_sum;
     energies[node].array() -= log_sum;
-    if (held_) chances += pull;
-    chances *= offsets.weights[node];
-    HiddenMoments moments = states.moments(chances);
+    if (surrogate_) probabilities += proximal_slopes;
+    probabilities *= offsets.weights[node];
+    HiddenMoments moments = states.moments(probabilities);
     if (model.linear_units() > 0) {
       moments =
           LinearPart(quadratic_energy(model, machine, workers_), model.precision).moments(moments);
     }
     add_gaussian_statistics(machine, visible().all.gaussian, moments, statistics, workers_);
-    add_visible_statistics(machine, {{}, visible().all.non_gaussian}, states, chances, statistics,
-                           workers_);
+    add_visible_statistics(machine, {{}, visible().all.non_gaussian}, states, probabilities,
+                           statistics, workers_);
     node_sums.col(node) = moments.first;
     pooled.first += moments.first;
     pooled.second += moments.second;
@@ -184,9 +171,9 @@ void Objective::calibrate(Model& model, const StateGrid& states) const {
   rbmnet::calibrate(model, visible(), problem_.offsets, states, workers_);
 }
 
-void Objective::balance(Model& model, const StateGrid& states) const {
+void Objective::fit_hidden_biases(Model& model, const StateGrid& states) const {
   model.hidden_bias +=
-      balancing_shift(problem_, posterior_.observed_inputs(model, workers_, Precision::kSingle),
+      best_bias_shift(problem_, posterior_.observed_inputs(model, workers_, Precision::kSingle),
                       states, energies(model, states), workers_);
 }
 
@@ -205,32 +192,32 @@ double Objective::value(const Model& model, const StateGrid& states, Matrix inpu
   return total;
 }
 
-Evaluation Objective::evaluate(Model& model, const StateGrid& states, const DataProducts* near,
+Evaluation Objective::evaluate(Model& model, const StateGrid& states, const DataProducts* reference,
                                std::vector<Matrix> tables) const {
   const Data& data = problem_.data;
   calibrate(model, states);
-  Matrix inputs = held_ ? Matrix(model.units(), 0) : project(model.weights, near);
+  Matrix inputs = surrogate_ ? Matrix(model.units(), 0) : project(model.weights, reference);
   inputs = shift_rows(std::move(inputs), model.hidden_bias);
   if (tables.empty()) tables = energies(model, states);
   if (problem_.sparsity && !data.has_missing() && model.linear_units() == 0) {
-    const Vector shift = balancing_shift(problem_, inputs, states, tables, workers_);
+    const Vector shift = best_bias_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;
     inputs = shift_rows(std::move(inputs), shift);
     for (Matrix& table : tables) table += states.table(shift);
   }
   Evaluation result{
-      0, {}, data_side(model, inputs, near), model_side(model, states, std::move(tables))};
-  const Statistics& seen = result.data.statistics;
+      0, {}, data_side(model, inputs, reference), model_side(model, states, std::move(tables))};
+  const Statistics& observed = result.data.statistics;
   const Statistics& expected = result.model.statistics;
   Model& gradient = result.gradient;
-  gradient = {{expected.vh - seen.vh, (expected.v - seen.v).cwiseQuotient(model.variance),
+  gradient = {{expected.vh - observed.vh, (expected.v - observed.v).cwiseQuotient(model.variance),
                Vector::Zero(model.features())},
-              expected.h - seen.h};
+              expected.h - observed.h};
   gradient.hidden_bias.tail(model.linear_units()).setZero();
   result.value = result.data.value + result.model.log_partition + visible_loss(model);
 
   for (const Index i : visible().all.gaussian) {
-    gradient.variance[i] = (expected.vv[i] - seen.vv[i]) / (2 * model.variance[i]) -
+    gradient.variance[i] = (expected.vv[i] - observed.vv[i]) / (2 * model.variance[i]) -
                            model.visible_bias[i] * gradient.visible_bias[i];
   }
   gradient.visible_bias += problem_.prior_slopes(model);
