@@ -38,4 +38,5 @@
 #include "core/solvers/ml/splitting.cpp"
 #include "core/solvers/ml/stiffness.cpp"
 #include "core/solvers/ml/terms.cpp"
+#include "core/solvers/scales/descent.cpp"
 #include "core/solvers/solver.cpp"
