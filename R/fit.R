@@ -42,13 +42,15 @@
 #' @param cardinality The most units that may be on in one sample, as a whole number, or a range
 #'   `c(min = , max = )`. `c(min = 1, max = 1)` gives each sample one subtype. `NULL` is no limit.
 #' @param assay The name or number of the assay of a SummarizedExperiment or ExpressionSet. `NULL`
-#'   takes the first (`exprs` of an ExpressionSet).
+#'   takes the `logcounts` of a SingleCellExperiment (its `counts` under a logarithmic `transform`),
+#'   the `exprs` of an ExpressionSet, and otherwise the first. A message names the others.
 #' @param block.weights Positive numbers, one for each block or named by block. A block's penalty
 #'   is divided by its weight, and its features count that much more in the search for a start.
 #' @param control Solver settings, from [rbmnet.control()].
 #' @param trace.it `TRUE` to show a progress bar.
 #' @param transform A string that names what is done to Gaussian data before all else, for all
-#'   blocks or named by block: `"none"`, `"log2"`, `"logcpm"`, `"mvalue"` or `"rank"`. See below.
+#'   blocks or named by block: `"none"`, `"log2"`, `"logcpm"`, `"mvalue"` or `"rank"`. `NULL`
+#'   chooses from the data. See below.
 #' @param ntop The whole number of features that may get weights, for all blocks or named by block:
 #'   of those not excluded, the ones of largest variance after the transform. They are chosen again
 #'   in each fold of a cross-validation. `NULL` is all.
@@ -106,27 +108,38 @@
 #' [set.seed()] reproduces a fit exactly, whatever the number of threads.
 #'
 #' @section Many units:
-#' Up to 15 live binary units, or 8,192 states under `cardinality`, every sum is exact. Beyond that
-#' the solver works on an approximate objective, and units join only where they lower it, so those
-#' that the data do not support stay dead. With `method = "ml"`, no lambda has a training likelihood
+#' Up to 15 live binary units, or 8,192 states under `cardinality`, the normalising constant is
+#' exact. So is the whole objective for complete data; for a sample with missing values, the solver
+#' may use mean field. With more units it works on an approximate objective, and units join only
+#' where they lower it, so those that the data do not support stay dead.
+#'
+#' With `method = "ml"`, no lambda has a training likelihood
 #' below the null model's. A solver that gives up, cannot vouch for its result or reaches `maxit`
 #' leaves `converged` false at that lambda, and warns. `vignette("mathematics")` has the methods and
 #' their stopping rules.
 #'
 #' @section Transforms:
-#' The fit remembers its transform and applies it to all later data, so give these as `x` was given.
-#' Weights, likelihoods, reconstructions and simulations are on the transformed scale.
+#' Where the data leave no doubt, `transform = NULL` takes `"logcpm"` for counts, `"log2"` for other
+#' unlogged abundances and `"mvalue"` for methylation betas, and a message says so. All else is
+#' fitted as it is: logarithms, z-scores, copy-number calls and genotypes, for instance. The choice
+#' is made once, from all the samples. A transform that you name is obeyed, or refused if the data
+#' cannot be what it assumes, as when they are logged already.
 #'
 #' * `"log2"` is `log2(x + 1)`, for normalised counts such as TPM.
-#' * `"logcpm"` is `log2(counts per million + 1)`, for raw counts. The total is over all columns
-#'   given, so new data need all their genes. Like `"log2"`, it keeps a sparse matrix sparse.
-#' * `"mvalue"` is `log2(x / (1 - x))`, for methylation betas, which are first held between 0.001
-#'   and 0.999.
-#' * `"rank"` is `qnorm((r - 0.5) / n)`, for a value's rank `r` among the sample's `n` observed
-#'   values of the fit's features. No increasing distortion changes it, so it can score another
-#'   platform or a single patient. If new data lack some columns, the scores allow for where these
-#'   ranked in training. With fewer than half, such as a signature's genes alone, that is not
-#'   enough, and there is a warning.
+#' * `"logcpm"` is `log2(counts per million + 1)`, for raw counts. A sample's total is over the
+#'   features of the fit, or is the `lib.size` of a DGEList. Like `"log2"`, it keeps a sparse matrix
+#'   sparse.
+#' * `"mvalue"` is `log2(x / (1 - x))`, for betas, which are first held between 0.001 and 0.999.
+#' * `"rank"` is `qnorm((r - 0.5) / n)`, for a value's rank `r` among the sample's `n` values of the
+#'   fit's features. No increasing distortion changes it, so it can score another platform or a
+#'   single patient.
+#'
+#' Where features are missing or absent, totals and ranks allow for where these stood in training.
+#' A panel (under half of the features, and under 2,000) cannot be corrected so, and is refused.
+#'
+#' The fit remembers its assay and its transform, and applies them to all later data. Give these as
+#' `x` was given, or see `transformed` in [predict.rbmnet()]. Weights, likelihoods, reconstructions
+#' and simulations are on the transformed scale.
 #'
 #' @section Covariates:
 #' Covariates become a model matrix \eqn{z}, with treatment contrasts, and have effects \eqn{B} on
@@ -157,9 +170,8 @@
 #' A fit warns if it is the null model; if more than half of the units are dead at every lambda; and
 #' if units are copies of each other. With `sparsity` or `cardinality`, it warns if more than half
 #' of the samples turn no unit on at every lambda, as [predict()][predict.rbmnet] and [cv.rbmnet()]
-#' do for the lambda in use. It also warns of data that look like raw counts, have very uneven
-#' sequencing depth or are transposed, of repeated feature names, and of several samples from one
-#' TCGA patient.
+#' do for the lambda in use. It also warns of repeated feature names, and of several samples from
+#' one TCGA patient.
 #'
 #' A fit that cannot be held in memory is refused. The limit is the least that the machine, a
 #' cgroup, `ulimit` or a scheduler allows, and 256 GB where none is known.
@@ -200,7 +212,7 @@ rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 3
                    offset = NULL, penalty.factor = NULL, exclude = NULL, lower.limits = -Inf,
                    upper.limits = Inf, dfmax = Inf, relax = FALSE, sparsity = NULL,
                    sparsity.weight = NULL, cardinality = NULL, assay = NULL, block.weights = NULL,
-                   control = rbmnet.control(), trace.it = interactive(), transform = "none",
+                   control = rbmnet.control(), trace.it = interactive(), transform = NULL,
                    ntop = NULL, covariates = NULL, linear = FALSE) {
   check_fit_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")

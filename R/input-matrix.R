@@ -5,10 +5,8 @@ is_sparse <- function(x) {
   methods::is(x, "sparseMatrix")
 }
 
-as_block <- function(x, name, assay = NULL) {
-  if (is_container(x)) {
-    x <- transposed_block(container_assay(x, name, assay), name)
-  } else if (is.data.frame(x)) {
+as_block <- function(x, name) {
+  if (is.data.frame(x)) {
     x <- frame_as_block(x, name)
   } else if (is_sparse(x) || (methods::is(x, "DelayedMatrix") && DelayedArray::is_sparse(x))) {
     x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
@@ -92,8 +90,7 @@ describe_cells <- function(x, test) {
 }
 
 # Stops at values that no model can take, and returns the family, detected if it is NULL.
-check_block_values <- function(x, name, family = NULL) {
-  limits <- value_range(x)
+check_block_values <- function(x, name, family = NULL, limits = value_range(x)) {
   largest <- 1e100
   if (limits[1L] < -largest || limits[2L] > largest) {
     abort(name, " must hold finite numbers (of size below 1e100) or NA, but has ",

@@ -3,47 +3,78 @@
 # An input with the fit's layout. `needed` marks the features on which the result depends; the
 # others may be absent. The input's `given` marks the features that `newx` has, and its `absent` the
 # needed ones that it lacks, which are now NA.
-match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argument = "newx") {
-  absent <- check_choice(absent, "absent", c("error", "missing"))
-  input <- join_blocks(newx_blocks(fit, newx, assay, argument), argument)
-  nsamples <- nrow(input$present)
-  blocks <- names(fit$layout)
-  titles <- block_title(argument, blocks, has_blocks(fit))
+match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argument = "newx",
+                       transformed = FALSE) {
+  absent <- check_choice(absent, "absent", c("error", "missing", "zero"), released = 2L)
+  layout <- fit$layout
+  if (check_flag(transformed, "transformed")) layout <- lapply(layout, without_transform)
+  sources <- newx_blocks(fit, newx, assay, argument, layout)
+  blocks <- stats::setNames(nm = names(layout))
+  titles <- stats::setNames(block_title(argument, blocks, has_blocks(fit)), blocks)
   columns <- block_columns(fit$features)
-  given <- lapply(blocks, function(block) input$blocks[[block]])
-  index <- Map(match_columns, given, fit$layout, lapply(columns, function(j) fit$features$name[j]),
-               titles)
-  input$given <- !is.na(unlist(index, use.names = FALSE))
-  input$absent <- needed & !input$given
-  if (absent == "error") refuse_absent(fit, input$absent, argument)
+  index <- lapply(blocks, function(block) {
+    match_columns(sources[[block]]$x, layout[[block]], fit$features$name[columns[[block]]],
+                  titles[[block]])
+  })
+  is_call <- feature_field(layout, "family") == "binomial" & fit$features$block %in% names(sources)
+  given <- !is.na(unlist(index, use.names = FALSE)) | (absent == "zero" & is_call)
+  lacking <- needed & !given
+  if (absent == "error") refuse_absent(fit, lacking, argument, any(lacking & is_call))
+  input <- join_blocks(Map(function(source, block) {
+    found <- which(!is.na(index[[block]]))
+    source$x <- take_columns(source$x, index[[block]][found])
+    new_block(source, found, fit$layout[[block]], fit$center[columns[[block]][found]], transformed,
+              titles[[block]])
+  }, sources, names(sources)), argument, newx)
+  nsamples <- nrow(input$present)
   input$present <- input$present[, match(blocks, names(input$blocks)), drop = FALSE]
   input$present[is.na(input$present)] <- FALSE
-  input$blocks <- Map(function(block, x, index, own, title) {
+  input$blocks <- Map(function(block, index, own) {
+    x <- input$blocks[[block]]
     if (is.null(x)) x <- as_dgc(matrix(0, nsamples, 1L))
-    x <- transform_new_block(x, index, ifelse(needed[own], NA_real_, 0)[is.na(index)],
-                             block$transform, training_moments(fit, own), title)
-    check_block_values(x, title, block$family)
-    x
-  }, fit$layout, given, index, columns, titles)
-  c(input, list(layout = fit$layout, features = fit$features, rows = seq_len(nsamples),
-                weights = rep(1, nsamples)))
+    take_columns(x, match(seq_along(index), which(!is.na(index))),
+                 ifelse(lacking[own], NA_real_, 0)[is.na(index)])
+  }, blocks, index, columns)
+  c(input, list(given = given, absent = lacking, layout = fit$layout, features = fit$features,
+                rows = seq_len(nsamples), weights = rep(1, nsamples)))
 }
 
-newx_blocks <- function(fit, newx, assay, argument) {
+# Values that are transformed already are not in the assay that the fit's raw values came from.
+without_transform <- function(record) {
+  if (!is.null(record$transform)) record[c("transform", "assay")] <- NULL
+  record
+}
+
+# One block's values, checked against its record and transformed. `source$x` has just the block's
+# `features` that were found, whose training means are `center`.
+new_block <- function(source, features, record, center, transformed, title) {
+  x <- source$x
+  if (record$family == "gaussian") {
+    check_new_kind(pilot_of(x), record, center, transformed, title)
+  }
+  if (!transformed && !is.null(record$transform)) {
+    return(transform_new(x, features, record, source$library, title))
+  }
+  check_block_values(x, title, record$family)
+  x
+}
+
+# As read_blocks(), named by the fit's blocks.
+newx_blocks <- function(fit, newx, assay, argument, layout) {
   if (is.null(newx)) {
     abort("`", argument, "` is needed, because a fit keeps no copy of its data.")
   }
   newx <- if (is.list(newx) && is_multi_block(newx)) lapply(newx, as_one_row) else as_one_row(newx)
-  blocks <- split_blocks(newx, argument, assay, fit$training$assay)
-  known <- names(fit$layout)
-  if (!is_multi_block(newx) || (length(blocks) == 1L && !has_blocks(fit))) {
-    return(unbind_blocks(blocks[[1L]], fit, argument))
+  parts <- block_parts(newx, argument)
+  if (!is_multi_block(newx) || (length(parts) == 1L && !has_blocks(fit))) {
+    record <- if (length(layout) == 1L) layout else list(NULL)
+    return(unbind_blocks(read_blocks(parts, newx, argument, assay, record)[[1L]], fit, argument))
   }
-  if (!all(names(blocks) %in% known)) {
-    abort("`", argument, "` must have the blocks of the fit (", list_some(known), "), unlike ",
-          list_some(setdiff(names(blocks), known)), ". Rename or drop these.")
+  if (!all(names(parts) %in% names(layout))) {
+    abort("`", argument, "` must have the blocks of the fit (", list_some(names(layout)),
+          "), unlike ", list_some(setdiff(names(parts), names(layout))), ". Rename or drop these.")
   }
-  blocks
+  read_blocks(parts, newx, argument, assay, layout[names(parts)])
 }
 
 as_one_row <- function(x) {
@@ -51,10 +82,11 @@ as_one_row <- function(x) {
 }
 
 # The blocks in one matrix, which may be laid out as simulate() and a reconstruction give it.
-unbind_blocks <- function(x, fit, argument) {
+unbind_blocks <- function(source, fit, argument) {
+  x <- source$x
   features <- fit$features
   if (length(fit$layout) == 1L && !(has_blocks(fit) && any(colnames(x) %in% features$label))) {
-    return(stats::setNames(list(x), names(fit$layout)))
+    return(stats::setNames(list(source), names(fit$layout)))
   }
   is_whole <- is.null(colnames(x)) && ncol(x) == nrow(features)
   at <- if (is_whole) seq_len(ncol(x)) else match(colnames(x), features$label)
@@ -63,15 +95,18 @@ unbind_blocks <- function(x, fit, argument) {
           "), or a matrix with columns named as in coef(), such as ", features$label[1L], ".")
   }
   lapply(split(seq_along(at), features$block[at], drop = TRUE), function(columns) {
-    `colnames<-`(x[, columns, drop = FALSE], features$name[at[columns]])
+    list(x = `colnames<-`(take_columns(x, columns), features$name[at[columns]]))
   })
 }
 
-refuse_absent <- function(fit, is_absent, argument) {
+refuse_absent <- function(fit, is_absent, argument, has_calls) {
   if (any(is_absent)) {
     abort("`", argument, "` lacks ", count_of(sum(is_absent), "feature"), " that the model uses: ",
           list_some(fit$features$label[is_absent]), ". Add them",
-          if (argument == "newx") ', or treat them as unknown with `absent = "missing"`', ".")
+          if (argument == "newx") ', or treat them as unknown with `absent = "missing"`', ".",
+          if (argument == "newx" && has_calls) {
+            ' If they were sequenced and not mutated, as in a MAF, give `absent = "zero"`.'
+          })
   }
 }
 
@@ -118,17 +153,17 @@ check_newoffset_given <- function(fit, newoffset, required) {
 
 # Everything that predict() and assess.rbmnet() do to `newx`. Scores depend on every feature.
 prepare_newx <- function(chosen, newx, newoffset, absent, rescale, assay, use = "hidden",
-                         newcovariates = NULL) {
+                         newcovariates = NULL, transformed = FALSE) {
   fit <- chosen$fit
   needed <- if (use == "score") is_scored(fit) else has_weight(chosen$models)
   rescale <- check_flag(rescale, "rescale")
-  input <- match_newx(fit, newx, needed, absent, assay)
+  input <- match_newx(fit, newx, needed, absent, assay, transformed = transformed)
   report_absent(chosen, input$absent)
   input <- with_newoffset(input, fit, newoffset, required = use != "hidden")
   input <- with_newcovariates(input, fit, newcovariates, newx, required = use != "hidden")
   if (rescale) {
     return(rescale_input(input, fit, needed))
   }
-  warn_of_shifts(input, fit)
+  check_scales(input, fit, transformed)
   input
 }

@@ -46,39 +46,52 @@ rescale_input <- function(input, fit, needed) {
   input
 }
 
-warn_of_shifts <- function(input, fit) {
-  comparable <- lapply(comparable_features(input, fit), evenly_spaced, 1000L)
+check_scales <- function(input, fit, transformed) {
+  comparable <- comparable_features(input, fit)
   for (block in names(comparable)) {
-    features <- comparable[[block]]
-    rows <- evenly_spaced(input$rows, 200L)
+    features <- in_runs(comparable[[block]], 1000L)
+    rows <- in_runs(input$rows, 200L)
     columns <- match(features, block_columns(fit$features)[[block]])
     values <- as.matrix(input$blocks[[block]][rows, columns, drop = FALSE])
     if (!is.null(input$effects)) values <- values - covariate_shifts(input, features, rows)
-    warn_of_shift(values, features, fit, block_title("newx", block, has_blocks(fit)))
+    record <- fit$layout[[block]]
+    is_whole <- !is_panel(length(comparable[[block]]), record$nfeatures)
+    unless_null(scale_difference(values, features, fit, is_whole), report_scale,
+                if (!transformed) record$transform, block_title("newx", block, has_blocks(fit)))
   }
 }
 
-# Medians over features, so that one subtype, or one odd tumour, is not taken for another platform.
-warn_of_shift <- function(values, features, fit, title) {
+# How far new values lie from the training data: list(what, is.far), or NULL if they are near. The
+# measures are quantiles over the features, so that one subtype, or one odd tumour, is not taken for
+# another platform. Another tissue can lie a few sd away, but with some features up and others down.
+scale_difference <- function(values, features, fit, is_whole) {
   found <- weighted_moments(values)
   nsamples <- sum(rowSums(!is.na(values)) > 0)
-  shift <- stats::median(abs(found$center - fit$center[features]) / fit$null$sd[features],
-                         na.rm = TRUE)
+  shifts <- stats::na.omit((found$center - fit$center[features]) / fit$null$sd[features])
+  # The mean of a few samples strays by chance.
+  excess <- stats::quantile(abs(shifts), c(0.5, 0.75)) - 2.5 / sqrt(nsamples)
+  is_one_sided <- is_whole && isTRUE(abs(mean(sign(shifts))) > 0.8)
+  is_far <- isTRUE(excess[1L] > if (is_one_sided) 1 else 3) || isTRUE(excess[2L] > 20)
+  if (is_far || isTRUE(excess[1L] > 1)) {
+    return(list(what = paste("half of the features' means are off by",
+                             signif(stats::median(abs(shifts)), 2L), "sd or more, and a quarter by",
+                             signif(stats::quantile(abs(shifts), 0.75), 2L)), is.far = is_far))
+  }
   spread <- stats::median((found$scale / fit$scale[features])[found$scale > 0], na.rm = TRUE)
-  is_shifted <- isTRUE(shift > 1 + 2.5 / sqrt(nsamples))
-  if (is_shifted || (nsamples >= 10L && isTRUE(abs(log(spread)) > log(4)))) {
-    transform <- fit$layout[[fit$features$block[features[1L]]]]$transform
-    warn(title, " is not on the scale of the training data: ",
-         if (is_shifted) {
-           paste("the typical feature's mean is off by", signif(shift, 2L), "sd")
-         } else {
-           paste("the typical feature's sd is", signif(spread, 2L), "times as large")
-         },
+  if (nsamples >= 10L && isTRUE(abs(log(spread)) > log(4))) {
+    list(what = paste("the typical feature's sd is", signif(spread, 2L), "times as large"),
+         is.far = spread > 10)
+  }
+}
+
+report_scale <- function(difference, transform, title) {
+  report <- if (difference$is.far) abort else warn
+  report(title, " is not on the scale of the training data: ", difference$what,
          if (is.null(transform)) {
            ". Transform it in the same way"
          } else {
-           paste0('. Give it as `x` was given, since the fit applies "', transform, '" itself')
+           paste0('. The fit applies "', transform, '" itself, so give it as `x` was given, or ',
+                  "give `transformed = TRUE` if it is on that scale already")
          },
          '. For another platform, use `rescale = TRUE` or fit with `transform = "rank"`.')
-  }
 }

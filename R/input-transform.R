@@ -1,9 +1,10 @@
-# Transforms of a block. Each is a function of one sample alone, so it is the same in every fold and
-# for all later data. A block's layout names its own in `transform`, which is NULL for none.
+# Transforms of a block. Given the block's record, each is a function of one sample alone, so it is
+# the same in every fold and for all later data.
 
 # Arrays do not resolve a beta nearer than this to 0 or 1, where the log odds would be infinite.
 beta_margin <- 1e-3
 
+# The name in full, or NULL for none.
 check_transform <- function(transform) {
   if (is.null(transform)) {
     return(NULL)
@@ -12,58 +13,133 @@ check_transform <- function(transform) {
   if (transform != "none") transform
 }
 
-transform_block <- function(x, transform, title) {
-  if (is.null(transform)) {
-    return(x)
-  }
-  check_block_values(x, title, "gaussian")
-  check_domain(x, transform, title)
-  if (transform %in% c("mvalue", "rank") && is_sparse(x)) {
-    check_memory(16 * prod(dim(x)), paste0('Filling in the zeros for `transform = "', transform,
-                                           '"`'), 'Use "log2" or "logcpm", which keep them.')
-    x <- as.matrix(x)
-  }
-  switch(transform, log2 = log2_plus_one(x), logcpm = log2_plus_one(per_million(x, title)),
-         mvalue = m_values(x), rank = normal_scores(x))
-}
-
-check_domain <- function(x, transform, title) {
-  limits <- value_range(x)
-  most <- if (transform == "mvalue") 1 else Inf
-  if (transform != "rank" && (limits[1L] < 0 || limits[2L] > most)) {
+check_domain <- function(x, transform, title, limits = value_range(x), is_new = FALSE) {
+  most <- if (identical(transform, "mvalue")) 1 else Inf
+  if (!is.null(transform) && transform != "rank" && (limits[1L] < 0 || limits[2L] > most)) {
     domain <- if (is.finite(most)) "betas from 0 to 1" else "values of at least 0"
     abort(title, " must hold ", domain, ' for `transform = "', transform, '"`, but has ',
           describe_cells(x, function(v) v < 0 | v > most),
-          ". Give the values as they were before any transform.")
+          ". Correct these, or set them to NA. ",
+          if (is_new) transformed_remedy else 'To fit the values as they are, use "none".')
   }
+}
+
+# list(record, x): the training data transformed, and the record with what the transform learned.
+fit_transform <- function(x, record, library, title) {
+  totals <- NULL
+  if (identical(record$transform, "logcpm")) {
+    margins <- margins_of(x)
+    totals <- wider_library(library, margins)
+    record$shares <- usual_shares(margins, totals)
+    if (is.null(totals)) totals <- estimated_totals(margins, record$shares)
+    check_totals(totals, x, title)
+  }
+  if (identical(record$transform, "rank")) {
+    x <- normal_scores(x)
+    record$ranks <- usual_ranks(x)
+    return(list(record = record, x = scores_among_all(x, record$ranks)))
+  }
+  list(record = record, x = transform_values(x, record$transform, totals))
+}
+
+# New data transformed. They hold the block's features at `features`, and no other column.
+transform_new <- function(x, features, record, library, title) {
+  limits <- value_range(x)
+  check_block_values(x, title, "gaussian", limits)
+  check_domain(x, record$transform, title, limits, is_new = TRUE)
+  if (record$transform == "rank") {
+    refuse_few_ranks(features[is_measured(x)], record, title)
+    return(scores_among_all(normal_scores(x), record$ranks, features))
+  }
+  totals <- if (record$transform == "logcpm") new_totals(x, features, record, library, title)
+  transform_values(x, record$transform, totals)
+}
+
+transform_values <- function(x, transform, totals) {
+  if (is.null(transform)) {
+    return(x)
+  }
+  switch(transform, log2 = log2_plus_one(x), logcpm = log2_plus_one(per_million(x, totals)),
+         mvalue = m_values(x))
 }
 
 log2_plus_one <- function(x) {
   log1p(x) / log(2)
 }
 
-per_million <- function(x, title) {
-  totals <- Matrix::rowSums(x, na.rm = TRUE)
-  empty <- which(totals == 0)
-  is_measured <- Matrix::rowSums(is.na(x[empty, , drop = FALSE])) < ncol(x)
-  if (any(is_measured)) {
-    samples <- if (is.null(rownames(x))) paste("row", empty) else rownames(x)[empty]
-    abort(title, ' must have counts in every sample for `transform = "logcpm"`, but has only ',
-          "zeros in ", list_some(samples[is_measured]), ". Drop these samples.")
-  }
-  totals[empty] <- 1
+per_million <- function(x, totals) {
   if (!is_sparse(x)) {
-    return(x / unname(totals) * 1e6)
+    return(x / totals * 1e6)
   }
-  x@x <- x@x / unname(totals)[x@i + 1L] * 1e6
+  x@x <- x@x / totals[x@i + 1L] * 1e6
   x
 }
 
 m_values <- function(x) {
-  stats::qlogis(pmin(pmax(x, beta_margin), 1 - beta_margin)) / log(2)
+  stats::qlogis(pmin(pmax(filled_in(x, "mvalue"), beta_margin), 1 - beta_margin)) / log(2)
+}
+
+filled_in <- function(x, transform) {
+  if (is_sparse(x)) {
+    check_memory(16 * prod(dim(x)), paste0('Filling in the zeros for `transform = "', transform,
+                                           '"`'), 'Use "log2" or "logcpm", which keep them.')
+  }
+  as.matrix(x)
+}
+
+is_measured <- function(x) {
+  if (anyNA(x)) Matrix::colSums(is.na(x)) < nrow(x) else rep(TRUE, ncol(x))
+}
+
+check_totals <- function(totals, x, title) {
+  empty <- which(totals <= 0)
+  if (length(empty) > 0L) {
+    samples <- if (is.null(rownames(x))) paste("row", empty) else rownames(x)[empty]
+    abort(title, ' must have counts in every sample for `transform = "logcpm"`, but has only ',
+          "zeros in ", list_some(samples), ". Drop these samples.")
+  }
+  totals
+}
+
+# A panel is few enough features that they may rise and fall together, as a signature's do. Neither
+# their total nor their ranks among each other then tell where they stand in the whole sample.
+is_panel <- function(count, among) {
+  count < min(among / 2, 2000)
+}
+
+new_totals <- function(x, features, record, library, title) {
+  margins <- margins_of(x)
+  measured <- features[Matrix::colSums(margins$missing) < nrow(x)]
+  covered <- sum(record$shares)
+  lost <- 1 - sum(record$shares[measured])
+  had_library <- covered < 1 - 1e-9
+  # A smaller loss moves no value by more than 0.15, even before it is corrected.
+  lacks_total <- length(measured) > 0L && lost > 0.1 &&
+    is_panel(length(measured), if (covered < 0.9) Inf else sum(record$shares > 0))
+  totals <- if (had_library || lacks_total) wider_library(library, margins)
+  if (is.null(totals) && lacks_total) {
+    abort('The fit\'s `transform = "logcpm"` divides by each sample\'s total, which cannot be told ',
+          "from a panel. ", title, " has ", count_of(length(measured), "feature"), " that held ",
+          round(100 * (1 - lost)), "% of the training counts. Give ",
+          if (covered >= 0.9) "all features, or ", "a DGEList with the whole `lib.size`, or ",
+          "log2(CPM + 1) with `transformed = TRUE`.")
+  }
+  if (is.null(totals)) totals <- estimated_totals(margins, record$shares[features])
+  check_totals(totals, x, title)
+}
+
+refuse_few_ranks <- function(measured, record, title) {
+  known <- sum(!is.na(record$ranks$center))
+  if (length(measured) > 0L && is_panel(length(measured), known)) {
+    abort('The fit\'s `transform = "rank"` ranks each value among all ', count_of(known, "feature"),
+          ". ", title, " has only ", length(measured), ", whose ranks would hide that they rise ",
+          "and fall together. Give more features, or fit to these alone. For a cohort, ",
+          "`transformed = TRUE` with `rescale = TRUE` needs no ranks.")
+  }
 }
 
 normal_scores <- function(x) {
+  x <- filled_in(x, "rank")
   for (row in seq_len(nrow(x))) {
     ranks <- rank(unname(x[row, ]), na.last = "keep")
     x[row, ] <- stats::qnorm((ranks - 0.5) / sum(!is.na(ranks)))
@@ -71,56 +147,39 @@ normal_scores <- function(x) {
   x
 }
 
-# A block of new data, transformed, in the columns of the fit. `index` has each feature's column of
-# `x` or NA, `fill` the values for those absent, and `usual` the moments of the training data.
-transform_new_block <- function(x, index, fill, transform, usual, title) {
-  is_given <- !is.na(index)
-  if (is.null(transform) || !any(is_given)) {
-    return(take_columns(x, index, fill))
+# The mean and sd of each feature's scores among all. Missing cells shift the scores from which
+# these are estimated, so the two are corrected in turn.
+usual_ranks <- function(scores) {
+  usual <- weighted_moments(scores)
+  for (round in seq_len(if (anyNA(scores)) 5L else 0L)) {
+    usual <- weighted_moments(scores_among_all(scores, usual))
   }
-  if (transform == "logcpm") {
-    warn_of_lost_counts(usual$center, is_given, title)
-    return(take_columns(transform_block(x, transform, title), index, fill))
-  }
-  x <- transform_block(take_columns(x, index[is_given]), transform, title)
-  if (transform == "rank" && !all(is_given)) {
-    warn_of_few_ranks(is_given, title)
-    x[] <- scores_among_all(x, usual, is_given)
-  }
-  take_columns(x, match(seq_along(index), which(is_given)), fill)
+  lapply(usual, unname)
 }
 
-# From normal scores among some features to those among all. Platforms tend to lack the faint genes,
-# which would otherwise lower the rank of every other one.
-scores_among_all <- function(scores, usual, is_given) {
+# From normal scores among a sample's measured features to those among all. Platforms tend to lack
+# the faint genes, which would otherwise lower the rank of every other one. If feature j's score is
+# normal with the `usual` moments, the share of a set of features below t is the mean over the set of
+# pnorm((t - center_j) / scale_j). That curve for the measured features is mapped to the one for all.
+scores_among_all <- function(scores, usual, features = seq_len(ncol(scores))) {
+  is_known <- !is.na(usual$center)
+  if (!anyNA(scores) && sum(is_known[features]) == sum(is_known)) {
+    return(scores)
+  }
   grid <- seq(-5, 5, by = 0.1)
   # The grid's step is also the least sd, so that no feature's distribution falls between points.
   below <- stats::pnorm(outer(-usual$center, grid, `+`) / pmax(usual$scale, 0.1))
-  probit <- function(rows) stats::qnorm(colMeans(below[rows, , drop = FALSE], na.rm = TRUE))
-  among_given <- probit(is_given)
-  among_all <- probit(TRUE)
-  is_finite <- is.finite(among_given + among_all)
-  stats::approx(among_given[is_finite], among_all[is_finite], scores, rule = 2L, ties = mean)$y
-}
-
-# A panel of signature genes has all that carry weights, so no feature is reported as absent.
-warn_of_few_ranks <- function(is_given, title) {
-  if (mean(is_given) < 0.5) {
-    warn('`transform = "rank"` ranks each value among all ', count_of(length(is_given), "feature"),
-         " of the fit, and ", title, " has only ", sum(is_given), ". If these rise and fall ",
-         "together, as a signature's do, their ranks hide it. Give more features, or fit to these ",
-         "alone.")
+  below[!is_known, ] <- 0
+  among_all <- stats::qnorm(colSums(below) / sum(is_known))
+  given <- colSums(below[features, , drop = FALSE])
+  for (row in seq_len(nrow(scores))) {
+    lacking <- features[is.na(scores[row, ])]
+    count <- sum(is_known[features]) - sum(is_known[lacking])
+    if (count %in% c(0L, sum(is_known))) next
+    share <- (given - colSums(below[lacking, , drop = FALSE])) / count
+    is_inside <- share > 1e-9 & share < 1 - 1e-9 & is.finite(among_all)
+    scores[row, ] <- stats::approx(stats::qnorm(share[is_inside]), among_all[is_inside],
+                                   scores[row, ], rule = 2L, ties = mean)$y
   }
-}
-
-warn_of_lost_counts <- function(center, is_given, title) {
-  counts <- pmax(2^center - 1, 0)
-  share <- sum(counts[!is_given], na.rm = TRUE) / sum(counts, na.rm = TRUE)
-  # A smaller loss moves no value by more than 0.15.
-  if (isTRUE(share > 0.1)) {
-    warn('`transform = "logcpm"` divides by the total of all columns. ', title, " lacks ",
-         count_of(sum(!is_given), "feature"), " that held about ", round(100 * share), "% of the ",
-         "training counts, so the others come out too high. Give all features, or fit with ",
-         '`transform = "rank"`.')
-  }
+  scores
 }

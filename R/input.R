@@ -1,6 +1,6 @@
 # An input is the user's data, converted and checked once. It is a list of
 #   blocks    named list of double matrices or dgCMatrix, transformed, all with the same rows
-#   layout    for each block: family, nfeatures, has.offset, has.names and transform
+#   layout    for each block, the record of what its data were: see input-record.R
 #   features  see feature_table()
 #   samples   the row names, or NULL
 #   present   samples x blocks: does the sample have the block?
@@ -8,7 +8,6 @@
 #   rows      each sample's row in the whole input, which subsets keep
 #   weights   one for each sample
 #   offset    one for each sample, or NULL
-#   assay     as the user gave it
 # With covariates it also has
 #   design    a row for each sample, and their `coding`: see input-covariates.R
 #   factors   a data frame of those that are factors, for the whole input
@@ -20,18 +19,20 @@
 # `nhidden` lets a fit that cannot be held in memory be refused before any pass over the data.
 as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NULL, nhidden = 1L,
                      transform = NULL, covariates = NULL) {
-  input <- join_blocks(split_blocks(x, "x", assay), "x")
-  blocks <- input$blocks
-  check_fit_size(nrow(input$present), sum(vapply(blocks, ncol, 1)), nhidden)
-  titles <- block_title("x", names(blocks), is_multi_block(x))
-  transforms <- lapply(one_by_block(transform, "transform", names(blocks)), check_transform)
-  input$layout <- Map(describe_block, blocks, titles, one_by_block(family, "family", names(blocks)),
-                      transforms)
-  input$blocks <- Map(transform_block, blocks, transforms, titles)
-  Map(warn_of_depth, input$blocks, input$layout, titles)
-  input$features <- feature_table(blocks, is_multi_block(x))
+  parts <- block_parts(x, "x")
+  transforms <- one_by_block(transform, "transform", names(parts))
+  sources <- read_blocks(parts, x, "x", assay, lapply(transforms, function(own) {
+    list(transform = check_transform(own))
+  }))
+  sizes <- vapply(sources, function(source) dim(source$x), numeric(2L))
+  check_fit_size(max(sizes[1L, ]), sum(sizes[2L, ]), nhidden)
+  titles <- block_title("x", names(sources), is_multi_block(x))
+  recorded <- Map(record_block, sources, titles, one_by_block(family, "family", names(sources)),
+                  transforms)
+  input <- join_blocks(lapply(recorded, `[[`, "x"), "x", x)
+  input$layout <- lapply(recorded, `[[`, "record")
+  input$features <- feature_table(input$blocks, is_multi_block(x))
   input$rows <- seq_len(nrow(input$present))
-  input$assay <- assay
   input$weights <- check_sample_weights(weights, input)
   input$layout <- mark_offset_blocks(input$layout, offset)
   input$offset <- check_offset(offset, "offset", input)
@@ -39,20 +40,14 @@ as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NU
   with_covariates(input, covariates, x)
 }
 
-describe_block <- function(x, title, family, transform) {
-  family <- check_block_values(x, title, family)
-  if (family == "binomial" && !is.null(transform)) {
-    abort("`transform` is for the Gaussian `family`. ", title, " is binomial, so leave it out of ",
-          '`transform`, which takes a list named by block, or set `family = "gaussian"`.')
+warn_of_repeated_patients <- function(samples) {
+  patients <- tcga_patient(as.character(samples))
+  repeated <- unique(patients[duplicated(patients) & !is.na(patients)])
+  if (length(repeated) > 0L) {
+    warn("Samples are taken as independent, but `x` has several from ",
+         count_of(length(repeated), "patient"), ": ", list_some(repeated),
+         ". match_samples() keeps one aliquot of each.")
   }
-  if (anyNA(x) && all_values(x, is.na) && length(stored_values(x)) == prod(dim(x))) {
-    abort(title, " has only missing values. Check how it was read.")
-  }
-  warn_of_layout(x, title)
-  block <- list(family = family, nfeatures = ncol(x), has.offset = FALSE,
-                has.names = !is.null(colnames(x)))
-  block$transform <- transform
-  block
 }
 
 subset_input <- function(input, rows) {

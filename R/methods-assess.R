@@ -25,13 +25,14 @@
 #' assess.rbmnet(fit, x[131:170, ])
 #' @export
 assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "exact", "ais"),
-                          weights = NULL, newoffset = NULL, absent = c("error", "missing"),
+                          weights = NULL, newoffset = NULL, absent = c("error", "missing", "zero"),
                           rescale = FALSE, assay = NULL, gamma = NULL, exact = FALSE, x = NULL,
-                          newcovariates = NULL) {
+                          newcovariates = NULL, transformed = FALSE) {
   likelihood <- check_choice(likelihood, "likelihood", c("auto", "exact", "ais"))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
   if (missing(newx)) newx <- NULL
-  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, "score", newcovariates)
+  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, "score", newcovariates,
+                        transformed)
   weights <- check_sample_weights(weights, input)
   average <- function(values) apply(cbind(values), 2L, stats::weighted.mean, weights, na.rm = TRUE)
   scores <- score_loglik(chosen$fit, chosen$models, input, likelihood)

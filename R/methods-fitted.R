@@ -12,7 +12,6 @@ generics::augment
 #' @param object,x A fit from [rbmnet()], or a cross-validation.
 #' @param newx,newdata The samples, as for [predict.rbmnet()]. A data frame in `newdata` may have
 #'   other columns too, of any type, and supplies the fit's covariates unless `newcovariates` does.
-#'   `transform = "logcpm"` totals all its numeric columns but those covariates.
 #' @param type The scores to add, a string: `"link"`, `"response"` or `"state"`, as in
 #'   [predict.rbmnet()].
 #'

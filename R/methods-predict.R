@@ -100,13 +100,19 @@ nonzero_features <- function(model, fit, units) {
 #'   are missing values.
 #' @param absent What to do if `newx` lacks features that the result depends on, a string: stop
 #'   with an `"error"`, or treat them as `"missing"` and report the share of each unit's weight that
-#'   remains. A likelihood depends on all features; the rest depend only on those with weights,
-#'   though the transforms `"logcpm"` and `"rank"` draw on all that are given.
+#'   remains. `"zero"` is for a MAF, which lists only the genes that are mutated: absent binomial
+#'   features count as 0, and others as missing. A likelihood depends on all features; the rest
+#'   depend only on those with weights, though `"logcpm"` and `"rank"` draw on all that are given.
 #' @param rescale `TRUE` to map each Gaussian feature of `newx` to the training mean and sd, for a
 #'   cohort from another platform. **This assumes the same mix of samples**, as a message says: in a
 #'   cohort of one subtype it erases that subtype. A fit with `transform = "rank"` needs no
-#'   rescaling, and assumes no such thing. Without either, a gross shift gives a warning.
-#' @param assay The name or number of the assay of `newx`. `NULL` takes the one used in the fit.
+#'   rescaling, and assumes no such thing. Without either, there is a warning if the typical
+#'   feature lies over 1 sd from its training mean. It is an error if that is over 3 sd, or if
+#'   nearly all features lie to one side.
+#' @param transformed `TRUE` if `newx` is on the fit's transformed scale already, so that the
+#'   transform is not applied again. A fit of counts then takes log CPM, the results of
+#'   [simulate()][simulate.rbmnet] or, with `rescale = TRUE`, an array's log values.
+#' @param assay The name or number of the assay of `newx`. `NULL` takes the fit's, by name.
 #' @param likelihood How to find the normalising constant, a string: `"exact"` enumerates the hidden
 #'   states, `"ais"` uses annealed importance sampling, and `"auto"` is exact where affordable.
 #'
@@ -133,9 +139,10 @@ nonzero_features <- function(model, fit, units) {
 predict.rbmnet <- function(object, newx = NULL, s = NULL,
                            type = c("link", "response", "state", "reconstruction", "loglik",
                                     "free.energy", "nonzero", "coefficients"),
-                           ..., newoffset = NULL, absent = c("error", "missing"), rescale = FALSE,
-                           assay = NULL, likelihood = c("auto", "exact", "ais"), gamma = NULL,
-                           exact = FALSE, x = NULL, drop.dead = FALSE, newcovariates = NULL) {
+                           ..., newoffset = NULL, absent = c("error", "missing", "zero"),
+                           rescale = FALSE, assay = NULL, likelihood = c("auto", "exact", "ais"),
+                           gamma = NULL, exact = FALSE, x = NULL, drop.dead = FALSE,
+                           newcovariates = NULL, transformed = FALSE) {
   type <- check_choice(type, "type", eval(formals(predict.rbmnet)$type))
   likelihood <- check_choice(likelihood, "likelihood", c("auto", "exact", "ais"))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x,
@@ -147,7 +154,8 @@ predict.rbmnet <- function(object, newx = NULL, s = NULL,
   }
   warn_of_lambda_in_use(chosen$fit, chosen$lambda)
   use <- switch(type, loglik = , free.energy = "score", reconstruction = "visible", "hidden")
-  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, use, newcovariates)
+  input <- prepare_newx(chosen, newx, newoffset, absent, rescale, assay, use, newcovariates,
+                        transformed)
   switch(use,
     hidden = predict_hidden(chosen, input, type, units),
     visible = predict_visible(chosen, input),

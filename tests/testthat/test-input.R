@@ -65,7 +65,7 @@ test_that("values that a family cannot take are named", {
   expect_refusal(rbmnet(replace(unname(x), 62L, 1e200)), "at \\[2, 2\\]")
   expect_refusal(rbmnet(x, family = "poisson"), "gaussian")
   shares <- plogis(x - 6)
-  expect_identical(small_fit(shares)$family, "gaussian")
+  expect_identical(without_advice(small_fit(shares))$family, "gaussian")
   expect_identical(small_fit(shares, family = "binomial")$family, "binomial")
 })
 
@@ -85,13 +85,9 @@ test_that("repeated feature names are reported, kept apart and matched in order"
   expect_equal(predict(repeated, x), predict(fit, two_cause_data()))
 })
 
-test_that("raw counts, a transposed matrix and repeated patients get advice", {
-  depth <- seq(1, 10, length.out = 40L)
-  counts <- withr::with_seed(1L, matrix(rpois(1200L, outer(depth, 1:30)), 40L))
-  expect_advice(as_input(counts), "raw counts.*log2")
-  expect_silent(as_input(log2(counts + 1)))
+test_that("a transposed matrix is refused, and repeated patients get advice", {
   rownames(x) <- sprintf("TCGA-A1-%04d-01A", 1:60)
-  expect_advice(as_input(t(x)), "Transpose")
+  expect_refusal(as_input(t(x)), "Transpose")
   rownames(x)[2L] <- "TCGA.A1.0001.01B"
   expect_advice(as_input(x), "1 patient: TCGA-A1-0001")
 })
@@ -100,7 +96,7 @@ test_that("weights and offsets are matched by name and checked", {
   weights <- setNames(rep(1:3, 20L), rownames(x))
   expect_identical(as_input(x, weights = rev(weights))$weights, as.double(weights))
   expect_identical(as_input(x, offset = c(other = 9, rev(weights)))$offset, as.double(weights))
-  expect_refusal(rbmnet(x, weights = weights[-4L]), "NA for t4")
+  expect_refusal(rbmnet(x, weights = weights[-4L]), "lacks t4")
   expect_refusal(rbmnet(x, weights = 1:3), "60 samples, not 3")
   expect_refusal(rbmnet(x, weights = -weights), "at least 0")
   expect_refusal(rbmnet(x, weights = 0 * weights), "all be zero")

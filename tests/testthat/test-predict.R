@@ -109,9 +109,21 @@ test_that("absent features are missing, never zero", {
   expect_gt(cor(predict(fit, holed, 0.02, "reconstruction")[, 1L], x[, 1L]), 0.7)
 })
 
-test_that("another platform is rescaled, or warned of", {
+test_that("genes that a new MAF lacks count as zero on request", {
+  calls <- two_cause_calls()
+  mutated <- small_fit(calls)
+  expect_refusal(predict(mutated, calls[, -(1:3)]), 'not mutated.*absent = "zero"')
+  for (type in c("link", "loglik")) {
+    expect_identical(predict(mutated, calls[, -(1:3)], type = type, absent = "zero"),
+                     predict(mutated, calls * (col(calls) > 3L), type = type))
+  }
+})
+
+test_that("another platform is rescaled, or refused", {
   other <- t(t(x) * (1:24) / 4 + 20)
-  expect_advice(predict(fit, other), "rescale = TRUE")
+  expect_refusal(predict(fit, other), "rescale = TRUE")
+  expect_refusal(predict(fit, x + 3), "off by")
+  expect_advice(predict(fit, x + rep(c(3, -3), each = 60L)), "off by")
   expect_advice(predict(fit, scale(x, scale = FALSE) / 10 + rep(colMeans(x), each = 60L)), "sd is")
   expect_message(rescaled <- predict(fit, other, rescale = TRUE), "same mix.*rank",
                  class = "rbmnet_message")

@@ -47,15 +47,31 @@ test_that("values outside a transform's domain are named, in training and later"
   expect_refusal(predict(fit, counts * (1:60 != 7L)), "only zeros in t7")
   expect_refusal(rbmnet(counts, transform = "vst"), "must be one of")
   expect_refusal(rbmnet(betas, family = "binomial", transform = "mvalue"), "`transform`.*`family`")
-  expect_advice(predict(small_fit(counts, transform = "log2"), x), 'applies "log2" itself')
 })
 
-test_that("counts per million count every column given, and say when too few are", {
-  fit <- small_fit(counts, transform = "logcpm", exclude = 13:24, nhidden = 1L)
-  wider <- cbind(counts, extra = 100)
-  expected <- cbind(1, log2(1e6 * counts / rowSums(wider) + 1)) %*% coef(fit, 0.05)
-  expect_equal(predict(fit, wider, 0.05), as.matrix(expected))
-  expect_advice(predict(fit, counts[, 1:12]), "lacks 12 features that held about")
+test_that("counts per million are over the fit's features, whatever else is given", {
+  fit <- small_fit(counts, transform = "logcpm")
+  expect_identical(predict(fit, cbind(counts, extra = 1e4)), predict(fit, counts))
+  table <- data.frame(reads = rowSums(counts), counts)
+  expect_equal(augment(fit, table, 0.05)$.H1, unname(predict(fit, counts, 0.05)[, 1L]))
+})
+
+test_that("missing and absent genes do not inflate the other counts per million", {
+  withr::local_seed(1L)
+  deep <- matrix(rpois(6000L, outer(runif(60L, 1, 4), exp(rnorm(100L, 7)))), 60L,
+                 dimnames = list(NULL, paste0("g", 1:100)))
+  whole <- log2(1e6 * deep / rowSums(deep) + 1)
+  holed <- deep
+  holed[1:30, 61:100] <- holed[31:40, 1:20] <- NA
+  found <- as_input(holed, transform = "logcpm")$blocks$x
+  expect_lt(max(abs(found - whole), na.rm = TRUE), 0.02)
+  fit <- without_advice(small_fit(holed, transform = "logcpm"))
+  read <- function(newx) match_newx(fit, newx, logical(100L))$blocks$x
+  expect_equal(read(holed), found)
+  expect_lt(max(abs(read(deep[, 1:60]) - whole)[, 1:60]), 0.02)
+  expect_equal(read(deep[, 1:60])[1:30, 1:60], found[1:30, 1:60])
+  expect_refusal(read(deep[, 1:20]), "panel.*20 features.*lib.size.*transformed = TRUE")
+  expect_refusal(read(replace(deep, col(deep) > 20L, NA)), "panel")
 })
 
 test_that("each block has its own transform and `ntop`", {
@@ -112,19 +128,14 @@ test_that("a network takes a transform and `ntop`", {
   expect_equal(predict(net, counts, layer = 1), as.matrix(cbind(1, log2(counts + 1)) %*% weights))
 })
 
-test_that("uneven depth is noticed before and after a logarithm", {
-  even <- round(2^two_cause_data(p = 80L) * 10)
-  uneven <- round(even * rep(c(1, 0.05), 30L))
-  expect_advice(as_input(uneven), 'transform = "logcpm"')
-  expect_advice(as_input(log2(uneven + 1)), "uneven sequencing depth.*logcpm")
-  expect_advice(as_input(uneven, transform = "log2"), "depth")
-  expect_silent(as_input(uneven, transform = "logcpm"))
-  expect_silent(as_input(even, transform = "log2"))
-  expect_silent(as_input(tcga_laml$expression))
-})
-
-test_that("ranks among a signature's genes alone draw a warning", {
-  short <- shorten(small_fit(x, transform = "rank", lambda = 0.05), x, 3)
-  expect_advice(predict(short, x[, unique(signatures(short)$feature)]), "among all 24 features")
-  expect_message(write_signatures(short, withr::local_tempfile()), "all of a sample's features")
+test_that("missing genes lower no other rank, in training or later", {
+  wide <- two_cause_data(80L, 200L) + rep(c(qnorm(ppoints(170L)), rep(-5, 30L)), each = 80L)
+  holed <- wide
+  holed[1:40, 171:200] <- NA
+  error <- as_input(holed, transform = "rank")$blocks$x - scores_of(wide)
+  expect_lt(abs(mean(error[1:40, 1:170])), 0.02)
+  fit <- small_fit(wide, transform = "rank", lambda = 0.1)
+  expect_equal(predict(fit, holed[1:40, ]),
+               without_advice(predict(fit, wide[1:40, 1:170], absent = "missing")))
+  expect_refusal(predict(fit, wide[, 1:20], absent = "missing"), "among all 200 features")
 })
