@@ -7,7 +7,7 @@ source("tools/setup.R")
 # The peers are no dependencies of the package.
 debian_peers <- c("python3-sklearn", "r-cran-glmnet", "libopenblas0-pthread",
                   "dataset-fashion-mnist", "r-cran-fastica", "r-cran-rcppml", "r-cran-irlba")
-cran_peers <- c(glmnet = "0.0", deepnet = "0.0", survival = "0.0")
+cran_peers <- c(glmnet = "0.0", deepnet = "0.0", softImpute = "0.0", survival = "0.0")
 
 is_debian_installed <- function(package) {
   arguments <- c("-W", shQuote("-f=${db:Status-Status}"), package)

@@ -36,13 +36,15 @@ held_out_rows <- function(x) {
 }
 
 # Every fourth row is held out, and the features are chosen on the rest.
-split_cohort <- function(name, family, count = if (family == "gaussian") 3000L else 2000L) {
-  x <- cohort(name)$x
-  test <- held_out_rows(x)
-  train <- x[-test, ]
+split_cohort <- function(name, family = "gaussian",
+                         count = if (family == "gaussian") 3000L else 2000L) {
+  data <- cohort(name)
+  test <- held_out_rows(data$x)
+  train <- data$x[-test, ]
   score <- if (family == "gaussian") apply(train, 2L, stats::var) else Matrix::colSums(train)
   kept <- order(score, decreasing = TRUE)[seq_len(sized(count, 300L))]
-  list(train = train[, kept], test = x[test, kept], family = family)
+  list(train = train[, kept], test = data$x[test, kept], family = family,
+       train.label = data$label[-test], test.label = data$label[test])
 }
 
 # The top 1,000 genes of pancan_rnaseq_3k, split at their training medians.
@@ -96,8 +98,7 @@ peak_megabytes <- function(work) {
 }
 
 # measure(work(...)) in a new process, where no memory that was freed earlier can hide the rise.
-# `first` is a library to search before the others.
-measure_afresh <- function(work, ..., packages = character(), first = NULL) {
+measure_afresh <- function(work, ..., packages = character()) {
   path <- tempfile()
   on.exit(unlink(path))
   saveRDS(list(work = work, arguments = list(...), packages = packages), path, compress = FALSE)
@@ -105,27 +106,12 @@ measure_afresh <- function(work, ..., packages = character(), first = NULL) {
                   "job <- readRDS(path); loaded <- lapply(job$packages, loadNamespace);",
                   "run <- measure(value <- do.call(job$work, job$arguments));",
                   "saveRDS(c(as.list(run), list(value = value)), path, compress = FALSE)")
-  libraries <- paste0("R_LIBS=", shQuote(paste(c(first, .libPaths()), collapse = ":")))
+  libraries <- paste0("R_LIBS=", shQuote(paste(.libPaths(), collapse = ":")))
   arguments <- c("-e", shQuote(script), shQuote(path))
   if (system2(file.path(R.home("bin"), "Rscript"), arguments, env = libraries) != 0L) {
     stop("The measured work failed: see above.", call. = FALSE)
   }
   readRDS(path)
-}
-
-release_commit <- "0133fa9"
-
-# Installs the package as it was at a commit of this clone, with two jobs.
-install_commit <- function(commit, folder) {
-  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
-  archive <- tempfile(fileext = ".tar.gz")
-  on.exit(unlink(archive))
-  if (system2("git", c("archive --prefix=rbmnet/ -o", shQuote(archive), commit)) != 0L) {
-    stop("Run this in a clone that has commit ", commit, ".", call. = FALSE)
-  }
-  status <- system2(file.path(R.home("bin"), "R"), c("CMD INSTALL -l", shQuote(c(folder, archive))),
-                    stdout = FALSE, stderr = FALSE, env = "MAKEFLAGS=-j2")
-  if (status != 0L) stop("Could not install commit ", commit, ".", call. = FALSE)
 }
 
 # Numbers get three significant digits.
@@ -144,13 +130,3 @@ table_header <- function(title, ...) {
 }
 
 expression_cohorts <- c("gbm_rsem", "brca_rnaseq_3k", "pancan_rnaseq_3k")
-
-# The 3,000 genes of largest training variance, and the labels, with every fourth row held out.
-split_expression <- function(name) {
-  data <- cohort(name)
-  x <- trimmed(data$x)
-  held <- held_out_rows(x)
-  x <- x[, utils::head(order(-apply(x[-held, ], 2L, stats::var)), 3000L)]
-  label <- data$label[seq_len(nrow(x))]
-  list(train = x[-held, ], test = x[held, ], train.label = label[-held], test.label = label[held])
-}

@@ -72,7 +72,7 @@ judge <- function(seed, method, data) {
 }
 
 for (name in expression_cohorts) {
-  data <- split_expression(name)
+  data <- split_cohort(name)
   table_header(name, "Method", "R^2, %", "Accuracy, %", "Genes shared, %", "Genes", "Seconds")
   for (method in names(methods)) {
     runs <- vapply(seeds, judge, numeric(5L), methods[[method]], data)

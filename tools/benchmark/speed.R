@@ -1,5 +1,4 @@
-# Time and memory beside scikit-learn, deepnet and glmnet, each taken in turn with ours, and the
-# hot kernels' share of the peak.
+# Time and memory beside scikit-learn, deepnet and glmnet, each taken in turn with ours.
 #
 # RBMNET_PYTHON names the Python that has scikit-learn; the default is Debian's.
 
@@ -10,7 +9,8 @@ python <- Sys.getenv("RBMNET_PYTHON", "/usr/bin/python3")
 
 fit_cd <- function(x, epochs) {
   control <- rbmnet.control(method = "cd", epochs = epochs, batch.size = 100, init = "random")
-  suppressWarnings(rbmnet(x, family = "binomial", nhidden = 64, lambda = 0, control = control))
+  suppressWarnings(rbmnet(x, family = "binomial", nhidden = 64, lambda = 0, offset = FALSE,
+                          control = control))
 }
 
 one_more_epoch <- function(fit, extra) {
@@ -63,23 +63,6 @@ path_rows <- function(work, name, x, label, ours, peer, times = rounds) {
   }
 }
 
-kernel_table <- function() {
-  program <- tempfile()
-  on.exit(unlink(program))
-  compiler <- system2(file.path(R.home("bin"), "R"), "CMD config CXX17", stdout = TRUE)
-  kernels <- paste0("src/core/kernels/", c("isa", "lasso", "odds", "packed", "product"), ".cpp")
-  command <- c(compiler, "-std=gnu++17 -O2 -Isrc -Itools/benchmark tools/benchmark/kernels.cpp",
-               kernels, "-o", shQuote(program))
-  if (system(paste(command, collapse = " ")) != 0L) {
-    stop("Could not compile the kernels: see above.", call. = FALSE)
-  }
-  rates <- utils::read.delim(text = system2(program, stdout = TRUE), header = FALSE)
-  table_header("The hot kernels, on one thread and from the cache", "Kernel", "GFLOP/s",
-               "Share of the peak")
-  Map(table_row, rates[[1L]], rates[[2L]], sprintf("%.0f%%", 100 * rates[[2L]] / rates[1L, 2L]))
-  invisible()
-}
-
 set.seed(1)
 table_header("Speed beside the peers", "Work", "Peer", "Ours (s)", "Peer (s)", "Times faster",
              "Target", "Ours (MB)", "Peer (MB)", "Share of the matrix-product rate")
@@ -101,4 +84,3 @@ path_rows("Cross-validation, gbm_rsem", "cv.glmnet", trimmed(gbm$x), gbm$label,
           function(x, y) {
             suppressWarnings(glmnet::cv.glmnet(x, y, family = "multinomial", nfolds = 5L))
           })
-kernel_table()
