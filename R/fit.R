@@ -21,9 +21,10 @@
 #'   features are never rescaled. Weights are always reported on the scale of the data.
 #' @param weights A numeric vector with a weight of at least 0 for each sample. A weight of 2
 #'   counts the sample twice. If named, it is matched to the samples by name.
-#' @param offset A numeric vector with one number for each sample, such as its log mutation burden,
-#'   that is added to every visible bias. If named, it is matched by name. `list(mutations = )`
-#'   applies it to that block alone.
+#' @param offset What is added to every visible bias of a sample. `"burden"` is log(1 + the sample's
+#'   total of calls), `FALSE` is none, and `NULL` chooses between these two: see below. Also a
+#'   numeric vector with one number for each sample, matched by name if it has names.
+#'   `list(mutations = )` applies it to that block alone.
 #' @param penalty.factor A numeric vector that multiplies each feature's penalty: 0 for none, `Inf`
 #'   to exclude. It is rescaled to sum to the number of features. A named vector may give only some
 #'   features; the rest have 1.
@@ -141,6 +142,22 @@
 #' `x` was given, or see `transformed` in [predict.rbmnet()]. Weights, likelihoods, reconstructions
 #' and simulations are on the transformed scale.
 #'
+#' @section Mutation burden:
+#' A tumour with many mutations has more in every gene. Units would follow that, and be led by long
+#' genes such as TTN. So `offset = NULL` takes `"burden"`, with a message, for a binomial block in
+#' which under 15% of the cells are 1, the samples' totals have over twice the variance of chance,
+#' and the rarer genes rise with the commoner ones. A small panel of drivers does not pass: its
+#' total is mostly chance, and to adjust for it would make the genes look mutually exclusive.
+#'
+#' The total is over all the block's features, whatever `ntop` and `exclude` keep, and allows for
+#' missing ones. It is worked out again for later data, which need no `newoffset`. All blocks share
+#' one offset, so only one can have its burden.
+#'
+#' The likelihood then takes the burden as known: it scores *which* genes are mutated, given about
+#' how many. As the burden comes from the same calls, this is not the probability of the sample. It
+#' compares lambdas, units and the null model under one offset, but not a fit with the offset
+#' against one without.
+#'
 #' @section Covariates:
 #' Covariates become a model matrix \eqn{z}, with treatment contrasts, and have effects \eqn{B} on
 #' the features of every block. These are estimated under the null model and then held fixed along
@@ -154,8 +171,7 @@
 #' \eqn{c + W'v}. \eqn{B} comes from logistic regression. Each level's effect has a prior worth two
 #' ones and two zeros, centred on that level's effect on all the block's features together. If any
 #' block is binomial the covariates must be factors, with at most 256 combinations of levels. Each
-#' has its own normalising constant, so the time of a fit grows with their number. For mutations
-#' give the burden as `offset` too, since units follow it less well beside covariates than alone.
+#' has its own normalising constant, so the time of a fit grows with their number.
 #'
 #' A missing covariate is an error. One that follows from the others gets no effect, with a message.
 #'

@@ -2,9 +2,10 @@
 
 # An input with the fit's layout. `needed` marks the features on which the result depends; the
 # others may be absent. The input's `given` marks the features that `newx` has, and its `absent` the
-# needed ones that it lacks, which are now NA.
+# needed ones that it lacks, which are now NA. With `any.scale`, values are not checked against the
+# fit's record or put on its scale: they are only logged, if they are not yet.
 match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argument = "newx",
-                       transformed = FALSE) {
+                       transformed = FALSE, any.scale = FALSE) {
   absent <- check_choice(absent, "absent", c("error", "missing", "zero"), released = 2L)
   layout <- fit$layout
   if (check_flag(transformed, "transformed")) layout <- lapply(layout, without_transform)
@@ -23,6 +24,9 @@ match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argume
   input <- join_blocks(Map(function(source, block) {
     found <- which(!is.na(index[[block]]))
     source$x <- take_columns(source$x, index[[block]][found])
+    if (any.scale) {
+      return(logged_block(source, titles[[block]]))
+    }
     new_block(source, found, fit$layout[[block]], fit$center[columns[[block]][found]], transformed,
               titles[[block]])
   }, sources, names(sources)), argument, newx)
@@ -57,6 +61,17 @@ new_block <- function(source, features, record, center, transformed, title) {
   }
   check_block_values(x, title, record$family)
   x
+}
+
+logged_block <- function(source, title) {
+  x <- source$x
+  limits <- value_range(x)
+  check_block_values(x, title, "gaussian", limits)
+  kind <- if (limits[1L] < 0) "other" else kind_of_source(source, pilot_of(x), limits)
+  # The total of a panel is no measure of depth.
+  if (kind == "counts" && is_panel(ncol(x), Inf)) kind <- "abundances"
+  record <- list(transform = check_transform(default_transforms[[kind]]))
+  fit_transform(x, record, source$library, title)$x
 }
 
 # As read_blocks(), named by the fit's blocks.
@@ -126,29 +141,6 @@ report_absent <- function(chosen, is_absent) {
 
 feature_scale <- function(fit) {
   replace(fit$scale, !is.finite(fit$scale), 0)
-}
-
-# The input with its offset. Hidden units depend on the offset only through missing cells, so
-# unless it is `required` it may otherwise be left out.
-with_newoffset <- function(input, fit, newoffset, required) {
-  has_offset <- layout_field(fit$layout, "has.offset")
-  required <- required || any(vapply(input$blocks[has_offset], anyNA, NA))
-  check_newoffset_given(fit, newoffset, required && any(input$present[, has_offset]))
-  if (any(has_offset)) {
-    input$offset <- check_offset(newoffset, "newoffset", input, mean_offset(fit))
-    if (is.null(input$offset)) input$offset <- rep(mean_offset(fit), length(input$rows))
-  }
-  input
-}
-
-check_newoffset_given <- function(fit, newoffset, required) {
-  has_offset <- !is.null(fit$training$offset)
-  if (!has_offset && length(newoffset) > 0L) {
-    abort("`newoffset` is for a fit with an `offset`, and this one has none. Leave it out.")
-  }
-  if (has_offset && required && length(newoffset) == 0L) {
-    abort("The fit has an offset, so this needs `newoffset`: one number for each sample.")
-  }
 }
 
 # Everything that predict() and assess.rbmnet() do to `newx`. Scores depend on every feature.

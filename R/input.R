@@ -7,7 +7,7 @@
 #   is.joined whether the rows were rearranged to join the blocks
 #   rows      each sample's row in the whole input, which subsets keep
 #   weights   one for each sample
-#   offset    one for each sample, or NULL
+#   offset    one for each sample, or NULL: see input-offset.R
 # With covariates it also has
 #   design    a row for each sample, and their `coding`: see input-covariates.R
 #   factors   a data frame of those that are factors, for the whole input
@@ -34,8 +34,7 @@ as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NU
   input$features <- feature_table(input$blocks, is_multi_block(x))
   input$rows <- seq_len(nrow(input$present))
   input$weights <- check_sample_weights(weights, input)
-  input$layout <- mark_offset_blocks(input$layout, offset)
-  input$offset <- check_offset(offset, "offset", input)
+  input <- with_offset(input, offset)
   warn_of_repeated_patients(input$samples)
   with_covariates(input, covariates, x)
 }

@@ -93,7 +93,8 @@ nonzero_features <- function(model, fit, units) {
 #'   * `"nonzero"`: for each unit, the positions of its features, named. It needs no `newx`.
 #'   * `"coefficients"`: as [coef.rbmnet()]. It needs no `newx`.
 #' @param newoffset For a fit with an offset, a numeric vector with one for each sample of `newx`.
-#'   The hidden units need it only if the offset's block has missing values.
+#'   The hidden units need it only if the offset's block has missing values. After
+#'   `offset = "burden"` it is worked out from `newx`, unless you give it.
 #' @param newcovariates For a fit with `covariates`, those of `newx` in the same form, or one
 #'   unnamed row for all its samples. After a formula, `NULL` takes them from the sample table of
 #'   `newx`. An unseen level is an error. The hidden units of binomial data need them only if there

@@ -54,6 +54,11 @@ score_hidden_entries <- function(fit, models, input) {
     nhidden <- rowSums(!is.na(truth))
     nhidden[nhidden == 0] <- NA
     nobserved <- count_observed(part, scored)
+    # The burden would give away what is hidden.
+    if (isTRUE(part$is.burden)) {
+      measured <- if (is.null(part$given)) rep(TRUE, nrow(part$features)) else part$given
+      part <- with_burden(part, replace(measured, columns, FALSE))
+    }
     masked <- hide_columns(part, columns[is_used[columns]])
     for (k in seq_along(models)) {
       hidden <- infer_hidden(fit, models[[k]], masked)$response

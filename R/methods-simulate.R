@@ -10,7 +10,9 @@
 #' @param s One lambda, a number. It may be left out if the path has only one.
 #' @param hidden Units to clamp, binary ones to 0 or 1 and linear ones to any number: a vector named
 #'   by unit, such as `c(H2 = 1)`, or one with an entry for every unit and `NA` for the free ones.
-#' @param newoffset For a fit with an offset, one number for all samples or one for each.
+#' @param newoffset For a fit with an offset, one number for all samples or one for each. After
+#'   `offset = "burden"`, `NULL` draws them from a gamma distribution with the mean and sd that
+#'   log(1 + total) had in training.
 #' @param newcovariates For a fit with `covariates`, one row for all samples or one for each, in the
 #'   form that [rbmnet()] took.
 #'
@@ -53,7 +55,8 @@ simulate.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ..., hidden
 simulation_offsets <- function(fit, newoffset, nsim) {
   check_newoffset_given(fit, newoffset, required = TRUE)
   if (length(newoffset) == 0L) {
-    return(numeric(nsim))
+    block <- burden_block(fit$layout)
+    return(if (is.null(block)) numeric(nsim) else draw_burdens(fit$layout[[block]]$burden, nsim))
   }
   if (is.list(newoffset) && length(newoffset) == 1L) newoffset <- newoffset[[1L]]
   newoffset <- check_numbers(newoffset, "newoffset", -1e100, 1e100)

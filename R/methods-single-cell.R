@@ -7,7 +7,8 @@
 #' @param ... Arguments of [rbmnet()] or, when it cross-validates, of [cv.rbmnet()]. With one
 #'   `lambda` there is one fit. Otherwise lambda is chosen by cross-validation.
 #' @param name The name of the reduced dimension, a string.
-#' @param assay The name or number of the assay to fit.
+#' @param assay The name or number of the assay to fit. `NULL` takes `logcounts` if it is there, as
+#'   [rbmnet()] does.
 #' @param s The lambda to score at, a number, which saves the cross-validation; or the string
 #'   `"lambda.min"` or `"lambda.1se"`. `NULL` is `"lambda.1se"`, or the one `lambda`.
 #'
@@ -22,7 +23,7 @@
 #' }
 #' @export
 runRBM <- function(x, ..., name = "RBM", # nolint: object_name_linter.
-                   assay = "logcounts", s = NULL) {
+                   assay = NULL, s = NULL) {
   require_package("SingleCellExperiment", "runRBM()")
   if (missing(x) || !methods::is(x, "SingleCellExperiment")) {
     abort("`x` must be a SingleCellExperiment. For other data, use rbmnet() and predict().")
@@ -34,6 +35,7 @@ runRBM <- function(x, ..., name = "RBM", # nolint: object_name_linter.
   if (is.numeric(s)) s <- check_number(s, "s", 0)
   fit <- do.call(if (is_chosen) rbmnet else cv.rbmnet, c(list(x, assay = assay), given))
   known <- given[is_named_in(given, c("offset", "covariates"))]
+  if (!any(rapply(list(known$offset), is.numeric))) known$offset <- NULL
   names(known) <- sprintf("new%s", names(known))
   s <- unname(select_models(fit, s)$lambda)
   scores <- do.call(predict, c(list(fit, x, s), known))

@@ -37,8 +37,8 @@ test_that("with an offset, mutation units follow tumour type more and burden les
     share <- function(y) 1 - sum(resid(lm(y ~ hidden))^2) / sum(scale(y, scale = FALSE)^2)
     c(type = share(model.matrix(~ cohort$label - 1)), burden = share(burden))
   }
-  plain <- explained(NULL)
-  adjusted <- explained(burden - mean(burden))
+  plain <- explained(FALSE)
+  adjusted <- explained(NULL)
   expect_gt(adjusted[["type"]], plain[["type"]])
   expect_lt(adjusted[["burden"]], plain[["burden"]])
 })
