@@ -18,10 +18,9 @@
 #'   cross-validates again. `print()` shows the tuned lambdas and each setting's least loss, and
 #'   returns `x` invisibly.
 #'
-#'   `glance()` adds `lambda.min` and `lambda.1se`. `tidy()` adds the held-out loss at the row's
-#'   lambda, `cvm`, with broom's columns for it: `std.error`, `conf.low` and `conf.high` (one
-#'   standard error either side) and `nzero` (the number of features). **These describe the loss,
-#'   not the weight in `estimate`.**
+#'   `glance()` adds `lambda.min` and `lambda.1se`. `tidy()` adds what [cv.rbmnet()] found at the
+#'   row's lambda: the held-out loss `cvm`, its standard error `cvsd`, the loss less and plus that,
+#'   `cvlo` and `cvup`, and the number of features `nzero`.
 #' @examples
 #' x <- tcga_laml$expression[, 1:200]
 #' cv <- cv.rbmnet(x, nhidden = c(2, 4), nlambda = 8, nfolds = 3)
@@ -52,8 +51,8 @@ tidy.cv.rbmnet <- function(x, ...) {
   curve <- chosen_curve(x, ...)
   along <- function(values) along_path(values, curve$lambda, table$lambda)
   nearest <- vapply(unique(table$lambda), nearest_step, 1L, fit = curve)
-  data.frame(table, cvm = along(curve$cvm), std.error = along(curve$cvsd),
-             conf.low = along(curve$cvm - curve$cvsd), conf.high = along(curve$cvm + curve$cvsd),
+  data.frame(table, cvm = along(curve$cvm), cvsd = along(curve$cvsd),
+             cvlo = along(curve$cvm - curve$cvsd), cvup = along(curve$cvm + curve$cvsd),
              nzero = curve$nzero[nearest][match(table$lambda, unique(table$lambda))])
 }
 
@@ -88,6 +87,10 @@ residuals.cv.rbmnet <- function(object, ...) residuals.rbmnet(object, ...)
 nobs.cv.rbmnet <- function(object, ...) nobs.rbmnet(object, ...)
 
 #' @rdname predict.cv.rbmnet
+#' @export
+deviance.cv.rbmnet <- function(object, ...) deviance.rbmnet(object, ...)
+
+#' @rdname predict.cv.rbmnet
 #' @method update cv.rbmnet
 #' @export
 update.cv.rbmnet <- function(object, ...) {
@@ -100,7 +103,7 @@ update.cv.rbmnet <- function(object, ...) {
 
 #' @rawNamespace S3method(select_path, cv.rbmnet, select_tuned_path)
 select_tuned_path <- function(object, s, ..., alpha = NULL, nhidden = NULL, gamma = NULL, known) {
-  check_cv(object)
+  object <- check_cv(object)
   curve <- best_curve(object$grid, alpha, nhidden, gamma)
   fit <- object$other.fits[[setting_position(object$grid, curve)]]
   if (is.null(s)) s <- "lambda.1se"

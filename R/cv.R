@@ -93,7 +93,7 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   folds <- Filter(function(rows) any(input$weights[rows] > 0), folds)
   warn_of_unseen_levels(folds, input)
 
-  call <- detach_call(match.call(), "cv.rbmnet")
+  call <- detach_call(match.call(), "cv.rbmnet", input$samples)
   total <- length(settings) * (length(folds) + 1L)
   result <- with_task_progress(total, parallel, trace.it, function(tick) {
     run <- function(tasks, work) run_tasks(tasks, work, input, parallel, tick)

@@ -82,6 +82,12 @@ missing_patterns <- function(x) {
   })
 }
 
+# The mean row of a design, named by its columns, and their covariance.
+design_moments <- function(design) {
+  moments <- stats::cov.wt(design, method = "ML")
+  list(mean = moments$center, covariance = unname(moments$cov))
+}
+
 # Samples by features: what the covariates add to each mean or log odds.
 covariate_shifts <- function(input, features, rows = TRUE) {
   tcrossprod(input$design[rows, , drop = FALSE], input$effects[features, , drop = FALSE])

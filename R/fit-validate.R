@@ -1,16 +1,6 @@
 # Objects come back from files and from scripts that may have edited them. Every method first checks
-# that the parts which it will trust are there, and agree.
-
-# Format 2 adds linear units, transforms and covariates. Each of its new fields means "as before"
-# when it is absent, so format 1 opens unchanged.
-known_formats <- 1:2
-
-check_format <- function(object, kind) {
-  if (!is.list(object) || !isTRUE(object$format.version %in% known_formats)) {
-    abort("This ", kind, " is in a format that this version of rbmnet does not read. Update the ",
-          "package, or fit again.")
-  }
-}
+# that the parts which it will trust are there, and agree. Each check returns the object in the
+# present format, which is the one to use.
 
 # `...` has a condition for each component, which is evaluated only if those before it hold.
 check_components <- function(kind, ...) {
@@ -30,7 +20,7 @@ has_numbers <- function(value, shape, min = -Inf) {
 }
 
 check_fit <- function(fit) {
-  check_format(fit, "fit")
+  fit <- migrate(fit, "fit")
   steps <- length(fit[["lambda"]])
   count <- NROW(fit[["features"]])
   by_step <- function(name) has_numbers(fit[[name]], steps)
@@ -51,36 +41,43 @@ check_fit <- function(fit) {
     center = is.numeric(fit[["center"]]) && length(fit$center) == count,
     scale = has_numbers(fit[["scale"]], count, 0),
     nobs = has_numbers(fit[["nobs"]], 1L, 1),
-    training = has_numbers(fit$training$weights, fit$nobs, 0) &&
-      length(fit$training$offset) == fit$nobs * any(layout_field(fit$layout, "has.offset")),
     alpha = has_numbers(fit[["alpha"]], 1L, 0),
     df = by_step("df"), nfeatures = by_step("nfeatures"), nunits = by_step("nunits"),
     dev.ratio = by_step("dev.ratio"), converged = by_step("converged"),
-    dead.examples = by_step("dead.examples"),
-    units.on = has_numbers(fit[["units.on"]], c(fit$nhidden + 1L, steps)),
+    # flip_units() makes these two unknown.
+    dead.examples = length(fit[["dead.examples"]]) == steps,
+    units.on = identical(dim(fit[["units.on"]]), as.integer(c(fit$nhidden + 1L, steps))),
     deviance = by_block("deviance"),
     relaxed.deviance = is.null(fit[["relaxed"]]) || by_block("relaxed.deviance"),
     null.deviance = has_numbers(fit[["null.deviance"]], length(fit$layout)),
     unit.names = identical(fit[["unit.names"]],
                            unless_null(fit$unit.names, check_unit_names, character(fit$nhidden))),
     fidelity = length(fit[["fidelity"]]) %in% c(0L, fit$nhidden[steps == 1L]),
-    layout = all(vapply(fit$layout, has_valid_transform, NA)),
-    training = has_valid_record(fit$training, c(fit$nobs, length(fit$layout)), count),
+    layout = all(vapply(fit$layout, has_valid_record, NA)),
+    training = has_valid_training(fit),
     settings = has_valid_selection(fit$settings, count, length(fit$layout)),
-    covariates = has_valid_covariates(fit)
+    covariates = has_valid_covariates(fit[["covariates"]], count)
   )
   in_core(core_check_models(c(fit$models, fit[["relaxed"]], list(fit$null)), core_layout(fit),
                             count, fit$nhidden, fit$settings$cardinality))
+  invisible(fit)
 }
 
 has_finite_numbers <- function(value, shape) {
   has_numbers(value, shape) && all(is.finite(value))
 }
 
-has_valid_transform <- function(block) {
+# See input-record.R.
+has_valid_record <- function(block) {
   transform <- block[["transform"]]
-  is.null(transform) ||
-    (block$family == "gaussian" && identical(transform, check_transform(transform)))
+  count <- block$nfeatures
+  has_burden <- !is.null(block[["burden"]])
+  all(is.null(transform) ||
+        (block$family == "gaussian" && identical(transform, check_transform(transform))),
+      isTRUE(block[["kind"]] %in% names(default_transforms)),
+      !(has_burden || identical(transform, "logcpm")) || has_numbers(block[["shares"]], count, 0),
+      !identical(transform, "rank") || identical(unname(lengths(block$ranks)), c(count, count)),
+      !has_burden || has_numbers(block$burden[c("mean", "sd")], 2L, 0))
 }
 
 # The settings that say which features may have weights.
@@ -91,26 +88,26 @@ has_valid_selection <- function(settings, nfeatures, nblocks) {
     (is.null(settings[["ntop"]]) || has_numbers(settings$ntop, nblocks, 1))
 }
 
-# What a fit remembers of its data. Format 1 has a checksum in place of the fingerprint.
-has_valid_record <- function(training, shape, nfeatures) {
-  knows_data <- if (is.null(training[["fingerprint"]])) {
-    has_numbers(training[["checksum"]], shape[2L])
-  } else {
-    has_finite_numbers(training$fingerprint, shape)
+# The values of single samples are absent after strip_samples().
+has_valid_training <- function(fit) {
+  training <- fit[["training"]]
+  is_absent_or <- function(name, shape) {
+    is.null(training[[name]]) || has_finite_numbers(training[[name]], shape)
   }
   excluded <- c(integer(), training[["excluded"]])
-  knows_data && is.numeric(excluded) && all(excluded >= 1L & excluded <= nfeatures)
+  all(has_finite_numbers(training[["digest"]], c(2L, length(fit$layout))) ||
+        has_numbers(training[["checksum"]], length(fit$layout)),
+      is_absent_or("weights", fit$nobs) || is_absent_or("weights", 1L), training$weights >= 0,
+      is_absent_or("offset", fit$nobs * any(layout_field(fit$layout, "has.offset"))),
+      is_absent_or("design", c(fit$nobs, length(fit$covariates$coding$mean))),
+      has_finite_numbers(training[["mean.offset"]], 1L),
+      is.numeric(excluded), excluded >= 1L, excluded <= nrow(fit$features))
 }
 
-has_valid_covariates <- function(fit) {
-  design <- fit$training[["design"]]
-  if (is.null(fit[["covariates"]])) {
-    return(is.null(design))
-  }
-  width <- length(colnames(design))
-  has_finite_numbers(design, c(fit$nobs, width)) &&
-    has_finite_numbers(fit$covariates[["effects"]], c(nrow(fit$features), width)) &&
-    has_valid_coding(fit$covariates[["coding"]], width)
+has_valid_covariates <- function(covariates, nfeatures) {
+  width <- length(names(covariates$coding[["mean"]]))
+  is.null(covariates) || (has_finite_numbers(covariates[["effects"]], c(nfeatures, width)) &&
+                            has_valid_coding(covariates[["coding"]], width))
 }
 
 # Whether it gives the design's own columns shows only with data: see with_newcovariates().
@@ -123,11 +120,13 @@ has_valid_coding <- function(coding, width) {
       is.list(coding[["levels"]]), vapply(coding$levels, is_level_set, NA),
       setequal(names(coding$levels), names(classes)[!grepl("^(numeric|nmatrix)", classes)]),
       isTRUE(coding[["is.formula"]]) || isFALSE(coding[["is.formula"]]),
+      has_finite_numbers(coding[["mean"]], width),
+      has_finite_numbers(coding[["covariance"]], c(width, width)),
       has_finite_numbers(coding[["basis"]], c(width - 1L, NCOL(coding$basis))))
 }
 
 check_cv <- function(cv) {
-  check_format(cv, "cross-validation")
+  cv <- migrate(cv, "cross-validation")
   columns <- c("alpha", "nhidden", "gamma", "lambda", "cvm", "cvsd", "mc.se", "nzero", "nunits")
   check_components(
     "cross-validation",
@@ -136,10 +135,23 @@ check_cv <- function(cv) {
     rbmnet.fit = inherits(cv[["rbmnet.fit"]], "rbmnet"),
     cvm.null = has_numbers(cv[["cvm.null"]], 1L)
   )
+  invisible(cv)
+}
+
+check_stability <- function(stable) {
+  stable <- migrate(stable, "stability result")
+  check_components(
+    "stability result",
+    frequency = methods::is(stable[["frequency"]], "Matrix"),
+    units = nrow(stable[["units"]]) == ncol(stable$frequency),
+    features = nrow(stable[["features"]]) == nrow(stable$frequency),
+    similarity = ncol(stable[["similarity"]]) == ncol(stable$frequency)
+  )
+  invisible(stable)
 }
 
 check_network <- function(net) {
-  check_format(net, "network")
+  net <- migrate(net, "network")
   depth <- length(net[["pretrained"]])
   check_components("network", pretrained = depth > 0L,
                    layers = length(net[["layers"]]) == depth + !is.null(net[["family"]]))
@@ -154,4 +166,5 @@ check_network <- function(net) {
                        all(dim(layer$weights) == sizes[at + 0:1]) &&
                        has_numbers(layer$bias, sizes[at + 1L]) && all(is.finite(layer$weights@x)))
   }
+  invisible(net)
 }

@@ -192,7 +192,10 @@ check_sample_weights <- function(weights, input) {
   }
   weights <- check_sample_numbers(weights, "weights", input, min = 0, of.patient = TRUE)
   if (!any(weights > 0)) abort("`weights` must not all be zero.")
-  weights
+  # A weight is a count of samples, against which the biases' priors are weighed. Weights too small
+  # to be counts, such as shares of 1, can only be relative.
+  is_relative <- max(weights) < 0.5 || sum(weights) < 2
+  if (is_relative) weights / mean(weights[weights > 0]) else weights
 }
 
 match_to_samples <- function(value, name, input) {

@@ -1,4 +1,4 @@
-# Splitting the user's data into blocks, joining them by sample, and arguments given by block.
+# Joining the blocks of the user's data by sample, and arguments given by block.
 
 is_multi_block <- function(x) {
   is_plain_list <- is.list(x) && !is.data.frame(x) && !is.matrix(x) && !is_container(x)
@@ -11,33 +11,6 @@ block_title <- function(argument, block, is_multi) {
 
 has_distinct_names <- function(x) {
   !is.null(names(x)) && !anyNA(names(x)) && all(nzchar(names(x))) && !anyDuplicated(names(x))
-}
-
-# A named list of matrices; a lone matrix is the block "x". `usual_assay` is the fit's.
-split_blocks <- function(x, argument, assay, usual_assay = NULL) {
-  is_multi <- is_multi_block(x)
-  parts <- if (!is_multi) list(x = x) else if (is.list(x)) x else experiments_of(x)
-  if (length(parts) == 0L || !has_distinct_names(parts)) {
-    abort("A list in `", argument, "` must give each block a name of its own, as in ",
-          "list(expression = , mutations = ).")
-  }
-  if (is.null(assay)) {
-    assay <- usual_assay
-    if (is.list(assay)) assay <- assay[names(assay) %in% names(parts)]
-  } else if (!any(vapply(parts, is_container, NA))) {
-    abort("`assay` picks a matrix from a SummarizedExperiment or an ExpressionSet, and `",
-          argument, "` holds neither. Leave it out.")
-  }
-  blocks <- Map(as_block, parts, block_title(argument, names(parts), is_multi),
-                by_block(assay, "assay", names(parts)))
-  if (methods::is(x, "MultiAssayExperiment")) name_by_primary(blocks, x) else blocks
-}
-
-experiments_of <- function(x) {
-  require_package("MultiAssayExperiment", "A MultiAssayExperiment")
-  lapply(MultiAssayExperiment::experiments(x), function(part) {
-    if (is_container(part)) part else transposed_block(part, "An experiment")
-  })
 }
 
 name_by_primary <- function(blocks, x) {

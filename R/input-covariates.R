@@ -6,6 +6,7 @@
 #   is.formula  whether the table came from a container
 #   basis       takes the design, less its intercept, to a column for every level and for every
 #               number, of range 1. Effects are estimated there, so that no level is special.
+#   mean, covariance  of the design's columns, which name the mean
 
 with_covariates <- function(input, covariates, x) {
   if (is.null(covariates)) {
@@ -30,7 +31,7 @@ with_covariates <- function(input, covariates, x) {
   input$design <- covariate_design(frame, coding, "covariates", input)
   check_binomial_covariates(frame, input)
   coding$basis <- covariate_basis(input$design, covariate_design(frame, coding, "", input, FALSE))
-  input$coding <- coding
+  input$coding <- c(coding, design_moments(input$design))
   input$factors <- frame[names(coding$levels)]
   input
 }
@@ -203,7 +204,7 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
   frame <- covariate_frame(coding$terms, table, "newcovariates")
   input$design <- covariate_design(frame, coding, "newcovariates", input)
   check_components("fit",
-                   covariates = identical(colnames(input$design), colnames(fit$training$design)))
+                   covariates = identical(colnames(input$design), names(coding$mean)))
   input$effects <- fit$covariates$effects
   input
 }

@@ -1,5 +1,5 @@
 # Predictions and draws under covariates. Samples with the same levels share a model without
-# covariates: that of the Gaussian residuals, with the binomial biases shifted.
+# covariates: that of the Gaussian residuals, with the other features' biases shifted.
 
 # The residuals of a sparse block are dense, so they are made this many at a time.
 residual_cells <- 1e7
@@ -46,10 +46,10 @@ over_covariate_parts <- function(models, input, work) {
   if (is.null(input$effects)) {
     return(work(models, input))
   }
-  is_binomial <- feature_field(input$layout, "family") == "binomial"
+  shifts_bias <- feature_field(input$layout, "family") != "gaussian"
   parts <- covariate_parts(input)
   results <- lapply(parts, function(rows) {
-    shift <- is_binomial * drop(input$effects %*% input$design[rows[1L], ])
+    shift <- shifts_bias * drop(input$effects %*% input$design[rows[1L], ])
     work(lapply(models, function(model) {
       replace(model, "visible.bias", list(model$visible.bias + shift))
     }), residual_input(subset_input(input, rows)))
@@ -78,6 +78,6 @@ covariate_coefficients <- function(model, fit, units) {
     abort('`layer = "covariates"` is for a fit with `covariates`, and this one has none.')
   }
   effects <- fit$covariates$effects
-  dimnames(effects) <- list(fit$features$label, colnames(fit$training$design))
+  dimnames(effects) <- list(fit$features$label, names(fit$covariates$coding$mean))
   effects[, -1L, drop = FALSE]
 }

@@ -5,7 +5,7 @@
 #'
 #' @param recipe A recipe, to which the step is added.
 #' @param ... Selectors of numeric columns, as in [recipes::selections()].
-#' @param nhidden,alpha,linear As in [rbmnet()].
+#' @param nhidden,alpha,linear As in [rbmnet()]. `nhidden` is what `step_pca()` calls `num_comp`.
 #' @param penalty One lambda, a number. `NULL` takes `lambda.1se` of [cv.rbmnet()] on the training
 #'   data, which is many times slower.
 #' @param options A named list of other arguments for [rbmnet()].
@@ -20,6 +20,9 @@
 #'
 #'   `tidy()` of the prepared step gives `terms`, `value` (the weight), `component` and `id` for the
 #'   non-zero weights. The fit itself is the step's element `res`.
+#'
+#'   The step keeps no data, and of your variables only those that its selectors and `options` use.
+#'   The recipe itself keeps its training data, unless it is prepared with `retain = FALSE`.
 #'
 #' @return The recipe with the step added.
 #' @examplesIf requireNamespace("recipes", quietly = TRUE)
@@ -36,15 +39,9 @@ step_rbmnet <- function(recipe, ..., nhidden = 10, alpha = 0.9, penalty = NULL, 
   if (missing(recipe) || !inherits(recipe, "recipe")) {
     abort("`recipe` must come from recipes::recipe().")
   }
-  own <- c("x", "nhidden", "alpha", "lambda", "linear", "weights", "offset", "covariates")
-  if (!is.list(options) || (length(options) > 0L && !has_distinct_names(options)) ||
-        any(names(options) %in% own)) {
-    abort("`options` must be a named list of arguments for rbmnet(), other than ", toString(own),
-          ".")
-  }
   recipes::add_step(recipe, recipes::step(
-    "rbmnet", terms = rlang::enquos(...), role = role, trained = FALSE, nhidden = nhidden,
-    alpha = alpha, penalty = penalty, linear = linear, options = options,
+    "rbmnet", terms = step_selectors(...), role = role, trained = FALSE, nhidden = nhidden,
+    alpha = alpha, penalty = penalty, linear = linear, options = check_step_options(options),
     prefix = check_string(prefix, "prefix"),
     keep_original_cols = check_flag(keep_original_cols, "keep_original_cols"), res = NULL,
     columns = NULL, skip = check_flag(skip, "skip"), id = check_string(id, "id"),
@@ -52,6 +49,35 @@ step_rbmnet <- function(recipe, ..., nhidden = 10, alpha = 0.9, penalty = NULL, 
     # It is an attribute because recipes, looking for tune(), fails on a bare environment.
     package = structure("rbmnet", namespace = topenv())
   ))
+}
+
+# A selector keeps the frame in which it was typed, with all its variables, unless it is given one
+# that has only those which it uses.
+step_selectors <- function(...) {
+  given <- setdiff(...names(), c("", NA))
+  if (length(given) > 0L) {
+    abort("step_rbmnet() has no argument `", given[1L], "`. Give the number of units as `nhidden`, ",
+          "lambda as `penalty`, and other arguments of rbmnet() in `options`.")
+  }
+  rlang::new_quosures(lapply(rlang::enquos(...), function(selector) {
+    code <- rlang::quo_get_expr(selector)
+    slim <- without_frames(as.function(list(code), rlang::quo_get_env(selector)))
+    rlang::quo_set_env(selector, environment(slim))
+  }))
+}
+
+check_step_options <- function(options) {
+  own <- c("x", "nhidden", "alpha", "lambda", "linear", "weights", "covariates")
+  if (!is.list(options) || (length(options) > 0L && !has_distinct_names(options)) ||
+        any(names(options) %in% own)) {
+    abort("`options` must be a named list of arguments for rbmnet(), other than ", toString(own),
+          ".")
+  }
+  if (is.numeric(unlist(options[["offset"]]))) {
+    abort('The `offset` in `options` must be "burden" or FALSE, since a step has no numbers for ',
+          "the samples that it bakes.")
+  }
+  rapply(options, without_frames, "function", how = "replace")
 }
 
 #' @rawNamespace S3method(recipes::prep, step_rbmnet, prep_rbmnet_step)

@@ -59,22 +59,24 @@ glance.rbmnet <- function(x, ...) {
   data.frame(nulldev = fit$nulldev, npasses = sum(fit$npasses), nobs = fit$nobs)
 }
 
-#' Refit with other arguments, and count the samples
+#' Refit with other arguments, and get the number of samples or the deviance
 #'
 #' @param object A fit from [rbmnet()].
-#' @param ... For `update()`, named arguments to change; `NULL` restores a default. For `nobs()`,
-#'   nothing.
+#' @param ... For `update()`, named arguments to change; `NULL` restores a default. For `nobs()` and
+#'   `deviance()`, nothing.
 #' @param evaluate `FALSE` to return the new call without running it.
 #' @param use.fallback Ignored: a fit always knows its number of samples.
 #'
-#' @details A fit made by [do.call()] does not keep the data, functions or other large values that
-#'   were in its call, so `update()` must be given them again.
+#' @details A fit's call keeps no data: not the values and functions that [do.call()] puts there,
+#'   and no argument that spells out samples' names or values. `update()` must be given these again.
 #'
-#' @return `update()` returns the new fit, and `nobs()` the number of samples.
+#' @return `update()` returns the new fit, and `nobs()` the number of samples. `deviance()` returns
+#'   `(1 - dev.ratio) * nulldev` for each lambda, as in glmnet.
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
 #' update(fit, alpha = 0.5)
 #' nobs(fit)
+#' deviance(fit)
 #' @importFrom stats update
 #' @method update rbmnet
 #' @export
@@ -99,4 +101,12 @@ update.rbmnet <- function(object, ..., evaluate = TRUE) {
 #' @export
 nobs.rbmnet <- function(object, ..., use.fallback = FALSE) {
   select_fit(object, ...)$nobs
+}
+
+#' @rdname update.rbmnet
+#' @importFrom stats deviance
+#' @export
+deviance.rbmnet <- function(object, ...) {
+  fit <- select_fit(object, ...)
+  (1 - fit$dev.ratio) * fit$nulldev
 }

@@ -106,7 +106,7 @@ test_that("a MultiAssayExperiment in another order than its table needs names", 
   ordered <- function(rows) {
     mae <- MultiAssayExperiment::MultiAssayExperiment(list(rna = t(x[rows, ])),
                                                       data.frame(v = 1:60, row.names = rownames(x)))
-    c(join_blocks(split_blocks(mae, "x", NULL), "x", mae), list(rows = 1:60))
+    as_input(mae)
   }
   expect_identical(align_samples(1:60, "y", ordered(1:60)), 1:60)
   expect_refusal(align_samples(1:60, "y", ordered(60:1)), "named by sample")

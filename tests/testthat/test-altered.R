@@ -70,10 +70,9 @@ test_that("so is a fit whose covariates, transform or record of its data were al
     fit$covariates$effects <- fit$covariates$effects[, -1L], fit$covariates$coding <- NULL,
     fit$covariates$coding$terms <- "batch", fit$covariates$coding$variables <- c(batch = FALSE),
     fit$covariates$coding$levels <- list(), fit$covariates$coding$is.formula <- NULL,
-    fit$covariates$coding$basis <- diag(2), fit$training$design <- NULL,
+    fit$covariates$coding$basis <- diag(2), fit$covariates$coding$mean <- NULL,
     fit$training$design <- fit$training$design[-1L, ], fit$training$design[2L] <- NA,
-    fit$training$fingerprint <- NULL, fit$training$fingerprint[3L] <- NA,
-    fit$training$fingerprint <- fit$training$fingerprint[-1L, , drop = FALSE],
+    fit$training$digest <- NULL, fit$training$digest[2L] <- NA, fit$training$weights <- 1:2,
     fit$training$excluded <- 25L, fit$layout$x$transform <- "sqrt", fit$settings$ntop[] <- NA,
     fit$settings$lower.limits <- NULL, fit$unit.names <- c("a", "a"), fit$unit.names <- 1:2,
     fit$fidelity <- 1

@@ -120,5 +120,5 @@ test_that("a MultiAssayExperiment is joined through its sample map", {
   expect_identical(coef(fit), coef(both))
   expect_identical(predict(fit, build(map)), predict(both, list(rna = rna, mut = calls)))
   map$primary[2L] <- "t1"
-  expect_refusal(rbmnet(build(map)), "several for t1")
+  expect_refusal(rbmnet(build(map), assay = list(rna = "log")), "several for t1")
 })
