@@ -20,7 +20,8 @@
 #' @param standardize `TRUE` to penalise Gaussian features as if they had unit variance. Binomial
 #'   features are never rescaled. Weights are always reported on the scale of the data.
 #' @param weights A numeric vector with a weight of at least 0 for each sample. A weight of 2
-#'   counts the sample twice. If named, it is matched to the samples by name.
+#'   counts the sample twice. Weights that cannot be counts, being all below 0.5 or summing to less
+#'   than 2, are rescaled to mean 1. See [sample-matching] for how values find their samples.
 #' @param offset What is added to every visible bias of a sample. `"burden"` is log(1 + the sample's
 #'   total of calls), `FALSE` is none, and `NULL` chooses between these two: see below. Also a
 #'   numeric vector with one number for each sample, matched by name if it has names.
@@ -236,7 +237,7 @@ rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 3
   input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden), transform,
                     covariates)
   fit <- fit_path(input, as_settings(input, mget(setting_names, environment())), trace.it)
-  fit$call <- detach_call(match.call(), "rbmnet")
+  fit$call <- detach_call(match.call(), "rbmnet", input$samples)
   warn_of_fit(fit)
   fit
 }

@@ -6,6 +6,7 @@
 #   transform   NULL for none
 #   shares      for "logcpm" and the burden, each feature's share of a total: see input-totals.R
 #   ranks       for "rank", the `center` and `scale` of each feature's normal scores
+#   ignores.gaps  TRUE where a saved fit's totals or ranks took no account of missing cells
 #   has.offset  and `burden`: see input-offset.R
 # With the fit's `center` and `scale` it describes features and the cohort, never a single sample.
 

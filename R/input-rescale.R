@@ -1,15 +1,15 @@
 # New samples from another platform: noticing that their scale differs, and mapping it to the fit's.
 
 # The mean and sd that the fit expects of some Gaussian features, in samples with this design.
-training_moments <- function(fit, features, design = fit$training$design) {
+training_moments <- function(fit, features, design) {
   usual <- list(center = fit$center[features], scale = fit$scale[features])
-  if (is.null(design)) {
+  if (is.null(fit$covariates)) {
     return(usual)
   }
   effects <- fit$covariates$effects[features, , drop = FALSE]
-  spread <- stats::cov.wt(design, method = "ML")
-  list(center = usual$center + drop(effects %*% spread$center),
-       scale = sqrt(usual$scale^2 + pmax(rowSums((effects %*% spread$cov) * effects), 0)))
+  spread <- if (is.null(design)) fit$covariates$coding else design_moments(design)
+  variance <- pmax(rowSums((effects %*% spread$covariance) * effects), 0)
+  list(center = usual$center + drop(effects %*% spread$mean), scale = sqrt(usual$scale^2 + variance))
 }
 
 # For each Gaussian block with features that can be compared, their positions among all.

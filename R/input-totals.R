@@ -14,9 +14,10 @@ margins_of <- function(x) {
 }
 
 # `shares` are those of the columns behind the margins. A sample with no value at all has NA.
-estimated_totals <- function(margins, shares) {
+estimated_totals <- function(margins, shares, ignores.gaps = FALSE) {
+  lost <- if (ignores.gaps) numeric(length(margins$rows)) else as.vector(margins$missing %*% shares)
   # Rounded, so that shares which sum to 1 leave a complete sample's total exactly as it is.
-  measured <- round(sum(shares) - as.vector(margins$missing %*% shares), 12L)
+  measured <- round(sum(shares) - lost, 12L)
   is_blank <- Matrix::rowSums(margins$missing) == length(shares)
   ifelse(is_blank, NA, margins$rows / ifelse(measured > 0, measured, 1))
 }

@@ -49,7 +49,7 @@ transform_new <- function(x, features, record, library, title) {
   check_domain(x, record$transform, title, limits, is_new = TRUE)
   if (record$transform == "rank") {
     refuse_few_ranks(features[is_measured(x)], record, title)
-    return(scores_among_all(normal_scores(x), record$ranks, features))
+    return(scores_among_all(normal_scores(x), record$ranks, features, isTRUE(record$ignores.gaps)))
   }
   totals <- if (record$transform == "logcpm") new_totals(x, features, record, library, title)
   transform_values(x, record$transform, totals)
@@ -124,7 +124,9 @@ new_totals <- function(x, features, record, library, title) {
           if (covered >= 0.9) "all features, or ", "a DGEList with the whole `lib.size`, or ",
           "log2(CPM + 1) with `transformed = TRUE`.")
   }
-  if (is.null(totals)) totals <- estimated_totals(margins, record$shares[features])
+  if (is.null(totals)) {
+    totals <- estimated_totals(margins, record$shares[features], isTRUE(record$ignores.gaps))
+  }
   check_totals(totals, x, title)
 }
 
@@ -161,7 +163,8 @@ usual_ranks <- function(scores) {
 # the faint genes, which would otherwise lower the rank of every other one. If feature j's score is
 # normal with the `usual` moments, the share of a set of features below t is the mean over the set of
 # pnorm((t - center_j) / scale_j). That curve for the measured features is mapped to the one for all.
-scores_among_all <- function(scores, usual, features = seq_len(ncol(scores))) {
+scores_among_all <- function(scores, usual, features = seq_len(ncol(scores)),
+                             ignores.gaps = FALSE) {
   is_known <- !is.na(usual$center)
   if (!anyNA(scores) && sum(is_known[features]) == sum(is_known)) {
     return(scores)
@@ -173,7 +176,7 @@ scores_among_all <- function(scores, usual, features = seq_len(ncol(scores))) {
   among_all <- stats::qnorm(colSums(below) / sum(is_known))
   given <- colSums(below[features, , drop = FALSE])
   for (row in seq_len(nrow(scores))) {
-    lacking <- features[is.na(scores[row, ])]
+    lacking <- features[is.na(scores[row, ]) & !ignores.gaps]
     count <- sum(is_known[features]) - sum(is_known[lacking])
     if (count %in% c(0L, sum(is_known))) next
     share <- (given - colSums(below[lacking, , drop = FALSE])) / count

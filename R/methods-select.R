@@ -15,7 +15,7 @@ select_path.default <- function(object, s, ..., known) {
 #' @export
 select_path.rbmnet <- function(object, s, ..., gamma = NULL, known) {
   check_dots_empty(..., known = known)
-  check_fit(object)
+  object <- check_fit(object)
   if (is.character(s)) {
     abort("`s` must be numeric for a path. Only cv.rbmnet() chooses a lambda such as ",
           describe_value(s), ".")
