@@ -49,7 +49,10 @@ check_finetune <- function(finetune) {
 plan_finetuning <- function(y, family, validation, finetune, input, settings) {
   response <- as_response(y, family, input)
   if (is.null(validation)) validation <- 0
-  is_held <- validation_samples(validation, response, input)
+  # Whoever gives rows, a penalty or frozen layers has chosen how the network is to be fitted.
+  is_few <- has_few_labels(response) && is_share(validation) && is.null(finetune$lambda) &&
+    finetune$maxit > 0L
+  is_held <- validation_samples(if (is_few) 0 else validation, response, input)
   if (!any(is_held) && length(finetune$lambda) > 1L) {
     abort("Choosing among several `lambda` in finetune.control() needs `validation` samples. ",
           "Give some, or one lambda.")
@@ -57,25 +60,28 @@ plan_finetuning <- function(y, family, validation, finetune, input, settings) {
   if (is.null(finetune$refit)) finetune$refit <- is_share(validation)
   check_memory(8 * 50 * nrow(input$features) * settings$nhidden, "Fine-tuning",
                "Use fewer features, or fewer units in the first layer.")
-  list(response = response, is.held = is_held, control = finetune,
+  list(response = response, is.held = is_held, has.few.labels = is_few, control = finetune,
        penalty.factor = scaled_penalty_factor(settings, subset_input(input, input$weights > 0)))
 }
 
 finetune_network <- function(net, input, plan, trace.it) {
   fit <- net$pretrained[[1L]]
-  rows <- which(plan$response$is.labelled)
-  labelled <- subset_input(input, rows)
-  response <- core_response(plan$response, rows, labelled$weights)
+  is_labelled <- plan$response$is.labelled
+  rows <- which(if (plan$has.few.labels) input$weights > 0 else is_labelled)
+  used <- subset_input(input, rows)
+  label_weights <- used$weights * is_labelled[rows]
+  response <- core_response(plan$response, rows, label_weights)
   varies <- feature_scale(fit) > 0
   is_scaled <- fit$settings$standardize & varies & feature_field(fit$layout, "family") == "gaussian"
-  data <- network_data(labelled, fit, ifelse(is_scaled, fit$scale, 1))
+  data <- network_data(used, fit, ifelse(is_scaled, fit$scale, 1))
   options <- c(plan$control[c("maxit", "patience", "refit")], list(
     lambda = as.double(plan$control$lambda),
     exact.jacobian = plan$control$jacobian == "exact",
     alpha = vapply(net$pretrained, `[[`, 1, "alpha"),
     penalty.factor = ifelse(varies, plan$penalty.factor, Inf),
-    training = labelled$weights * !plan$is.held[rows],
-    validation = labelled$weights * plan$is.held[rows],
+    training = label_weights * !plan$is.held[rows],
+    validation = label_weights * plan$is.held[rows],
+    has.few.labels = plan$has.few.labels,
     threads = fit$settings$control$threads,
     key = draw_key()
   ))
@@ -87,14 +93,16 @@ finetune_network <- function(net, input, plan, trace.it) {
   })
   net$layers <- user_layers(result$layers, net$layers, data, response)
   net[c("family", "classes", "nlabelled")] <- list(response$family, plan$response$classes,
-                                                   length(rows))
+                                                   sum(is_labelled))
   net$validation <- which(plan$is.held)
   c(net, describe_runs(result, response$scale))
 }
 
-# Gaussian labels are standardised, so that the penalty does not depend on their unit.
+# Gaussian labels are standardised, so that the penalty does not depend on their unit. A sample
+# without a label has a weight of zero, and any finite values will do for it.
 core_response <- function(response, rows, weights) {
-  values <- response$values[rows]
+  filled <- function(values) replace(values[rows], weights == 0, values[rows][weights > 0][1L])
+  values <- filled(response$values)
   center <- 0
   scale <- 1
   if (response$family == "gaussian") {
@@ -107,8 +115,8 @@ core_response <- function(response, rows, weights) {
     binomial = cbind(values - 1),
     cbind((values - center) / scale)
   )
-  list(family = response$family, targets = targets, times = response$times[rows], center = center,
-       scale = scale)
+  c(list(family = response$family, targets = targets, center = center, scale = scale),
+    if (response$family == "cox") lapply(response[c("times", "strata")], filled))
 }
 
 # The fine-tuned layers, on the scale of the user's `x` and `y`.

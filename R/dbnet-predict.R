@@ -34,8 +34,9 @@
 #' coef(net, "output")
 #' @export
 predict.dbnet <- function(object, newx = NULL, type = c("link", "response", "class", "hidden"),
-                          layer = NULL, ..., absent = c("error", "missing"), rescale = FALSE,
-                          assay = NULL, newcovariates = NULL) {
+                          layer = NULL, ..., absent = c("error", "missing", "zero"),
+                          rescale = FALSE, assay = NULL, newcovariates = NULL,
+                          transformed = FALSE) {
   check_dots_empty(...)
   fit <- first_machine(object)
   type <- check_choice(type, "type", c("link", "response", "class", "hidden"))
@@ -46,7 +47,7 @@ predict.dbnet <- function(object, newx = NULL, type = c("link", "response", "cla
           '"link", "response" or "hidden".')
   }
   input <- prepare_newx(list(fit = fit, models = fit$models, lambda = 0), newx, NULL, absent,
-                        rescale, assay, newcovariates = newcovariates)
+                        rescale, assay, newcovariates = newcovariates, transformed = transformed)
   result <- forward_layers(object$layers[seq_len(depth)], input, fit, default_threads())
   values <- result[[if (type == "link") "link" else "values"]]
   dimnames(values) <- list(input$samples, layer_names(object, depth))

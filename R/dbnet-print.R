@@ -54,13 +54,21 @@ describe_finetuning <- function(net, digits) {
   c(paste0("Response: ", net$family,
            if (!is.null(net$classes)) paste0(" (", list_some(net$classes), ")"), "; ",
            count_of(net$nlabelled, "labelled sample"), ", ", held, " of them for validation."),
-    paste0(if (tuning$is.frozen) "Only the output layer was fitted" else
-             paste("Fine-tuned for", count_of(tuning$iterations, "iteration")),
-           " at lambda = ", signif(tuning$lambda, digits),
-           if (tuning$refit) ", then again on all labelled samples", "."),
+    describe_training(net, digits),
     paste0(if (held > 0L) "Validation" else "Training", " deviance: ", deviance[["chosen"]],
            if (!tuning$is.frozen) paste(", against", deviance[["frozen"]], "with frozen layers"),
            "."))
+}
+
+describe_training <- function(net, digits) {
+  if (has_linear_readout(net)) {
+    return("With so few labels, a linear model of the first layer stands in for fine-tuning.")
+  }
+  tuning <- net$finetune
+  paste0(if (tuning$is.frozen) "Only the output layer was fitted" else
+           paste("Fine-tuned for", count_of(tuning$iterations, "iteration")),
+         " at lambda = ", signif(tuning$lambda, digits),
+         if (tuning$refit) ", then again on all labelled samples", ".")
 }
 
 #' @rdname print.dbnet

@@ -1,18 +1,17 @@
-# The response of a network, and the choice of its validation samples.
+# The response of a network.
 
 # A list of the family, the `classes` if there are any, and for each sample of the input:
-#   is.labelled  whether it has a label and a positive weight
-#   values       its class by number, its number, or its event indicator
-#   times        its time, for Cox
+#   is.labelled    whether it has a label and a positive weight
+#   values         its class by number, its number, or its event indicator
+#   times, strata  for Cox: its time, and its stratum by number
 as_response <- function(y, family, input) {
-  if (is.data.frame(y)) y <- if (ncol(y) == 1L) named_column(y) else as.matrix(y)
-  is_survival <- inherits(y, "Surv") || (is.matrix(y) && setequal(colnames(y), c("time", "status")))
-  response <- if (is_survival) survival_values(y, input) else plain_values(y, input)
+  column <- response_column(y, input)
+  is_survival <- clinical_kind(column) == "survival"
+  response <- if (is_survival) survival_values(column, input) else list(values = column)
   response$is.labelled <- !is.na(response$values) & input$weights > 0
   labels <- response$values[response$is.labelled]
   if (length(labels) < 2L) {
-    abort("`y` must label at least 2 samples of positive weight, not ", length(labels), ". If it ",
-          "has names, they must be those of the samples.")
+    abort("`y` must label at least 2 samples of positive weight, not ", length(labels), ".")
   }
   response$family <- response_family(family, labels, is_survival)
   switch(response$family,
@@ -22,40 +21,62 @@ as_response <- function(y, family, input) {
   )
 }
 
-named_column <- function(frame) {
-  if (.row_names_info(frame) > 0L) stats::setNames(frame[[1L]], rownames(frame)) else frame[[1L]]
+# A number, a group or a survival outcome for each sample, read as any clinical column is.
+response_column <- function(y, input) {
+  is_table <- is.data.frame(y) || inherits(y, "DataFrame")
+  if (!is_table && !is_one_column(y)) refuse_response(describe_value(y))
+  given <- align_samples(y, "y", input)
+  if (!is_table) given <- list(y = given)
+  columns <- clinical_table(given, "y")
+  if (length(columns) != 1L) refuse_response("a table of ", count_of(length(columns), "variable"))
+  column <- columns[[1L]]
+  switch(clinical_kind(column),
+    date = refuse_response("dates"),
+    untestable = abort("`y` cannot be read as a response: it is ", attr(column, "why"), "."),
+    number = check_finite_response(column, input),
+    group = report_missing_codes(given[[1L]], column)
+  )
+  column
 }
 
-plain_values <- function(y, input) {
-  is_known <- is.factor(y) || is.character(y) || is.logical(y) || is.numeric(y)
-  if (!is_known || length(y) != NROW(y)) {
-    abort("`y` must be a factor, a character, logical or numeric vector, or a Surv object, not ",
-          describe_value(y), ".")
-  }
-  if (length(dim(y)) > 0L) y <- stats::setNames(c(y), rownames(y))
-  values <- match_to_samples(y, "y", input)
-  if (is.numeric(values)) check_sample_numbers(y, "y", input, optional = TRUE)
-  if (is.factor(values)) values <- factor(values)
-  list(values = values, times = numeric(0))
+is_one_column <- function(y) {
+  is.atomic(y) && (NCOL(y) == 1L || inherits(y, "Surv") || is_outcome_matrix(y))
 }
 
-survival_values <- function(y, input) {
-  if (inherits(y, "Surv") && !identical(attr(y, "type"), "right")) {
-    abort("`y` must be right-censored, as from Surv(time, event), not of type ",
-          describe_value(attr(y, "type")), ".")
+refuse_response <- function(...) {
+  abort("`y` must be a factor, a character, logical or numeric vector, a Surv object, or a table ",
+        "of one of these, not ", ..., ".")
+}
+
+check_finite_response <- function(values, input) {
+  is_wild <- which(abs(values) > 1e100)
+  if (length(is_wild) > 0L) {
+    abort("`y` must give each sample a finite number or NA, but has ",
+          list_some(paste(values, "for", sample_labels(input))[is_wild]), ".")
   }
-  y <- unclass(y)
-  column <- function(name) {
-    values <- stats::setNames(y[, name], rownames(y))
-    check_sample_numbers(values, "y", input, min = 0, optional = TRUE)
+}
+
+report_missing_codes <- function(given, groups) {
+  codes <- as.character(given)[!is.na(given) & is.na(groups)]
+  if (length(codes) > 0L) {
+    inform("Took ", list_some(dQuote(unique(codes), FALSE)), " in `y` for no label, in ",
+           count_of(length(codes), "sample"), ".")
   }
-  times <- column("time")
-  status <- column("status")
-  if (!all(status %in% c(0, 1, NA))) {
-    abort("The status in `y` must be 1 for an event or 0 for a censored time, not ",
-          list_some(setdiff(status, c(0, 1, NA))), ".")
+}
+
+# An outcome is its patient's, so it counts once, and for a tumour.
+survival_values <- function(outcome, input) {
+  times <- unclass(outcome)[, "time"]
+  status <- unclass(outcome)[, "status"]
+  is_known <- !is.na(times) & !is.na(status) & input$weights > 0
+  counts <- once_per_patient(input, is_known & !is_normal_tissue(sample_labels(input)))
+  if (any(is_known & !counts)) {
+    inform("Each patient's outcome counts once, and for a tumour, so these samples are ",
+           "unlabelled: ", list_some(sample_labels(input)[is_known & !counts], 3L), ".")
   }
-  list(values = replace(status, is.na(times), NA), times = times)
+  strata <- attr(outcome, "strata")
+  list(values = replace(status, !counts, NA), times = times,
+       strata = if (is.null(strata)) rep(1, length(times)) else as.double(strata))
 }
 
 response_family <- function(family, labels, is_survival) {
@@ -89,14 +110,16 @@ check_events <- function(response) {
   response
 }
 
-has_informative_event <- function(response, rows) {
-  times <- response$times[rows]
-  sum(times >= min(times[response$values[rows] == 1], Inf)) >= 2L
+# Whether an event among these samples has another sample of its stratum at risk.
+has_informative_event <- function(response, is_used) {
+  any(vapply(split(which(is_used), response$strata[is_used]), function(rows) {
+    times <- response$times[rows]
+    sum(times >= min(times[response$values[rows] == 1], Inf)) >= 2L
+  }, NA))
 }
 
 as_classes <- function(response, labels) {
-  # The radix order is the same in every locale.
-  classes <- sort(unique(labels), method = "radix")
+  classes <- sort(unique(labels))
   if (length(classes) < 2L) {
     abort("`y` must have at least two classes, but every label is ", as.character(classes), ".")
   }
@@ -111,72 +134,4 @@ as_classes <- function(response, labels) {
   }
   response$values <- match(response$values, classes)
   c(response, list(classes = as.character(classes)))
-}
-
-# Whether each sample is held out for early stopping.
-validation_samples <- function(validation, response, input) {
-  if (!is_share(validation)) {
-    is_held <- given_validation(validation, input) & response$is.labelled
-    fault <- split_fault(is_held, response)
-    if (!is.null(fault)) abort("`validation` leaves ", fault, ". Give other rows, or a share.")
-    return(is_held)
-  }
-  is_held <- draw_validation(validation, response, input)
-  fault <- if (validation > 0) split_fault(is_held, response)
-  if (!is.null(fault)) {
-    warn("A `validation` share of ", validation, " leaves ", fault, ", so there is no early ",
-         "stopping. Change the share, or label more samples.")
-  }
-  is_held & is.null(fault)
-}
-
-is_share <- function(validation) {
-  is.numeric(validation) && length(validation) == 1L && isTRUE(validation >= 0 && validation < 1)
-}
-
-given_validation <- function(validation, input) {
-  if (is.logical(validation) && length(validation) == length(input$rows) && !anyNA(validation)) {
-    return(unname(validation))
-  }
-  known <- if (is.character(validation)) input$samples else input$rows
-  is_vector <- is.character(validation) || is.numeric(validation)
-  if (!is_vector || !all(validation %in% known)) {
-    abort("`validation` must be a share from 0 to below 1, or rows of `x` by position, by name or ",
-          "as TRUE and FALSE, not ",
-          if (is_vector) list_some(setdiff(validation, known)) else describe_value(validation), ".")
-  }
-  input$rows %in% which(known %in% validation)
-}
-
-# Takes evenly spaced samples in the order of their labels, so both sides look alike. A patient's
-# samples stay together, and every class keeps one for training.
-draw_validation <- function(share, response, input) {
-  rows <- which(response$is.labelled)
-  patients <- if (is.null(input$samples)) NA else tcga_patient(input$samples[rows])
-  patients <- rep_len(patients, length(rows))
-  group <- ifelse(is.na(patients), seq_along(rows), match(patients, patients))
-  leads <- unique(group)
-  times <- if (response$family == "cox") response$times[rows[leads]] else numeric(length(leads))
-  leads <- leads[order(response$values[rows[leads]], times, stats::runif(length(leads)))]
-  held <- leads[diff(floor(share * (0:length(leads)) + stats::runif(1L))) > 0]
-  if (!is.null(response$classes)) {
-    labels <- response$values[rows]
-    held <- setdiff(held, group[match(setdiff(labels, labels[!group %in% held]), labels)])
-  }
-  input$rows %in% rows[group %in% held]
-}
-
-# What is wrong with a split, or NULL.
-split_fault <- function(is_held, response) {
-  is_trained <- response$is.labelled & !is_held
-  lacking <- response$classes[!seq_along(response$classes) %in% response$values[is_trained]]
-  is_cox <- response$family == "cox"
-  faults <- c(
-    "no labelled sample to validate on"[!any(is_held)],
-    "fewer than 2 labelled samples to train on"[sum(is_trained) < 2L],
-    paste("no training sample of class", list_some(lacking))[length(lacking) > 0L],
-    "too few events to validate on"[is_cox && !has_informative_event(response, is_held)],
-    "too few events to train on"[is_cox && !has_informative_event(response, is_trained)]
-  )
-  if (length(faults) > 0L) faults[1L]
 }

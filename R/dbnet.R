@@ -6,9 +6,12 @@
 #'
 #' @inheritParams rbmnet
 #' @param y The response: a factor, a character, logical or numeric vector, a right-censored
-#'   [survival::Surv()] object, or a matrix with columns `time` and `status`. If named, it is
-#'   matched to the samples by name. Samples with `NA` are used in pre-training only. `NULL` gives
-#'   an unsupervised embedding.
+#'   [survival::Surv()] object, or a matrix with columns `time` and `status`. A table may hold one
+#'   of these, or a time and its status, beside the samples' names. It is [matched to the
+#'   samples][sample-matching] and read as in [associate()]. Samples without a label (`NA`, or a
+#'   code such as "not reported") still shape the layers. A patient's survival counts once, and the
+#'   strata of [glmnet::stratifySurv()] each get their own baseline hazard. `NULL` gives an
+#'   unsupervised embedding.
 #' @param family The family of `y`, a string: `"binomial"`, `"multinomial"`, `"gaussian"` or
 #'   `"cox"`. `NULL` infers it: two classes or 0 and 1, more classes, other numbers, or survival.
 #' @param x.family The family of `x`, as `family` in [rbmnet()]. Higher layers take binary units
@@ -25,11 +28,11 @@
 #'   the covariates' effects. For binomial features they act in pre-training only. They are not
 #'   themselves predictors of `y`.
 #' @param validation The labelled samples that decide when fine-tuning stops. A number below 1 is a
-#'   share, drawn evenly over the labels with each TCGA patient on one side; 0 or `NULL` is none.
-#'   Otherwise rows of `x`, by position, by name or as a logical vector.
+#'   share, drawn evenly over the labels unless they are few; 0 or `NULL` is none. Otherwise rows of
+#'   `x`, by position, by name or as a logical vector. A patient's samples stay on one side.
 #' @param control Settings for pre-training only, from [rbmnet.control()]. Here `method = "auto"` is
-#'   contrastive divergence, unless a layer has linear units. Before fine-tuning, its default
-#'   `maxit` is cut to the epochs that visit 150,000 samples, but not below 10.
+#'   contrastive divergence, unless a layer has linear units. Before fine-tuning, a `maxit` of
+#'   2000, the default, is cut to the epochs that visit 150,000 samples, but not below 10.
 #' @param finetune Settings for fine-tuning only, from [finetune.control()].
 #'
 #' @section Fine-tuning:
@@ -53,12 +56,25 @@
 #' these choices: judge a network on other samples. Without validation, training runs until the
 #' objective falls by less than one part in a million in ten iterations, and may overfit.
 #'
+#' @section Few labels:
+#' Labels are few if there are under 10 a class on average and under 100 in all, or under 20
+#' numbers or events. They can then neither tune thousands of weights nor spare any for validation.
+#' So the first layer keeps its signatures, scaled down as above, and a linear model on its values
+#' predicts `y`.
+#'
+#' For classes this is a linear discriminant whose covariance is shrunk halfway to a sphere. It
+#' labels the other samples, and is fitted again on all of them, twice over. Its probabilities are
+#' only a rough guide. For numbers and survival it is a ridge regression. Any higher layers are
+#' replaced by units that pass the model's scores on, so at most that many directions are kept.
+#'
+#' To fine-tune all the same, give rows as `validation`, or a `lambda` in [finetune.control()].
+#'
 #' @section Missing values:
 #' Pre-training integrates them out. In the network, for both fine-tuning and prediction, a missing
 #' value counts as its feature's training mean.
 #'
-#' @return A list of class `dbnet`, which holds no copy of the data and can be saved with
-#'   [saveRDS()]. Use [coef()][coef.dbnet] for its weights.
+#' @return A list of class `dbnet`, which can be saved with [saveRDS()] and shared: it holds no
+#'   sample's name, label, weight, covariates or data. Use [coef()][coef.dbnet] for its weights.
 #'   \item{pretrained}{For each layer, the [rbmnet()] fit from before fine-tuning.}
 #'   \item{family, classes}{The family of `y`, and its classes if it has any.}
 #'   \item{nobs, nlabelled, validation}{The numbers of samples and of labelled ones, and the rows
@@ -68,7 +84,7 @@
 #'   \item{deviance}{A matrix of both deviances, for the `frozen` stack and the `chosen` network,
 #'     before any refit.}
 #'   \item{finetune}{A list of the chosen `lambda` and `iterations`, and the flags `is.frozen`,
-#'     `converged` and `refit`.}
+#'     `converged` and `refit`. With few labels, `lambda` is `NA`.}
 #'   Without `y` only `pretrained` and `nobs` are present. Other components are internal.
 #' @inherit cardinality_marginals references
 #' @seealso [predict.dbnet()], [plot.dbnet()], [signatures()], `vignette("supervised")`
@@ -85,7 +101,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
                   lambda = NULL, sparsity = NULL, cardinality = NULL, standardize = TRUE,
                   weights = NULL, penalty.factor = NULL, exclude = NULL, assay = NULL,
                   validation = 0.2, control = rbmnet.control(), finetune = finetune.control(),
-                  trace.it = interactive(), transform = "none", ntop = NULL, covariates = NULL,
+                  trace.it = interactive(), transform = NULL, ntop = NULL, covariates = NULL,
                   linear = FALSE) {
   check_network_dots(...)
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
@@ -97,7 +113,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   given <- settings_by_layer(layers, list(alpha = alpha, lambda = lambda, sparsity = sparsity,
                                           cardinality = cardinality, linear = linear),
                              check_control(control))
-  input <- as_input(x, x.family, assay, weights, NULL, given[[1L]]$nhidden, transform,
+  input <- as_input(x, x.family, assay, weights, offset = FALSE, given[[1L]]$nhidden, transform,
                     covariates)
   given[[1L]] <- c(given[[1L]], list(standardize = standardize, penalty.factor = penalty.factor,
                                      exclude = exclude, ntop = ntop))
@@ -108,7 +124,8 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   net <- pretrain_network(input, given, trace.it)
   input$effects <- net$pretrained[[1L]]$covariates$effects
   if (!is.null(plan)) net <- finetune_network(net, input, plan, trace.it)
-  net <- structure(c(net, list(nobs = length(input$rows), call = detach_call(match.call(), "dbnet"),
+  call <- detach_call(match.call(), "dbnet")
+  net <- structure(c(net, list(nobs = length(input$rows), call = call,
                                format.version = max(known_formats))), class = "dbnet")
   warn_of_network(net)
   net
@@ -175,7 +192,7 @@ one_by_layer <- function(value, name, count) {
 # Fine-tuning gains nothing from thousands of passes over a large data set.
 limit_pretraining <- function(given, nsamples) {
   usual <- formals(rbmnet.control)$maxit
-  if (given$control$method != "ml" && is.null(attr(given$control, "has.maxit"))) {
+  if (given$control$method != "ml" && given$control$maxit == usual) {
     given$control$maxit <- min(usual, max(10, ceiling(150000 / nsamples)))
   }
   given
@@ -211,7 +228,8 @@ hidden_input <- function(fit, input) {
   family <- ifelse(is_linear_unit(fit$null), "gaussian", "binomial")
   kinds <- stats::setNames(nm = unique(family))
   blocks <- lapply(kinds, function(kind) means[, family == kind, drop = FALSE])
-  as_input(only_or_all(blocks), unname(kinds), weights = input$weights)
+  as_input(only_or_all(blocks), unname(kinds), weights = input$weights, offset = FALSE,
+           transform = "none")
 }
 
 # By chance alone, a feature of sd s has a covariance with a unit that varies by at most
@@ -241,6 +259,7 @@ warn_of_network <- function(net) {
   is_unfinished <- vapply(net$pretrained, function(fit) {
     is.null(fit$settings$control$epochs) && !fit$converged
   }, NA)
+  if (has_linear_readout(net)) is_unfinished <- is_unfinished[1L]
   # Fine-tuning moves on from the machines, so then it does not matter.
   if (any(is_unfinished) && !isFALSE(net$finetune$is.frozen)) {
     warn("Pre-training did not converge within `maxit` in layer ", toString(which(is_unfinished)),
@@ -255,4 +274,9 @@ warn_of_network <- function(net) {
     warn("Fine-tuning reached `maxit` before it converged or the validation loss stopped falling. ",
          "Raise `maxit` in finetune.control().")
   }
+}
+
+# Whether the labels were too few for fine-tuning.
+has_linear_readout <- function(net) {
+  anyNA(net$finetune$lambda)
 }

@@ -47,16 +47,19 @@ Rcpp::List wrap_network(Network network) {
   return layers;
 }
 
-// From list(family, targets = <samples x outputs>, times).
+// From list(family, targets = <samples x outputs>, times, strata).
 Response as_response(const Rcpp::List& response, Index samples) {
   const std::string name = response["family"];
   const ResponseFamily family = name == "gaussian"      ? ResponseFamily::kGaussian
                                 : name == "binomial"    ? ResponseFamily::kBinomial
                                 : name == "multinomial" ? ResponseFamily::kMultinomial
                                                         : ResponseFamily::kCox;
-  Response result{family, as_transposed(response["targets"]), {}};
+  Response result{family, as_transposed(response["targets"]), {}, {}};
   require(result.targets.cols() == samples, "each sample needs a label");
-  if (family == ResponseFamily::kCox) result.times = as_finite(response["times"], samples, "times");
+  if (family == ResponseFamily::kCox) {
+    result.times = as_finite(response["times"], samples, "times");
+    result.strata = as_finite(response["strata"], samples, "strata");
+  }
   return result;
 }
 
@@ -109,7 +112,8 @@ Rcpp::List core_finetune(const Rcpp::List& layers, const Rcpp::List& data,
                       Rcpp::as<int>(options["patience"]),
                       as_random(options["key"])};
   const FinetuneOptions settings{as_vector(options["lambda"]), Rcpp::as<int>(options["maxit"]),
-                                 options["refit"], [&](double done) { progress(done); }};
+                                 options["refit"], options["has.few.labels"],
+                                 [&](double done) { progress(done); }};
   const FinetuneResult result = finetune(stack, task, settings, workers);
   Rcpp::List runs;
   for (const Run& run : result.runs) runs.push_back(wrap_run(run));

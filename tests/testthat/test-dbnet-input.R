@@ -12,7 +12,7 @@ test_that("bad labels are clear errors", {
   expect_refusal(dbnet(x, x), "must be a factor")
   expect_refusal(dbnet(x, cbind(time = 1:60, status = 0)), "no events")
   expect_refusal(dbnet(x, cbind(time = 1:60, status = 1:60 == 60)), "still at risk")
-  expect_refusal(dbnet(x, cbind(time = -1:58, status = 1)), "-1 for s1")
+  expect_refusal(dbnet(x, cbind(time = -1:58, status = 1)), "not -1")
   expect_refusal(dbnet(x, cbind(time = 1:60, status = 1:2)), "not 2")
   expect_refusal(dbnet(x, planted$class, family = "binomial"), "needs two classes")
   expect_refusal(dbnet(x, planted$class, family = "cox"), "Surv")
@@ -26,6 +26,54 @@ test_that("a Surv object is read as its times and events", {
   expect_identical(small_dbnet(x, survival::Surv(time, status + 1))$layers,
                    small_dbnet(x, cbind(status, time))$layers)
   expect_refusal(dbnet(x, survival::Surv(time, time + 1, status)), "right-censored")
+})
+
+test_that("the response is read as any clinical column is", {
+  skip_if_not_installed("survival")
+  read <- function(y) as_response(y, NULL, as_input(x))
+  expect_message(coded <- read(replace(planted$class, 1:4, "[Not Available]")), "in 4 samples")
+  expect_identical(coded, read(replace(planted$class, 1:4, NA)))
+  table <- data.frame(sample_id = rownames(x), class = planted$class)
+  expect_identical(read(table[60:1, ]), read(planted$class))
+  expect_refusal(read(cbind(table, age = 1:60)), "a table of 2 variables")
+  expect_refusal(read(as.Date("2020-01-01") + 1:60), "not dates")
+
+  died <- rep(c(TRUE, FALSE), 30)
+  outcome <- read(survival::Surv(1:60, died))
+  expect_identical(read(survival::Surv(1:60, factor(ifelse(died, "DECEASED", "LIVING")))), outcome)
+  expect_message(joined <- read(data.frame(OS_MONTHS = 1:60, OS_STATUS = died)), "one survival")
+  expect_identical(joined, outcome)
+  expect_refusal(read(survival::Surv(ifelse(died, 1:60, NA), died)), "last follow-up")
+  expect_refusal(read(structure(survival::Surv(1:60, died), strata = 1:60)), "still at risk")
+})
+
+test_that("normal tissue takes no label of its patient's, and a death counts once", {
+  skip_if_not_installed("survival")
+  patients <- sprintf("TCGA-AB-%04d", 1:40)
+  input <- as_input(x)
+  input$samples <- paste0(patients[c(1:40, 1:20)], rep(c("-01", "-06", "-11"), c(40, 10, 10)))
+  classes <- as_response(setNames(planted$class[1:40], patients), NULL, input)
+  expect_identical(which(classes$is.labelled), 1:50)
+  expect_message(outcome <- as_response(survival::Surv(1:60, rep(1, 60)), NULL, input), "once")
+  expect_identical(which(outcome$is.labelled), 1:40)
+})
+
+test_that("validation samples are matched by name, and keep a patient on one side", {
+  input <- as_input(x)
+  input$samples <- as.character(1001:1060)
+  response <- as_response(planted$class, NULL, input)
+  held <- function(validation) which(validation_samples(validation, response, input))
+  expect_identical(held(rev(setNames(1:60 <= 12, input$samples))), 1:12)
+  expect_identical(held(data.frame(id = 1060:1001, held = 60:1 <= 12)), 1:12)
+  for (ids in list(1012:1001, factor(1001:1012), paste0("X", 1001:1012), 1:12)) {
+    expect_identical(held(ids), 1:12)
+  }
+  expect_refusal(held(c(1001, 2001)), "not 2001")
+  expect_refusal(held(setNames(1:59 <= 12, 1001:1059)), "lacks 1060")
+
+  input$samples <- sprintf("TCGA-AB-%04d-%s", rep(1:30, 2), rep(c("01", "06"), each = 30))
+  expect_identical(held(sprintf("TCGA-AB-%04d", 1:6)), c(1:6, 31:36))
+  expect_message(expect_identical(held(1:6), c(1:6, 31:36)), "each patient on one side")
 })
 
 test_that("a class of one member is trained on, with a warning, and an empty one is dropped", {

@@ -110,6 +110,59 @@ test_that("unlabelled samples are used in pre-training only, and held-out ones i
   expect_gt(min(misled$validation), min(honest$validation))
 })
 
+test_that("two labels a class are enough, through any stack, and none is spared", {
+  rows <- unlist(lapply(split(1:160, planted$causes[, 1:2] %*% 1:2), `[`, 1:2))
+  truth <- function(data) paste(data$causes[, 1], data$causes[, 2])
+  y <- replace(truth(planted), -rows, NA)
+  shallow <- small_dbnet(x, y)
+  expect_gt(mean(predict(shallow, fresh$x, "class") == truth(fresh)), 0.95)
+  expect_length(shallow$validation, 0)
+  expect_output(print(shallow), "8 labelled samples, 0 of.*so few labels")
+  expect_identical(small_dbnet(x, y, validation = 0)$layers, shallow$layers)
+  # The rule of succession after two labels, among four classes.
+  chances <- predict(shallow, x[rows, ], "response")
+  expect_equal(mean(chances[cbind(rownames(chances), y[rows])]),
+               (2 + 2 / 4) / (2 + 2))
+  deep <- small_dbnet(x, y, layers = c(4, 6, 3), cardinality = list(NULL, 2, NULL))
+  expect_equal(predict(deep, fresh$x), predict(shallow, fresh$x), tolerance = 0.05)
+  expect_gt(nrow(small_dbnet(x, y, validation = 0, finetune = list(lambda = 0.1))$history), 1)
+})
+
+test_that("the few labels' discriminant is the self-trained one of plain R", {
+  y <- replace(planted$causes[, 1] + (x[, 50] > 1), -(1:18), NA) > 0
+  net <- small_dbnet(x, y, layers = 3)
+  values <- scale(predict(net, x, "hidden"))
+  classes <- y
+  for (round in 0:2) {
+    known <- !is.na(classes)
+    means <- rowsum(values[known, ], classes[known]) / c(table(classes))
+    within <- crossprod(values[known, ] - means[1 + classes[known], ])
+    slope <- solve(within + diag(mean(diag(within)), 3), means[2, ] - means[1, ])
+    score <- drop(values %*% slope) - sum(colMeans(means) * slope)
+    classes <- ifelse(is.na(y), score > 0, y)
+  }
+  ratio <- (predict(net, x)[, 1] - qlogis(mean(y, na.rm = TRUE))) / score
+  expect_equal(unname(ratio), rep(ratio[[1]], 160), tolerance = 1e-3)
+  expect_gt(ratio[[1]], 0)
+})
+
+test_that("a few numbers or events give a ridge regression on the first layer", {
+  y <- replace(10 * planted$causes[, 1] + x[, 50], -(1:14), NA)
+  net <- small_dbnet(x, y)
+  values <- predict(net, x, "hidden")
+  centred <- scale(values[1:14, ], scale = FALSE)
+  ridge <- diag(sum(scale(values, scale = FALSE)^2) / 160, 4)
+  expect_equal(coef(net, "output")[-1, 1],
+               drop(solve(crossprod(centred) + ridge, crossprod(centred, y[1:14]))),
+               tolerance = 1e-3)
+
+  skip_if_not_installed("survival")
+  time <- replace(rexp(160, exp(3 * planted$causes[, 1])), -(1:18), NA)
+  net <- small_dbnet(x, survival::Surv(time, rep(1, 160)), layers = c(4, 2))
+  expect_true(has_linear_readout(net))
+  expect_gt(cor(predict(net, fresh$x)[, 1], fresh$causes[, 1]), 0.7)
+})
+
 test_that("early stopping returns the network of least validation deviance", {
   net <- small_dbnet(x, planted$lone, validation = rownames(x)[1:50],
                      finetune = finetune.control(lambda = c(0.1, 0.01, 0.001), patience = 7))
@@ -193,6 +246,18 @@ test_that("a saved network holds no data and predicts the same in a new process"
   withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
   system2(file.path(R.home("bin"), "Rscript"), shQuote(c(script, file)))
   expect_identical(readRDS(file), predict(net, x))
+})
+
+test_that("counts are transformed by default, and mutations take no offset", {
+  counts <- matrix(rpois(length(x), 200 * 2^(x / 2)), nrow(x), dimnames = dimnames(x))
+  expect_message(net <- small_dbnet(counts, layers = c(3, 2)), "logcpm")
+  expect_identical(net$layers, small_dbnet(counts, layers = c(3, 2), transform = "logcpm")$layers)
+  logged <- log2(1e6 * counts / rowSums(counts) + 1)
+  expect_equal(predict(net, logged, transformed = TRUE), predict(net, counts))
+
+  calls <- matrix(rbinom(160 * 600, 1, pmin(0.01 * rexp(160)^2, 1)), 160)
+  expect_message(as_input(calls), "burden")
+  expect_false(small_dbnet(calls, layers = 2)$pretrained[[1]]$layout[[1]]$has.offset)
 })
 
 test_that("progress is shown and changes nothing", {

@@ -14,7 +14,8 @@ random_response <- function(family, n) {
   targets <- switch(family, gaussian = cbind(rnorm(n)),
                     multinomial = diag(3)[sample(3, n, replace = TRUE), ],
                     cbind(as.double(runif(n) < 0.6)))
-  list(family = family, targets = targets, times = as.double(sample(0:4, n, replace = TRUE)))
+  list(family = family, targets = targets, times = as.double(sample(0:4, n, replace = TRUE)),
+       strata = as.double(sample(2, n, replace = TRUE)))
 }
 
 # The loss of given links, through a network that is the identity.
@@ -70,14 +71,15 @@ test_that("the losses are R's own log-likelihoods", {
                -weighted.mean(log(rowSums(y$targets * exp(links)) / rowSums(exp(links))), w))
 })
 
-test_that("the Cox partial likelihood is the survival package's, with ties and times of zero", {
+test_that("the Cox partial likelihood is the survival package's, with ties and strata", {
   skip_if_not_installed("survival")
   set.seed(3)
   for (w in list(rep(1, 40), runif(40, 0.2, 3))) {
     y <- random_response("cox", 40)
     link <- rnorm(40, sd = 2)
-    oracle <- survival::coxph(survival::Surv(y$times, y$targets[, 1]) ~ link, weights = w, init = 1,
-                              control = survival::coxph.control(iter.max = 0))
+    strata <- survival::strata
+    oracle <- survival::coxph(survival::Surv(y$times, y$targets[, 1]) ~ link + strata(y$strata),
+                              weights = w, init = 1, iter.max = 0)
     expect_equal(-sum(w) * loss_of_links(cbind(link), y, w)$value, oracle$loglik[1],
                  tolerance = 1e-12)
     expect_true(all(is.finite(unlist(loss_of_links(cbind(1e4 * link), y, w)))))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/network/readout.h"
 #include "core/network/soften.h"
 
 namespace rbmnet {
@@ -39,10 +40,19 @@ std::vector<Run> walk(const Vector& lambdas, bool try_all, const std::function<R
   return runs;
 }
 
+FinetuneResult with_linear_readout(const Network& soft, const Training& task, Workers& workers) {
+  Network network = linear_readout(soft, task, workers);
+  const Matrix links = network.forward(task.data, workers).values.back();
+  Run run{kNotANumber, network, 0, {task.response.loss(links, task.training).value}, {}, false};
+  return {std::move(network), std::move(run), {}, -1, false};
+}
+
 }  // namespace
 
 FinetuneResult finetune(const Network& stack, const Training& task, const FinetuneOptions& options,
                         Workers& workers) {
+  const Network soft = soften(stack, task.data, task.random.stream(0), workers);
+  if (options.has_few_labels) return with_linear_readout(soft, task, workers);
   const bool is_given = options.lambda.size() > 0;
   const Vector lambdas = is_given ? options.lambda : default_lambdas(task);
   double runs_done = 0;
@@ -57,7 +67,6 @@ FinetuneResult finetune(const Network& stack, const Training& task, const Finetu
     return train(stack, task, lambda, 0, report, workers);
   });
   FinetuneResult result{{}, frozen[best_of(frozen)], {}, -1, false};
-  const Network soft = soften(stack, task.data, task.random.stream(0), workers);
   if (options.most_iterations > 0) {
     result.runs = walk(lambdas, is_given, [&](double lambda) {
       Run run = train(soft, task, lambda, options.most_iterations, report, workers);

@@ -10,6 +10,7 @@ struct FinetuneOptions {
   Vector lambda;          // decreasing; empty to search
   Index most_iterations;  // zero leaves the stack frozen
   bool refit;             // repeat the chosen run with the validation samples among the training
+  bool has_few_labels;    // a linear readout of the first layer stands in for all training
   std::function<void(double)> progress;  // is told the share of the work that is done
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/kernels/elementwise.h"
 
@@ -54,7 +55,8 @@ Indices latest_first(const Vector& times, const Vector& share) {
   return order;
 }
 
-Loss cox_loss(const Matrix& links, const Response& response, const Vector& weights) {
+// Summed over the samples of positive weight, which are one stratum's.
+Loss stratum_loss(const Matrix& links, const Response& response, const Vector& weights) {
   const Indices order = latest_first(response.times, weights);
   const Matrix& events = response.targets;
   Loss loss{0, Matrix::Zero(1, links.cols())};
@@ -103,7 +105,22 @@ Loss cox_loss(const Matrix& links, const Response& response, const Vector& weigh
     }
     earlier_hazard += tie->hazard;
   }
-  return {loss.value / weights.sum(), loss.gradient / weights.sum()};
+  return loss;
+}
+
+Loss cox_loss(const Matrix& links, const Response& response, const Vector& weights) {
+  const Vector& strata = response.strata;
+  std::set<double> present;
+  for (const Index sample : nonzero_places(weights)) present.insert(strata[sample]);
+  Loss total{0, Matrix::Zero(1, links.cols())};
+  for (const double stratum : present) {
+    const Loss own = stratum_loss(links, response, tabulate(weights.size(), [&](Index sample) {
+                                    return strata[sample] == stratum ? weights[sample] : 0;
+                                  }));
+    total.value += own.value;
+    total.gradient += own.gradient;
+  }
+  return {total.value / weights.sum(), total.gradient / weights.sum()};
 }
 
 }  // namespace

@@ -19,7 +19,9 @@ struct Response {
   ResponseFamily family;
   // Outputs x samples: the numbers, the indicators of the classes, or for Cox those of an event.
   Matrix targets;
-  Vector times;  // for Cox
+  // For Cox. A sample is at risk only beside those of its own stratum.
+  Vector times;
+  Vector strata;
 
   // The weighted mean over the samples of the negative log-likelihood: with unit variance and no
   // constant for Gaussian, and Efron's partial one for Cox. Samples of weight zero play no part.

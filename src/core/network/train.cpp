@@ -110,22 +110,6 @@ Run descend(Network network, const Training& task, double lambda, Index most_ite
   }
 }
 
-// A regression on the stack's values, which is a network of one layer.
-Layer fit_output(const Matrix& values, const Training& task, double lambda, Workers& workers) {
-  const Matrix table = values.transpose();
-  const Vector ones = Vector::Ones(values.rows());
-  Data data({{{0, values.rows()}, false}}, {{table.data(), nullptr, nullptr, {}}}, task.training,
-            {});
-  data.standardize(times(values, data.share()), ones);
-  const Index outputs = task.response.targets.rows();
-  const Layer blank{Matrix::Zero(outputs, values.rows()), Vector::Zero(outputs), data.center(), {}};
-  const Training regression{data, task.response, {},         ones, task.training,
-                            {},   task.patience, task.random};
-  return descend(
-             {{blank}}, regression, lambda, kOutputIterations, [](Index) {}, workers)
-      .network.layers[0];
-}
-
 // The regression gives such a unit no weight, and then no gradient would reach it. Since the
 // inputs are centred, the new weights change no prediction.
 void connect_constant_units(const Matrix& values, Random random, Layer& output) {
@@ -137,11 +121,27 @@ void connect_constant_units(const Matrix& values, Random random, Layer& output) 
 
 }  // namespace
 
+// The regression is a network of one layer.
+Layer fit_output(const Matrix& values, const Training& task, double ridge, Workers& workers) {
+  const Matrix table = values.transpose();
+  const Vector ones = Vector::Ones(values.rows());
+  Data data({{{0, values.rows()}, false}}, {{table.data(), nullptr, nullptr, {}}}, task.training,
+            {});
+  data.standardize(times(values, data.share()), ones);
+  const Index outputs = task.response.targets.rows();
+  const Layer blank{Matrix::Zero(outputs, values.rows()), Vector::Zero(outputs), data.center(), {}};
+  const Training regression{data, task.response, {},         ones, task.training,
+                            {},   task.patience, task.random};
+  return descend(
+             {{blank}}, regression, ridge / kRelief, kOutputIterations, [](Index) {}, workers)
+      .network.layers[0];
+}
+
 Run train(const Network& stack, const Training& task, double lambda, Index most_iterations,
           const std::function<void(Index)>& report, Workers& workers) {
   Network network = stack;
   const Matrix values = stack.forward(task.data, workers).values.back();
-  network.layers.push_back(fit_output(values, task, lambda, workers));
+  network.layers.push_back(fit_output(values, task, kRelief * lambda, workers));
   if (most_iterations > 0) connect_constant_units(values, task.random, network.layers.back());
   return descend(std::move(network), task, lambda, most_iterations, report, workers);
 }

@@ -36,6 +36,10 @@ struct Run {
   bool is_cut_short;  // by the limit on iterations
 };
 
+// The regression of the response on some units' values (units x samples), under the penalty
+// ridge * |weights|^2 / 2.
+Layer fit_output(const Matrix& values, const Training& task, double ridge, Workers& workers);
+
 // Fits an output layer on the stack, then trains all layers. `report` is told each iteration.
 Run train(const Network& stack, const Training& task, double lambda, Index most_iterations,
           const std::function<void(Index)>& report, Workers& workers);

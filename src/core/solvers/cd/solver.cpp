@@ -8,7 +8,7 @@
 #include "core/model/units.h"
 #include "core/solvers/cd/ascent.h"
 #include "core/solvers/cd/stopping.h"
-#include "core/solvers/ml/objective.h"
+#include "core/objective/objective.h"
 
 namespace rbmnet {
 namespace cd {
@@ -146,7 +146,7 @@ class CdSolver final : public Solver {
       return true;
     const Objective objective(problem_, workers_);
     const StateGrid states = problem_.hidden->all_states();
-    if (!problem_.data.has_missing()) objective.balance(model, states);
+    if (!problem_.data.has_missing()) objective.fit_hidden_biases(model, states);
     return objective.value(model, states) <= objective.null_value();
   }
 
