@@ -38,6 +38,7 @@ predict.dbnet <- function(object, newx = NULL, type = c("link", "response", "cla
                           rescale = FALSE, assay = NULL, newcovariates = NULL,
                           transformed = FALSE) {
   check_dots_empty(...)
+  object <- check_network(object)
   fit <- first_machine(object)
   type <- check_choice(type, "type", c("link", "response", "class", "hidden"))
   depth <- check_layer(layer, object, type == "hidden")
@@ -58,6 +59,7 @@ predict.dbnet <- function(object, newx = NULL, type = c("link", "response", "cla
 #' @export
 coef.dbnet <- function(object, layer = 1, ...) {
   check_dots_empty(...)
+  object <- check_network(object)
   fit <- first_machine(object)
   depth <- check_layer(layer, object)
   own <- object$layers[[depth]]
@@ -79,6 +81,7 @@ select_path.dbnet <- function(object, s, ..., known) { # nolint: object_name_lin
           "fine-tuning is one: `object$pretrained[[1]]`.")
   }
   if (!is.null(s)) abort("`s` picks a lambda of a path, and a network has one. Leave it out.")
+  object <- check_network(object)
   fit <- first_machine(object)
   select_path(object$pretrained[[1L]], s, ..., known = known)
   list(fit = fit, s = s)
@@ -87,7 +90,6 @@ select_path.dbnet <- function(object, s, ..., known) { # nolint: object_name_lin
 # The first layer's fit, with the network's own weights. It need not pass check_fit(): fine-tuning
 # gives a linear unit weights from binomial features too.
 first_machine <- function(net) {
-  check_network(net)
   fit <- net$pretrained[[1L]]
   fit$models[[1L]][c("weights", "hidden.bias")] <- net$layers[[1L]][c("weights", "bias")]
   fit

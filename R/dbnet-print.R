@@ -16,6 +16,7 @@
 #' @method print dbnet
 #' @export
 print.dbnet <- function(x, digits = 3, ...) {
+  x <- check_network(x)
   digits <- check_count(digits, "digits", max = 22L)
   cat("Deep belief network on ", count_of(x$nobs, "sample"), " and ",
       count_of(nrow(first_machine(x)$features), "feature"), "\n\n", sep = "")
@@ -74,6 +75,7 @@ describe_training <- function(net, digits) {
 #' @rdname print.dbnet
 #' @export
 plot.dbnet <- function(x, ...) {
+  x <- check_network(x)
   if (NROW(x$history) == 0L) {
     abort("The network was not fine-tuned, so it has no learning curves. To see its first layer, ",
           'use plot(x$pretrained[[1]], type = "genes").')

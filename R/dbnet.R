@@ -124,7 +124,8 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
   net <- pretrain_network(input, given, trace.it)
   input$effects <- net$pretrained[[1L]]$covariates$effects
   if (!is.null(plan)) net <- finetune_network(net, input, plan, trace.it)
-  call <- detach_call(match.call(), "dbnet")
+  net$pretrained <- lapply(net$pretrained, strip_samples)
+  call <- detach_call(match.call(), "dbnet", input$samples)
   net <- structure(c(net, list(nobs = length(input$rows), call = call,
                                format.version = max(known_formats))), class = "dbnet")
   warn_of_network(net)

@@ -1,5 +1,5 @@
 // Deep networks. One crosses as a list of layers, each list(weights = <inputs x units>, bias,
-// cardinality = <c(min, max), or NULL for the output>, linear = <a count, if any>), on the scale of
+// cardinality = <c(min, max), or NULL for the output>, linear = <a count>), on the scale of
 // the standardised features.
 #include <string>
 
@@ -29,8 +29,7 @@ Network as_network(const Rcpp::List& layers, Index inputs) {
     inputs = layer.weights.rows();
     layer.bias = as_finite(given["bias"], inputs, "bias");
     if (!Rf_isNull(given["cardinality"])) {
-      const int linear = given.containsElementNamed("linear") ? Rcpp::as<int>(given["linear"]) : 0;
-      layer.hidden = as_hidden_layer(layer.weights.rows(), given["cardinality"], linear);
+      layer.hidden = as_hidden_layer(inputs, given["cardinality"], Rcpp::as<int>(given["linear"]));
     }
     network.layers.push_back(std::move(layer));
   }

@@ -1,6 +1,7 @@
 // One translation unit for contrastive divergence and the deep network.
 #include "core/network/network.cpp"
 #include "core/network/finetune.cpp"
+#include "core/network/readout.cpp"
 #include "core/network/response.cpp"
 #include "core/network/soften.cpp"
 #include "core/network/train.cpp"

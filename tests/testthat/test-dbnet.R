@@ -248,10 +248,22 @@ test_that("a saved network holds no data and predicts the same in a new process"
   expect_identical(readRDS(file), predict(net, x))
 })
 
+test_that("a network holds no value of any one sample", {
+  values <- list(weights = 1 + runif(160), covariates = data.frame(age = runif(160, 40, 80)))
+  y <- setNames(rnorm(160), rownames(x))
+  net <- do.call(dbnet, c(list(x, y, layers = c(3, 2), lambda = list(0.05, 0)), values))
+  holds <- function(bytes) length(grepRaw(bytes, serialize(net, NULL), fixed = TRUE)) > 0
+  for (value in c(y[[7]], values$weights[7], values$covariates$age[7])) {
+    expect_false(holds(writeBin(value, raw(), endian = "big")))
+  }
+  expect_false(holds("s117"))
+  expect_true(all(is.finite(predict(net, x, newcovariates = values$covariates))))
+})
+
 test_that("counts are transformed by default, and mutations take no offset", {
   counts <- matrix(rpois(length(x), 200 * 2^(x / 2)), nrow(x), dimnames = dimnames(x))
-  expect_message(net <- small_dbnet(counts, layers = c(3, 2)), "logcpm")
-  expect_identical(net$layers, small_dbnet(counts, layers = c(3, 2), transform = "logcpm")$layers)
+  expect_message(net <- small_dbnet(counts, layers = 3), "logcpm")
+  expect_identical(net$layers, small_dbnet(counts, layers = 3, transform = "logcpm")$layers)
   logged <- log2(1e6 * counts / rowSums(counts) + 1)
   expect_equal(predict(net, logged, transformed = TRUE), predict(net, counts))
 

@@ -1,7 +1,7 @@
 random_layers <- function(sizes, limits) {
   lapply(seq_along(limits), function(depth) {
     list(weights = matrix(rnorm(sizes[depth] * sizes[depth + 1L]), sizes[depth]),
-         bias = rnorm(sizes[depth + 1L]), cardinality = limits[[depth]])
+         bias = rnorm(sizes[depth + 1L]), cardinality = limits[[depth]], linear = 0L)
   })
 }
 
