@@ -31,10 +31,9 @@ clinical_column <- function(column, name) {
   if (inherits(column, c("Date", "POSIXt"))) {
     return(calendar_date(column))
   }
-  if (!mode(column) %in% c("numeric", "character", "logical") || NCOL(column) != 1L) {
-    return(untestable(column, "not numbers, dates, groups or a Surv"))
-  }
-  if (mode(column) == "numeric" && !is.factor(column)) as.double(column) else text_column(column)
+  type <- if (NCOL(column) != 1L) "table" else if (is.factor(column)) "character" else mode(column)
+  switch(type, numeric = as.double(column), character = , logical = text_column(column),
+         untestable(column, "not numbers, dates, groups or a Surv"))
 }
 
 clinical_kind <- function(values) {
@@ -174,8 +173,4 @@ dates_in_order <- function(order, fields) {
                    if (is_short) "%y %m %d" else "%Y %m %d")
   # R takes 68 for 2068 and 69 for 1969, which would scramble the dates of a cohort's births.
   if (is_short && isTRUE(diff(range(as.double(dates))) > 50 * 365.25)) NA else dates
-}
-
-check_right_censored <- function(outcome, name) {
-  survival_column(outcome, name)
 }

@@ -47,7 +47,8 @@ check_times <- function(time, status, name) {
   }
   is_untimed <- time %in% c(0, NA)
   censored <- is_untimed[status %in% 0]
-  if (sum(censored) >= 3L && mean(censored) > 0.5 && isTRUE(mean(is_untimed[status %in% 1]) < 0.5)) {
+  has_timed_events <- isTRUE(mean(is_untimed[status %in% 1]) < 0.5)
+  if (has_timed_events && sum(censored) >= 3L && mean(censored) > 0.5) {
     abort(name, " has no time for ", sum(censored), " of its ", length(censored), " censored ",
           "samples, which would leave mainly the dead. Give the living their time of last ",
           "follow-up, as in ifelse(dead, days_to_death, days_to_last_follow_up).")
@@ -99,7 +100,7 @@ join_outcomes <- function(columns, name) {
     own <- which(is_read & names$endpoint == endpoint)
     used <- outcome_columns(own, names)
     if (is.null(used)) next
-    source <- paste0("`", names(columns)[used], "`", collapse = ", ")
+    source <- paste0("`", names(columns)[c(used[-1L], used[1L])], "`", collapse = ", ")
     outcome <- joined_outcome(events[[used[1L]]], times[used[-1L]], names$role[used[-1L]],
                               paste0("The outcome in columns ", source, " of `", name, "`"))
     outcomes[[endpoint]] <- list(outcome = outcome, source = source, replaces = own)
@@ -140,9 +141,12 @@ replace_by_outcomes <- function(columns, outcomes) {
   }
   field <- function(name) lapply(outcomes, `[[`, name)
   kept <- columns[-unlist(field("replaces"))]
-  # Xena gives overall survival twice, and a user may have made a Surv of the same columns.
+  # A user may have made a Surv of the same columns, and Xena gives OS again without its name.
   plain <- function(column) if (inherits(column, "Surv")) as.double(unclass(column))
-  is_new <- utils::tail(!duplicated(lapply(c(kept, field("outcome")), plain)), length(outcomes))
+  is_new <- vapply(names(outcomes), function(endpoint) {
+    others <- c(kept, if (endpoint == "survival") field("outcome")[names(outcomes) != endpoint])
+    !any(vapply(lapply(others, plain), identical, NA, plain(outcomes[[endpoint]]$outcome)))
+  }, NA)
   outcomes <- outcomes[is_new]
   names(outcomes) <- utils::tail(make.unique(c(names(kept), names(outcomes))), length(outcomes))
   if (length(outcomes) > 0L) {
@@ -160,8 +164,8 @@ endpoint_names <- c(
   PFI = "pfi", EFS = "efs|free", DMFS = "dmfs|(distant)?metastasis(free)?", survival = ""
 )
 
-# For each name, its `endpoint` and its `role`: "time", "status", the GDC's days to "death" or to the
-# last "contact", or "other". An endpoint's own status is preferred to one that `is.vital`.
+# For each name, its `endpoint` and its `role`: "time", "status", the GDC's days to "death" or to
+# the last "contact", or "other". An endpoint's own status is preferred to one that `is.vital`.
 outcome_names <- function(names) {
   # The GDC and Firehose put a table's name beside a column's, and read.delim() an X before a "_".
   tables <- "demographic|diagnoses|follow_?ups|patient"
@@ -171,8 +175,7 @@ outcome_names <- function(names) {
   other_words <- c("status", "event", "ind", "indicator", "fustat", "survival", "surv", "of", "to",
                    "in", "follow", "up", "followup", "fu")
   has <- function(wanted) vapply(words, function(own) any(own %in% wanted), NA)
-  stems <- vapply(words, function(own) paste(setdiff(own, c(time_words, other_words)), collapse = ""),
-                  "")
+  stems <- vapply(lapply(words, setdiff, c(time_words, other_words)), paste, "", collapse = "")
   endpoint <- vapply(stems, USE.NAMES = FALSE, FUN.VALUE = "", function(stem) {
     names(endpoint_names)[match(TRUE, vapply(paste0("^(", endpoint_names, ")$"), grepl, NA, stem))]
   })
@@ -188,7 +191,7 @@ outcome_names <- function(names) {
     "contact"
   endpoint[role %in% c("death", "contact")] <- "OS"
   is_vital <- stems %in% c("vital", "death", "dead")
-  # A plain `time` goes with `vital_status`, and a plain `status` with `os_time`, if nothing else does.
+  # For want of a better partner, `time` goes with `vital_status`, and `status` with `os_time`.
   sides <- function(name) unique(role[endpoint %in% name & role != "other"] == "status")
   if (length(sides("survival")) == 1L && identical(sides("OS"), !sides("survival"))) {
     endpoint[endpoint %in% "survival"] <- "OS"

@@ -4,25 +4,39 @@
 #' filled if the adjusted p-value is at most `level`. It points up or down with a set's direction or
 #' an effect's sign; a test among several groups has no sign, and is a circle.
 #'
+#' A forest plot has a panel for each variable, with each unit's effect and its 95% interval. Its
+#' symbols are filled by the same rule. A Cox model's effect is drawn as a hazard ratio.
+#'
 #' @param x A result of [enrich()] or [associate()], or some of its rows.
 #' @param ... Titles, limits and sizes, as in [plot.rbmnet()].
 #' @param n The most sets or variables to draw, a whole number. The units take turns to add their
-#'   most significant. `NULL` is 25, or the number of units if that is more.
+#'   most significant. `NULL` is 25, or the number of units if that is more. A forest plot takes
+#'   the most significant variables: 4, or as many as 12.
+#' @param type The view, a string: `"grid"` or `"forest"`.
 #' @param level The false discovery rate, a number between 0 and 1.
 #' @return Invisibly, the rows of `x` that were drawn. Of a set's directions and blocks in one unit,
 #'   that is the most significant.
 #' @examples
 #' x <- tcga_laml$expression
 #' fit <- rbmnet(x, nhidden = 4, lambda = 0.1)
-#' plot(associate(fit, x, tcga_laml$clinical[c("subtype", "age", "sex", "blasts")]))
+#' found <- associate(fit, x, tcga_laml$clinical[c("subtype", "age", "sex", "blasts")])
+#' plot(found)
+#' plot(found, type = "forest")
 #' @export
-plot.associate.rbmnet <- function(x, ..., n = NULL, level = 0.05) {
-  check_test_table(x, c("variable", "test", "effect"), "associate()")
-  with_styles(list(...), c("n", "level"), function(style) {
-    side <- ifelse(x$test == "kruskal", 0, sign(x$effect))
+plot.associate.rbmnet <- function(x, ..., type = c("grid", "forest"), n = NULL, level = 0.05) {
+  is_forest <- check_choice(type, "type", c("grid", "forest")) == "forest"
+  check_test_table(x, c("variable", "test", "effect", if (is_forest) c("conf.low", "conf.high")),
+                   "associate()")
+  with_styles(list(...), c("type", "n", "level"), function(style) {
+    if (is_forest) {
+      return(plot_forest(x, n, level, style))
+    }
+    side <- ifelse(x$test %in% unsigned_tests, 0, sign(x$effect))
     plot_tests(x, x$variable, side, c("positive", "no sign", "negative"), n, level, style)
   })
 }
+
+unsigned_tests <- c("kruskal", "anova")
 
 #' @rdname plot.associate.rbmnet
 #' @export
@@ -38,6 +52,11 @@ check_test_table <- function(table, columns, source) {
   if (!all(columns %in% names(table)) || all(is.na(table$p.value))) {
     abort("`x` must have tests from ", source, ", with the columns ", toString(columns), ".")
   }
+}
+
+# For a positive effect, one without a sign, and a negative one.
+side_colours <- function() {
+  safe_colours(3L)[c(2L, 3L, 1L)]
 }
 
 # Beyond this, in powers of ten, a smaller p-value gets no larger symbol.
@@ -83,7 +102,7 @@ draw_test_grid <- function(dots, units, topics, side_names, level, style) {
   largest <- min(2.2, 1.7 * graphics::par("pin") / c(length(units), length(topics)) / line)
   size <- function(evidence) largest * (0.2 + 0.8 * sqrt(evidence / most_evidence))
   shapes <- c(24L, 21L, 25L)
-  colours <- safe_colours(3L)[c(2L, 3L, 1L)]
+  colours <- side_colours()
   kind <- 2L - dots$side
   graphics::points(dots$x, dots$y, pch = shapes[kind], cex = size(dots$evidence),
                    col = ifelse(dots$is.significant, colours[kind], "grey65"),

@@ -62,7 +62,7 @@ died <- rep(0:1, 4L)
 outcome <- survival::Surv(time, died)
 
 test_that("a status is read by its meaning, and strata are kept", {
-  for (words in list(c("Alive", "Dead"), c("LIVING", "DECEASED"), c("0:LIVING", "1:DECEASED"), 0:1)) {
+  for (words in list(c("Alive", "Dead"), c("LIVING", "DECEASED"), c("0:A", "1:B"), 0:1)) {
     expect_equal(read(survival::Surv(time, factor(words[died + 1L]))), outcome)
   }
   expect_equal(read(cbind(status = died, time)), outcome)
@@ -108,8 +108,9 @@ test_that("a time and its status are one outcome, as each source names them", {
     expect_equal(do.call(read_all, c(tables[[k]], list(age = time))),
                  setNames(list(time, outcome), c("age", names(tables)[k])))
   }
-  expect_message(clinical_table(tables[[1L]], "y"), "`OS` from `OS_STATUS`, `OS_MONTHS`")
+  expect_message(clinical_table(tables[[1L]], "y"), "`OS` from `OS_MONTHS`, `OS_STATUS`")
   expect_named(read_all(time = time, status = died, os = outcome), "os")
+  expect_named(do.call(read_all, c(tables[[6L]], tables[[1L]], tables[[4L]])), c("OS", "PFI"))
   expect_identical(which(is.na(read_all(OS = died, OS.time = time - 2.5)$OS)), 3L)
 })
 

@@ -58,6 +58,57 @@ test_that("survival curves are those of survfit(), by state or by score", {
   expect_refusal(plot(fit, type = "survival", newx = parts, y = clinical$age), "Surv")
 })
 
+test_that("survival curves have survfit()'s bands and medians, and coxph()'s hazard ratio", {
+  skip_if_not_installed("survival")
+  y <- data.frame(OS.time = x[, 1L] + x[, 15L], OS = x[, 16L] > 4, row.names = rownames(x))
+  os <- survival::Surv(y$OS.time, y$OS)
+  is_on <- predict(fit, parts, 0.05)[, "basal"] > 0
+  draw <- function(y) suppressMessages(plot(fit, type = "survival", newx = parts, y = y, units = 1))
+  text <- drawn_text(drawn <- draw(y))
+  expected <- survival::survfit(os ~ is_on)
+  medians <- unname(summary(expected)$table[, "median"])
+  expect_equal(c(drawn$conf.low, drawn$conf.high), c(expected$lower, expected$upper))
+  expect_equal(unique(drawn$median), medians)
+  expect_true(paste("on:", signif(medians[2L], 3L)) %in% text)
+  expect_ratio <- function(drawn, model) {
+    expect_equal(unlist(drawn[1L, c("hazard.ratio", "hr.low", "hr.high")]),
+                 exp(c(coef(model), confint(model))), ignore_attr = TRUE, tolerance = 1e-6)
+  }
+  expect_ratio(drawn, survival::coxph(os ~ is_on))
+  expect_match(text, paste("HR on vs off", signif(drawn$hazard.ratio[1L], 2L)), all = FALSE)
+  local_null_device()
+  strata <- survival::strata
+  expect_ratio(draw(structure(os, strata = clinical$site)),
+               survival::coxph(os ~ is_on + strata(clinical$site)))
+  expect_refusal(draw(cbind(y, PFI = y$OS, PFI.time = y$OS.time / 2)), "one of OS, PFI")
+})
+
+test_that("the log-rank test of a tiny group is no false finding", {
+  skip_if_not_installed("survival")
+  # One patient of 40, who dies first: survdiff() gives 4e-10.
+  found <- compare_survival(survival::Surv(1:40, rep(1, 40L)), factor(1:40 == 1L),
+                            list(design = matrix(0, 40L, 0L)))
+  expect_gte(found$p.value, 1 / 40)
+  expect_identical(found$hazard.ratio, NA_real_)
+})
+
+test_that("a forest plot has a panel for each variable, and says what it adjusts for", {
+  skip_if_not_installed("survival")
+  clinical$os <- survival::Surv(x[, 1L] + x[, 15L], x[, 16L] > 4.5)
+  clinical$kind <- gl(3L, 20L)
+  found <- associate(fit, parts, clinical, 0.05, adjust = "age")
+  text <- drawn_text(expect_identical(plot(found, type = "forest"), found))
+  expect_true(all(c("basal", "os", "site", "kind", "adjusted for age") %in% text))
+  expect_match(text, "^Hazard ratio", all = FALSE)
+  expect_match(text, "positive.*b|negative.*a", all = FALSE)
+  local_null_device()
+  expect_identical(unique(plot(found, type = "forest", n = 1)$variable), found$variable[1L])
+  found[1L, c("conf.low", "conf.high")] <- c(-Inf, Inf)
+  found[2L, c("effect", "conf.low", "conf.high", "p.value", "p.adjusted")] <- NA
+  expect_silent(plot(found[-3L, ], type = "forest", main = "Units", xlab = "Effect"))
+  expect_refusal(plot(found[1:7], type = "forest"), "conf.low")
+})
+
 test_that("tests and shares are drawn with the units' names, and returned", {
   sets <- list(one = paste0("g", 1:6), two = paste0("g", 7:12), none = paste0("g", 20:24))
   found <- enrich(fit, sets, 0.05)
