@@ -1,7 +1,8 @@
 # The columns of new data that hold the features of a fit.
 
-# The column of `x` for each of a block's features, or NA.
-match_columns <- function(x, block, names, title) {
+# The column of `x` for each of a block's features, or NA. Copies of a gene may share a column. A
+# feature whose column is in doubt is an error if it `is_needed`.
+match_columns <- function(x, block, names, title, is_needed = TRUE) {
   if (is.null(x)) {
     return(rep(NA_integer_, length(names)))
   }
@@ -10,24 +11,30 @@ match_columns <- function(x, block, names, title) {
     return(seq_along(names))
   }
   symbols <- column_symbols(x)
-  index <- match(names, make.unique(symbols))
-  if (is.null(colnames(x)) || (!is_named && anyNA(index))) {
+  if (is.null(colnames(x)) || (!is_named && !all(names %in% symbols))) {
     abort(title, " must have the fit's ", count_of(length(names), "feature"), " in its columns, ",
           "not ", ncol(x), ". They are matched by name only if both have column names.")
   }
-  if (all(is.na(index))) {
-    remedy <- if (any(names %in% rownames(x))) "Transpose it with t()." else "Name them alike."
-    abort(title, " has none of the fit's features (", list_some(names, 3L), ") among its columns (",
-          list_some(symbols, 3L), "). ", remedy)
-  }
-  check_repeated_columns(symbols, names, title)
+  index <- match_features(names, make.unique(symbols), title, is_needed)
+  if (all(is.na(index))) refuse_other_features(x, names, title)
+  refuse_repeated_columns(symbols, index, is_needed, title)
   index
 }
 
-check_repeated_columns <- function(symbols, names, title) {
-  is_extra <- duplicated(symbols) & symbols %in% names & !make.unique(symbols) %in% names
-  if (any(is_extra)) {
-    warn(title, " repeats the features ", list_some(unique(symbols[is_extra])),
-         ". The first column of each is used; merge them to choose otherwise.")
+refuse_other_features <- function(x, names, title) {
+  is_transposed <- count_matches(names, as.character(rownames(x))) > 0L
+  abort(title, " has none of the fit's features (", list_some(names, 3L), ") among its columns (",
+        list_some(column_symbols(x), 3L), "). ",
+        if (is_transposed) "Transpose it with t()." else "Name them alike, as map_features() does.")
+}
+
+# Columns of one name go to the fit's copies of that gene in their order. One that is left over
+# could as well be the one that is meant.
+refuse_repeated_columns <- function(symbols, index, is_needed, title) {
+  is_left <- tabulate(index, length(symbols)) == 0L
+  repeated <- intersect(symbols[index[is_needed]], symbols[is_left])
+  if (length(repeated) > 0L) {
+    abort(title, " repeats the features ", list_some(repeated), ", so it is ambiguous which ",
+          "column is meant. Keep one of each, or merge them, as `duplicates` does in read_tcga().")
   }
 }

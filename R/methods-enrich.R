@@ -6,21 +6,22 @@
 #'
 #' @inheritParams signatures
 #' @param object A fit from [rbmnet()], a cross-validation, or a network, whose first layer is used.
-#' @param sets A named list of character vectors, or the path of a GMT file, which may be
-#'   compressed.
+#' @param sets The gene sets: a named list of character vectors; the path of a file for
+#'   [read_gmt()]; a table of two columns, with a set and one of its genes in each row; or a 0/1
+#'   matrix of genes and sets, either way round.
 #' @param n The most features of each unit to test, strongest first, a whole number. `NULL` tests
 #'   all with non-zero weights.
 #' @param min.size,max.size Whole numbers: only sets with that many members in the universe are
 #'   tested.
 #'
 #' @details The test is the hypergeometric one, which is Fisher's one-sided exact test. The
-#'   *universe* is the fit's own features, each symbol once, without those that could have no
+#'   *universe* is the fit's own features, each gene once, without those that could have no
 #'   weight because they were excluded, outside `ntop`, or Gaussian and constant. Each block of a
 #'   multi-omics fit is tested apart, in its own universe.
 #'
-#'   Features such as `TP53|7157` also match by symbol or by Entrez number, Ensembl identifiers also
-#'   without their version, and any name also in another letter case; a message then says so.
-#'   Nothing translates between kinds of identifier. If none matches, that is an error.
+#'   Members are matched to features as [gene-matching] describes. Features that match the same
+#'   members, such as `CD44` and `CD44.1`, count as one gene. If the sets have symbols and the fit
+#'   has Ensembl identifiers, translate either with [map_features()].
 #'
 #'   The test takes features to be drawn independently, whereas co-expressed genes enter a unit
 #'   together. A small p-value says that the unit is about the set, not that the unit is real: for
@@ -46,19 +47,24 @@ enrich <- function(object, sets, s = NULL, ..., n = NULL, min.size = 1, max.size
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x, single = "enrich()")
   min.size <- check_count(min.size, "min.size")
   if (!identical(max.size, Inf)) max.size <- check_count(max.size, "max.size", min.size)
-  members <- set_members(if (!missing(sets)) sets)
-  live_units(chosen, "test")
   fit <- chosen$fit
-  selected <- signature_table(fit, chosen$models[[1L]], n, "symbol")
+  members <- set_members(if (!missing(sets)) sets, fit$features$name)
+  live_units(chosen, "test")
+  selected <- signature_table(fit, chosen$models[[1L]], n, "label")
+  selected$at <- match(selected$feature, fit$features$label)
+  selected$feature <- fit$features$symbol[selected$at]
   is_candidate <- could_have_weight(fit, has_weight(c(fit$models, chosen$models)))
-  universes <- lapply(split(fit$features$symbol[is_candidate], fit$features$block[is_candidate]),
-                      unique)
-  incidences <- match_sets(members, universes)
-  table <- do.call(rbind, Map(function(incidence, block) {
-    size <- Matrix::colSums(incidence)
-    test_overlaps(selected[selected$block == block, ],
-                  incidence[, size >= min.size & size <= max.size, drop = FALSE])
-  }, incidences, names(incidences)))
+  columns <- block_columns(fit$features)
+  universes <- lapply(columns, function(own) {
+    set_universe(fit$features$name[own], is_candidate[own], members)
+  })
+  report_unmatched_sets(universes, members, fit$features$name)
+  table <- do.call(rbind, Map(function(universe, own) {
+    size <- Matrix::colSums(universe$incidence)
+    selected$gene <- universe$gene[match(selected$at, own)]
+    test_overlaps(selected[!is.na(selected$gene), ],
+                  universe$incidence[, size >= min.size & size <= max.size, drop = FALSE])
+  }, universes, columns))
   if (is.null(table)) {
     abort("No set has between ", min.size, " and ", max.size, " members among the features of a ",
           "block in which a unit has weights. Widen `min.size` and `max.size`, or give other sets.")
@@ -68,21 +74,12 @@ enrich <- function(object, sets, s = NULL, ..., n = NULL, min.size = 1, max.size
 
 could_have_weight <- function(fit, is_used) {
   settings <- fit$settings
-  is_kept <- !seq_along(is_used) %in% excluded_in_training(fit)
+  is_kept <- !seq_along(is_used) %in% fit$training$excluded
   is_used | (is_kept & is_scored(fit) & settings$lower.limits < settings$upper.limits)
 }
 
-# Fits of format 1 know only the features that were excluded by name, position or factor.
-excluded_in_training <- function(fit) {
-  if (!is.null(fit$training[["excluded"]])) {
-    return(fit$training$excluded)
-  }
-  listed <- Map(function(rule, columns) if (is.numeric(rule)) columns[rule], fit$settings$exclude,
-                block_columns(fit$features))
-  c(unlist(listed), which(is.infinite(fit$settings$penalty.factor)))
-}
-
-# `selected` is one block's part of a table of signatures, and `incidence` its universe by the sets.
+# `selected` is one block's part of a table of signatures. Its `gene` is a row of `incidence`, which
+# is the block's universe by the sets.
 test_overlaps <- function(selected, incidence) {
   if (nrow(selected) == 0L || ncol(incidence) == 0L) {
     return(NULL)
@@ -94,8 +91,9 @@ test_overlaps <- function(selected, incidence) {
   total <- nrow(incidence)
   lists <- split(selected, paste(match(selected$unit, selected$unit), selected$direction))
   do.call(rbind, lapply(unname(lists), function(own) {
-    symbols <- unique(own$feature)
-    hits <- incidence[match(symbols, rownames(incidence)), , drop = FALSE]
+    own <- own[!duplicated(own$gene), ]
+    symbols <- own$feature
+    hits <- incidence[own$gene, , drop = FALSE]
     overlap <- diff(hits@p)
     shared <- split(symbols[hits@i + 1L], rep(seq_along(overlap), overlap))
     data.frame(

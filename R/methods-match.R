@@ -10,9 +10,10 @@
 #' @param ... Options that choose the model in both, such as `gamma`.
 #'
 #' @details The pairs have the greatest total absolute correlation. Every unit with weights gets a
-#'   match while any is left, however poor, so judge by `correlation`. Features are matched by name,
-#'   and by block if both fits have blocks. A fit of one matrix is compared with the other's block
-#'   that has most of its features.
+#'   match while any is left, however poor, so judge by `correlation`. Features are matched by name
+#'   (see [gene-matching]), and by block if both fits have blocks. A fit of one matrix is compared
+#'   with the other's block that has most of its features. Where one fit has a gene twice and the
+#'   other once, its two weights are added.
 #'
 #' @return A data frame with a row for each unit of `a`: `unit`, `match` (a unit of `b`) and
 #'   `correlation`, which is negative if one unit is the other turned round. Both are `NA` for a
@@ -31,9 +32,9 @@ match_units <- function(a, b, s = NULL, ...) {
   }
   s <- if (is.null(s)) list(NULL, NULL) else rep_len(as.list(s), 2L)
   both <- list(compared_model(a, "a", s[[1L]], ...), compared_model(b, "b", s[[2L]], ...))
-  weights <- Map(function(chosen, rows) {
-    (chosen$models[[1L]]$weights * feature_scale(chosen$fit))[rows, , drop = FALSE]
-  }, both, common_features(both[[1L]]$fit, both[[2L]]$fit))
+  weights <- Map(function(chosen, gene) {
+    sum_by_group(gene) %*% (chosen$models[[1L]]$weights * feature_scale(chosen$fit))
+  }, both, common_genes(both))
   live <- lapply(weights, function(own) which(Matrix::colSums(abs(own)) > 0))
   correlation <- unit_similarity(weights[[1L]], weights[[2L]], is_centred = TRUE)
   partner <- rep(NA_integer_, nrow(correlation))
@@ -52,29 +53,48 @@ compared_model <- function(object, name, s, ..., gamma = NULL) {
   select_models(path$fit, last_unless_given(path), gamma = gamma, single = "match_units()")
 }
 
-# The positions in each fit of the features that both have.
-common_features <- function(a, b) {
-  keys <- list(feature_keys(a, b), feature_keys(b, a))
-  common <- intersect(keys[[1L]][!is.na(keys[[1L]])], keys[[2L]])
+# For the features of each of the two fits, a number for each gene that both have, and otherwise NA.
+common_genes <- function(both) {
+  fits <- lapply(both, `[[`, "fit")
+  names <- lapply(fits, function(fit) fit$features$name)
+  is_used <- lapply(both, function(chosen) has_weight(chosen$models))
+  genes <- lapply(lengths(names), rep, x = NA_integer_)
+  for (pair in paired_blocks(fits)) {
+    a <- pair[[1L]]
+    b <- pair[[2L]]
+    forth <- match_features(names[[1L]][a], names[[2L]][b], "`b`", is_used[[1L]][a])
+    back <- match_features(names[[2L]][b], names[[1L]][a], "`a`", is_used[[2L]][b], is_quiet = TRUE)
+    genes[[1L]][a] <- b[forth]
+    genes[[2L]][b] <- b[ifelse(seq_along(b) %in% forth, seq_along(b), forth[back])]
+  }
+  common <- sort(unique(genes[[1L]]))
   # Any two points lie on a line.
   if (length(common) < 3L) {
     abort("`a` and `b` must have at least 3 features in common, not ", length(common),
-          ". Those of `a` are named like ", list_examples(a$features$label),
-          ", and those of `b` like ", list_examples(b$features$label), ". Name them alike.")
+          ". Those of `a` are named like ", list_examples(fits[[1L]]$features$label),
+          ", and those of `b` like ", list_examples(fits[[2L]]$features$label),
+          ". Name them alike, as map_features() does.")
   }
-  if (length(common) < min(lengths(keys))) {
+  if (length(common) < min(lengths(names))) {
     inform("Comparing the units over the ", count_of(length(common), "feature"), " in common.")
   }
-  lapply(keys, function(key) match(common, key))
+  lapply(genes, match, common)
 }
 
-feature_keys <- function(fit, other) {
-  features <- fit$features
-  if (!has_blocks(fit) || has_blocks(other)) {
-    return(features$label)
+# The blocks to compare, each as the positions of its features in the two fits.
+paired_blocks <- function(fits) {
+  columns <- lapply(fits, function(fit) block_columns(fit$features))
+  if (has_blocks(fits[[1L]]) && has_blocks(fits[[2L]])) {
+    shared <- intersect(names(columns[[1L]]), names(columns[[2L]]))
+    return(Map(list, columns[[1L]][shared], columns[[2L]][shared]))
   }
-  shared <- table(features$block[features$name %in% other$features$name])
-  replace(features$name, features$block != names(which.max(shared)), NA)
+  pairs <- unname(Map(list, columns[[1L]], columns[[2L]]))
+  if (length(pairs) == 1L) {
+    return(pairs)
+  }
+  pairs[which.max(vapply(pairs, function(pair) {
+    count_matches(fits[[1L]]$features$name[pair[[1L]]], fits[[2L]]$features$name[pair[[2L]]])
+  }, 1L))]
 }
 
 # The cosine of each column of `weights` with each of `other` or, centred, their correlation.

@@ -83,7 +83,7 @@ design_rows <- function(fit, model) {
     effects <- fit$covariates$effects * (feature_field(fit$layout, "family") == "gaussian")
     weights <- -as.matrix(Matrix::crossprod(model$weights, effects))
     weights[, 1L] <- weights[, 1L] + model$hidden.bias
-    terms <- c(terms, paste("(Covariate)", colnames(fit$training$design)[-1L]))
+    terms <- c(terms, paste("(Covariate)", names(fit$covariates$coding$mean)[-1L]))
   }
   rows <- data.frame(unit = unit_names(fit), feature = rep(terms, each = fit$nhidden),
                      weight = as.vector(weights))

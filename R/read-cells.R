@@ -19,7 +19,7 @@ fread_quietly <- function(...) {
 # fread() leaves doubled quotes doubled, and spaces inside quotes.
 clean_cells <- function(cells) {
   check_line_length(cells)
-  cells <- as_utf8(cells)
+  cells <- file_text(cells)
   untidy <- grepl('^\\h|\\h$|(?<!^)""|""(?!$)', cells, perl = TRUE)
   cells[untidy] <- gsub('""', '"', trimws(cells[untidy], whitespace = "\\h"), fixed = TRUE)
   cells

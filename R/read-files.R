@@ -53,21 +53,26 @@ naming_file <- function(label, call) {
   tryCatch(call, rbmnet_error = function(e) abort("Cannot read '", label, "': ", e$message))
 }
 
+# Files of one kind prompt the same remarks, so each is made once.
+saying_once <- function(call) {
+  said <- character()
+  withCallingHandlers(call, rbmnet_message = function(condition) {
+    if (conditionMessage(condition) %in% said) invokeRestart("muffleMessage")
+    said <<- c(said, conditionMessage(condition))
+  })
+}
+
 # `read(head)` of every table under `path`, in a list named by file and member.
-read_tables <- function(path, member, read) {
+read_tables <- function(path, member, read, encoding = "UTF-8") {
   if (!is.null(member) && (!is.character(member) || length(member) == 0L || anyNA(member))) {
     abort("`member` must be NULL or names, not ", describe_value(member), ".")
   }
-  said <- unended <- character()
-  # Files of one kind prompt the same remarks, so each is made once.
-  say_once <- function(condition) {
-    if (conditionMessage(condition) %in% said) invokeRestart("muffleMessage")
-    said <<- c(said, conditionMessage(condition))
-  }
+  encoding <- check_encoding(encoding)
+  unended <- character()
   read_file <- function(file) {
     scratch <- tempfile("rbmnet", tempdir(check = TRUE))
     on.exit(unlink(scratch, recursive = TRUE, force = TRUE))
-    tables <- naming_file(file, open_tables(normalizePath(file), member, scratch))
+    tables <- naming_file(file, open_tables(normalizePath(file), member, scratch, encoding))
     labels <- if (is.null(names(tables))) file else paste(file, names(tables), sep = "/")
     stats::setNames(lapply_with_bar(seq_along(tables), function(i) {
       naming_file(labels[i], {
@@ -78,8 +83,7 @@ read_tables <- function(path, member, read) {
       })
     }), labels)
   }
-  parts <- withCallingHandlers(lapply_with_bar(list_data_files(path), read_file),
-                               rbmnet_message = say_once)
+  parts <- saying_once(lapply_with_bar(list_data_files(path), read_file))
   if (length(unended) > 0L) {
     inform("The last line has no line end in ", list_some(unended), ". It was read, but if the ",
            "download was cut short there, its last value is incomplete.")
@@ -88,15 +92,16 @@ read_tables <- function(path, member, read) {
 }
 
 # One file of text without a name, or an archive's or workbook's, named by member.
-open_tables <- function(file, member, scratch) {
+open_tables <- function(file, member, scratch, encoding) {
   if (file.access(file, 4L) != 0L) abort("you have no permission to read it.")
   or_else(dir.create(scratch), abort_no_room)
   limit <- size_limit(file)
   open <- function(file) {
-    for (packings in list(compressions, encodings, containers)) {
-      file <- unpack(file, packings, scratch, limit)
+    if (startsWith(file, sheet_folder(scratch))) {
+      return(file)
     }
-    file
+    for (packings in list(compressions, containers)) file <- unpack(file, packings, scratch, limit)
+    if (is.null(names(file))) converted_file(file, encoding, scratch) else file
   }
   members <- open(file)
   if (is.null(names(members))) {
@@ -115,14 +120,17 @@ open_tables <- function(file, member, scratch) {
   pick_tables(unlist(tables), member, names(members), scratch)
 }
 
-# The text of a file that holds one table: the file itself, or an unpacked copy at `copy`.
-plain_text_file <- function(path, copy) {
-  scratch <- tempfile("rbmnet")
+# `read(file)` of the plain text in a file that is no table of rows and columns.
+read_one_file <- function(path, encoding, read) {
+  encoding <- check_encoding(encoding)
+  scratch <- tempfile("rbmnet", tempdir(check = TRUE))
   on.exit(unlink(scratch, recursive = TRUE, force = TRUE))
-  file <- open_tables(path, NULL, scratch)
-  if (length(file) > 1L) abort("it holds several files. Unpack it, and give one.")
-  first_lines(file, 1L)
-  if (startsWith(file, scratch) && file.rename(file, copy)) copy else file
+  saying_once(naming_file(path, {
+    file <- open_tables(path, NULL, scratch, encoding)
+    if (length(file) > 1L) abort("it holds several files. Unpack it, and give one.")
+    first_lines(file, 1L)
+    read(file)
+  }))
 }
 
 # `member` names whole parts of a path, and "*" in it stands for any text.

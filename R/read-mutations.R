@@ -39,14 +39,14 @@ read_mutations <- function(path,
                                        "In_Frame_Ins", "Missense_Mutation", "Nonsense_Mutation",
                                        "Nonstop_Mutation", "Splice_Site",
                                        "Translation_Start_Site"), ...,
-                           all.calls = FALSE, member = NULL) {
+                           all.calls = FALSE, member = NULL, encoding = "UTF-8") {
   check_dots_empty(...)
   if (missing(path)) abort("`path` must be given: a file, several files or a folder.")
   if (!is.null(classes) && (!is.character(classes) || length(classes) == 0L || anyNA(classes))) {
     abort("`classes` must be NULL or names of variant classes, not ", describe_value(classes), ".")
   }
   all.calls <- check_flag(all.calls, "all.calls")
-  calls <- read_calls(path, member, needs_class = !is.null(classes))
+  calls <- read_calls(path, member, encoding, needs_class = !is.null(classes))
   tumours <- unique(c(calls$tumour, calls$sequenced))
   tumours <- tumours[!is_placeholder(tumours)]
   if (length(tumours) == 0L) abort("There are no variants of named tumours in '", path[1L], "'.")
@@ -90,9 +90,9 @@ maf_columns <- list(
   status = "Mutation_Status", validation = "Validation_Status", gdc = "GDC_Validation_Status"
 )
 
-read_calls <- function(path, member, needs_class) {
+read_calls <- function(path, member, encoding, needs_class) {
   optional <- setdiff(names(maf_columns), c("gene", "tumour", if (needs_class) "class"))
-  files <- read_tables(path, member, function(head) {
+  files <- read_tables(path, member, encoding = encoding, function(head) {
     if (!is_sample_sheet(head$label)) read_maf(head, optional)
   })
   files <- Filter(Negate(is.null), files)

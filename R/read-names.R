@@ -111,10 +111,3 @@ evidence_for_rows <- function(row_ids, column_ids, corner) {
   if (evidence != 0) evidence else
     (corner %in% setdiff(sample_id_names, "sample")) - (corner %in% feature_id_names)
 }
-
-# TP53|7157, ENSG00000141510.16|TP53 and "TP53 (7157)" give TP53. ?|100130426 has only its number.
-plain_symbols <- function(ids) {
-  number <- "(?:\\d+|ENS[A-Z]*G\\d+(?:[.]\\d+)?)"
-  ids <- sub("^(?:[?]?[|]|\\d+[|]|ENS[A-Z]*G[0-9.]+(?:[|:]|_(?!PAR_Y)))(?=.)", "", ids, perl = TRUE)
-  sub(sprintf("(?<=.)(?:[|]%1$s| [(]%1$s[)])$", number), "", ids, perl = TRUE)
-}

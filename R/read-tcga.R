@@ -21,9 +21,8 @@
 #' Copy-number segments are refused, and so is a file of miRNA isoforms unless `duplicates` or `id`
 #' says what to do with them.
 #'
-#' Cells may be separated by tabs, commas, semicolons or spaces. Text may be in UTF-8, in UTF-16
-#' with a byte-order mark, or in Windows-1252. Comments, a title above the header and empty rows are
-#' skipped. `TRUE` and `FALSE` are 1 and 0. Numbers may have decimal commas, unless they could as
+#' Cells may be separated by tabs, commas, semicolons or spaces. Comments, a title above the header
+#' and empty rows are skipped. `TRUE` and `FALSE` are 1 and 0. Numbers may have decimal commas, unless they could as
 #' well be thousands (`1,234`). Blank cells, `NA`, `null`, `[Not Available]`, spreadsheet errors and
 #' the like are missing values. Other text among the numbers is an error that names the cell, and a
 #' line with too many or too few cells is an error that names the line.
@@ -71,7 +70,8 @@
 #'   `"unstranded"` or `"raw_count"`. `NULL` prefers a normalised one, and says which it took.
 #' @param duplicates A string: what to do with features of the same name. `"rename"` keeps all, with
 #'   a suffix from the second on; `"first"` keeps the first, and `"highest"` the one with the
-#'   highest mean; `"mean"` and `"sum"` combine those that are not missing; `"error"` stops.
+#'   highest mean; `"mean"`, `"sum"` and `"max"` combine those that are not missing; `"error"`
+#'   stops.
 #' @param ... Must be empty: the remaining arguments are given by name.
 #' @param samples A string: whether the file has its samples in `"rows"` or in `"columns"`. `"auto"`
 #'   judges by the names; where they do not tell, it takes the shorter side and says so.
@@ -86,6 +86,9 @@
 #'   Ensembl or Entrez identifiers. A gene without a symbol (`?|100130426`) keeps its number.
 #' @param member A character vector: the files of an archive, or sheets of a workbook, to read. A
 #'   name may leave out its folders, and `*` stands for any text. `NULL` reads all.
+#' @param encoding A string: the encoding of the text, one of [iconvlist()]. It is never guessed.
+#'   Excel's plain CSV is often `"windows-1252"`, and its "Unicode Text" is `"UTF-16"`. Bytes that
+#'   are not valid in it show as codes such as `<e9>`, with a message. A workbook needs none.
 #' @return A numeric matrix with a named row for each sample and a named column for each feature.
 #' @seealso [read_mutations()], [read_clinical()], [match_samples()]
 #' @examples
@@ -98,21 +101,21 @@
 #' unlink(path)
 #' @export
 read_tcga <- function(path, value = NULL,
-                      duplicates = c("rename", "first", "highest", "mean", "sum", "error"), ...,
-                      samples = c("auto", "rows", "columns"), id = NULL, sample.sheet = NULL,
-                      ids = c("original", "symbol"), member = NULL) {
+                      duplicates = c("rename", "first", "highest", "mean", "sum", "error", "max"),
+                      ..., samples = c("auto", "rows", "columns"), id = NULL, sample.sheet = NULL,
+                      ids = c("original", "symbol"), member = NULL, encoding = "UTF-8") {
   check_dots_empty(...)
   if (missing(path)) abort("`path` must be given: a file, several files or a folder.")
   if (!is.null(value)) check_string(value, "value")
   if (!is.null(id)) check_string(id, "id")
-  duplicates <- check_choice(duplicates, "duplicates", eval(formals(read_tcga)$duplicates))
+  duplicates <- check_choice(duplicates, "duplicates", duplicate_rules)
   samples <- check_choice(samples, "samples", c("auto", "rows", "columns"))
   ids <- check_choice(ids, "ids", c("original", "symbol"))
   if (!is.null(sample.sheet)) sample.sheet <- check_file(sample.sheet, "sample.sheet")
   request <- list(value = value, id = id, ids = ids, samples = samples, duplicates = duplicates)
 
   features <- NULL
-  parts <- read_tables(path, member, function(head) {
+  parts <- read_tables(path, member, encoding = encoding, function(head) {
     if (is_sample_sheet(head$label) || head$source %in% normalizePath(c(sample.sheet, "."))) {
       return(if (is.null(sample.sheet)) read_sample_sheet(head))
     }
@@ -189,36 +192,4 @@ rename_repeated_samples <- function(x) {
     rownames(x) <- make.unique(rownames(x))
   }
   x
-}
-
-resolve_duplicates <- function(x, rule) {
-  features <- colnames(x)
-  is_copy <- duplicated(features)
-  if (!any(is_copy)) {
-    return(x)
-  }
-  repeated <- unique(features[is_copy])
-  finding <- paste0(count_of(length(repeated), "feature name is", "feature names are"),
-                    " repeated: ", list_some(repeated), ". ")
-  if (rule == "error") abort(finding, "Choose another rule in `duplicates`.")
-  outcome <- c(rename = "Later copies have a suffix (.1, .2)", first = "Kept the first of each",
-               highest = "Kept the copy with the highest mean", mean = "Took the mean of each",
-               sum = "Took the sum of each")
-  inform(finding, outcome[[rule]], "; `duplicates` sets the rule.")
-  if (rule == "rename") {
-    return(`colnames<-`(x, make.unique(features)))
-  }
-  merged <- x[, !is_copy, drop = FALSE]
-  copies <- split(seq_along(features), factor(features, repeated))
-  merged[, match(repeated, colnames(merged))] <- vapply(copies, function(columns) {
-    merge_copies(x[, columns, drop = FALSE], rule)
-  }, numeric(nrow(x)))
-  merged
-}
-
-merge_copies <- function(copies, rule) {
-  observed <- rowSums(!is.na(copies))
-  total <- replace(rowSums(copies, na.rm = TRUE), observed == 0L, NA)
-  switch(rule, first = copies[, 1L], sum = total, mean = total / pmax(observed, 1L),
-         highest = copies[, order(-colMeans(copies, na.rm = TRUE))[1L]])
 }

@@ -6,12 +6,6 @@ max_columns <- 2e6
 # GEO, which puts the most above a table, has a few hundred lines there.
 max_lines_above <- 100000L
 
-# Text that is not valid UTF-8 is in Windows-1252, as R reads "latin1".
-as_utf8 <- function(text) {
-  if (length(text) > 0L) Encoding(text) <- c("latin1", "UTF-8")[validUTF8(text) + 1L]
-  enc2utf8(text)
-}
-
 # A spreadsheet's #N/A begins no comment.
 is_comment_line <- function(lines) {
   grepl("^\"?(#(?!N/A|NAME[?]|REF!|VALUE!)|!|```|sep=.\"?$)", lines, perl = TRUE)
@@ -27,7 +21,7 @@ check_line_length <- function(text) {
 # The lines that hold anything, named by their numbers.
 filled_lines <- function(lines) {
   check_line_length(lines)
-  lines <- sub("^\ufeff", "", as_utf8(lines), perl = TRUE)
+  lines <- sub("^\ufeff", "", file_text(lines), perl = TRUE)
   filled <- grep("[^\\s,;\"\\x1a]", lines, perl = TRUE)
   stats::setNames(lines[filled], filled)
 }
@@ -43,7 +37,8 @@ first_lines <- function(file, at_least) {
   repeat {
     bytes <- readBin(file, "raw", wanted)
     if (sum(utils::head(bytes, 4096L) < as.raw(9L)) > 8L) {
-      abort("it is not a text file, a .zip or .tar archive of them, or an .xlsx workbook.")
+      abort("it is not a text file, a .zip or .tar archive of them, or an .xlsx workbook. If it is ",
+            'text, name its `encoding`: Excel\'s "Unicode Text" is "UTF-16".')
     }
     input <- rawConnection(bytes)
     lines <- readLines(input, max_lines_above, warn = FALSE, skipNul = TRUE)

@@ -104,16 +104,6 @@ decompress <- function(file, scratch, limit) {
   })
 }
 
-from_utf16 <- function(file, scratch, limit) {
-  check_memory(3 * file.size(file), "Reading UTF-16", "Save the file as UTF-8.")
-  text <- iconv(list(readBin(file, "raw", file.size(file))), "UTF-16", "UTF-8", toRaw = TRUE)[[1L]]
-  if (is.null(text)) abort_damaged()
-  scratch_file(scratch, function(output) {
-    writeBin(text, output)
-    length(text)
-  })
-}
-
 # R's own untar() follows links and ".." out of its folder; the system's tar does not.
 unpack_tar <- function(file, scratch, limit) {
   if (!nzchar(Sys.which("tar"))) abort("it needs the program tar. Unpack it, and give the folder.")
@@ -155,6 +145,11 @@ unpack_zip <- function(file, scratch, limit) {
   if ("xl/workbook.xml" %in% listing$filename) unpack_workbook(file, scratch) else files_in(folder)
 }
 
+# The text of sheets is UTF-8 whatever the `encoding`, so it is kept apart.
+sheet_folder <- function(scratch) {
+  file.path(scratch, "sheets")
+}
+
 # Each sheet as a file of text. A sheet of one column holds notes, unless all do.
 unpack_workbook <- function(file, scratch) {
   # readxl takes the format from a file's name.
@@ -164,8 +159,9 @@ unpack_workbook <- function(file, scratch) {
   is_table <- lengths(sheets) >= min(2L, max(lengths(sheets)))
   notes <- names(sheets)[!is_table & lengths(sheets) > 0L]
   if (length(notes) > 0L) inform("Passed over the sheets without a table: ", list_some(notes), ".")
+  dir.create(sheet_folder(scratch), showWarnings = FALSE)
   vapply(sheets[is_table], function(columns) {
-    scratch_lines(scratch, do.call(paste, c(unname(columns), sep = "\t")))
+    scratch_lines(sheet_folder(scratch), do.call(paste, c(unname(columns), sep = "\t")))
   }, "")
 }
 
@@ -185,10 +181,9 @@ read_sheet <- function(sheet, workbook) {
   })
 }
 
-# Each kind of packing is known by its first bytes, written in hexadecimal. A compression or an
-# encoding gives one file; a container gives files named by member.
+# Each kind of packing is known by its first bytes, written in hexadecimal. A compression gives
+# one file; a container gives files named by member.
 compressions <- list("^1f8b|^425a683|^fd377a58" = decompress)
-encodings <- list("^fffe|^feff" = from_utf16)
 containers <- list("^504b0[35]0[46]" = unpack_zip, "^(..){257}7573746172(00|2020)" = unpack_tar)
 
 unpack <- function(file, packings, scratch, limit) {

@@ -2,7 +2,7 @@
 
 # Names that can neither break a line of a file nor run in a spreadsheet.
 inert_text <- function(text) {
-  text <- iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+  text <- valid_text(text)
   safe <- sub("^( *[-=+@\"])", "'\\1", gsub("[[:cntrl:]\u0085\u2028\u2029]", "_", text))
   if (any(safe != text)) {
     warn("Names in the file cannot hold tabs or line ends, or begin as a formula does. These ",
@@ -12,9 +12,7 @@ inert_text <- function(text) {
 }
 
 check_output_path <- function(file) {
-  if (!is.character(file) || length(file) != 1L || is.na(file) || !nzchar(file)) {
-    abort("`file` must be one path, not ", describe_value(file), ".")
-  }
+  check_string(file, "file")
   if (dir.exists(file) || !dir.exists(dirname(file))) {
     abort("`file` must name a file in a folder that exists, unlike ", file, ".")
   }

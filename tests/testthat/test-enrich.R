@@ -79,12 +79,11 @@ test_that("a GMT file, however it was saved, gives what its list gives", {
   untidy <- c("\ufeffMy sets\t\t\t", "", paste0('"', gsub("\t", '"\t"', lines), '"\t\t\r'))
   expect_identical(enrich(fit, write_lines(untidy)), expected)
   expect_refusal(enrich(fit, write_lines(gsub("\t", ",", lines))), "separated by tabs")
-  expect_refusal(enrich(fit, write_lines(lines[c(1L, 1L)])), "repeats 'first'")
+  expect_refusal(enrich(fit, sets[c(1L, 1L)]), "repeats 'first'")
   own <- enrich(fit, write_gmt(fit, withr::local_tempfile()))
   suffix <- c(up = "_UP", down = "_DN")[own$direction[1L]]
   expect_identical(own$set[1L], paste0(own$unit[1L], suffix))
   expect_refusal(enrich(fit, "absent.gmt"), "no file")
-  expect_refusal(enrich(fit, data.frame(set = "a", gene = "g1")), "split")
   expect_refusal(enrich(without_advice(small_fit(x, lambda = 1e6)), sets), "every weight is zero")
 })
 
@@ -99,8 +98,47 @@ test_that("the universe is exact after an `exclude` function, and `ntop` beside 
   withr::local_seed(1L)
   cv <- without_advice(do.call(cv.rbmnet, c(options, nhidden = 2, nfolds = 2)))
   expect_identical(noise_size(cv), sum(sets$noise %in% top))
+})
 
-  older <- small_fit(x, lambda = 0.12, exclude = 33:34, penalty.factor = c(g35 = Inf))
-  older$training$excluded <- NULL
-  expect_identical(noise_size(older), 13L)
+test_that("a table of pairs or a 0/1 matrix, either way round, gives what its list gives", {
+  expected <- enrich(fit, sets)
+  pairs <- data.frame(term = rep(names(sets), lengths(sets)), member = unlist(sets))
+  marks <- sapply(sets, function(set) setNames(colnames(x) %in% set, colnames(x)))
+  forms <- list(pairs, pairs[2:1], as.matrix(pairs), utils::stack(sets), marks, t(marks) + 0,
+                as.data.frame(marks), Matrix::Matrix(marks + 0, sparse = TRUE))
+  for (form in forms) {
+    found <- enrich(fit, form)
+    expect_equal(found[order(found$unit, found$set, found$direction), ],
+                 expected[order(expected$unit, expected$set, expected$direction), ],
+                 ignore_attr = TRUE)
+  }
+  expect_refusal(enrich(fit, cbind(pairs, source = "x")), "two columns")
+  expect_refusal(enrich(fit, marks - 0.5), "only 0 and 1")
+  targets <- data.frame(factor = c("g1", "g2"), target = c("g3", "g4"))
+  expect_refusal(enrich(fit, targets), "ambiguous")
+  expect_setequal(enrich(fit, setNames(targets, c("factor", "gene")))$set, c("g1", "g2"))
+})
+
+test_that("sets whose features could have no weight are not blamed on their identifiers", {
+  top <- small_fit(x, lambda = 0.12, ntop = 12)
+  expect_refusal(enrich(top, sets["noise"]), "outside `ntop`")
+  expect_message(enrich(top, sets), "1 of 3 sets because their features could have no weight")
+})
+
+test_that("p-values of random sets are uniform after shorten() and with `ntop`", {
+  withr::local_seed(1L)
+  wide <- two_cause_data(p = 200L)
+  random <- setNames(replicate(2000L, sample(colnames(wide), 60L), simplify = FALSE), 1:2000)
+  top <- small_fit(wide, lambda = 0.05, ntop = 80)
+  fits <- without_advice(list(top, shorten(top, wide, size = 5),
+                              shorten(small_fit(wide, lambda = 0.05), wide, size = 5)))
+  for (one in fits) {
+    found <- enrich(one, random)
+    found <- found[found$unit == found$unit[1L] & found$direction == found$direction[1L], ]
+    # A count's p-value is uniform once it is spread over the step below it.
+    total <- if (is.null(one$settings$ntop)) 200L else 80L
+    drawn <- round(found$expected / found$size * total)
+    step <- dhyper(found$overlap, found$size, total - found$size, drawn)
+    expect_gt(ks.test(found$p.value - runif(nrow(found)) * step, "punif")$p.value, 0.001)
+  }
 })

@@ -74,7 +74,6 @@ packings <- list(
   gzip = compress_bytes,
   bzip2 = function(bytes) compress_bytes(bytes, bzfile),
   xz = function(bytes) compress_bytes(bytes, xzfile),
-  utf16 = function(bytes) c(as.raw(c(255L, 254L)), rbind(bytes, as.raw(0L))),
   zip = function(bytes) file_bytes(local_archive(list(table.txt = bytes), "zip")),
   tar = function(bytes) file_bytes(local_archive(list(table.txt = bytes), "tar")),
   tar.gz = function(bytes) file_bytes(local_archive(list(table.txt = bytes), "tar.gz"))
@@ -89,7 +88,7 @@ test_that("any matrix, written and packed in any way, reads back equal", {
     utils::write.table(sample(list(x, t(x)), 1L)[[1L]], path, sep = sep, quote = i %% 3L == 0L,
                        dec = if (sep == ";") "," else ".", na = sample(c("NA", "", "n/a"), 1L),
                        eol = sample(c("\n", "\r\n"), 1L), col.names = NA)
-    expect_equal(read_tcga(local_bytes(packings[[i %% 8L + 1L]](file_bytes(path)))), x)
+    expect_equal(read_tcga(local_bytes(packings[[i %% length(packings) + 1L]](file_bytes(path)))), x)
   }
   for (i in 1:5) {
     x <- random_matrix()

@@ -32,7 +32,7 @@ test_that("every spelling of a missing value is NA", {
   }
 })
 
-test_that("compression and encoding are recognised by content, whatever the file's name", {
+test_that("compression is recognised by content, whatever the file's name", {
   bytes <- file_bytes(local_text(fixture_lines()))
   for (connection in list(gzfile, bzfile, xzfile)) {
     expect_identical(read_tcga(local_bytes(compress_bytes(bytes, connection))), fixture_matrix())
@@ -40,11 +40,40 @@ test_that("compression and encoding are recognised by content, whatever the file
   members <- c(compress_bytes(bytes[1:20]), compress_bytes(bytes[-(1:20)]))
   expect_identical(read_tcga(local_bytes(members, "two.gz")), fixture_matrix())
   expect_identical(read_tcga(local_bytes(bytes, "plain.gz")), fixture_matrix())
-  utf16 <- c(as.raw(c(255L, 254L)), rbind(bytes, as.raw(0L)))
-  expect_identical(read_tcga(local_bytes(utf16)), fixture_matrix())
-  latin1 <- c(charToRaw("patient,town\nA,Li"), as.raw(232L), charToRaw("ge\n"))
-  expect_identical(read_clinical(local_bytes(latin1))$town, "Li\u00e8ge")
   expect_length(list.files(tempdir(), "^rbmnet[0-9a-f]+$"), 0L)
+})
+
+test_that("an encoding is named by the caller, and never guessed", {
+  encoded <- function(lines, encoding) {
+    text <- paste0(chartr("|", "\t", lines), "\n", collapse = "")
+    iconv(text, "UTF-8", encoding, toRaw = TRUE)[[1L]]
+  }
+  names <- c("windows-1252" = "Li\u00e8ge", GBK = "\u80bf\u7624", Shift_JIS = "\u8868\u793a",
+             "UTF-16" = "TGF\u03b2", "UTF-16LE" = "TGF\u03b2")
+  for (encoding in names(names)) {
+    name <- names[[encoding]]
+    bytes <- encoded(c("gene|S1|S2", paste0(c(paste0("G", 1:200), name), "|1|2")), encoding)
+    path <- local_bytes(bytes)
+    for (file in c(path, local_bytes(compress_bytes(bytes)), local_archive(list(a = bytes), "zip"))) {
+      expect_identical(colnames(expect_silent(read_tcga(file, encoding = encoding)))[201L], name)
+    }
+    if (startsWith(encoding, "UTF-16")) {
+      expect_refusal(read_tcga(path), "`encoding`")
+    } else {
+      expect_length(grep("`encoding`", capture_messages(x <- read_tcga(path))), 1L)
+      expect_match(colnames(x)[201L], "<[0-9a-f]{2}>")
+    }
+    maf <- encoded(c("gene|effect|sample", paste0("TP53|Splice_Site|", name)), encoding)
+    expect_identical(rownames(read_mutations(local_bytes(maf), encoding = encoding)), name)
+    gmt <- encoded(paste0(name, "|na|TP53"), encoding)
+    expect_named(read_gmt(local_bytes(gmt), encoding = encoding), name)
+  }
+  latin <- local_bytes(encoded(c("gene|S1", "Li\u00e8ge|1"), "latin1"))
+  expect_message(x <- read_tcga(latin, encoding = "ASCII"), "`encoding`")
+  expect_identical(colnames(x), "Li<e8>ge")
+  expect_refusal(read_tcga(latin, encoding = "Klingon"), "`encoding` must be one of")
+  workbook <- local_workbook(data.frame(gene = "TGF\u03b2", S1 = 1))
+  expect_identical(colnames(read_tcga(workbook, encoding = "GBK")), "TGF\u03b2")
 })
 
 test_that("a download that was cut short is an error, wherever the cut falls", {

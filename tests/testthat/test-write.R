@@ -40,8 +40,7 @@ test_that("a pipe is written to, and stays a pipe", {
 
 test_that("the link can be computed from raw values and the formulas in the file", {
   parts <- list(counts = round(2^x), betas = plogis(x - 6), plain = x)
-  both <- without_advice(small_fit(parts, lambda = 0.05,
-                                   transform = c(counts = "log2", betas = "mvalue", plain = "none")))
+  both <- without_advice(small_fit(parts, lambda = 0.05, transform = c("log2", "mvalue", "none")))
   expect_message(file <- write_signatures(both, withr::local_tempfile()), "column `transform`")
   own <- subset(read.csv(file), unit == "H1")
   expect_setequal(sub(":.*", "", own$transform), c("none", "log2", "mvalue"))
