@@ -13,26 +13,33 @@ warn_of_fit <- function(fit) {
     warn("With every unit `linear`, the binomial features get no weights. Give `linear` a count ",
          "below `nhidden`, so that they have binary units.")
   }
-  if (is_null_fit(fit) && is_cut_short(fit)) {
-    warn("The fit is the null model: the next lambda gives more than `dfmax` = ",
-         fit$settings$dfmax, " features. Raise `dfmax`, or `nlambda` for finer steps.")
-  } else if (is_null_fit(fit)) {
-    warn("The fit is the null model: every weight is zero at every lambda. Try smaller lambdas; ",
-         "if they are already small, the data show no structure.")
+  if (is_null_fit(fit)) {
+    warn_of_null_fit(fit)
   } else {
-    warn_of_dead(fit)
-    warn_of_copies(fit)
+    report_dead_units(fit)
+    warn_of_dead_examples(fit, seq_along(fit$lambda), "every lambda")
   }
 }
 
 warn_of_convergence <- function(fit) {
   control <- fit$settings$control
-  if (is.null(control$epochs) && !all(fit$converged)) {
+  limit <- if (is.null(control$epochs)) "maxit" else "epochs"
+  if (!all(fit$converged)) {
     warn("The solver did not converge at lambda = ",
-         list_some(signif(fit$lambda[!fit$converged], 3L)), ": it stalled, ",
-         if (fit$method != "ml") "ended below the null model, ", "or reached `maxit` = ",
-         control$maxit, ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger lambdas ",
-         "or fewer units.")
+         list_some(signif(fit$lambda[!fit$converged], 3L)), ": it stalled, fell below the null ",
+         "model, or reached `", limit, "` = ", control[[limit]], ". Raise `", limit, "` or ",
+         "`thresh` in rbmnet.control(), or use larger lambdas or fewer units.")
+  }
+}
+
+# A solver that has failed says nothing about the data.
+warn_of_null_fit <- function(fit) {
+  if (is_cut_short(fit)) {
+    warn("The fit is the null model: the next lambda gives more than `dfmax` = ",
+         fit$settings$dfmax, " features. Raise `dfmax`, or `nlambda` for finer steps.")
+  } else if (all(fit$converged)) {
+    warn("The fit is the null model: every weight is zero at every lambda. Try smaller lambdas; ",
+         "if they are already small, the data show no structure.")
   }
 }
 
@@ -44,18 +51,14 @@ is_null_fit <- function(fit) {
   all(fit$df == 0L)
 }
 
-# Large lambdas are meant to silence units, so the path is judged where it is at its best.
-warn_of_dead <- function(fit) {
+# Spare units do no harm, so this is no warning. Large lambdas are meant to silence units, so the
+# path is judged where it has the most.
+report_dead_units <- function(fit) {
   in_use <- max(vapply(fit$models, function(model) sum(is_in_use(model, fit$nobs)), 1L))
   if (in_use < fit$nhidden / 2) {
-    lacks_target <- count_binary(fit$settings) > 0L && is.null(fit$settings[["sparsity"]])
-    warn("At every lambda, ", fit$nhidden - in_use, " or more of the ",
-         count_of(fit$nhidden, "hidden unit"),
-         " are dead: without weights, or the same in all samples. Use fewer ",
-         "units or a smaller lambda", if (lacks_target) ", or set `sparsity` to keep units in use",
-         ".")
+    inform("No lambda uses more than ", in_use, " of the ", count_of(fit$nhidden, "hidden unit"),
+           ". The others are dead: without weights, or the same in all samples.")
   }
-  warn_of_dead_examples(fit, seq_along(fit$lambda), "every lambda")
 }
 
 warn_of_dead_examples <- function(fit, steps, where) {

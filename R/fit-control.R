@@ -10,7 +10,7 @@
 #'   `"subgradient"` is the step in Zhang's paper; it gives no exact zeros, so it borrows the
 #'   lambdas of the proximal path and cannot be used with `dfmax`.
 #' @param epochs `NULL` to run to convergence, or the whole number of passes over the data to make
-#'   at each lambda. For `"ml"` it only replaces `maxit`.
+#'   at each lambda. For `"ml"` it only replaces `maxit`, and a fit that it cuts short warns.
 #' @param batch.size,learning.rate,momentum For `"cd"` and `"pcd"`: the whole number of samples in
 #'   a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
 #'   `NULL` chooses them from the data.
@@ -76,7 +76,7 @@ rbmnet.control <- function(method = c("auto", "ml", "cd", "pcd"), cd.steps = 1,
   if (control$l1 == "subgradient" && !control$method %in% c("cd", "pcd")) {
     abort('`l1 = "subgradient"` is a step of contrastive divergence. Add `method = "cd"`.')
   }
-  structure(control, class = "rbmnet.control", has.maxit = if (!missing(maxit)) TRUE)
+  structure(control, class = "rbmnet.control")
 }
 
 # Also takes a plain list of settings, and checks an edited one again.
@@ -84,10 +84,5 @@ check_control <- function(control) {
   if (!is.list(control) || (length(control) > 0L && !has_distinct_names(control))) {
     abort("`control` must come from rbmnet.control(), not be ", describe_value(control), ".")
   }
-  checked <- do.call(rbmnet.control, unclass(control), quote = TRUE)
-  # Every result of rbmnet.control() holds a `maxit`, but the user may not have chosen it.
-  is_usual <- inherits(control, "rbmnet.control") && is.null(attr(control, "has.maxit")) &&
-    checked$maxit == formals(rbmnet.control)$maxit
-  if (is_usual) attr(checked, "has.maxit") <- NULL
-  checked
+  do.call(rbmnet.control, unclass(control), quote = TRUE)
 }
