@@ -75,7 +75,7 @@ warn_of_dead_examples <- function(fit, steps, where) {
 
 # Of a lambda that is put to use. If all are alike, the fit has warned already.
 warn_of_lambda_in_use <- function(fit, s) {
-  if (length(s) == 1L && min(fit$dead.examples) <= 0.5) {
+  if (length(s) == 1L && isTRUE(min(fit$dead.examples) <= 0.5)) {
     warn_of_dead_examples(fit, nearest_step(fit, s), paste("lambda =", signif(s, 3L)))
   }
 }

@@ -17,9 +17,10 @@
 #' @param thresh The convergence threshold, a positive number.
 #'   `vignette("mathematics")` has the stopping rules.
 #' @param maxit The most iterations (for `"cd"` and `"pcd"`, epochs) at each lambda, a whole number.
-#' @param init The start, a string. `"spectral"` searches among rotated principal components.
-#'   `"random"` makes no search, and starts each unit from a random projection of the data or, with
-#'   `l1 = "subgradient"`, from normal weights of sd 0.01.
+#' @param init The start, a string. `"spectral"` takes the varimax rotation of the principal
+#'   components, and uses no random numbers. `"random"` starts each unit from a random projection of
+#'   the data or, with `l1 = "subgradient"`, from normal weights of sd 0.01. It follows
+#'   [set.seed()], as `"cd"` and `"pcd"` do.
 #' @param threads The whole number of threads in each R process. It does not change the result.
 #' @param ... Must be empty.
 #'

@@ -12,9 +12,8 @@ check_linear <- function(linear, nhidden) {
   as.integer(linear)
 }
 
-# Settings of format 1 have no `linear`.
 count_binary <- function(settings) {
-  settings$nhidden - sum(settings[["linear"]])
+  settings$nhidden - settings$linear
 }
 
 # `given` has the user's `cardinality` and `sparsity`, which concern the binary units alone.
@@ -53,7 +52,7 @@ check_linear_fit <- function(settings, input) {
 # than one sum over all states.
 calibrated_or <- function(model, fit, other) {
   has_strata <- !is.null(fit$covariates) && any(fit$family != "gaussian")
-  parts <- if (is.null(fit$training$offset) && !has_strata) {
+  parts <- if (!any(layout_field(fit$layout, "has.offset")) && !has_strata) {
     in_core(core_calibrate(model, core_layout(fit), fit$settings$cardinality, default_threads()))
   }
   if (length(parts) == 0L) other else replace(model, names(parts), parts)

@@ -13,9 +13,14 @@ core_options <- function(settings, input, start) {
     emphasis = unname(settings$block.weights)[as.integer(input$features$block)],
     lower.limits = rep_len(settings$lower.limits, count),
     upper.limits = rep_len(settings$upper.limits, count),
-    key = draw_key(),
+    key = fit_key(settings$control),
     start = start$model,
-    size = start$size,
     start.lambda = if (is.null(start)) NA_real_ else start$lambda
   ))
+}
+
+# Only a random start and contrastive divergence follow R's seed. Maximum likelihood samples the
+# states of a large layer from a fixed stream, so that it too gives the same fit on every run.
+fit_key <- function(control) {
+  if (control$init == "random" || control$method %in% c("cd", "pcd")) draw_key() else c(0, 0)
 }

@@ -1,7 +1,7 @@
 # What kind each unit of a model is, and which units repeat each other.
 
 is_linear_unit <- function(model) {
-  if (is.null(model$precision)) logical(ncol(model$weights)) else !is.na(model$precision)
+  !is.na(model$precision)
 }
 
 # A unit is in use if it has weights and, if binary, is on in some samples and off in others.
@@ -13,11 +13,10 @@ is_in_use <- function(model, nobs) {
 # Above this, one unit's score accounts for 90% of the variance of the other's.
 copy_correlation <- 0.95
 
-# Units x units: is the column's unit a copy of the row's earlier one? Older fits do not know.
+# Units x units: is the column's unit a copy of the row's earlier one?
 is_copy <- function(model) {
   both <- outer(is_live(model), is_live(model), `&`)
-  correlation <- if (is.null(model$correlation)) 0 else model$correlation
-  both & upper.tri(both) & !is.na(correlation) & abs(correlation) > copy_correlation
+  both & upper.tri(both) & !is.na(model$correlation) & abs(model$correlation) > copy_correlation
 }
 
 copy_table <- function(fit, model) {

@@ -1,13 +1,11 @@
-#include <climits>
+#include "glue/fit.h"
+
 #include <cmath>
 #include <map>
 #include <string>
 
 #include "glue/model.h"
 #include "glue/path.h"
-
-#include "core/inference/expectation.h"
-#include "core/path/shorten.h"
 
 namespace rbmnet::glue {
 namespace {
@@ -22,27 +20,6 @@ std::string name_of(Method method) {
   const auto is_it = [&](const auto& entry) { return entry.second == method; };
   return std::find_if(methods().begin(), methods().end(), is_it)->first;
 }
-
-// R's NA is NaN as a number, and zero as a count.
-class Options {
- public:
-  explicit Options(const Rcpp::List& options) : options_(options) {}
-  SEXP raw(const char* name) const {
-    return options_.containsElementNamed(name) ? static_cast<SEXP>(options_[name]) : R_NilValue;
-  }
-  double number(const char* name) const { return Rf_asReal(raw(name)); }
-  Index count(const char* name) const {
-    if (std::isnan(number(name))) return 0;
-    require(0 <= number(name) && number(name) <= INT_MAX,
-            std::string("`") + name + "` must be a count");
-    return static_cast<Index>(number(name));
-  }
-  bool flag(const char* name) const { return number(name) != 0; }
-  std::string text(const char* name) const { return Rcpp::as<std::string>(raw(name)); }
-
- private:
-  const Rcpp::List& options_;
-};
 
 double sparsity_weight(const Options& options, Index features) {
   const double target = options.number("sparsity");
@@ -84,6 +61,17 @@ PenaltySettings as_penalty_settings(const Options& options, Index features) {
   return penalty;
 }
 
+}  // namespace
+
+Prepared as_prepared(const Rcpp::List& data, const Options& options, Workers& workers) {
+  Samples samples = as_samples(data);
+  const double weight = sparsity_weight(options, samples.data.features());
+  return prepare(std::move(samples.data), samples.families,
+                 as_hidden_layer(options.count("nhidden"), options.raw("cardinality"),
+                                 options.count("linear")),
+                 make_sparsity(options.number("sparsity"), weight), workers);
+}
+
 PathSettings as_path_settings(const Options& options, const Prepared& prepared) {
   PathSettings settings;
   settings.penalty = as_penalty_settings(options, prepared.problem.data.features());
@@ -109,23 +97,14 @@ PathSettings as_path_settings(const Options& options, const Prepared& prepared) 
   return settings;
 }
 
-Vector as_sizes(const Options& options, const PathSettings& settings) {
-  require(settings.start && !settings.relaxes, "`size` needs a model to cut, and no second refit");
-  Vector sizes = as_finite(options.raw("size"), settings.start->model.units(), "size");
-  require(sizes.minCoeff() >= 0 && sizes.maxCoeff() <= INT_MAX, "`size` must hold counts");
-  return sizes;
+Rcpp::List wrap_fit(Path path, const Prepared& prepared, const Options& options, Workers& workers) {
+  const Method method = path.method;
+  Rcpp::List result = wrap_path(std::move(path), prepared, options.flag("relax"), workers);
+  result.push_back(name_of(method), "method");
+  result.push_back(sparsity_weight(options, prepared.problem.data.features()), "sparsity.weight");
+  return result;
 }
 
-Prepared as_prepared(const Rcpp::List& data, const Options& options, Workers& workers) {
-  Samples samples = as_samples(data);
-  const double weight = sparsity_weight(options, samples.data.features());
-  return prepare(std::move(samples.data), samples.families,
-                 as_hidden_layer(options.count("nhidden"), options.raw("cardinality"),
-                                 options.count("linear")),
-                 make_sparsity(options.number("sparsity"), weight), workers);
-}
-
-}  // namespace
 }  // namespace rbmnet::glue
 
 Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
@@ -137,20 +116,10 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
   Prepared prepared = glue::as_prepared(data, given, workers);
   const PathSettings settings = glue::as_path_settings(given, prepared);
   const Random random = glue::as_random(given.raw("key"));
-  Path path = given.raw("size") == R_NilValue
-                  ? fit_path(prepared, settings, random, workers,
-                             [&](double share) { work.set_done(share); })
-                  : shorten(prepared, settings, glue::as_sizes(given, settings), random, workers);
+  Path path =
+      fit_path(prepared, settings, random, workers, [&](double share) { work.set_done(share); });
   work.show();
-  const Method method = path.method;
-  Rcpp::List result = glue::wrap_path(std::move(path), prepared, settings.relaxes, workers);
-  result.push_back(glue::name_of(method), "method");
-  result.push_back(
-      method == Method::kMl && expectation_for_fit(*prepared.problem.hidden).is_exact(),
-      "enumerated");
-  result.push_back(glue::sparsity_weight(given, prepared.problem.data.features()),
-                   "sparsity.weight");
-  return result;
+  return glue::wrap_fit(std::move(path), prepared, given, workers);
 }
 
 Rcpp::List core_fit_and_score(const Rcpp::List& data, const Rcpp::List& options,

@@ -66,8 +66,9 @@ test_that("penalty factors are relative, and limits and dfmax hold", {
 test_that("a fit warns of non-convergence, dead units and dead examples", {
   expect_advice(short <- small_fit(x, control = list(maxit = 1, thresh = 1e-12)), "not converge")
   expect_output(print(short), "did not converge")
-  expect_silent(small_fit(x, control = list(epochs = 20)))
-  expect_advice(small_fit(x, nhidden = 8L, lambda = 0.12), "of the 8 hidden units are dead")
+  expect_advice(small_fit(x, control = list(epochs = 1, thresh = 1e-12)), "reached `epochs` = 1")
+  expect_silent(small_fit(x, control = list(method = "cd", epochs = 1)))
+  expect_message(small_fit(x, nhidden = 8L, lambda = 0.12), "more than 2 of the 8 hidden units")
   rare <- x[, 13:24]
   rare[1:6, 1:6] <- rare[1:6, 1:6] + 8
   expect_advice(small_fit(rare, nhidden = 1L, sparsity = 0.1), "dead examples")

@@ -1,4 +1,4 @@
-// Principal components of the data, and their rotations.
+// Principal components of what a model leaves unexplained, and their varimax rotation.
 #ifndef RBMNET_CORE_PATH_COMPONENTS_H
 #define RBMNET_CORE_PATH_COMPONENTS_H
 
@@ -9,24 +9,24 @@ namespace rbmnet {
 // Each component is a row of both matrices.
 struct Components {
   Matrix scores;    // over samples
-  Matrix loadings;  // over features; orthonormal
+  Matrix loadings;  // over features
+
+  Index count() const { return scores.rows(); }
 };
 
-// Up to `count` leading components of what the offset, the covariates and the rows of `known` leave
-// unexplained. `emphasis` weights the features. There are fewer where the rank runs out.
+// Up to `count` leading components of the data, after regression on the offset, the covariates and
+// the rows of `known`. There are fewer where the rank runs out. `emphasis` weights the features.
+// They are computed to convergence, so the order of the rows and columns does not matter.
 Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
-                              Index count, Random random, Workers& workers);
+                              Index count, Workers& workers);
 
-// An iteration on a rotation stops when no entry moves further.
-constexpr double kSettledRotation = 1e-3;
+// The rotation that maximises the variance of each component's squared loadings (Kaiser, 1958), so
+// that each has a few large loadings and many small ones, as the lasso prefers.
+Components varimax(const Components& components, Workers& workers);
 
-// The rotation R for which R * rows has the most uneven squares, with the columns weighted.
-Matrix varimax_rotation(const Matrix& rows, const Vector& column_weights, Workers& workers);
-
-// The orthogonal matrix nearest to a square one.
-Matrix nearest_rotation(const Matrix& matrix);
-
-Matrix random_normals(Index rows, Index columns, Random& random);
+// Projections of the data on random directions.
+Components random_components(const Problem& problem, const Vector& emphasis, Index count,
+                             Random random, Workers& workers);
 
 }  // namespace rbmnet
 

@@ -1,82 +1,85 @@
-// Moves a model to one lambda, and retires the units that do not pay their way there.
+// Fits a model at one lambda. The solver finds a local minimum for the units that are alive; the
+// fitter then retires those that are not worth keeping, and compares the rest with the null model.
 #ifndef RBMNET_CORE_PATH_FITTER_H
 #define RBMNET_CORE_PATH_FITTER_H
 
-#include <optional>
+#include <functional>
 
-#include "core/model/compact_model.h"
 #include "core/path/penalties.h"
 #include "core/solvers/solver.h"
 
 namespace rbmnet {
 
-struct WarmStart {
+// A model, the lambda at which it was last fitted, and what the solver said of it there.
+struct Estimate {
   Model model;
   double lambda;
+  Solution solution{};
+
+  // Whether its objective is known to be lower than the null model's.
+  bool beats_null() const { return solution.objective + solution.error < 0; }
 };
 
-struct PathSettings {
-  PenaltySettings penalty;
-  SolverSettings solver;
-  std::vector<double> lambdas;  // decreasing; empty to find them
-  Index count = 1;
-  double smallest_ratio = kNotANumber;  // NaN to find it
-  double most_features = kInfinity;
-  bool relaxes = false;
-  bool starts_at_random = false;
-  bool fixes_identities = true;  // the order of the units, and which state is "on"
-  std::optional<WarmStart> start;
-};
+// Whether a solution is less likely than the null model, whose objective counts as zero. No such
+// model is reported. It needs a solver with an objective, and is true if that is NaN.
+inline bool falls_below_null(const Solution& solution, const ElasticNet& penalty,
+                             const Model& model) {
+  return !(solution.objective <= 0 || solution.objective <= penalty.value(model.weights));
+}
+
+using SolverMaker =
+    std::function<std::unique_ptr<Solver>(const Problem&, const SolverSettings&, Random, Workers&)>;
 
 class Fitter {
  public:
   Fitter(const Problem& problem, const PenaltyPath& penalties, const SolverSettings& settings,
-         Random random, Workers& workers)
+         SolverMaker maker, Random random, Workers& workers)
       : problem_(problem),
         penalties_(penalties),
         settings_(settings),
+        maker_(std::move(maker)),
         workers_(workers),
-        solver_(make_solver(problem, settings, random, workers)) {}
+        solver_(maker_(problem, settings, random, workers)) {}
 
   // For the same problem, with no memory of earlier fits. It can work beside this one.
-  Fitter fresh(Random random) const { return {problem_, penalties_, settings_, random, workers_}; }
+  Fitter fresh(Random random) const {
+    return {problem_, penalties_, settings_, maker_, random, workers_};
+  }
 
   const Problem& problem() const { return problem_; }
   const PenaltyPath& penalties() const { return penalties_; }
   Workers& workers() const { return workers_; }
   bool has_objective() const { return solver_->has_objective(); }
-  // Whether on and off may swap their meanings.
-  bool may_flip() const;
+  // Whether swapping a binary unit's on and off gives a model of the same kind.
+  bool may_flip() const {
+    return !problem_.sparsity && !problem_.hidden->is_limited() && penalties_.is_symmetric();
+  }
+  // Whether the states of the live units are few enough to be summed over.
+  bool has_exact_sums(const Model& model) const;
+  // Each unit's mean over the samples.
+  Vector activity(const Estimate& estimate) const;
 
-  // Non-null `activations` bring dead units to life.
-  Outcome fit(double lambda, Accuracy accuracy, Model& model, const Matrix* activations = nullptr);
+  // Moves the estimate to `lambda`. `seeds` (see seeds.h) bring dead units to life. A fit that
+  // fails leaves the null model, and an outcome that has not converged.
+  void fit(double lambda, Accuracy accuracy, Estimate& estimate, Matrix seeds = {});
+  // Refits the non-zero weights without the L1 term. If that fails, they stay as they are.
   Outcome relax(double lambda, Model& model);
-  // Readies the last fit's model for reporting, which may overturn its outcome.
+  // Readies a model for reporting, which may overturn its outcome.
   CompactModel report(const Model& model, Outcome& outcome) const {
     return solver_->report(model, outcome);
   }
 
-  // The last fit's objective less the null model's; NaN if the solver has none.
-  double value() const { return last_.objective; }
-  double error() const { return last_.error; }
-  // The last fit's mean activations; empty if the solver does not tell them.
-  Vector last_activity() const;
-
-  Vector activity(const Model& model) const;
-
  private:
-  Model without_units(const Model& model, const Indices& units, const Vector& on) const;
-  bool shed_units(double lambda, Model& model);
-  bool retire_faint_units(Model& model) const;
-  bool retire_losing_unit(const ElasticNet& penalty, Model& model);
+  Estimate without(const Indices& units, const Estimate& estimate, Accuracy accuracy);
+  void prune(Accuracy accuracy, Estimate& estimate);
+  void shrink_until_sound(Accuracy accuracy, Estimate& estimate);
 
   const Problem& problem_;
   const PenaltyPath& penalties_;
   SolverSettings settings_;
+  SolverMaker maker_;
   Workers& workers_;
   std::unique_ptr<Solver> solver_;
-  Solution last_;
-  double kept_units_at_ = 0;  // the lambda at which shedding last failed
 };
 
 }  // namespace rbmnet

@@ -2,16 +2,16 @@
 #ifndef RBMNET_CORE_PATH_LAMBDAS_H
 #define RBMNET_CORE_PATH_LAMBDAS_H
 
-#include "core/path/fitter.h"
+#include "core/path/path.h"
 
 namespace rbmnet {
 
-// Where the search for a start takes place.
-double anchor_lambda(const Fitter& fitter, const PathSettings& settings);
+// The lambda at which a path is started.
+double start_lambda(const Fitter& fitter, const PathSettings& settings);
 
-// From where the anchor's last unit dies, downwards.
+// From where the start's last unit dies, downwards.
 std::vector<double> find_lambdas(Fitter& fitter, const PathSettings& settings,
-                                 const WarmStart& anchor);
+                                 const Estimate& start);
 
 }  // namespace rbmnet
 

@@ -10,7 +10,7 @@ struct PenaltySettings {
   double alpha;
   bool standardize;
   Vector factor;    // infinite for an excluded feature
-  Vector emphasis;  // divides the factor, and weights the feature in the search for a start
+  Vector emphasis;  // divides the factor, and weights the feature in the start
   Vector lower;     // on the scale of the data
   Vector upper;
 };
@@ -29,6 +29,7 @@ class PenaltyPath {
   // Past the best held-out fit. That lies near the Laplace prior whose scale is a typical weight.
   double smallest_lambda() const { return smallest_lambda_; }
   const Vector& emphasis() const { return emphasis_; }
+  // For each feature +1 or -1 where the limits allow only that sign, and otherwise 0.
   Vector preferred_sign() const;
   // Whether a unit may be flipped without breaking a limit.
   bool is_symmetric() const { return unit_.lower == -unit_.upper; }

@@ -1,0 +1,82 @@
+#include "core/path/growth.h"
+
+#include "core/inference/expectation.h"
+#include "core/model/units.h"
+#include "core/path/identity.h"
+#include "core/path/seeds.h"
+
+namespace rbmnet {
+namespace {
+
+// The dead units among `slots` to seed at once. A solver that samples the hidden states copes with
+// only so many new ones. So a layer first fills what can be summed exactly, and then grows by half
+// of its size at a time.
+Indices next_slots(const Problem& problem, const Model& model, const Indices& slots) {
+  const Index live = length(model.binary_among(model.live_units()));
+  Index room = 0;
+  while (room < model.units() && is_enumerable(live + room + 1, *problem.hidden)) ++room;
+  if (room == 0) room = live / 2;
+  if (!can_drop_units(problem)) room = model.units();
+
+  const auto is_live = model.is_live();
+  Indices chosen;
+  for (const Index unit : slots) {
+    if (!is_live[unit] && (unit >= model.binary_units() || length(chosen) < room))
+      chosen.push_back(unit);
+  }
+  return chosen;
+}
+
+Estimate seeded_fit(Fitter& fitter, Estimate estimate, Matrix seeds) {
+  const Indices dead = estimate.model.dead_units();
+  fitter.fit(estimate.lambda, Accuracy::kRough, estimate, std::move(seeds));
+  orient_new_units(fitter, dead, estimate);
+  return estimate;
+}
+
+}  // namespace
+
+bool add_units(Fitter& fitter, const Indices& slots, Estimate& estimate) {
+  for (bool has_grown = false;; has_grown = true) {
+    const Indices chosen = next_slots(fitter.problem(), estimate.model, slots);
+    if (chosen.empty()) return has_grown;
+    Matrix seeds = residual_seeds(fitter, estimate.lambda, estimate.model, chosen);
+    if (seeds.size() == 0) return has_grown;
+    Estimate trial = seeded_fit(fitter, estimate, std::move(seeds));
+    if (!(trial.solution.objective + trial.solution.error < estimate.solution.objective))
+      return has_grown;
+    const bool is_larger = trial.model.live_units().size() > estimate.model.live_units().size();
+    estimate = std::move(trial);
+    if (!is_larger) return has_grown;
+  }
+}
+
+// With Gaussian features, or by contrastive divergence, a layer of any size can be seeded at once.
+// If all its units die, half as many are tried.
+Estimate spectral_start(Fitter& fitter, double lambda) {
+  const Problem& problem = fitter.problem();
+  const Model& null = problem.null_model;
+  const Indices all = first_indices(null.units());
+  const Indices few = next_slots(problem, null, all);
+  const bool takes_all = problem.is_quadratic() || !fitter.has_objective();
+  const auto start_with = [&](const Indices& slots) {
+    return seeded_fit(fitter, {null, lambda}, residual_seeds(fitter, lambda, null, slots));
+  };
+  Estimate estimate = start_with(takes_all ? all : few);
+  if (!fitter.has_objective()) return estimate;
+  for (Index count = length(all) / 2;
+       takes_all && count > length(few) && !estimate.model.has_weights(); count /= 2)
+    estimate = start_with(first_indices(count));
+  add_units(fitter, all, estimate);
+  return estimate;
+}
+
+Estimate random_start(Fitter& fitter, double lambda, Random random) {
+  const Model& null = fitter.problem().null_model;
+  const Components components = random_components(fitter.problem(), fitter.penalties().emphasis(),
+                                                  null.units(), random, fitter.workers());
+  return seeded_fit(fitter, {null, lambda},
+                    seeds_from(components, fitter, lambda, null, first_indices(null.units())));
+}
+
+}  // namespace rbmnet
