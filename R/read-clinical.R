@@ -6,8 +6,9 @@
 #'
 #' Blank cells, `NA`, `'--` and TCGA's codes such as `[Not Available]` become NA. A column whose
 #' other cells are all numbers becomes numeric, unless it holds codes that a number would change:
-#' those with a leading zero, such as `01`, and `50.10` in a column that cBioPortal declares
-#' `STRING`. Every other column is character, as the file has it: a status of `1:DECEASED` stays so.
+#' those with a leading zero, such as `01`; `1.120` beside `1.12`; and `50.10` in a column that
+#' cBioPortal declares `STRING`. Every other column is character, as the file has it: a status of
+#' `1:DECEASED` stays so. [associate()] reads such a status, and words such as `not reported`.
 #'
 #' Rows without an identifier are left out. Several rows with one identifier, as the GDC writes for
 #' a patient's diagnoses, follow-ups and treatments, become one. Vital status and the other columns
@@ -18,6 +19,7 @@
 #' Each tag of GEO's characteristics is a column. A tag that is in both channels has the suffix
 #' `_ch2` in the second, and one that a sample repeats has `.1`, `.2`.
 #'
+#' @inheritParams read_tcga
 #' @param path A string: the file.
 #' @param ... Must be empty: the remaining arguments are given by name.
 #' @param id A string: the column that identifies the rows. `NULL` looks for a column of sample
@@ -38,11 +40,11 @@
 #' clinical
 #' unlink(path)
 #' @export
-read_clinical <- function(path, ..., id = NULL, member = NULL) {
+read_clinical <- function(path, ..., id = NULL, member = NULL, encoding = "UTF-8") {
   check_dots_empty(...)
   if (missing(path)) abort("`path` must be given: the file to read.")
   if (!is.null(id)) check_string(id, "id")
-  tables <- read_tables(check_file(path), member, function(head) {
+  tables <- read_tables(check_file(path), member, encoding = encoding, function(head) {
     is_geo <- any(grepl("^\"?!Sample_geo_accession", head$above))
     columns <- name_fields(if (is_geo) geo_fields(head) else clinical_fields(head))
     key <- if (is.null(id)) guess_id_field(columns) else match_id_column(id, names(columns))
@@ -225,11 +227,24 @@ type_field <- function(cells, name, is_string, dec) {
     return(cells)
   }
   if (!any(is_text)) {
-    return(numbers)
+    return(unless_merging(numbers, cells, name))
   }
   if (sum(is_text) <= sum(is_number) || !any(is_word(cells))) {
     inform("Column ", name, " stays text, as not all of it is numbers: ",
            list_some(dQuote(unique(cells[is_text]), FALSE), 3L), ".")
   }
+  cells
+}
+
+# The numbers, or the cells if two codes such as 1.12 and 1.120 would become one. 2 and 2.0 are only
+# two spellings of a whole number.
+unless_merging <- function(numbers, cells, name) {
+  spelt <- which(numbers != round(numbers) & !duplicated(cells) & !grepl("^[+.,]|[eE]", cells))
+  merged <- spelt[numbers[spelt] %in% numbers[spelt][duplicated(numbers[spelt])]]
+  if (length(merged) == 0L) {
+    return(numbers)
+  }
+  inform("Column ", name, " stays text, as it has codes that are one number: ",
+         list_some(cells[merged[order(numbers[merged])]], 2L), ".")
   cells
 }

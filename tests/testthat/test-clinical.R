@@ -123,3 +123,11 @@ test_that("other times and statuses stay apart", {
     expect_named(do.call(read_all, table), names(table))
   }
 })
+
+test_that("read_clinical() keeps codes apart that are one number, and takes an encoding", {
+  path <- withr::local_tempfile(lines = c("patient_id,block,dose", "a,1.120,2", "b,1.12,2.0"))
+  expect_message(table <- read_clinical(path), "block stays text.*1.120, 1.12")
+  expect_identical(as.list(table[-1L]), list(block = c("1.120", "1.12"), dose = c(2, 2)))
+  writeBin(iconv("patient_id,site\na,\u80ba\n", "UTF-8", "GBK", toRaw = TRUE)[[1L]], path)
+  expect_identical(read_clinical(path, encoding = "GBK")$site, "\u80ba")
+})
