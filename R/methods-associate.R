@@ -86,17 +86,23 @@
 associate <- function(object, newx, y, s = NULL, ..., adjust = NULL) {
   samples <- select_samples(object, if (!missing(newx)) newx, s, list(...), "associate()",
                             known = "adjust")
-  chosen <- samples$chosen
-  cohort <- clinical_cohort(chosen, samples$input, if (!missing(y)) y, adjust)
+  test_cohort(samples$chosen,
+              clinical_cohort(samples$chosen, samples$input, if (!missing(y)) y, adjust))
+}
+
+test_cohort <- function(chosen, cohort) {
   variables <- testable_variables(cohort)
   units <- live_units(chosen, "test")
-  scores <- measured_scores(chosen, samples$input, units)
+  scores <- measured_scores(chosen, cohort$input, units)
   # A thousand tests take a few seconds.
   is_long <- interactive() && length(variables) * ncol(scores) > 1e3
-  table <- do.call(rbind, lapply_with_bar(names(variables), function(name) {
-    test_variable(scores, variables[[name]], name, cohort)
-  }, is_long))
-  coverage <- unit_coverage(chosen$fit, chosen$models[[1L]], measured_features(samples$input))
+  table <- with_bar(is_long, total = length(variables), function(show) {
+    do.call(rbind, lapply(names(variables), function(name) {
+      on.exit(show())
+      test_variable(scores, variables[[name]], name, cohort)
+    }))
+  })
+  coverage <- unit_coverage(chosen$fit, chosen$models[[1L]], measured_features(cohort$input))
   table$coverage <- coverage[units][match(table$unit, colnames(scores))]
   report_blank_tests(table)
   structure(ranked_tests(table, "associate.rbmnet", chosen$fit), adjust = cohort$adjusted.for)
