@@ -76,6 +76,11 @@ regression_tests <- function(scores, values, adjustment, test) {
     return(NULL)
   }
   found <- regression_summaries[[test]](parts, scores, x, adjustment)
+  if (!is_ranked) {
+    inflation <- variance_inflation(parts, adjustment)
+    parts$share <- parts$share / (parts$share + inflation * (1 - parts$share))
+    found <- widened(found, sqrt(inflation), f_test_p(parts), is_share = test == "anova")
+  }
   is_doubtful <- is_far_from_normal(parts)
   # Without ties a sum of ranks has light tails, however rare a group is.
   if (is_ranked) is_doubtful <- is_doubtful & apply(scores, 2L, anyDuplicated) > 0L
@@ -90,6 +95,28 @@ regression_tests <- function(scores, values, adjustment, test) {
     apply(parts$scores, 2L, function(score) names(which.max(tapply(score, values, mean))))
   }
   found
+}
+
+# A linear model takes a score to vary alike everywhere. If it varies most in the very samples in
+# which the variable does, as within one tumour type, the statistic has a larger variance than that
+# model says. This gives the factor for each score: the covariance of the squared score with the
+# variable's leverage, as far as the terms of the adjustment predict them. It is 1 unless that is
+# above 1.1, and three standard errors above 1, so that ordinary data get the results of lm().
+variance_inflation <- function(parts, adjustment) {
+  n <- nrow(parts$basis)
+  squares <- n * parts$scores^2 - 1
+  leverage <- n * rowSums(parts$basis^2) / ncol(parts$basis) - 1
+  excess <- drop(crossprod(squares, qr.fitted(adjustment, leverage))) / n
+  noise <- sqrt((adjustment$rank - 1L) * colMeans(squares^2) * mean(leverage^2)) / n
+  ifelse(excess > pmax(0.1, 3 * noise), 1 + excess, 1)
+}
+
+widened <- function(found, factor, p_value, is_share) {
+  limits <- lapply(found[c("conf.low", "conf.high")], function(limit) {
+    limit <- found$effect + factor * (limit - found$effect)
+    if (is_share) pmin(pmax(limit, 0), 1) else limit
+  })
+  with_interval(found$effect, limits$conf.low, limits$conf.high, p_value)
 }
 
 # For each test: list(effect, conf.low, conf.high, p.value), by large-sample theory.

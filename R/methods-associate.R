@@ -49,7 +49,8 @@
 #' Those can be far too small if there are fewer than about 30 samples or events, or if a rare group
 #' meets a tied or heavy-tailed score. There a permutation test takes over from a rank test, and a
 #' model reports the larger of the two p-values. The permutations are the same in every run, and use
-#' none of your random numbers.
+#' none of your random numbers. A linear model's standard error is also raised where the score and
+#' the column clearly vary most in the same samples, such as those of one tumour type.
 #'
 #' The 95% intervals are always large-sample ones: the models' own, Bonett and Wright's for
 #' Spearman's correlation, Newcombe's for two groups, and from the noncentral F for a share. Where

@@ -50,6 +50,20 @@ test_that("few samples, few events, rare groups, ties and heavy tails give no fa
   }
 })
 
+test_that("a score and a variable that both vary mainly in one batch are no finding", {
+  withr::local_seed(1L)
+  n <- 200L
+  batch <- gl(5L, n / 5L)
+  spread <- ifelse(batch == "1", 5, 1)
+  scores <- matrix(rnorm(n * 150L), n) * spread
+  for (values in list(rnorm(n) * spread, factor(batch == "1" & runif(n) < 0.5),
+                      factor(ifelse(batch == "1", sample(3L, n, TRUE), 1L)))) {
+    expect_gt(mean(vapply(1:50, function(k) anova(lm(scores[, k] ~ batch + values))[2L, 5L], 1) <
+                     0.05), 0.15)
+    expect_valid(tests_of(scores, values, term_columns(batch))$p.value, 0.05)
+  }
+})
+
 test_that("small samples get the exact test, and no p-value is 0", {
   withr::local_seed(1L)
   expect_equal(tests_of(1:4, 1:4)$p.value, 2 / 24)

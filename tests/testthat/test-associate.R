@@ -111,7 +111,9 @@ test_that("a unit is tested only in the samples that measure it", {
   found <- without_advice(associate(short, x[, setdiff(colnames(x), own)], clinical,
                                     absent = "missing"))
   expect_identical(is.na(found$p.value), found$unit == "H1")
-  expect_equal(found$coverage, as.double(found$unit == "H2"))
+  other <- signatures(short)[signatures(short)$unit == "H2", ]
+  expect_equal(found$coverage,
+               (found$unit == "H2") * weighted.mean(!other$feature %in% own, abs(other$std.weight)))
   x[1:10, own] <- NA
   found <- associate(short, x, clinical["sex"])
   expect_identical(found$n[order(found$unit)], c(50L, 60L))
