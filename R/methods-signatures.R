@@ -12,13 +12,16 @@
 #'
 #' @details A GMT file has an `_UP` and a `_DN` set for each unit and block, such as `H1_UP` or
 #'   `H1_expression_DN`: the features that are higher, and lower, when the unit is on or high.
-#'   Empty sets are left out. Members are bare symbols, without the block, and `TP53|7157` is
-#'   written as `TP53`. Tabs and line ends in a name become `_`, and a name that a spreadsheet would
-#'   run as a formula gets a leading `'`, with a warning.
+#'   Empty sets are left out. Members are genes as other tools know them, without the block:
+#'   `TP53|7157` is written as `TP53`, a copy `CD44.1` as `CD44`, `HLA.A` as `HLA-A`, an Ensembl
+#'   identifier without its version, and `A /// B` as both. Tabs and line ends in a name become `_`,
+#'   and a name that a spreadsheet would run as a formula gets a leading `'`, with a warning.
 #'
 #' @return `signatures()` returns a data frame of `unit`, `block`, `feature`, `weight`, `std.weight`
 #'   (the weight times the feature's sd in the training data) and `rank` (within the unit, by
-#'   absolute `std.weight`). The block of a single matrix is `"x"`.
+#'   absolute `std.weight`). The block of a single matrix is `"x"`. A positive weight means that the
+#'   feature is up when the unit is on or high. A weight alone is no evidence that a feature belongs
+#'   to a unit: for a result of [shorten()] there are also its test's `statistic` and `p.adjusted`.
 #'
 #'   `write_gmt()` returns `file`, invisibly.
 #' @seealso [shorten()] for a model with short signatures, [write_signatures()] for its weights, and
@@ -42,11 +45,24 @@ signature_table <- function(fit, model, n = NULL, naming = "name") {
   n <- if (is.null(n) || identical(n, Inf)) Inf else check_count(n, "n")
   entries <- weight_entries(model)
   entries$std.weight <- entries$weight * feature_scale(fit)[entries$feature]
+  tests <- intersect(c("statistic", "p.adjusted"), names(fit[["tests"]]))
+  entries[tests] <- fit[["tests"]][tests]
   entries <- entries[order(entries$unit, -abs(entries$std.weight)), ]
   entries$rank <- sequence(tabulate(entries$unit, fit$nhidden))
   entries <- entries[entries$rank <= n, ]
   data.frame(unit = unit_names(fit)[entries$unit],
              block = as.character(fit$features$block[entries$feature]),
              feature = fit$features[[naming]][entries$feature],
-             entries[c("weight", "std.weight", "rank")], row.names = NULL)
+             entries[c("weight", "std.weight", "rank", tests)], row.names = NULL)
+}
+
+# "+CD34", "-MPO": a feature is never shown without its direction.
+signed_names <- function(names, weights) {
+  sprintf("%s%s", ifelse(weights < 0, "-", "+"), names)
+}
+
+# For each of `units`, the first three of its rows in a table like that of signatures(), as text.
+leading_features <- function(table, units) {
+  signed <- split(signed_names(table$feature, table$weight), factor(table$unit, units))
+  vapply(signed, function(names) toString(utils::head(names, 3L)), "", USE.NAMES = FALSE)
 }

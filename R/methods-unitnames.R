@@ -11,7 +11,8 @@
 #'   by their present names, as in `c(H2 = "basal")`. `NULL` restores `H1`, `H2` and so on.
 #' @return `unitnames()` returns a character vector. A new fit, as from [update()], has new units
 #'   and does not keep the names.
-#' @seealso [enrich()] and [associate()], to find out what a unit is.
+#' @seealso [enrich()] and [associate()], to find out what a unit is, and [flip_units()] to turn
+#'   one round.
 #' @examples
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 3, lambda = 0.1)
 #' unitnames(fit) <- c(H1 = "first")
@@ -19,10 +20,7 @@
 #' signatures(fit, n = 1)
 #' @export
 unitnames <- function(object, ...) {
-  if (inherits(object, "dbnet")) {
-    check_network(object)
-    object <- object$pretrained[[1L]]
-  }
+  if (inherits(object, "dbnet")) object <- check_network(object)$pretrained[[1L]]
   unit_names(select_fit(object, ...))
 }
 
@@ -32,17 +30,25 @@ unitnames <- function(object, ...) {
   present <- unitnames(object, ...)
   value <- unless_null(value, check_unit_names, present)
   if (inherits(object, "dbnet")) {
-    return(rename_first_layer(object, value))
+    return(rename_first_layer(check_network(object), value))
   }
+  change_fit(object, ..., change = function(fit) {
+    fit$unit.names <- value
+    fit
+  })
+}
+
+# A fit after `change()`, or a cross-validation with the fit of one setting changed.
+change_fit <- function(object, ..., change) {
   if (!inherits(object, "cv.rbmnet")) {
-    object$unit.names <- value
-    return(object)
+    return(change(check_fit(object)))
   }
+  object <- check_cv(object)
   position <- setting_position(object$grid, best_curve(object$grid, ...))
   if (is.null(object$other.fits[[position]])) {
-    object$rbmnet.fit$unit.names <- value
+    object$rbmnet.fit <- change(object$rbmnet.fit)
   } else {
-    object$other.fits[[position]]$unit.names <- value
+    object$other.fits[[position]] <- change(object$other.fits[[position]])
   }
   object
 }

@@ -6,10 +6,15 @@ check_annotation <- function(annotation, input) {
     return(list())
   }
   columns <- sample_columns(annotation, "annotation", input)
-  is_valid <- vapply(columns, function(column) is.atomic(column) && NCOL(column) == 1L, NA)
+  columns <- Map(clinical_column, columns, paste0("`", names(columns), "`"))
+  kinds <- vapply(columns, clinical_kind, "")
+  is_valid <- kinds %in% c("number", "date", "group")
   if (!all(is_valid)) {
-    abort("`annotation` must hold vectors or factors, unlike ",
-          list_some(paste0("`", names(columns)[!is_valid], "`")), ". Leave these out.")
+    reasons <- vapply(columns[!is_valid], function(column) {
+      c(attr(column, "why"), "a survival outcome")[1L]
+    }, "")
+    abort("`annotation` must hold vectors of numbers, dates or groups, unlike ",
+          list_some(paste0("`", names(reasons), "` (", reasons, ")")), ". Leave these out.")
   }
   if (all(vapply(columns, function(column) all(is.na(column)), NA))) {
     abort("`annotation` has no value for any sample of `newx`. Name them alike.")
@@ -20,11 +25,14 @@ check_annotation <- function(annotation, input) {
 
 annotation_groups <- function(values) {
   is_graded <- is.ordered(values)
-  if (is.numeric(values) && length(unique(values)) > 8L) {
-    breaks <- unique(stats::quantile(values, na.rm = TRUE))
+  if (!is.factor(values) && length(unique(values)) > 8L) {
+    breaks <- unique(stats::quantile(unclass(values), na.rm = TRUE))
     is_graded <- length(breaks) > 2L && !anyNA(breaks)
     digits <- 3L + 3L * any(abs(breaks) >= 1000, na.rm = TRUE)
-    if (is_graded) values <- cut(values, breaks, include.lowest = TRUE, dig.lab = digits)
+    dates <- if (inherits(values, "Date")) make.unique(paste("to", .Date(breaks[-1L])))
+    if (is_graded) {
+      values <- cut(unclass(values), breaks, dates, include.lowest = TRUE, dig.lab = digits)
+    }
   }
   groups <- as.character(values)
   levels <- levels(factor(values))

@@ -8,15 +8,18 @@ plot_weight_paths <- function(chosen, xvar, label, units, n, style) {
   units <- shown_units(chosen, units)
   paths <- strongest_paths(chosen, units, max(200L, n))
   named <- utils::head(seq_along(paths$unit), n)
+  last_weight <- function(at) utils::tail(paths$weights[paths$weights[, at] != 0, at], 1L)
   labels <- data.frame(unit = unit_names(fit)[paths$unit[named]],
-                       feature = fit$features$label[paths$feature[named]])
+                       feature = fit$features$label[paths$feature[named]],
+                       std.weight = vapply(named, last_weight, 1))
   if (length(paths$unit) == 0L) {
     plot_null_model(style)
     return(labels)
   }
   at <- switch(xvar, lambda = fit$lambda, norm = paths$norm,
                dev = path_dev_ratio(fit, chosen$is.relaxed))
-  text <- sprintf("%s (%s)", shorten_labels(labels$feature), shorten_labels(labels$unit, 12L))
+  text <- sprintf("%s (%s)", shorten_labels(signed_names(labels$feature, labels$std.weight)),
+                  shorten_labels(labels$unit, 12L))
   text <- fit_labels(text, graphics::par("fin")[1L] / 3, 0.75)
   old <- graphics::par(mar = c(4.5, 4.5, 4.5, margin_for(text, 0.75, 2)))
   on.exit(graphics::par(old))

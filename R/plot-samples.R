@@ -7,6 +7,10 @@ plot_activity <- function(chosen, input, style) {
   is_linear <- is_linear_unit(model)
   if (is.null(input)) {
     units_on <- fit$units.on[, nearest_step(fit, chosen$lambda)]
+    if (anyNA(units_on)) {
+      abort("A fit does not know how many units are on in each training sample once flip_units() ",
+            "has turned a binary one. Give the samples as `newx`.")
+    }
     activity <- model$activity
     # Of a linear unit's variance of 1, the part that is not left once the sample is known.
     variance <- 1 - 1 / model$precision

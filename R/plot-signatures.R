@@ -28,7 +28,7 @@ plot_signatures <- function(chosen, input, units, n, annotation, grouped, is_onc
   values <- values[order, , drop = FALSE]
   map <- feature_map(values, is_mark, fit$center[columns], feature_scale(fit)[columns])
   map$sections <- top$unit
-  map$labels <- paste0(fit$features$name[columns], map$labels)
+  map$labels <- paste0(signed_names(fit$features$name[columns], top$weight), map$labels)
   draw_map(map, lapply(bars, `[`, order), grouped, style)
   list(features = top, values = values)
 }

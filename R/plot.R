@@ -1,6 +1,7 @@
 #' Plot a fit
 #'
-#' Views of a fit, in base graphics and in colours that the colour-blind can tell apart.
+#' Views of a fit, in base graphics and in colours that the colour-blind can tell apart. A feature is
+#' named with its direction: `+` if it is up when its unit is on or high, and `-` if it is down.
 #'
 #' @inheritParams predict.rbmnet
 #' @param x A fit from [rbmnet()].
@@ -25,9 +26,10 @@
 #'     a heat map, in sds from the training mean after any transform and covariates. Binomial ones
 #'     are rows of an oncoprint.
 #'   * `"oncoprint"`: the same for the binomial features alone, with the share of samples altered.
-#'   * `"survival"`: Kaplan-Meier curves of the samples of `newx`, for up to 12 units, with the
-#'     numbers at risk and a log-rank test. That p-value is not adjusted, so it flatters a unit that
-#'     was chosen for its survival: see [associate()].
+#'   * `"survival"`: Kaplan-Meier curves of the samples of `newx`, for up to 12 units, with 95%
+#'     bands, medians, the numbers at risk, the hazard ratio of the highest group to the lowest, and
+#'     a log-rank test (a Cox model's, if the fit has covariates or `y` has strata). A patient counts
+#'     once. That p-value flatters a unit that was chosen for its survival: see [associate()].
 #' @param s One lambda, a number, for all views but the path. `NULL` is the last.
 #' @param units The units to show, by number or name. By default `"genes"` and `"survival"` show the
 #'   first four that have weights, `"units"` the first two, and the other views all.
@@ -35,23 +37,26 @@
 #'   unit, or 10 if there are more than three; and in `"signatures"` and `"oncoprint"`, as many for
 #'   each unit as make 50 rows, but at most 25.
 #' @param annotation What is known of each sample, such as its subtype: a factor, a character,
-#'   logical or numeric vector or, for a bar for each column, a data frame. It is matched to the
-#'   samples as `y` is in [associate()]. Numbers with more than eight values are cut into quartiles.
-#'   `"units"` takes one column.
+#'   logical or numeric vector or, for a bar for each column, a data frame. It is matched and
+#'   read as `y` is in [associate()]. Numbers and dates with more than eight values are cut into
+#'   quartiles. `"units"` takes one column.
 #' @param grouped `TRUE` to group the samples by the first annotation, and `FALSE` to order them by
 #'   the units or the mutations alone.
-#' @param y For `"survival"`, a [survival::Surv()] object, or a data frame with one such column.
+#' @param y For `"survival"`, a [survival::Surv()] object, or a data frame with one such column,
+#'   or with one time and its status, as in [associate()].
 #' @param ngroups For `"survival"`, a whole number from 2 to 5, to cut the score into that many
 #'   groups of equal size. `NULL` splits a binary unit by its state, and a linear one at its median.
 #'
 #' @return Invisibly, what was drawn:
-#'   * `"path"`, `"genes"`: a data frame of the named features.
+#'   * `"path"`, `"genes"`: a data frame of the named features and their weights. In a path these
+#'     are at the last lambda that gives the feature one.
 #'   * `"activity"`: a list of `units.on`, `activity` and, for linear units, `variance`.
 #'   * `"heatmap"`, `"units"`: the matrix of links.
 #'   * `"signatures"`, `"oncoprint"`: a list of `features`, as from [signatures()], and `values`, a
 #'     matrix of the samples by those features, both in the order drawn.
-#'   * `"survival"`: a data frame of `unit`, `group`, `time`, `n.risk`, `n.event`, `survival` and
-#'     the unit's `p.value`.
+#'   * `"survival"`: a data frame of `unit`, `group`, `time`, `n.risk`, `n.event`, `survival`,
+#'     `conf.low` and `conf.high`; the group's `median`; and the unit's `p.value`, `hazard.ratio`,
+#'     `hr.low` and `hr.high`.
 #' @seealso [plot.summary.rbmnet()], [plot.associate.rbmnet()]
 #' @examples
 #' x <- tcga_laml$expression
@@ -78,7 +83,7 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
                         s = NULL, units = NULL, n = NULL, newx = NULL, annotation = NULL,
                         gamma = NULL, newoffset = NULL, absent = c("error", "missing"),
                         rescale = FALSE, assay = NULL, grouped = TRUE, y = NULL, ngroups = NULL) {
-  type <- check_choice(type, "type", names(view_arguments), released = 5L)
+  type <- check_choice(type, "type", names(view_arguments))
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
   is_style <- is_named_in(dots, c(frame_styles, par_styles))
@@ -158,7 +163,7 @@ plot_top_features <- function(chosen, units, n, style) {
 }
 
 draw_feature_bars <- function(top, unit, slots, style) {
-  labels <- shorten_labels(top$feature)
+  labels <- shorten_labels(signed_names(top$feature, top$weight))
   graphics::par(mar = c(3.5, margin_for(labels, 0.8, 1), 2, 1))
   open_frame(style, xlim = range(0, top$std.weight, if (nrow(top) == 0L) 1),
              ylim = c(slots + 0.5, 0.5), main = panel_title(unit), xlab = "Standardised weight",

@@ -43,9 +43,10 @@ test_that("a network prints its linear units, and a name reaches the mixed layer
                    c("binomial:switch", "gaussian:gradient"))
 })
 
-test_that("binary units that split one gradient are reported as copies", {
+test_that("copies that a cardinality limit keeps are reported", {
   gradient <- withr::with_seed(1L, 3 * rnorm(100L) + matrix(rnorm(3000L), 100L))
-  expect_advice(fit <- small_fit(gradient, nhidden = 3L, lambda = 0.02), "copies.*`linear`")
+  expect_identical(nrow(summary(without_advice(small_fit(gradient, nhidden = 3L)))$copies), 0L)
+  fit <- small_fit(gradient, nhidden = 4L, lambda = 0.02, cardinality = 3)
   copies <- summary(fit)$copies
   expect_gt(nrow(copies), 0L)
   expect_equal(copies$correlation, cor(predict(fit, gradient))[cbind(copies$unit, copies$copy.of)],
@@ -69,5 +70,6 @@ test_that("a network whose linear unit learnt from mutations can be read and nam
 })
 
 test_that("dead linear units do not draw the advice to set `sparsity`", {
-  expect_advice(small_fit(x, nhidden = 8L, linear = TRUE, lambda = 0.2), "smaller lambda\\.$")
+  said <- expect_message(small_fit(x, nhidden = 8L, linear = TRUE, lambda = 0.2), "No lambda uses")
+  expect_false(grepl("sparsity", conditionMessage(said)))
 })

@@ -51,9 +51,12 @@ test_that("arguments that a view cannot use are refused", {
   expect_refusal(plot(fit, type = "units", newx = x, annotation = 1:3), "60 samples")
 })
 
-test_that("a wrapper may pass on the views of the first release as its default", {
-  local_null_device()
-  fit <- small_fit()
-  expect_identical(plot(fit, type = c("path", "activity", "genes", "heatmap", "units")), plot(fit))
-  expect_refusal(plot(fit, type = c("genes", "path")), "`type`")
+test_that("annotations are read as clinical columns are", {
+  groups <- function(values) check_annotation(values, training_input(fit, x))[[1L]]
+  expect_identical(levels(groups(rep(c("I", "II", "[Not Available]"), 20L))),
+                   c("I", "II", "(unknown)"))
+  expect_identical(as.integer(groups(c(30:88, ">89"))), rep(1:4, each = 15L))
+  dates <- groups(as.character(as.Date("2020-01-01") + 0:59))
+  expect_identical(as.integer(dates), rep(1:4, each = 15L))
+  expect_identical(levels(dates)[4L], "to 2020-02-29")
 })
