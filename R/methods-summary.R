@@ -5,6 +5,10 @@
 #' @inheritParams coef.rbmnet
 #' @param x A fit from [rbmnet()], or its summary.
 #' @param s One lambda, a number, for which the nearest on the path is taken. `NULL` is the last.
+#' @param ... For a cross-validation, `alpha` and `nhidden` pick a setting. With `newx`, also the
+#'   options for it in [predict.rbmnet()], such as `newcovariates` and `absent`.
+#' @param newx Samples, as in [predict.rbmnet()], in which to see whether each unit is a switch or a
+#'   gradient. They may be the data of the fit.
 #' @param digits The whole number of significant digits.
 #'
 #' @details The path is printed as the numbers of non-zero weights (`Df`), of features and of units
@@ -23,11 +27,27 @@
 #'   exact. The division is approximate, most of all for units that are on together in a block of
 #'   mutations.
 #'
+#' @section Switch or gradient:
+#' **A posterior near 0 or 1 is no evidence of a subtype.** A binary unit adds up hundreds of genes,
+#' so it is sure of nearly every tumour even where it cuts a smooth gradient in two, as it does in
+#' data without any clusters. What tells a subtype is a gap in the unit's link.
+#'
+#' With `newx`, two normal distributions of one variance are fitted to each link. The *separation*
+#' is the distance between their means, in sds. A unit of either type is a *switch* if that is above
+#' 4, each mode has at least 5 samples, and BIC prefers the two normals to one. Otherwise it is a
+#' *gradient*: report its link as a score, and do not call its two sides subtypes.
+#'
+#' The training samples flatter a binary unit, which has fitted its genes to its own cut of them.
+#' With fewer than about 100, confirm a switch in other samples. A link made of a few mutations has
+#' gaps whatever they mean. [stability.rbmnet()] says how sure each tumour's state is.
+#'
 #' @return `print()` returns `x`, invisibly. `summary()` returns a list of class `summary.rbmnet`:
 #'   \item{lambda, dev.ratio}{The lambda described, and the share of the deviance explained there.}
 #'   \item{units}{A data frame of `unit`, `nfeatures`, `activity` (the mean probability of being
-#'     on; `NA` for a linear unit), `dead`, `top` (the three strongest features), `type` (`"binary"`
-#'     or `"linear"`) and `share`, which sums to `dev.ratio`.}
+#'     on; `NA` for a linear unit), `dead`, `top` (the three strongest features, with `+` for
+#'     those that are up when the unit is on or high, and `-` for the others), `type` (`"binary"` or
+#'     `"linear"`) and `share`, which sums to `dev.ratio`. With `newx` also `separation` and `shape`
+#'     (`"switch"` or `"gradient"`), which are `NA` where the link does not vary.}
 #'   \item{blocks}{A data frame of `block`, `family`, `size`, `nfeatures` (those with weights) and
 #'     `dev.ratio`.}
 #'   \item{contribution, share}{Matrices of units by blocks. Each column of `share` sums to its
@@ -40,10 +60,16 @@
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
 #' print(fit)
 #' summary(fit, s = fit$lambda[4])
+#' summary(fit, newx = tcga_laml$expression)$units[c("unit", "top", "separation", "shape")]
 #' @method summary rbmnet
 #' @export
-summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
-  chosen <- select_step(object, s, ..., gamma = gamma)
+summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL, newx = NULL) {
+  dots <- list(...)
+  is_option <- is_named_in(dots, names(newx_defaults()))
+  if (is.null(newx) && any(is_option)) {
+    abort("`", names(dots)[is_option][1L], "` says how to read `newx`, so give that too.")
+  }
+  chosen <- do.call(select_step, c(list(object, s, gamma = gamma), dots[!is_option]), quote = TRUE)
   fit <- chosen$fit
   model <- chosen$models[[1L]]
   count_dead <- function(model) sum(!is_in_use(model, fit$nobs))
@@ -62,6 +88,10 @@ summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
   share <- block_shares(fit, model, contribution, blocks$dev.ratio)
   units <- unit_table(fit, model)
   units$share <- as.vector(share %*% proportions_or_zero(fit$null.deviance))
+  if (!is.null(newx)) {
+    input <- prepare_samples(chosen, newx, dots[is_option])
+    units <- cbind(units, link_shapes(unit_scores(chosen, input, seq_len(fit$nhidden))))
+  }
   structure(c(as.list(path[chosen$step, ]),
               list(units = units, blocks = blocks, contribution = contribution, path = path,
                    dev.ratio = path_dev_ratio(fit, chosen$is.relaxed)[[chosen$step]],
@@ -72,7 +102,7 @@ summary.rbmnet <- function(object, s = NULL, ..., gamma = NULL) {
 # As select_models(), for the one lambda of the path that is nearest to `s`, or the last. What is
 # known of the training samples is known only there. Adds `step`, its position.
 select_step <- function(object, s, ..., gamma) {
-  known <- names(formals(sys.function(sys.parent())))
+  known <- c(names(formals(summary.rbmnet)), names(newx_defaults()))
   chosen <- select_path(object, s, ..., gamma = gamma, known = known)
   fit <- chosen$fit
   s <- if (is.null(chosen$s)) min(fit$lambda) else check_number(chosen$s, "s", 0)
@@ -83,10 +113,9 @@ select_step <- function(object, s, ..., gamma) {
 unit_table <- function(fit, model) {
   units <- unit_names(fit)
   is_linear <- is_linear_unit(model)
-  top <- signature_table(fit, model, 3L, "label")
   data.frame(unit = units, nfeatures = tabulate(weight_entries(model)$unit, fit$nhidden),
              activity = replace(model$activity, is_linear, NA), dead = !is_in_use(model, fit$nobs),
-             top = vapply(split(top$feature, factor(top$unit, units)), toString, ""),
+             top = leading_features(signature_table(fit, model, 3L, "label"), units),
              type = ifelse(is_linear, "linear", "binary"), row.names = NULL)
 }
 
@@ -94,7 +123,7 @@ block_contribution <- function(fit, model) {
   entries <- weight_entries(model)
   feature <- entries$feature
   activity <- model$activity[entries$unit]
-  offset <- if (!is.null(fit$training$offset)) mean_offset(fit)
+  offset <- if (any(layout_field(fit$layout, "has.offset"))) mean_offset(fit)
   live <- which(is_live(model))
   means_at <- function(state) {
     hidden <- outer(rep(1, length(live)), model$activity)
@@ -137,7 +166,7 @@ print.summary.rbmnet <- function(x, digits = 3, ...) {
   has_binary <- sum(is_linear) < nrow(x$units)
   cat("At lambda = ", signif(x$lambda, digits), ": ", x$dead.units, " of ",
       count_of(nrow(x$units), "unit"), " dead",
-      if (has_binary) {
+      if (has_binary && !is.na(x$dead.examples)) {
         paste0("; ", round(100 * x$dead.examples, 1L), "% of samples are dead examples, with no ",
                if (any(is_linear)) "binary ", "unit on")
       }, ".\n", sep = "")
@@ -147,7 +176,7 @@ print.summary.rbmnet <- function(x, digits = 3, ...) {
   has_weights <- x$units$nfeatures > 0L
   if (any(has_weights)) {
     columns <- c("unit", if (any(is_linear)) "type", "nfeatures", if (has_binary) "activity",
-                 "share", "dead", "top")
+                 "share", if (any(x$units$dead[has_weights])) "dead", "separation", "shape", "top")
     cat("\n")
     print(x$units[has_weights, intersect(columns, names(x$units))], digits = digits,
           row.names = FALSE, right = FALSE)
@@ -174,7 +203,7 @@ print_percentages <- function(shares, units, title) {
 #' @export
 print.rbmnet <- function(x, digits = 4, ...) {
   digits <- check_count(digits, "digits", max = 22L)
-  check_fit(x)
+  x <- check_fit(x)
   if (!is.null(x$call)) cat("Call: ", paste(deparse(x$call), collapse = "\n"), "\n\n", sep = "")
   cat(strwrap(describe_fit(x)), "", sep = "\n")
   percent <- function(share) sprintf("%.2f", round(100 * share, 2L) + 0)
