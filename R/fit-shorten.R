@@ -1,57 +1,158 @@
-#' Cut each unit to a short signature
+#' Cut each unit to a short, tested signature
 #'
-#' The lambda that fits new samples best leaves each unit hundreds of features, and a larger one
-#' loses units. `shorten()` instead keeps each unit's strongest features, and refits the model on
-#' those without the L1 term. The result is a valid model whose units keep their names and meaning.
+#' The lambda that predicts best leaves each unit hundreds of features, many of them noise.
+#' `shorten()` tests each feature, keeps the strongest of those that pass, and makes of them a valid
+#' model whose units keep their names, their direction and their meaning.
 #'
 #' @inheritParams coef.rbmnet
 #' @param x The data of the fit; any others are refused. Its weights, offset and covariates are
 #'   remembered.
 #' @param size The most features that a unit keeps: one whole number, or one for each unit, in
-#'   order or named by unit.
+#'   order or named by unit. `Inf` keeps all that pass.
 #' @param s One lambda, a number. It may be left out if the path has only one. For a
 #'   cross-validation also `"lambda.min"` or `"lambda.1se"`, the default.
+#' @param fdr The false discovery rate within each unit, a number above 0 and at most 1. With 1,
+#'   every feature that has a weight passes.
 #'
-#' @details A feature's strength is the size of its weight times its sd. The refit is by maximum
-#'   likelihood, whatever the method of the fit, and keeps the limits, the L2 term, `sparsity` and
-#'   `cardinality`. Its likelihood is below the full model's, because it treats the features that
-#'   it has dropped as noise.
+#' @section The test:
+#' Does a feature follow a unit, given the other units? A Gaussian feature is regressed on the
+#' posterior means of all units, and has a t statistic. A binomial one is regressed on the units in
+#' which it has weights, and has the signed root of the likelihood ratio. Offsets and covariates are
+#' allowed for, missing values are left out, and a sample of weight 2 counts as two. Units that are
+#' copies of each other share the credit for a feature.
 #'
-#' @return A fit of class `rbmnet` with one lambda. Its component `fidelity` has, for each unit, the
-#'   correlation in `x` of its link with the full unit's, or `NA` for a unit without weights. If
-#'   that is below 0.7 there is a warning: raise the unit's `size`.
+#' The units were fitted to the features that are tested, which would flatter these. So a feature's
+#' own term is taken out of the links before its test, and each unit's statistics are divided by a
+#' factor for overfitting. That is near 1 for a strong unit, and up to 2 for one that noise could
+#' have made. `vignette("mathematics")` gives it.
+#'
+#' The p-values are adjusted within the unit, for all the features that could have had a weight, by
+#' Benjamini and Yekutieli's method, which holds however the features are correlated. A feature
+#' passes if its adjusted p-value is at most `fdr`, and its statistic has the sign of its weight.
+#' Passing says that the feature belongs to the unit in this cohort. To see whether the unit itself
+#' recurs, use [stability.rbmnet()].
+#'
+#' @section The short model:
+#' A feature's strength is the size of its weight times its sd. The strongest that pass are
+#' reweighed so that their sum follows the full unit's link; none changes its sign. Maximum
+#' likelihood then fits only a scale for each unit, the biases and the variances, whatever the
+#' method of the fit. It keeps the limits, the L2 term, `sparsity` and `cardinality`.
+#'
+#' A unit in which no feature passes is dead, and a message names it. No unit is turned round, since
+#' its scores would then run against the full unit's. So if a linear unit has about as many features
+#' down as up, those that are kept may lean down: use [flip_units()] if you prefer.
+#'
+#' The likelihood is below the full model's, because the dropped features count as noise, but never
+#' below the null model's. The result is the same on every run.
+#'
+#' @return A fit of class `rbmnet` with one lambda. It holds no value for any single sample, so it
+#'   can be shared, and cannot be refitted. [signatures()] gives each feature's `statistic` and
+#'   `p.adjusted`. The component `fidelity` has, for each unit, the correlation in `x` of its link
+#'   with the full unit's, or `NA` for a dead unit. Below 0.7 there is a warning.
+#' @references Benjamini, Y. and Yekutieli, D. (2001). The control of the false discovery rate in
+#'   multiple testing under dependency. *Annals of Statistics* 29, 1165-1188.
 #' @seealso [signatures()], [write_signatures()]
 #' @examples
 #' x <- tcga_laml$expression
-#' fit <- rbmnet(x, nhidden = 4, lambda = 0.05)
+#' fit <- rbmnet(x, nhidden = 4, linear = TRUE, lambda = 0.05)
 #' short <- shorten(fit, x, size = 20)
 #' short$fidelity
 #' signatures(short, n = 3)
 #' @export
-shorten <- function(object, x, size = 50, s = NULL, ..., gamma = NULL) {
+shorten <- function(object, x, size = 50, s = NULL, ..., gamma = NULL, fdr = 0.05) {
   chosen <- select_models(object, s, ..., gamma = gamma, single = "shorten()")
   if (missing(x)) abort("shorten() refits the model, so it needs the training data as `x`.")
   live_units(chosen, "shorten")
   fit <- chosen$fit
-  start <- list(model = chosen$models[[1L]], lambda = chosen$lambda, size = check_size(size, fit))
+  if (!is.null(fit$fidelity)) {
+    abort("This fit is a result of shorten() already. Give the full fit, with the `size` you want.")
+  }
+  size <- check_size(size, fit)
+  fdr <- check_fdr(fdr)
+  model <- chosen$models[[1L]]
   input <- training_input(fit, x)
+  tested <- choose_features(fit, model, input, size, fdr)
+  kept <- tested[tested$is.kept, ]
+  short <- fit_short_model(fit, input, model, chosen$lambda, kept)
+  short$call <- detach_call(match.call(), "shorten", input$samples)
+  short$unit.names <- fit$unit.names
+  is_left <- is_live(short$models[[1L]])
+  short$tests <- as.list(kept[is_left[kept$unit], c("statistic", "p.adjusted")])
+  links <- lapply(list(model, short$models[[1L]]), function(own) infer_hidden(fit, own, input)$link)
+  short$fidelity <- stats::setNames(replace(paired_correlations(links, input$weights), !is_left, NA),
+                                    unit_names(fit))
+  report_lost_units(unit_names(fit), is_live(model), tabulate(kept$unit, fit$nhidden) > 0L, is_left,
+                    fdr)
+  warn_of_convergence(short)
+  warn_of_fidelity(short$fidelity)
+  strip_samples(short)
+}
+
+check_fdr <- function(fdr) {
+  fdr <- check_number(fdr, "fdr", 0, 1)
+  if (fdr == 0) abort("`fdr` must be above 0, or no feature could pass. The usual value is 0.05.")
+  fdr
+}
+
+# The model's weight_entries(), with each one's `statistic`, its `p.adjusted`, and whether it
+# `is.kept`. `input` holds the data of the fit.
+choose_features <- function(fit, model, input, size, fdr) {
+  entries <- weight_entries(model)
+  data <- as_core_data(view_input(input, input$weights > 0))
+  tests <- in_core(core_test_weights(model, data, fit$settings$cardinality,
+                                     fit$settings$control$threads))
+  entries$statistic <- tests$statistic
+  p_values <- split(2 * stats::pt(-abs(tests$statistic), tests$df),
+                    factor(entries$unit, seq_len(fit$nhidden)))
+  adjusted <- Map(stats::p.adjust, p_values, "BY", pmax(count_eligible(fit), lengths(p_values)))
+  entries$p.adjusted <- as.double(unlist(adjusted, use.names = FALSE))
+  passes <- fdr == 1 | (entries$p.adjusted <= fdr & entries$statistic * entries$weight > 0)
+  strength <- abs(entries$weight) * feature_scale(fit)[entries$feature]
+  place <- integer(nrow(entries))
+  place[order(entries$unit, !passes, -strength)] <- sequence(lengths(p_values))
+  entries$is.kept <- passes & place <= size[entries$unit]
+  entries
+}
+
+# For each unit, the number of features that could have had a weight in it. The fit chose among all
+# of these, so all count as tested.
+count_eligible <- function(fit) {
+  is_eligible <- replace(feature_scale(fit) > 0, fit$training$excluded, FALSE)
+  is_gaussian <- feature_field(fit$layout, "family") == "gaussian"
+  ifelse(is_linear_unit(fit$null), sum(is_eligible & is_gaussian), sum(is_eligible))
+}
+
+# A sparse matrix of features by units, from some of a model's weight_entries().
+entry_matrix <- function(entries, values, model) {
+  Matrix::sparseMatrix(entries$feature, entries$unit, x = as.double(values),
+                       dims = dim(model$weights))
+}
+
+fit_short_model <- function(fit, input, model, lambda, kept) {
   control <- fit$settings$control
   if (fit$method != "ml") control <- rbmnet.control(threads = control$threads)
-  short <- refit_path(fit, input, chosen$lambda, relax = FALSE, control = control, start = start,
-                      sparsity.weight = if (!is.null(fit$settings[["sparsity"]])) {
-                        fit$sparsity.weight
-                      })
-  short$call <- detach_call(match.call(), "shorten")
-  short$unit.names <- fit$unit.names
-  links <- lapply(list(start$model, short$models[[1L]]), function(model) {
-    infer_hidden(fit, model, input)$link
-  })
-  short$fidelity <- stats::setNames(paired_correlations(links, input$weights), unit_names(fit))
-  short$fidelity[!is_live(short$models[[1L]])] <- NA
-  warn_of_convergence(short)
-  warn_of_copies(short)
-  warn_of_fidelity(short$fidelity)
-  short
+  control$init <- "spectral"
+  weight <- if (!is.null(fit$settings[["sparsity"]])) fit$sparsity.weight
+  settings <- refit_settings(fit$settings, lambda, relax = FALSE, control = control,
+                             sparsity.weight = weight)
+  used <- fitted_part(input, settings)
+  options <- core_options(settings, used, list(model = model, lambda = lambda))
+  model$weights <- entry_matrix(kept, kept$weight, model)
+  path <- in_core(core_shorten(as_core_data(used), options, model))
+  new_rbmnet(path, input, settings, fit$training$excluded)
+}
+
+# For each unit: had it weights, did any pass, and has it weights now?
+report_lost_units <- function(units, was_live, has_passed, is_left, fdr) {
+  if (any(was_live & !has_passed)) {
+    inform("No feature of ", list_some(units[was_live & !has_passed]), " passes `fdr` = ", fdr,
+           ", so the short model leaves ", if (sum(was_live & !has_passed) > 1L) "them" else "it",
+           " dead.")
+  }
+  if (any(has_passed & !is_left)) {
+    warn("The features that were kept explain no more than the null model does, so the result is ",
+         "the null model. Raise `size` or `fdr`.")
+  }
 }
 
 # Below this, a short score accounts for less than half of the variance of the full one.
@@ -62,7 +163,7 @@ warn_of_fidelity <- function(fidelity) {
   if (length(low) > 0L) {
     warn("Shortened, some units no longer follow the full ones: `fidelity` is ",
          list_some(paste(round(fidelity[low], 2L), "for", names(low))),
-         ". Raise their `size`, or shorten at a larger `s`.")
+         ". Raise their `size`. A unit with fewer features than that is too weak for a signature.")
   }
 }
 

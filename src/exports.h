@@ -34,6 +34,17 @@ bool core_limit_instruction_set(int widest);
 Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
                     const Rcpp::Function& progress);
 
+// list(statistic, df), each with an entry for each of the model's weights, in their stored order.
+// `data` are those that it was fitted to.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_test_weights(const Rcpp::List& model, const Rcpp::List& data,
+                             const Rcpp::IntegerVector& cardinality, int threads);
+
+// As core_fit(), for one short model. `cut` is the `start` of `options` with only the weights to
+// keep.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_shorten(const Rcpp::List& data, const Rcpp::List& options, const Rcpp::List& cut);
+
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data,
                       const Rcpp::IntegerVector& cardinality, int threads);
