@@ -25,6 +25,14 @@ core_fit <- function(data, options, progress) {
     .Call(`_rbmnet_core_fit`, data, options, progress)
 }
 
+core_test_weights <- function(model, data, cardinality, threads) {
+    .Call(`_rbmnet_core_test_weights`, model, data, cardinality, threads)
+}
+
+core_shorten <- function(data, options, cut) {
+    .Call(`_rbmnet_core_shorten`, data, options, cut)
+}
+
 core_infer <- function(model, data, cardinality, threads) {
     .Call(`_rbmnet_core_infer`, model, data, cardinality, threads)
 }

@@ -1,6 +1,7 @@
 #' Show the stability of a fit
 #'
-#' `print()` lists the units with their most often selected features. `plot()` draws two panels:
+#' `print()` lists the units with their most often selected features, and says for each binary
+#' unit how many samples have a sure state. `plot()` draws two panels:
 #' each unit's similarity to its match in every subsample, and the selection frequencies of its
 #' features, from the highest down.
 #'
@@ -15,7 +16,8 @@
 #' plot(stable)
 #' @export
 plot.stability.rbmnet <- function(x, ..., units = NULL) {
-  shown <- which(x$units$nfeatures > 0L)
+  x <- check_stability(x)
+  shown <- which(!is.na(x$units$reproducibility))
   if (!is.null(units)) shown <- match_unit_names(units, "units", x$units$unit)
   with_styles(list(...), "units", function(style) {
     if (length(shown) == 0L) {
@@ -64,16 +66,27 @@ draw_frequencies <- function(frequency, style) {
 #' @export
 print.stability.rbmnet <- function(x, digits = 3, ...) {
   digits <- check_count(digits, "digits", max = 22L)
+  x <- check_stability(x)
   cat("Stability at lambda = ", signif(x$lambda, digits), ", over ",
       count_of(nrow(x$similarity), "subsample"), " of ", signif(100 * x$fraction, digits),
       "% of the samples.\n\n", sep = "")
-  live <- which(x$units$nfeatures > 0L)
+  live <- which(!is.na(x$units$reproducibility))
   if (length(live) == 0L) {
     cat("This is the null model: every weight is zero.\n")
     return(invisible(x))
   }
-  print(x$units[live, ], digits = digits, row.names = FALSE, right = FALSE)
+  units <- x$units[live, ]
+  has_states <- any(units$unit %in% colnames(x$samples))
+  if (has_states) {
+    sure <- colMeans(x$samples >= stable_frequency, na.rm = TRUE)
+    units <- data.frame(units[names(units) != "top"], sure = unname(sure[units$unit]), units["top"])
+  }
+  print(units, digits = digits, row.names = FALSE, right = FALSE)
   cat("\nnstable counts the unit's features that at least ", 100 * stable_frequency,
       "% of subsamples select.\n", sep = "")
+  if (has_states) {
+    cat("sure is the share of samples that keep their state in at least ", 100 * stable_frequency,
+        "% of the refits without them.\n", sep = "")
+  }
   invisible(x)
 }

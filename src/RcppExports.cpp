@@ -84,6 +84,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_test_weights
+Rcpp::List core_test_weights(const Rcpp::List& model, const Rcpp::List& data, const Rcpp::IntegerVector& cardinality, int threads);
+RcppExport SEXP _rbmnet_core_test_weights(SEXP modelSEXP, SEXP dataSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_test_weights(model, data, cardinality, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_shorten
+Rcpp::List core_shorten(const Rcpp::List& data, const Rcpp::List& options, const Rcpp::List& cut);
+RcppExport SEXP _rbmnet_core_shorten(SEXP dataSEXP, SEXP optionsSEXP, SEXP cutSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type cut(cutSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_shorten(data, options, cut));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_infer
 Rcpp::List core_infer(const Rcpp::List& model, const Rcpp::List& data, const Rcpp::IntegerVector& cardinality, int threads);
 RcppExport SEXP _rbmnet_core_infer(SEXP modelSEXP, SEXP dataSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
@@ -278,6 +303,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_all_below", (DL_FUNC) &_rbmnet_core_all_below, 2},
     {"_rbmnet_core_limit_instruction_set", (DL_FUNC) &_rbmnet_core_limit_instruction_set, 1},
     {"_rbmnet_core_fit", (DL_FUNC) &_rbmnet_core_fit, 3},
+    {"_rbmnet_core_test_weights", (DL_FUNC) &_rbmnet_core_test_weights, 4},
+    {"_rbmnet_core_shorten", (DL_FUNC) &_rbmnet_core_shorten, 3},
     {"_rbmnet_core_infer", (DL_FUNC) &_rbmnet_core_infer, 4},
     {"_rbmnet_core_loglik", (DL_FUNC) &_rbmnet_core_loglik, 7},
     {"_rbmnet_core_fit_and_score", (DL_FUNC) &_rbmnet_core_fit_and_score, 5},

@@ -9,6 +9,7 @@
 #include "core/objective/hidden_biases.cpp"
 #include "core/objective/objective.cpp"
 #include "core/path/components.cpp"
+#include "core/path/evidence.cpp"
 #include "core/path/fitter.cpp"
 #include "core/path/growth.cpp"
 #include "core/path/identity.cpp"

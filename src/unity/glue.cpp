@@ -5,3 +5,4 @@
 #include "glue/model.cpp"
 #include "glue/network.cpp"
 #include "glue/path.cpp"
+#include "glue/shorten.cpp"

@@ -1,40 +1,69 @@
-test_that("the assignment is the best of all permutations", {
-  withr::local_seed(1L)
-  orders <- as.matrix(expand.grid(rep(list(1:5), 5L)))
-  orders <- orders[apply(orders, 1L, anyDuplicated) == 0L, ]
-  for (trial in 1:60) {
-    cost <- matrix(round(runif(25L), one_of(0L, 1L, 8L)), 5L)
-    total <- function(order) sum(cost[cbind(1:5, order)])
-    found <- cheapest_assignment(cost)
-    expect_setequal(found, 1:5)
-    expect_equal(total(found), min(apply(orders, 1L, total)))
-  }
-})
-
 test_that("units are matched up to order and flips, and a dead unit matches nothing", {
   withr::local_seed(1L)
   weights <- cbind(matrix(rnorm(90L), 30L), 0)
   other <- weights[, c(3L, 4L, 1L, 2L)] %*% diag(c(-2, 1, 1, -1))
   expect_equal(match_by_cosine(as_dgc(weights), as_dgc(other)),
-               list(unit = c(3L, 4L, 1L, 2L), similarity = c(1, 1, 1, 0)))
+               list(unit = c(3L, 4L, 1L, 2L), similarity = c(1, 1, 1, 0), sign = c(1, -1, -1, 0)))
 })
 
 test_that("true features are selected every time, by their own unit", {
   x <- two_cause_data(n = 120L)
-  fit <- small_fit(x, lambda = 0.15)
+  x[, 2L] <- -x[, 2L]
+  fit <- small_fit(x, lambda = 0.02)
   stable <- withr::with_seed(1L, stability.rbmnet(fit, x, nsubsamples = 10L))
   expect_true(all(stable$units$reproducibility > 0.95))
   expect_identical(stable$units$nstable, c(6L, 6L))
   expect_identical(stable$features$unit.frequency[1:12], rep(1, 12L))
   expect_lt(max(stable$features$frequency[13:24]), 0.6)
+  expect_lt(mean(stable$features$frequency[13:24]), 0.05)
   owner <- colnames(coef(fit))[max.col(abs(last_weights(fit))[1:12, ])]
   expect_identical(stable$features$unit[1:12], owner)
   expect_identical(unname(apply(stable$frequency, 1L, max)), stable$features$unit.frequency)
-  expect_identical(stable$features$selected, unname(rowSums(last_weights(fit) != 0) > 0))
+  expect_identical(stable$features$selected, unname(rowSums(last_weights(shorten(fit, x)) != 0) > 0))
+  expect_identical(stable$features$direction[1:12], replace(rep("up", 12L), 2L, "down"))
+  expect_match(stable$units$top, "^[+-]g\\d+, [+-]g\\d+, [+-]g\\d+$")
+  expect_gt(mean(stable$samples, na.rm = TRUE), 0.99)
   expect_output(print(stable), "10 subsamples of 50%")
   local_null_device()
   expect_identical(plot(stable, units = "H2", main = "Title"), stable)
   expect_refusal(plot(stable, units = 3), "from H1 to H2")
+})
+
+test_that("the counts are those of shorten() and predict() on each subsample", {
+  x <- two_cause_data()
+  x[, 1:6] <- x[, 1:6] + 1.5 * sin(1:60)
+  batch <- rep(c("a", "b"), 30L)
+  x <- x + 2 * (batch == "a")
+  fit_to <- function(rows) small_fit(x[rows, ], lambda = 0.05, covariates = batch[rows])
+  fit <- flip_units(fit_to(1:60), 2)
+  states <- function(fit) predict(fit, x, type = "state", newcovariates = batch)
+  subsamples <- withr::with_seed(1L, draw_subsamples(4L, 0.7, training_input(fit, x)))
+  counts <- agreed <- 0
+  for (rows in subsamples) {
+    refit <- fit_to(rows)
+    correlation <- stats::cor(last_weights(fit), last_weights(refit))
+    match <- max.col(abs(correlation))
+    short <- shorten(refit, x[rows, ], c(3, 5)[order(match)], fdr = 0.01)
+    counts <- counts + (last_weights(short)[, match] != 0)
+    is_same <- states(refit)[, match] == states(fit)
+    agreed <- agreed + (!rows) * sweep(is_same, 2L, correlation[cbind(1:2, match)] > 0, "==")
+  }
+  stable <- withr::with_seed(1L, stability.rbmnet(fit, x, nsubsamples = 4L, fraction = 0.7,
+                                                  size = c(3, 5), fdr = 0.01))
+  expect_equal(as.matrix(stable$frequency), counts / 4, ignore_attr = TRUE)
+  expect_equal(stable$samples, agreed / (4 - Reduce(`+`, subsamples)), ignore_attr = TRUE)
+  expect_identical(dimnames(stable$samples), list(NULL, c("H1", "H2")))
+  expect_output(print(stable), "sure is the share")
+})
+
+test_that("only binary units have states, and `fdr = 1` counts every weight", {
+  x <- two_cause_data()
+  for (linear in 1:2) {
+    fit <- small_fit(x, lambda = 0.05, linear = linear)
+    stable <- withr::with_seed(1L, stability.rbmnet(fit, x, nsubsamples = 2L, size = Inf, fdr = 1))
+    expect_identical(dim(stable$samples), c(60L, 2L - linear))
+    expect_identical(sum(stable$units$nfeatures), fit$df)
+  }
 })
 
 test_that("a unit fitted to noise is not reproducible", {
@@ -81,5 +110,7 @@ test_that("the null model has no reproducibility, and bad arguments are refused"
   expect_refusal(stability.rbmnet(fit, x[60:1, ], 0.1), "data of the fit")
   expect_refusal(stability.rbmnet(fit, x, 0.1, fraction = 0.02), "at least 2 patients")
   expect_refusal(stability.rbmnet(fit, x, 0.1, fractoin = 0.2), "Did you mean `fraction`")
+  expect_refusal(stability.rbmnet(fit, x, 0.1, size = 0), "`size`")
+  expect_refusal(stability.rbmnet(fit, x, 0.1, fdr = 2), "`fdr`")
   expect_refusal(stability.rbmnet(x, x), "must be a fit")
 })
