@@ -67,9 +67,13 @@ validate_units <- function(object, newx, s = NULL, ..., n = NULL, nperm = 1999, 
     list(column = as.integer(rownames(sums)), sign = ifelse(as.vector(sums) < 0, -1, 1))
   })
   report_few_others(signs, cohort)
-  tests <- do.call(rbind, lapply_with_bar(unname(signs), function(own) {
-    with_own_seed(test_coherence(own$column, own$sign, cohort, nperm))
-  }, is_shown = interactive() && as.double(nrow(table)) * ncol(cohort$values) * nperm > 5e9))
+  is_long <- as.double(nrow(table)) * ncol(cohort$values) * nperm > 5e9
+  tests <- with_bar(interactive() && is_long, total = length(signs), function(show) {
+    t(vapply(unname(signs), function(own) {
+      on.exit(show())
+      with_own_seed(test_coherence(own$column, own$sign, cohort, nperm))
+    }, numeric(2L)))
+  })
   data.frame(unit = levels(unit), nfeatures = tabulate(unit, fit$nhidden),
              nmeasured = tabulate(unit[!is.na(column)], fit$nhidden),
              coverage = unit_coverage(fit, model, !is.na(cohort$column)), coherence = tests[, 1L],

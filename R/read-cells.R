@@ -147,11 +147,15 @@ regular_columns <- function(head, nheader, select, as_text = select, dec = ".") 
   if (all(is_same)) c(columns)
 }
 
-# It would unpack a file for its name alone. To it a lone carriage return is text, though it ends a
-# line of the head.
+# fread() would unpack such a file for its name alone.
+is_named_as_packed <- function(file) {
+  grepl("[.](b?gz|bz2|zip|tar)$", file)
+}
+
+# To fread() a lone carriage return is text, though it ends a line of the head.
 suits_fread <- function(head, widths) {
   has_returns <- function() length(grepRaw("\r[^\n]", readBin(head$file, "raw", 1e6))) > 0L
-  !grepl("[.](b?gz|bz2|zip|tar)$", head$file) && widths[1L] == head$width &&
+  !is_named_as_packed(head$file) && widths[1L] == head$width &&
     (all(widths == head$width) || has_returns())
 }
 

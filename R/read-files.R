@@ -32,7 +32,7 @@ files_in <- function(folder) {
     warn("Unfinished downloads were not read: ", list_some(names(files)[is_unfinished]),
          ". Download them again.")
   }
-  is_data <- !is_paperwork & !is_unfinished
+  is_data <- !is_paperwork & !is_unfinished & !is_name_list(names(files))
   is_archive <- is_data & named("[.](zip|tgz|tar([.](gz|bz2|xz))?)$")
   if (any(is_archive) && any(is_data & !is_archive & !is_sample_sheet(names(files)))) {
     inform("Passed over the archives beside the files: ", list_some(names(files)[is_archive]), ".")
@@ -41,16 +41,27 @@ files_in <- function(folder) {
   files[is_data]
 }
 
-list_data_files <- function(path) {
-  unique(unlist(lapply(check_paths(path), function(entry) {
-    found <- if (dir.exists(entry)) files_in(entry) else entry
+# A row for each file to read: its `path`; its `folder`, if it must be of one kind with the others
+# there; and whether `member` picked it by name, and so has done its work.
+list_data_files <- function(path, member) {
+  files <- do.call(rbind, lapply(check_paths(path), function(entry) {
+    if (!dir.exists(entry)) {
+      return(data.frame(path = entry, folder = NA, is.picked = FALSE))
+    }
+    found <- files_in(entry)
     if (length(found) == 0L) abort("The folder '", entry, "' holds no data files.")
-    found
-  })))
+    is_kept <- is_picked(names(found), member)
+    has_picked <- !is.null(member) && any(is_kept & !is_sample_sheet(names(found)))
+    if (has_picked) found <- found[is_kept]
+    folder <- if (is.null(member) && length(found) > 1L) entry else NA
+    data.frame(path = unname(found), folder = folder, is.picked = has_picked)
+  }))
+  files[!duplicated(files$path) & !is_name_list(files$path), ]
 }
 
-naming_file <- function(label, call) {
-  tryCatch(call, rbmnet_error = function(e) abort("Cannot read '", label, "': ", e$message))
+naming_file <- function(label, call, folder = NA) {
+  hint <- if (!is.na(folder)) " To read only some of a folder's files, name them in `member`."
+  tryCatch(call, rbmnet_error = function(e) abort("Cannot read '", label, "': ", e$message, hint))
 }
 
 # Files of one kind prompt the same remarks, so each is made once.
@@ -62,28 +73,40 @@ saying_once <- function(call) {
   })
 }
 
-# `read(head)` of every table under `path`, in a list named by file and member.
-read_tables <- function(path, member, read, encoding = "UTF-8") {
-  if (!is.null(member) && (!is.character(member) || length(member) == 0L || anyNA(member))) {
-    abort("`member` must be NULL or names, not ", describe_value(member), ".")
-  }
+# `read(head)` of every table under `path`, in a list named by file and member. `read` takes the
+# `formats` named. `shortcut(file, label)` is tried first on each file of text, and may give NULL.
+read_tables <- function(path, member, read, encoding = "UTF-8", formats = "table",
+                        shortcut = function(file, label) NULL) {
+  member <- unless_null(member, check_member)
   encoding <- check_encoding(encoding)
+  files <- list_data_files(path, member)
   unended <- character()
-  read_file <- function(file) {
-    scratch <- tempfile("rbmnet", tempdir(check = TRUE))
-    on.exit(unlink(scratch, recursive = TRUE, force = TRUE))
-    tables <- naming_file(file, open_tables(normalizePath(file), member, scratch, encoding))
-    labels <- if (is.null(names(tables))) file else paste(file, names(tables), sep = "/")
-    stats::setNames(lapply_with_bar(seq_along(tables), function(i) {
-      naming_file(labels[i], {
-        head <- c(table_head(tables[[i]], scratch), label = labels[i],
-                  source = normalizePath(file))
-        if (!head$is_ended) unended <<- c(unended, basename(labels[i]))
-        read(head)
-      })
-    }), labels)
+  kinds <- list()
+  # A folder's tables are compared as they are read, so that none is unpacked twice.
+  check_kind <- function(head, folder) {
+    name <- substring(head$label, nchar(folder) + 2L)
+    traits <- naming_file(head$label, table_traits(head, name))
+    kinds[[folder]] <<- add_to_kinds(kinds[[folder]], traits, name)
+    naming_file(folder, refuse_several_kinds(kinds[[folder]]))
   }
-  parts <- saying_once(lapply_with_bar(list_data_files(path), read_file))
+  read_table <- function(table, folder) {
+    # The first of a folder is looked at in full, as the others are compared with it.
+    quick <- if (is.na(folder) || folder %in% names(kinds)) shortcut(table$text, table$label)
+    if (!is.null(quick)) {
+      return(quick)
+    }
+    head <- c(naming_file(table$label, table_head(table$text, table$scratch), folder),
+              table[c("label", "source", "origin")])
+    if (!is.na(folder) && !is_sheet(head)) check_kind(head, folder)
+    if (!head$is_ended) unended <<- c(unended, basename(table$label))
+    if (!head$format %in% formats) naming_file(table$label, refuse_format(head$format))
+    naming_file(table$label, read(head), folder)
+  }
+  parts <- saying_once(for_many(nrow(files), function(at) {
+    folder <- files$folder[at]
+    for_tables_in(files$path[at], if (!files$is.picked[at]) member, encoding, folder,
+                  function(table) read_table(table, folder))
+  }))
   if (length(unended) > 0L) {
     inform("The last line has no line end in ", list_some(unended), ". It was read, but if the ",
            "download was cut short there, its last value is incomplete.")
@@ -91,7 +114,48 @@ read_tables <- function(path, member, read, encoding = "UTF-8") {
   do.call(c, parts)
 }
 
-# One file of text without a name, or an archive's or workbook's, named by member.
+check_member <- function(member) {
+  if (!is.character(member) || length(member) == 0L || anyNA(member)) {
+    abort("`member` must be NULL or names, not ", describe_value(member), ".")
+  }
+  member
+}
+
+# `f(table)` for each table in one file, while its `text` lies unpacked in a scratch folder.
+for_tables_in <- function(file, member, encoding, folder, f) {
+  scratch <- tempfile("rbmnet", tempdir(check = TRUE))
+  on.exit(unlink(scratch, recursive = TRUE, force = TRUE))
+  source <- normalizePath(file)
+  texts <- naming_file(file, open_tables(source, member, scratch, encoding), folder)
+  labels <- if (is.null(names(texts))) file else paste(file, names(texts), sep = "/")
+  origins <- if (is.null(names(texts))) file else attr(texts, "origins")
+  stats::setNames(for_many(length(texts), function(i) {
+    f(list(text = texts[[i]], scratch = scratch, label = labels[i], source = source,
+           origin = origins[i]))
+  }), labels)
+}
+
+for_many <- function(count, f) {
+  with_bar(interactive() && count > 20L, total = count, function(show) {
+    lapply(seq_len(count), function(i) {
+      result <- f(i)
+      show()
+      result
+    })
+  })
+}
+
+is_sheet <- function(head) {
+  is_sample_sheet(head$label) || all(c("fileid", "filename", "sampleid") %in% head$keys)
+}
+
+refuse_format <- function(format) {
+  abort("it is a ", format, " file, whose values read_tcga() reads.",
+        if (format == "GEO SOFT") " For the samples' descriptions, read the series matrix.")
+}
+
+# One file of text without a name, or an archive's or workbook's, named by member. Their "origins"
+# are where these lay among the other members.
 open_tables <- function(file, member, scratch, encoding) {
   if (file.access(file, 4L) != 0L) abort("you have no permission to read it.")
   or_else(dir.create(scratch), abort_no_room)
@@ -105,7 +169,9 @@ open_tables <- function(file, member, scratch, encoding) {
   }
   members <- open(file)
   if (is.null(names(members))) {
-    if (!is.null(member)) abort("it is no archive or workbook. Leave `member` out.")
+    if (!is.null(member)) {
+      abort("it is no archive or workbook, and `member` names no file beside it. Leave `member` out.")
+    }
     return(members)
   }
   # Members are opened in their turn, once: they may be compressed, or workbooks.
@@ -117,7 +183,8 @@ open_tables <- function(file, member, scratch, encoding) {
     check_bytes(bytes <- bytes + sum(file.size(inner)), limit)
     tables[[i]] <- stats::setNames(inner, sub("/$", "", paste(name, names(inner), sep = "/")))
   }
-  pick_tables(unlist(tables), member, names(members), scratch)
+  tables <- pick_tables(unlist(tables), member, names(members), scratch)
+  structure(tables, origins = unname(members[names(tables)]))
 }
 
 # `read(file)` of the plain text in a file that is no table of rows and columns.
@@ -147,38 +214,6 @@ pick_tables <- function(tables, member, offered, scratch) {
     abort("`member` must name what it holds: ", list_some(offered, 30L), ".")
   }
   if (length(tables) == 0L) abort("it holds no data files.")
-  if (is.null(member) && length(data) > 1L) {
-    kinds <- table_kinds(data, scratch)
-    examples <- names(data)[!duplicated(kinds)]
-    more <- table(factor(kinds, unique(kinds))) - 1L
-    if (length(examples) > 1L) {
-      abort("it holds several kinds of table: ",
-            list_some(paste0(examples, ifelse(more > 0L, paste(" and", more, "like it"), "")), 30L),
-            ". Pick with `member`, as in `member = \"", basename(examples[1L]), "\"`; ",
-            "\"*\" stands for any text.")
-    }
-  }
+  if (is.null(member) && length(data) > 1L) check_one_kind(data, scratch)
   tables
-}
-
-# Tables are of one kind if they can be stacked: mutations, or the same features of other samples.
-table_kinds <- function(files, scratch) {
-  traits <- Map(function(file, name) {
-    layout <- tryCatch(find_layout(head <- table_head(file, scratch))$name,
-                       rbmnet_error = function(e) name)
-    if (layout %in% c("mutations", name)) {
-      return(list(kind = layout))
-    }
-    header <- head$rows[[1L]]
-    if (layout %in% c("one sample", "no header", "STAR")) {
-      return(list(kind = paste(layout, head$width, file_ending(name))))
-    }
-    list(kind = paste(layout, toString(sapply(utils::head(head$rows, 3L), `[`, 1L))),
-         samples = if (layout == "wide") unique(header[!is_annotation_name(header)]) else name)
-  }, files, names(files))
-  kinds <- vapply(traits, `[[`, "", "kind")
-  samples <- lapply(traits, `[[`, "samples")
-  owner <- rep(seq_along(files), lengths(samples))
-  overlapping <- owner[duplicated(unlist(samples))]
-  replace(kinds, overlapping, names(files)[overlapping])
 }

@@ -4,6 +4,8 @@
 find_layout <- function(head) {
   layout <- function(name, recognises, read) list(name = name, recognises = recognises, read = read)
   Find(function(layout) layout$recognises(head), list(
+    layout("Matrix Market", function(head) head$format == "Matrix Market", read_matrix_market),
+    layout("SOFT", function(head) head$format == "GEO SOFT", read_soft),
     layout("GCT", function(head) grepl("^\"?#1[.][23]\\b", head$lines[1L]), read_gct),
     layout("cut GEO", is_cut_geo, function(...) {
       abort("it is cut short: a GEO series matrix ends with !series_matrix_table_end. Download it ",
@@ -17,9 +19,8 @@ find_layout <- function(head) {
             "all_data_by_genes.txt or the GDC's gene-level copy number.")
     }),
     layout("long", function(head) !is.null(find_long_columns(head)), read_long),
-    layout("two header rows", has_second_header, read_two_headers),
-    layout("measures in names", function(head) !is.null(split_measures(head$rows[[1L]])),
-           read_named_measures),
+    layout("several header rows", function(head) count_header_rows(head) > 0L, read_header_rows),
+    layout("measures in names", has_named_measures, read_named_measures),
     layout("one sample", function(head) has_one_sample(head, NULL), read_one_sample),
     layout("wide", function(head) TRUE, function(head, request) {
       if (has_one_sample(head, request$value)) read_one_sample(head, request) else
@@ -42,6 +43,7 @@ read_star <- function(head, request) {
 lacks_header <- function(head) {
   cells <- head$rows[[1L]][-1L]
   length(cells) == head$width - 1L && !head$keys[1L] %in% c("", annotation_names) &&
+    !startsWith(head$keys[1L], "unnamed0") &&
     !any(is_word(utils::head(cells, 100L))) && !any(grepl("^[0-9]+[-_/]", cells))
 }
 
@@ -76,71 +78,6 @@ lists_segments <- function(head) {
           !any(head$keys %in% feature_id_names)))
 }
 
-has_second_header <- function(head) {
-  second <- unlist(head$rows[-1L][1L])
-  cells <- utils::head(second[-1L][nzchar(second[-1L])], 100L)
-  length(second) == head$width && all(is_word(cells)) &&
-    length(cells) >= if (head$keys[1L] == "hybridizationref") 1L else 2L
-}
-
-read_two_headers <- function(head, request) {
-  if (head$keys[1L] != "hybridizationref") {
-    inform("Took line ", names(head$rows)[2L], ", which has no numbers, as part of the header.")
-  }
-  read_wide(head, request, nheader = 2L, measures = head$rows[[2L]], samples = stated_side(request))
-}
-
-stated_side <- function(request) {
-  if (request$samples == "rows") "rows" else "columns"
-}
-
-# Merged files name a column by both its measure and its sample, as in read_count_TCGA-A1-A0SD-01A.
-# NULL unless most columns are so, with several measures to a sample.
-split_measures <- function(header) {
-  measure <- name_pattern(c(measure_names[order(-nchar(measure_names))], "crossmapped", "count",
-                            "counts"))
-  pattern <- sprintf("^(?|(%1$s)[-_. :]+(.+)|(?=.+?[-_. :]+(%1$s)$)(.+?)[-_. :]+%1$s)$", measure)
-  is_paired <- function(names) grepl(pattern, names, perl = TRUE)
-  if (mean(is_paired(evenly_spaced(header, 100L))) <= 0.5) {
-    return(NULL)
-  }
-  if (any(name_key(header) %in% measure_names)) {
-    return(NULL)
-  }
-  samples <- sub(pattern, "\\2", header, perl = TRUE)
-  if (anyDuplicated(samples[is_paired(header)])) {
-    list(samples = samples, measures = sub(pattern, "\\1", header, perl = TRUE))
-  }
-}
-
-read_named_measures <- function(head, request) {
-  names <- split_measures(header_cells(head))
-  read_wide(head, request, names$samples, measures = names$measures)
-}
-
-has_one_sample <- function(head, value) {
-  any(head$keys %in% c(measure_names, name_key(value))) &&
-    !any(is_tcga_barcode(c(head$rows[[1L]], unlist(head$rows[-1L][1L])[1L])))
-}
-
-read_one_sample <- function(head, request) {
-  refuse_isoforms(head, request)
-  header <- header_cells(head)
-  stems <- name_key(sub("[._]+([0-9]+|[xy])$", "", header))
-  copies <- header[stems %in% measure_names & duplicated(stems) & !duplicated(header)]
-  if (length(copies) > 0L && is.null(request$value)) {
-    abort("it merges samples without naming them: ", list_some(copies), ". Give the files apart.")
-  }
-  read_wide(head, request, header, measures = header, samples = "one")
-}
-
-refuse_isoforms <- function(head, request) {
-  if ("isoformcoords" %in% head$keys && is.null(request$id) && request$duplicates == "rename") {
-    abort("it lists several isoforms of each miRNA. Add them up with `duplicates = \"sum\"`, or ",
-          "keep them apart with `id = \"isoform_coords\"`.")
-  }
-}
-
 # The columns of samples and of features in a table with a row for each pair; otherwise NULL.
 find_long_columns <- function(head) {
   rows <- head$rows[-1L][lengths(head$rows[-1L]) == head$width]
@@ -158,12 +95,14 @@ find_long_columns <- function(head) {
   if (!any(is_feature) && anyDuplicated(cells[, which.max(is_sample)])) {
     is_feature <- is_text & !is_sample & sum(is_text) == 2L
   }
-  is_value <- !is_text & !is_annotation_name(keys)
+  is_value <- !is_text & !is_annotation_name(keys) & !keys %in% statistic_names
+  is_value[row_number_columns(header, cells)] <- FALSE
   are_measures <- sum(is_value) == 1L | any(keys[is_value] %in% c(measure_names, value_names))
   is_long <- all(any(is_sample), any(is_feature), are_measures)
   if (is_long && sample_likeness(header[is_value]) == 0) {
     list(sample = order(!is_sample, match(keys, sample_id_names))[1L],
-         feature = which.max(is_feature), values = which(is_value))
+         feature = preferred_id_column(header, cells, which(is_feature)),
+         values = which(is_value))
   }
 }
 
@@ -175,7 +114,8 @@ read_long <- function(head, request) {
   if (feature != at$sample) at$feature <- feature
   value <- choose_measure(header, setdiff(at$values, at$feature), request$value)[1L]
   report_titles(head$above)
-  columns <- read_columns(head, 1L, c(at$sample, at$feature, value), c(at$sample, at$feature))
+  columns <- read_columns(head, 1L, c(at$sample, at$feature, value),
+                          c(at$sample, at$feature, if (head$sep == ";") value))
   is_named <- !is_missing_cell(columns[[1L]]) & !is_missing_cell(columns[[2L]])
   report_unnamed(sum(!is_named & !is_missing_number(columns[[3L]])))
   columns <- lapply(columns, `[`, is_named & !is_summary_name(columns[[2L]]))
@@ -215,11 +155,15 @@ read_gct <- function(head, request) {
   }, NA)))
   table <- read_measurements(head, request, header_cells(head), 1L + nrows, NULL, leading)
   found <- c(length(table$ids), length(table$values), nrows)
+  if (found[1L] < sizes[["rows"]]) {
+    abort("it is cut short: it declares ", count_of(sizes[["rows"]], "row"), " and has ", found[1L],
+          ". Download it again or, if you removed rows, mend line ", names(line), ".")
+  }
   wrong <- found != sizes[-3L]
   if (any(wrong)) {
     warn("The GCT header declares ", paste(sizes[-3L][wrong], names(sizes)[-3L][wrong],
                                            "but the file has", found[wrong], collapse = ", and "),
          ". All that it has was read.")
   }
-  bind_measurements(table, stated_side(request))
+  bind_measurements(table, if (request$samples == "rows") "rows" else "columns")
 }

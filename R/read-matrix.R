@@ -9,7 +9,10 @@ read_wide <- function(head, request, header = header_cells(head), nheader = 1L, 
   report_titles(head$above)
   table <- read_measurements(head, request, header, nheader, measures)
   if (length(table$values) == 1L && request$duplicates == "rename") refuse_stacked(table$ids)
-  bind_measurements(table, samples)
+  x <- bind_measurements(table, samples)
+  template <- if (samples == "one") file_template(head, table)
+  if (!is.null(template)) attr(x, "template") <- c(template, list(dimnames = dimnames(x)))
+  x
 }
 
 refuse_stacked <- function(ids) {
@@ -40,10 +43,13 @@ read_measurements <- function(head, request, header, nheader, measures, declared
   dec <- if (head$sep == ",") "." else
     decimal_mark(cells[, utils::head(measured, 500L)], head$sep, needed = 20L)
   select <- sort(c(id_columns, measured))
-  columns <- read_columns(head, nheader, select, id_columns, dec)
+  as_text <- if (could_hide_thousands(cells[, measured], head$sep, dec)) select else id_columns
+  columns <- read_columns(head, nheader, select, as_text, dec)
   list(ids = fill_blank_ids(columns[match(id_columns, select)], header[id_columns]),
        values = stats::setNames(columns[match(measured, select)], header[measured]),
-       corner = name_key(header[id_columns[1L]]), dec = dec, sep = head$sep)
+       corner = name_key(header[id_columns[1L]]), dec = dec, sep = head$sep, nheader = nheader,
+       select = select, is.id = select %in% id_columns,
+       id.columns = columns[select %in% id_columns])
 }
 
 first_cells <- function(head, nheader) {
@@ -74,6 +80,8 @@ find_annotation <- function(header, cells, declared, samples) {
     others <- cells[, !is_annotation & !is_flag & nzchar(header)]
     if (!all(others %in% 0:1 | is_missing_number(others))) is_annotation[is_flag] <- TRUE
   }
+  is_annotation[row_number_columns(header, cells)] <- TRUE
+  if (are_samples) is_annotation <- is_annotation | is_test_statistic(header)
   is_annotation[is_barcode] <- FALSE
   # A few columns ahead of nothing but barcodes are no samples.
   ahead <- cumsum(is_barcode) == 0L
@@ -84,83 +92,10 @@ find_annotation <- function(header, cells, declared, samples) {
   which(is_annotation)
 }
 
-# Distinct whole numbers are identifiers, unless their column is named like its neighbours, or one
-# beyond the values is named as the identifiers.
-is_first_column_ids <- function(header, cells, is_annotation) {
-  first <- cells[, 1L]
-  is_whole <- all(grepl("^[0-9]*$", first), !duplicated(first), any(nzchar(first)))
-  is_id_name <- grepl("(id|no|nr|num|number|index|row)$|^gene", name_key(header[1L]))
-  are_symbols <- all(grepl("^[A-Z][A-Z0-9-]+$", header[1:2]), sample_likeness(header[-1L]) <= 0)
-  is_like_next <- are_symbols | gsub("[0-9]", "", header[1L]) == gsub("[0-9]", "", header[2L])
-  has_later_ids <- !is_annotation[2L] && any(name_key(header) %in% id_names)
-  !nzchar(header[1L]) ||
-    all(is_whole, sample_likeness(header[1L]) == 0, is_id_name | !(is_like_next | has_later_ids))
-}
-
-is_measure_of_text <- function(measures, cells) {
-  words <- colMeans(matrix(is_word(cells), ncol = length(measures)))
-  stats::ave(words, measures) > 0.5 | (is_annotation_name(measures) & nzchar(measures))
-}
-
-# The columns of the measure wanted; all of `candidates` where there is only one measure.
-choose_measure <- function(measures, candidates, value) {
-  offered <- unique(measures[candidates])
-  if (is.null(value) && length(offered) <= 1L) {
-    return(candidates)
-  }
-  if (is.null(value)) {
-    rank <- match(name_key(offered), c(measure_names, value_names))
-    value <- offered[order(rank)[1L]]
-    inform("Read the values of \"", value, "\". Set `value` for another: ",
-           list_some(setdiff(offered, value), 8L), ".")
-  }
-  chosen <- candidates[name_key(measures[candidates]) == name_key(value)]
-  if (length(chosen) == 0L) {
-    abort("it has no values named \"", value, "\". ",
-          if (length(offered) == 0L) "It has one kind only: leave `value` out." else
-            paste0("Set `value` to one of: ", list_some(offered, 10L), "."))
-  }
-  chosen
-}
-
-# The column that the caller named; else that of symbols, if they are wanted; else `usual`.
-choose_id_column <- function(header, usual, request) {
-  if (!is.null(request$id)) {
-    return(match_id_column(request$id, header))
-  }
+# limma and edgeR name statistics by a letter, as samples may be named. They follow another one.
+is_test_statistic <- function(header) {
   keys <- name_key(header)
-  wants_symbols <- all(c("genename", "unstranded") %in% keys) ||
-    (request$ids == "symbol" && keys[usual] %in% c(gene_number_names, "", "id", "gene"))
-  c(if (wants_symbols) which(keys %in% symbol_names), usual)[1L]
-}
-
-# The column that names the rows, then the one that stands in where it is blank.
-find_id_columns <- function(header, cells, annotation, request) {
-  keys <- name_key(header)
-  first <- choose_id_column(header, usual_id_column(header, cells, annotation), request)
-  if (is.na(first)) {
-    if (switch(request$samples, columns = TRUE, rows = FALSE, sample_likeness(header) > 0)) {
-      abort("no column names the rows: the first, ", header[1L], ", holds ",
-            list_some(dQuote(cells[, 1L], FALSE), 3L), ". Add one, or name it in `id`.")
-    }
-    return(integer())
-  }
-  # A header that lost a name looks like write.table()'s, but puts "gene" over the first values.
-  is_shifted <- !nzchar(header[1L]) && keys[2L] %in% annotation_names &&
-    any(is_word(cells[, 1L])) && any(grepl("^-?[0-9]+[.,][0-9]+$", cells[, 2L]))
-  if (is_shifted) abort("its header line has one name too few. Give each column a name.")
-  c(first, utils::head(setdiff(which(keys %in% feature_id_names), first), 1L))
-}
-
-# The first column of annotation, or else one named as identifiers if the first is a position or
-# lies beyond the values.
-usual_id_column <- function(header, cells, annotation) {
-  if (is_row_numbers(header[1L], cells[, 1L]) && 2L %in% annotation) annotation <- annotation[-1L]
-  keys <- name_key(header[annotation])
-  is_trait <- grepl(feature_trait_pattern, keys, perl = TRUE) & !grepl("^(entrez|hgnc|ncbi)", keys)
-  is_text <- colSums(matrix(is_word(cells[, annotation]), nrow(cells))) > 0L
-  c(annotation[annotation <= 2L & !is_trait & annotation == annotation[1L]],
-    annotation[keys %in% id_names], annotation[!is_trait | is_text | annotation == 1L], NA)[1L]
+  keys %in% c("t", "b", "f", "lr") & c("", keys[-length(keys)]) %in% c("aveexpr", "adjpval", "logcpm")
 }
 
 check_left_out <- function(left_out, nmeasured) {
@@ -171,21 +106,6 @@ check_left_out <- function(left_out, nmeasured) {
     inform("Left out ", count_of(length(left_out), "column"), " of annotation: ",
            list_some(left_out), ".")
   }
-}
-
-fill_blank_ids <- function(columns, names) {
-  columns <- lapply(columns, function(ids) replace(ids, is_missing_cell(ids), NA))
-  if (length(columns) < 2L) {
-    return(unlist(columns))
-  }
-  blank <- which(is.na(columns[[1L]]))
-  standing_in <- columns[[2L]][blank]
-  shown <- standing_in[!is.na(standing_in) & !is_summary_name(standing_in)]
-  if (length(shown) > 0L) {
-    inform("Named ", count_of(length(shown), "row"), " without ", names[1L], " by ", names[2L],
-           ": ", list_some(shown), ".")
-  }
-  replace(columns[[1L]], blank, standing_in)
 }
 
 report_unnamed <- function(count) {

@@ -19,7 +19,8 @@
 #' @param classes A character vector: the values of `Variant_Classification` that count, in any
 #'   letter case. The default is those that change the protein; `NULL` counts every class.
 #' @param all.calls A flag. Calls whose mutation or validation status is germline, wild type,
-#'   invalid or redacted are left out with a message; `TRUE` counts them too.
+#'   invalid or redacted, or whose mutation status is `LOH` or `None`, are left out with a message.
+#'   `TRUE` counts them too.
 #' @return A sparse matrix of class `dgCMatrix`, 1 where a tumour has a counted variant in a gene
 #'   and otherwise 0. Its rows are the tumours in order of first appearance, and its columns the
 #'   genes with such a variant, sorted.
@@ -58,11 +59,13 @@ read_mutations <- function(path,
     is_counted & !is_left
   }
   genes <- unique(calls$gene)
-  genes <- genes[!is_placeholder(genes)]
+  # UNK, in capitals, is a gene.
+  genes <- genes[!is_placeholder(genes) | genes %in% "UNK"]
   is_counted <- leave_out(!calls$tumour %in% tumours | !calls$gene %in% genes,
                           "without a gene or a tumour")
   is_counted <- leave_out(calls$is_refuted & !all.calls,
-                          "marked germline, wild type or invalid; `all.calls = TRUE` counts them")
+                          paste("marked germline, wild type, LOH, None or invalid;",
+                                "`all.calls = TRUE` counts them"))
   gene <- as.character(calls$gene[is_counted])
   genes <- sort(unique(gene), method = "radix")
   warn_of_date_symbols(genes)
@@ -188,6 +191,10 @@ as_calls <- function(columns) {
   for (status in columns[intersect(c("status", "validation", "gdc"), names(columns))]) {
     is_refuted <- is_refuted |
       grepl("^(germ[-_ ]?line|wild[-_ ]?type|invalid|redacted)$", status, TRUE, perl = TRUE)
+  }
+  # As cBioPortal does. A validation status of "None" only says that none was tried.
+  if (!is.null(columns$status)) {
+    is_refuted <- is_refuted | is_spelt_as(columns$status, c("LOH", "None"))
   }
   # ANNOVAR gives an effect only within exons, and otherwise the region.
   if (!is.null(columns$region) && !is.null(columns$class)) {

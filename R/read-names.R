@@ -45,7 +45,8 @@ feature_trait_pattern <- paste0(
   "exoncount|strand|mapinfo|seqnames?|chr(om(osome)?)?(name)?)",
   "(pos(ition)?|site|bp|kb|content|percent(age)?|pct|frac(tion)?|ratio|hg19|hg38)*$|",
   "^(entrez|hgnc|ncbi|tax|omim)(gene)?(id)?$|",
-  "^(basemean|log2?(fc|foldchange)|lfcse|logcpm|aveexpr|(adj)?[pq]val(ue)?|padj|fdr)$"
+  "^(basemean|log2?(fc|foldchange)|lfcse|logcpm|aveexpr|(adj)?[pq]val(ue)?|padj|fdr|",
+  "stat|foldchange|median|sd|st(d)?dev|variance)$"
 )
 
 is_annotation_name <- function(names, are_samples = TRUE) {
@@ -53,15 +54,6 @@ is_annotation_name <- function(names, are_samples = TRUE) {
   keys %in% c("", annotation_names) |
     (are_samples & grepl(feature_trait_pattern, keys, perl = TRUE))
 }
-
-# What a file may hold for each sample, in order of preference: normalised values first.
-measure_names <- c(
-  "tpmunstranded", "normalizedcount", "scaledestimate", "tpm", "readspermillionmirnamapped", "rpkm",
-  "fpkm", "betavalue", "copynumber", "proteinexpression", "unstranded", "expectedcount", "rawcount",
-  "rawcounts", "readcount", "estcounts", "numreads"
-)
-
-value_names <- c("value", "expression", "count", "counts")
 
 # Counting tools' tallies of reads, and spreadsheets' totals.
 is_summary_name <- function(ids) {
@@ -73,6 +65,11 @@ is_summary_name <- function(ids) {
 # write.csv() and pandas put row numbers in a first column without a name.
 is_row_numbers <- function(name, cells) {
   !nzchar(name) && all(grepl("^[0-9]*$", cells))
+}
+
+# What readers call that column, when the table is saved once more.
+is_saved_index <- function(names) {
+  grepl("^(Unnamed\\W+0([.]\\d+)*|level_0|index|[.]{3}1|X([.]\\d+)?|V1)$", names, perl = TRUE)
 }
 
 match_id_column <- function(id, header) {

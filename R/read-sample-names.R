@@ -37,7 +37,7 @@ tumour_among <- function(samples, types) {
 
 ending_pattern <- paste0(
   "([._](gz|bz2|xz|txt|tsv|csv|tab|xlsx|out|htseq|counts?|rsem|genes|results|rna_seq|",
-  "normalized_results|augmented_star_gene_counts|ReadsPerGene|FPKM(-UQ)?))+$"
+  "normalized_results|augmented_star_gene_counts|ReadsPerGene|FPKM(-UQ)?|rpkm|tpm|cpm))+$"
 )
 
 file_ending <- function(file) {

@@ -93,10 +93,26 @@ is_title_row <- function(rows, width) {
   filled < used & stands_apart & nzchar(vapply(rows, `[`, "", 1L))
 }
 
-# `rows` are the cells of the first `lines` from the header on, named by line number, and
-# `preamble` those of the lines `above`. `keys` are the header's names, made comparable.
+# Formats that are not one table, by their first line.
+text_formats <- c("Matrix Market" = "^%%MatrixMarket",
+                  "GEO SOFT" = "^\\^(DATABASE|SERIES|PLATFORM|SAMPLE|DATASET|ANNOTATION)\\b")
+
+# A file's first `lines`, its `last` and whether that `is_ended`, and its `format`. For a "table"
+# the cells of those lines come too.
 table_head <- function(file, scratch, at_least = 4L) {
   lines <- first_lines(file, at_least)
+  is_format <- vapply(text_formats, grepl, NA, lines[1L], ignore.case = TRUE, perl = TRUE)
+  ending <- last_bytes(file, 4096L)
+  last <- rev(filled_lines(strsplit(as_utf8(rawToChar(ending[ending != 0L])), "[\r\n]")[[1L]]))[1L]
+  c(list(file = file, scratch = scratch, lines = lines, last = last,
+         format = c(names(text_formats)[is_format], "table")[1L]),
+    if (!any(is_format)) head_cells(lines),
+    is_ended = is_comment_line(last) || as.integer(ending[length(ending)]) %in% c(0L, 10L, 13L, 26L))
+}
+
+# `rows` are the cells of the first `lines` from the header on, named by line number, and
+# `preamble` those of the lines `above`. `keys` are the header's names, made comparable.
+head_cells <- function(lines) {
   is_comment <- is_comment_line(lines)
   if (all(is_comment)) abort("it is empty: line ", length(lines) + 1L, " should be a header.")
   sep <- find_separator(lines[!is_comment])
@@ -113,12 +129,8 @@ table_head <- function(file, scratch, at_least = 4L) {
   is_above <- cumsum(!is_above) == 0L
   preamble <- rows[is_above]
   rows <- rows[!is_above & !(is_comment & lengths(rows) == 1L)]
-  ending <- last_bytes(file, 4096L)
-  last <- rev(filled_lines(strsplit(as_utf8(rawToChar(ending[ending != 0L])), "[\r\n]")[[1L]]))[1L]
-  list(file = file, scratch = scratch, sep = sep, width = width, lines = lines, rows = rows,
-       preamble = preamble, above = lines[names(preamble)], keys = name_key(rows[[1L]]),
-       last = last, is_ended = is_comment_line(last) ||
-         as.integer(ending[length(ending)]) %in% c(0L, 10L, 13L, 26L))
+  list(sep = sep, width = width, rows = rows, preamble = preamble, above = lines[names(preamble)],
+       keys = name_key(rows[[1L]]))
 }
 
 # Comments are expected above a table; anything else that is passed over is reported.

@@ -66,6 +66,17 @@ decimal_mark <- function(cells, sep, needed = 1L) {
   if (is_comma) "," else "."
 }
 
+# Where semicolons separate cells, a comma is usually the decimal mark and a point may group
+# thousands. Only a number such as 1.5 or 0.125 shows that it does not.
+could_hide_thousands <- function(cells, sep, dec = ".") {
+  sep == ";" && dec == "." &&
+    !any(grepl("^[-+]?(?![1-9][0-9]{0,2}[.][0-9]{3}$)[0-9]*[.][0-9]", cells, perl = TRUE))
+}
+
+has_doubtful_points <- function(cells, sep) {
+  could_hide_thousands(cells, sep) && any(grepl("^[-+]?[0-9]+[.][0-9]{3}$", cells, perl = TRUE))
+}
+
 # Columns of numbers and text, as columns of numbers. `dec` is the mark that they were read with,
 # and `rows` name their cells.
 parse_columns <- function(columns, rows, dec, sep) {
@@ -82,6 +93,11 @@ parse_columns <- function(columns, rows, dec, sep) {
     if (length(invalid) > 0L) {
       at <- arrayInd(invalid, c(length(rows), sum(is_text)))
       abort_not_numbers(cells[invalid], rows[at[, 1L]], names(columns)[is_text][at[, 2L]])
+    }
+    if (all(is_text) && has_doubtful_points(cells, sep)) {
+      abort("between semicolons, ", grep("^[-+]?[0-9]+[.]", cells, value = TRUE)[1L], " is ambiguous: ",
+            "every point has three digits after it, and may mark thousands. Save the file without ",
+            "thousands separators or, if these are decimals, with tabs or commas between its cells.")
     }
     columns[is_text] <- split(numbers, rep(seq_len(sum(is_text)), each = length(rows)))
   }

@@ -42,7 +42,8 @@ test_that("GCT's annotation is left out, even when it is numeric", {
   expect_fixture(c("#1.3", "4|3|0|1", append(fixture_lines("id"), "dose|1|2|3", 1L)))
   expect_warning(expect_fixture(c("#1.3", "4|3|2|9", lines)), "9 annotation rows but.* has 2",
                  class = "rbmnet_warning")
-  expect_warning(expect_fixture(c("#1.3", "40|3|2|2", lines)), "40 rows but the file has 4")
+  expect_warning(expect_fixture(c("#1.3", "3|3|2|2", lines)), "3 rows but the file has 4")
+  expect_unreadable(c("#1.3", "40|3|2|2", lines), "cut short: it declares 40 rows and has 4")
   expect_unreadable(c("#1.2", fixture_lines()), "line 2 of a GCT file")
 })
 

@@ -1,5 +1,5 @@
 # read_tcga() on a text matrix of 1,000 samples by 20,000 genes, beside fread() and a transpose,
-# and on ten times as many files of one sample.
+# on a folder of HTSeq files beside fread() of each, and on ten times as many files of one sample.
 source("tools/benchmark/common.R")
 data.table::setDTthreads(threads)
 
@@ -23,6 +23,22 @@ for (layout in c("genes in rows", "samples in rows")) {
   table_row(layout, times[["ours"]], times[["peer"]], times[["ours"]] / times[["peer"]],
             "at most 1.2")
 }
+
+# HTSeq files as the GDC wrote them for TCGA's 472 melanomas: 60,483 genes and five tallies.
+ids <- c(sprintf("ENSG%011d.1", seq_len(sized(60483L, 2000L))), "__no_feature", "__ambiguous",
+         "__too_low_aQual", "__not_aligned", "__alignment_not_unique")
+dir.create(folder <- tempfile())
+files <- file.path(folder, sprintf("%d.htseq.counts", seq_len(sized(472L, 20L))))
+for (file in files) {
+  data.table::fwrite(list(ids, stats::rnbinom(length(ids), 0.2, mu = 900)), file, sep = "\t")
+}
+times <- median_seconds(
+  ours = function() suppressMessages(read_tcga(folder)),
+  peer = function() do.call(rbind, lapply(files, function(file) data.table::fread(file)[[2L]]))
+)
+table_row(paste(length(files), "HTSeq files"), times[["ours"]], times[["peer"]],
+          times[["ours"]] / times[["peer"]], "at most 1.5")
+unlink(folder, recursive = TRUE)
 
 # STAR files as the GDC writes them, of 60,660 genes.
 genes <- seq_len(sized(60660L, 2000L))
