@@ -40,25 +40,74 @@ bias_slopes <- function(x, block, terms, weights, offset, threads) {
   in_core(core_bias_effects(data, threads))[, -1L, drop = FALSE]
 }
 
-# Each feature's regression on the terms, over the samples in which it was observed.
+# Each feature's regression on the terms, over the samples in which it was observed. The terms are
+# factorised once, as if nothing were missing, and each pattern of missing cells corrects for its own.
 gaussian_slopes <- function(x, terms, weights, offset) {
-  slopes <- matrix(0, ncol(x), ncol(terms))
+  if (nrow(x) < 2L) {
+    return(matrix(0, ncol(x), ncol(terms)))
+  }
+  factors <- least_squares_factors(terms, weights)
+  shift <- if (is.null(offset)) numeric(nrow(x)) else offset
+  # With the offset in its missing cells, a feature less the offset is zero there.
+  for_sums <- cbind(weights, factors$left)
+  sums <- as.matrix(Matrix::crossprod(for_sums, filled_with(x, shift))) -
+    drop(crossprod(for_sums, shift))
+  scores <- sums[-1L, , drop = FALSE]
   for (pattern in missing_patterns(x)) {
-    rows <- setdiff(seq_len(nrow(x)), pattern$rows)
-    if (length(rows) < 2L) next
-    factors <- least_squares_factors(terms[rows, , drop = FALSE], weights[rows])
-    values <- take_rows(take_columns(x, pattern$columns), rows)
-    scores <- as.matrix(Matrix::crossprod(values, factors$left))
-    if (!is.null(offset)) scores <- sweep(scores, 2L, crossprod(offset[rows], factors$left))
-    slopes[pattern$columns, ] <- tcrossprod(scores, factors$right)
+    scores[, pattern$columns] <- observed_scores(sums[, pattern$columns, drop = FALSE],
+                                                 pattern$rows, factors$left, weights)
   }
   if (!is.null(offset)) {
     # A constant feature is no part of the model, so it does not follow the offset.
     found <- weighted_moments(x, weights)
-    slopes[which(found$scale <= 1e-11 * abs(found$center)), ] <- 0
+    scores[, which(found$scale <= 1e-11 * abs(found$center))] <- 0
   }
-  slopes
+  t(factors$right %*% scores)
 }
+
+# `x` with each missing cell replaced by its row's value.
+filled_with <- function(x, values) {
+  if (!anyNA(x)) {
+    return(x)
+  }
+  cells <- which(is.na(stored_values(x)))
+  if (is_sparse(x)) x@x[cells] <- values[x@i[cells] + 1L] else
+    x[cells] <- values[(cells - 1L) %% nrow(x) + 1L]
+  x
+}
+
+# The least-squares coefficients, on the orthonormal terms, of features that lack the same `rows`.
+# `sums` has a column for each: its weighted sum, then its products with `left`, where observed.
+#
+# Over all samples the terms' cross-products are the identity. Over the observed ones, centred
+# again, they are G = I - D'D, where D has a row for each missing sample and one for the shift of the
+# mean. An eigenvalue of G is the share of the information on one combination of effects that is
+# left. The coefficients are G^-1 times the centred products, with each eigenvalue raised to a floor.
+# So they are exact where the data tell, and shrink to zero where a few values would be extrapolated.
+observed_scores <- function(sums, rows, left, weights) {
+  total <- sum(weights)
+  observed <- total - sum(weights[rows])
+  if (length(rows) > length(weights) - 2L || ncol(left) == 0L || observed <= 0) {
+    return(0)
+  }
+  lost <- left[rows, , drop = FALSE]
+  shift <- colSums(lost)
+  products <- sums[-1L, , drop = FALSE] + tcrossprod(shift, sums[1L, ] / observed)
+  removed <- crossprod(lost / sqrt(weights[rows])) + tcrossprod(shift) / observed
+  information <- diag(ncol(left)) - removed
+  least <- min(max(least_informed_samples / total, 1e-7), most_shrunk_share)
+  # The Frobenius norm bounds the eigenvalues, and mostly shows that none needs raising.
+  if (sum(removed^2) < (1 - least)^2) {
+    return(solve(information, products))
+  }
+  parts <- eigen(information, symmetric = TRUE)
+  parts$vectors %*% (crossprod(parts$vectors, products) / pmax(parts$values, least))
+}
+
+# An effect is shrunk if it rests on less information than both this many typical samples have, and
+# this share of all of them.
+least_informed_samples <- 10
+most_shrunk_share <- 0.1
 
 # The slopes of y are right %*% t(left) %*% y. Of all that fit equally well they are the smallest,
 # which gives a level without samples the mean of the other levels.
@@ -70,15 +119,16 @@ least_squares_factors <- function(terms, weights) {
        right = sweep(parts$v[, kept, drop = FALSE], 2L, parts$d[kept], "/"))
 }
 
-# Sets of `columns` that lack the same `rows`.
+# Sets of `columns` that lack the same `rows`, one or more.
 missing_patterns <- function(x) {
   if (!anyNA(x)) {
-    return(list(list(columns = seq_len(ncol(x)), rows = integer())))
+    return(list())
   }
   cells <- Matrix::which(is.na(x), arr.ind = TRUE, useNames = FALSE)
-  rows <- split(cells[, 1L], factor(cells[, 2L], seq_len(ncol(x))))
-  lapply(split(seq_along(rows), vapply(rows, paste, "", collapse = " ")), function(columns) {
-    list(columns = columns, rows = rows[[columns[1L]]])
+  rows <- split(cells[, 1L], cells[, 2L])
+  columns <- as.integer(names(rows))
+  lapply(split(seq_along(rows), vapply(rows, paste, "", collapse = " ")), function(alike) {
+    list(columns = columns[alike], rows = rows[[alike[1L]]])
   })
 }
 

@@ -28,8 +28,11 @@ with_covariates <- function(input, covariates, x) {
   # The formula's own environment could carry the data along.
   environment(coding$terms) <- globalenv()
   check_level_counts(coding$levels, input)
+  check_design_size(frame, coding, "covariates", input)
   input$design <- covariate_design(frame, coding, "covariates", input)
   check_binomial_covariates(frame, input)
+  report_numbered_groups(frame[intersect(names(frame), names(table))])
+  warn_of_lone_levels(frame, input)
   coding$basis <- covariate_basis(input$design, covariate_design(frame, coding, "", input, FALSE))
   input$coding <- c(coding, design_moments(input$design))
   input$factors <- frame[names(coding$levels)]
@@ -112,35 +115,6 @@ covariate_frame <- function(formula, table, name) {
   })
 }
 
-check_level_counts <- function(levels, input) {
-  is_many <- lengths(levels) > max(length(input$rows) - 2L, 1L)
-  if (any(is_many)) {
-    abort("A factor in `covariates` must group the samples, but `", names(which(is_many))[1L],
-          "` has ", lengths(levels)[is_many][1L], " levels for ", length(input$rows), ". Move ",
-          "sample names to the row names, and convert numbers with as.numeric().")
-  }
-}
-
-# Each combination of levels costs as much as a fit without covariates.
-most_strata <- 256L
-
-# A number with two values is as good as a factor.
-check_binomial_covariates <- function(frame, input) {
-  if (all(layout_field(input$layout, "family") == "gaussian")) {
-    return(invisible())
-  }
-  is_graded <- vapply(frame, function(v) is.numeric(v) && length(unique(c(v))) > 2L, NA)
-  if (any(is_graded)) {
-    abort("With the binomial `family`, `covariates` must be factors, unlike ",
-          list_some(names(which(is_graded))), ". Group the values with factor() or cut().")
-  }
-  count <- max(row_groups(input$design))
-  if (count > most_strata) {
-    abort("With the binomial `family`, `covariates` may have ", most_strata, " combinations of ",
-          "levels, not ", count, ", since each has its own normalising constant. Merge levels.")
-  }
-}
-
 # Without `contrasts`, every level has a column.
 covariate_design <- function(frame, coding, name, input, contrasts = TRUE) {
   for (variable in names(coding$levels)) {
@@ -202,6 +176,7 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
           list_some(names(which(is_text))), ". Convert it with as.numeric().")
   }
   frame <- covariate_frame(coding$terms, table, "newcovariates")
+  check_design_size(frame, coding, "newcovariates", input)
   input$design <- covariate_design(frame, coding, "newcovariates", input)
   check_components("fit",
                    covariates = identical(colnames(input$design), names(coding$mean)))

@@ -92,7 +92,8 @@ test_that("covariates that cannot be used are refused, with the cause", {
   expect_refusal(rbmnet(x, covariates = known[-5L, ]), "by name, and lacks t5")
   expect_refusal(rbmnet(x, covariates = batch[-1L]), "60 samples, not 59")
   expect_refusal(rbmnet(x, covariates = rownames(x)), "`covariate` has 60 levels")
-  expect_refusal(rbmnet(x, covariates = diag(60L)[, 1:58]), "58 free parameters for 60 samples")
+  expect_refusal(without_advice(rbmnet(x, covariates = diag(60L)[, 1:58])),
+                 "58 free parameters for 60 samples")
   expect_refusal(rbmnet(x, covariates = data.frame(day = Sys.Date() + 1:60)), "unlike day")
   expect_refusal(rbmnet(x, covariates = list(batch)), "must be a vector")
   expect_refusal(rbmnet(x, covariates = ~ batch), "`x` has none")
@@ -177,4 +178,54 @@ test_that("a short signature is refitted to the same residuals", {
   links <- lapply(list(fit, short), predict, x, 0.05, newcovariates = known)
   expect_equal(short$fidelity, diag(cor(links[[1L]], links[[2L]])))
   expect_gt(min(short$fidelity), 0.9)
+})
+
+test_that("effects are least squares under scattered gaps, and shrink where few values are left", {
+  withr::local_seed(3L)
+  holed <- replace(x, runif(length(x)) < rep(seq(0, 0.5, length.out = 24L), each = 60L), NA)
+  effects_of <- function(x, ...) {
+    input <- as_input(x, covariates = known, ...)
+    covariate_effects(input, 1L)[, -1L]
+  }
+  expected <- t(apply(holed, 2L, function(v) coef(lm(v ~ ., known))[-1L]))
+  expect_equal(effects_of(holed), expected, ignore_attr = TRUE)
+  # Ages 60.0, 60.2 and 60.4 would give a slope of 5 a year.
+  known$age[1:3] <- 60 + c(0, 0.2, 0.4)
+  holed[, 1L] <- c(-1, 0.3, 1, rep(NA, 57L))
+  holed[, 2L] <- c(7, rep(NA, 59L))
+  holed[, 3L] <- ifelse(batch == "c", NA, 4 * (batch == "b"))
+  found <- effects_of(holed)
+  expect_lt(max(abs(z %*% found[1L, ] - mean(z %*% found[1L, ]))), 0.1)
+  expect_identical(unname(found[2L, ]), c(0, 0, 0))
+  expect_equal(unname(found[3L, ]), c(4, 2, 0), tolerance = 0.05)
+  expect_equal(effects_of(holed, weights = rep(1:2, 30L)),
+               local({
+                 rows <- rep(1:60, rep(1:2, 30L))
+                 input <- as_input(holed[rows, ], covariates = `rownames<-`(known[rows, ], NULL))
+                 covariate_effects(input, 1L)[, -1L]
+               }))
+})
+
+test_that("batches coded as numbers, and a level of one sample, are named", {
+  expect_message(as_input(x, covariates = data.frame(lot = rep(c(3, 7, 9), 20L))), "slope.*`lot`")
+  expect_message(as_input(x, covariates = rep(1:20, 3L)), "factor")
+  expect_silent(as_input(x, covariates = data.frame(age = rep(41:70, 2L), male = rep(0:1, 30L))))
+  expect_advice(as_input(x, covariates = replace(as.character(batch), 3L, "rerun")),
+                "rerun of `covariate` \\(t3\\)")
+  expect_advice(as_input(x, covariates = cbind(late = 1:60 == 5L) + 0), "1 of `late` \\(t5\\)")
+})
+
+test_that("a design that cannot be held is refused before it is made", {
+  withr::local_options(rbmnet.memory = 2e6)
+  tall <- matrix(sin(1:5000), 2500L)
+  expect_refusal(rbmnet(tall, nhidden = 1, covariates = gl(300L, 1L, 2500L)),
+                 "301 columns for 2,500 samples.*memory")
+})
+
+test_that("weights too small to be counts are relative", {
+  weights <- rep(c(0, 1, 2), 20L)
+  expect_equal(as_input(x, weights = proportions(weights))$weights, weights / 1.5)
+  expect_identical(as_input(x, weights = weights / 4)$weights, weights / 4)
+  calls <- two_cause_calls()
+  expect_same_model(small_fit(calls, weights = rep(1 / 60, 60L)), small_fit(calls))
 })

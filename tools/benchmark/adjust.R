@@ -14,13 +14,13 @@ explained_by <- function(links, groups) {
 }
 
 # At the lambda with the best held-out likelihood.
-type_row <- function(name, x, type, is_adjusted, offset = NULL) {
+type_row <- function(name, x, type, is_adjusted, offset = FALSE) {
   held <- held_out_rows(x)
   covariates <- if (is_adjusted) type
   time <- seconds(fit <- quietly(rbmnet(x[-held, ], covariates = covariates[-held],
-                                        offset = offset[-held], nlambda = sized(10L, 3L))))
+                                        offset = offset, nlambda = sized(10L, 3L))))
   on_held <- function(method, ...) {
-    method(fit, x[held, ], ..., newcovariates = covariates[held], newoffset = offset[held])
+    method(fit, x[held, ], ..., newcovariates = covariates[held])
   }
   scores <- on_held(assess.rbmnet)
   best <- scores[which.max(scores$loglik), ]
@@ -40,12 +40,11 @@ means <- rowsum(x[training, ], pancan$label[training]) / as.vector(table(pancan$
 type_row("type regressed out by hand", x - unname(means[pancan$label, ]), pancan$label, FALSE)
 
 mutations <- cohort("pancan_mut")
-burden <- log1p(Matrix::rowSums(mutations$x))
 x <- mutations$x[, order(-Matrix::colSums(mutations$x))[seq_len(sized(1000L, 30L))]]
 type_row("pancan_mut, the most mutated genes", x, mutations$label, FALSE)
 type_row("with covariates", x, mutations$label, TRUE)
-type_row("with the burden offset", x, mutations$label, FALSE, burden)
-type_row("with both", x, mutations$label, TRUE, burden)
+type_row("with the burden offset", x, mutations$label, FALSE, "burden")
+type_row("with both", x, mutations$label, TRUE, "burden")
 
 table_header("Memory of a sparse Gaussian fit, 20,000 x 5,000 with 2% stored", "Covariates",
              "Memory (MB)", "Time (s)")
@@ -53,9 +52,32 @@ cells <- abs(quietly(Matrix::rsparsematrix(sized(20000L, 2000L), 5000L, 0.02)))
 for (levels in c(0L, 10L)) {
   run <- measure_afresh(function(x, levels) {
     batch <- if (levels > 0L) gl(levels, 1L, nrow(x))
-    nobs(suppressWarnings(rbmnet(x, covariates = batch, nhidden = 4L, lambda = 0.1)))
+    nobs(suppressWarnings(rbmnet(x, covariates = batch, nhidden = 4L, lambda = 0.1,
+                                 transform = "none")))
   }, cells, levels, packages = "Matrix")
   table_row(paste(levels, "batches"), run$megabytes, run$seconds)
+}
+
+table_header("A path on brca_rnaseq_3k beside a covariate of 30 levels", "Missing cells (%)",
+             "Time (s)", "Against none")
+complete <- trimmed(cohort("brca_rnaseq_3k")$x)
+batch <- gl(30L, 1L, nrow(complete))
+holed <- replace(complete, quietly(stats::runif(length(complete))) < 0.02, NA)
+path_of <- function(x) function() quietly(rbmnet(x, covariates = batch, nlambda = 10L))
+times <- median_seconds(complete = path_of(complete), holed = path_of(holed))
+table_row(0L, times[["complete"]], 1)
+table_row(2L, times[["holed"]], times[["holed"]] / times[["complete"]])
+
+table_header("assess.rbmnet() of 10,000 x 3,000 at three lambdas", "Covariates", "Memory (MB)",
+             "Against the input", "Time (s)")
+many <- complete[rep_len(seq_len(nrow(complete)), sized(10000L, 600L)), ]
+rownames(many) <- NULL
+for (groups in list(NULL, batch)) {
+  fit <- quietly(rbmnet(complete, covariates = groups, lambda = c(0.2, 0.1, 0.05)))
+  run <- measure_afresh(function(fit, x, groups) assess.rbmnet(fit, x, newcovariates = groups),
+                        fit, many, if (!is.null(groups)) rep_len(groups, nrow(many)))
+  table_row(paste(nlevels(groups), "batches"), run$megabytes,
+            run$megabytes * 2^20 / (8 * length(many)), run$seconds)
 }
 
 table_header("Cross-validation of brca_meth27", "Transform", "Gain at lambda.min", "Units")
