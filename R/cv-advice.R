@@ -106,7 +106,7 @@ outlier_remedy <- function(input, feature) {
   block <- input$layout[[name]]
   limits <- value_range(input$blocks[[name]])
   remedy <- if (block$family == "binomial") {
-    if (!block$has.offset) "Give the log mutation burden as `offset`"
+    if (!block$has.offset) 'Use `offset = "burden"`'
   } else if (is.null(block$transform) && limits[1L] >= 0 && limits[2L] <= 1) {
     'For betas use `transform = "mvalue"`'
   } else if (is.null(block$transform)) {

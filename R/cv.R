@@ -7,21 +7,26 @@
 #' @param ... Other arguments of [rbmnet()], by name.
 #' @param alpha,nhidden Numeric vectors of the values to try: see [rbmnet()]. Every combination is
 #'   a setting, with its own lambdas. All settings share the folds.
-#' @param nfolds The whole number of folds, at least 2. The samples of one TCGA patient stay in one
-#'   fold, and each level of the `covariates` is spread over the folds.
+#' @param nfolds The whole number of folds, at least 2. The samples of one patient, or of one name,
+#'   stay in one fold, and each level of the `covariates` is spread over the folds.
 #' @param foldid A vector or factor with each sample's fold, in place of `nfolds`. If named, it is
-#'   matched to the samples by name.
+#'   [matched to the samples][sample-matching] by name.
 #' @param type.measure The loss, a string. `"loglik"` is minus the log-likelihood, in nats a sample.
 #'   `"deviance"` and `"mse"` score entries that are hidden from the model, as in [assess.rbmnet()].
-#' @param keep `TRUE` to return the folds and each sample's held-out loss.
+#' @param keep `TRUE` to return the folds and each sample's held-out loss. Only then does the
+#'   result hold the samples' names.
 #' @param parallel `TRUE` to spread the fits over the workers of the current [future::plan()]. It
 #'   needs the package future.apply.
 #' @param likelihood How `"loglik"` is normalised, a string: see [predict.rbmnet()].
 #'
-#' @details Standardisation, the effects of `covariates`, `ntop`, `exclude` functions and the search
-#'   for a start are redone in each fold. Only the lambdas come from the fit to all samples. Where
-#'   that fit is the null model, the folds score the null model too. A level of a covariate that
-#'   occurs in one fold alone is scored there as the average level, with a warning.
+#' @details Standardisation, the effects of `covariates`, `ntop`, `exclude` functions and the start
+#'   are redone in each fold. The lambdas come from the fit to all samples, and so does the choice of
+#'   a default `transform` or `offset`, since every fold must score the same values. Where that fit
+#'   is the null model, the folds score the null model too. A level of a covariate that occurs in
+#'   one fold alone is scored there as the average level, with a warning.
+#'
+#'   With `offset = "burden"`, a held-out sample is scored given its own burden, and so is the null
+#'   model. The gain is then what the units tell of which genes are mutated, beyond how many.
 #'
 #'   Some samples are unlikely under any model, and which fold they fall in says nothing about
 #'   lambda. So `cvsd` is the standard error, over folds, of the *difference* between a model's loss

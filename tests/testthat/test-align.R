@@ -118,3 +118,27 @@ test_that("the strata of a survival outcome go with its rows", {
   rownames(outcome) <- c("b", "a")
   expect_identical(attr(aligned(outcome, c("a", "b")), "strata"), c("q", "p"))
 })
+
+test_that("a MultiAssayExperiment's normal tissue does not pass for its patient", {
+  skip_if_not_installed("MultiAssayExperiment")
+  ids <- barcodes(c(1, 1, 2), c("-01A", "-11A", "-11A"))
+  map <- data.frame(assay = factor("rna"), primary = tcga_patient(ids), colname = ids)
+  patients <- data.frame(v = 1:2, row.names = barcodes(1:2))
+  mae <- MultiAssayExperiment::MultiAssayExperiment(list(rna = rbind(g = setNames(-1:1, ids))),
+                                                    patients, map)
+  input <- without_advice(as_input(mae))
+  expect_identical(align_samples(MultiAssayExperiment::colData(mae), "y", input)$v, c(1L, NA, NA))
+})
+
+test_that("numbers name samples in covariates, weights, folds and match_samples()", {
+  x <- two_cause_data()
+  rownames(x) <- 1001:1060
+  table <- data.frame(sample_id = 1001:1060, v = 2 + sin(1:60))[60:1, ]
+  input <- as_input(x, covariates = table, weights = table, offset = table)
+  expect_identical(unname(cbind(input$design[, -1L], input$weights, input$offset)),
+                   matrix(2 + sin(1:60), 60L, 3L))
+  expect_identical(check_foldid(setNames(rep(2:1, 30L), 1060:1001), input), rep(1:2, 30L))
+  for (own in list(table, data.frame(v = table$v, row.names = table$sample_id))) {
+    expect_identical(without_advice(match_samples(x, own))[[2L]]$v, 2 + sin(1:60))
+  }
+})

@@ -13,7 +13,8 @@ test_that("odd data, options and covariates give a usable fit or a refusal", {
     known <- odd_covariates(n)
     options <- c(odd_options(n), list(covariates = known, ntop = one_of(NULL, 2),
                                       transform = one_of("none", "none", "none", "rank", "logcpm")))
-    fit <- unless_refused(do.call(rbmnet, c(list(x), options)))
+    # The options allow only 30 iterations.
+    fit <- unless_refused(expecting_advice(do.call(rbmnet, c(list(x), options)), "converge"))
     if (is.null(fit)) next
     usable <- usable + 1L
     s <- min(fit$lambda)

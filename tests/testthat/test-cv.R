@@ -254,3 +254,38 @@ test_that("plots draw what was asked for, and leave the device as it was", {
   expect_identical(par("mar", "las"), before)
   expect_refusal(plot(cv, mian = "Title"), "Did you mean `main`")
 })
+
+test_that("rows of one name share a fold", {
+  twice <- two_cause_data()
+  rownames(twice) <- rep(paste0("P", 1:30), 2L)
+  folds <- withr::with_seed(1L, draw_folds(5L, without_advice(as_input(twice))))
+  expect_identical(folds[1:30], folds[31:60])
+})
+
+test_that("the default transform and offset are chosen once, and serve every fold", {
+  withr::local_seed(1L)
+  counts <- matrix(rpois(60L * 60L, 2^two_cause_data(p = 60L)), 60L)
+  calls <- matrix(rbinom(120L * 80L, 1L, rep(c(0.01, 0.03, 0.15), 40L)), 120L)
+  calls[1:40, 1:5] <- rbinom(200L, 1L, 0.8)
+  run <- function(x, ...) {
+    withr::with_seed(1L, cv.rbmnet(x, nhidden = 1, lambda = c(0.05, 0.02), nfolds = 3, ...))
+  }
+  expect_length(capture_messages(logged <- run(counts)), 1L)
+  expect_equal(logged$grid, run(log2(1 + 1e6 * counts / rowSums(counts)))$grid, tolerance = 1e-5)
+  expect_length(grep("burden", capture_messages(adjusted <- run(calls))), 1L)
+  expect_equal(adjusted$grid, run(calls, offset = log1p(rowSums(calls)))$grid)
+  expect_equal(predict(adjusted, calls, type = "loglik"),
+               predict(adjusted, calls, type = "loglik", newoffset = log1p(rowSums(calls))))
+  masked <- run(calls, offset = "burden", type.measure = "deviance")
+  expect_lt(min(masked$cvm), masked$cvm.null)
+})
+
+test_that("deviance() and tidy() have glmnet's meanings", {
+  cv <- small_cv()
+  fit <- cv$rbmnet.fit
+  expect_identical(deviance(fit), (1 - fit$dev.ratio) * fit$nulldev)
+  expect_equal(deviance(cv), colSums(fit$deviance) * nobs(fit))
+  table <- tidy(cv, s = "lambda.min")
+  expect_equal(unlist(table[1L, c("cvm", "cvsd", "cvlo", "cvup")]),
+               vapply(cv[c("cvm", "cvsd", "cvlo", "cvup")], `[`, 1, cv$index[1L]))
+})

@@ -35,6 +35,8 @@ test_that("a recipe's step scores new data by a fit to the training data", {
   linear <- prepare(add_step(penalty = 0.05, linear = TRUE), data)
   expect_identical(summary(linear$steps[[1L]]$res)$units$type, c("linear", "linear"))
   expect_refusal(add_step(options = list(lambda = 1)), "`options`")
+  expect_refusal(add_step(options = list(offset = 1:40)), "burden")
+  expect_refusal(add_step(num_comp = 2), "no argument `num_comp`.*`nhidden`")
   expect_error(prepare(add_step(penalty = 0.05, prefix = "g", keep_original_cols = TRUE), data),
                "another `prefix`")
 
