@@ -9,8 +9,7 @@ check_parallel <- function(parallel) {
 # for messages. `work` must be a function of the package: a closure would take its frame along.
 run_tasks <- function(tasks, work, input, parallel, tick) {
   seeds <- sample.int(.Machine$integer.max, length(tasks))
-  state <- random_state()
-  on.exit(restore_random_state(state))
+  withr::local_preserve_seed()
   tasks <- Map(function(task, seed) c(task, seed = seed), tasks, seeds)
   inherited <- lapply(stats::setNames(nm = c("rbmnet.kernels", "rbmnet.memory")), getOption)
   job <- list(work = work, input = input, tick = tick, options = inherited)
@@ -23,8 +22,7 @@ run_on_plan <- function(tasks, job) {
   batches <- unname(split(tasks, ceiling(seq_along(tasks) * count / length(tasks))))
   home <- list(host = Sys.info()[["nodename"]], cores = future::availableCores() %/% count)
   # future's default limit guards against exports made by accident, which the input is not.
-  old <- options(future.globals.maxSize = getOption("future.globals.maxSize", Inf))
-  on.exit(options(old))
+  withr::local_options(future.globals.maxSize = getOption("future.globals.maxSize", Inf))
   results <- tryCatch(
     future.apply::future_lapply(batches, run_on_worker, job, home, future.seed = NULL,
                                 future.globals = FALSE, future.chunk.size = 1L,
@@ -50,12 +48,8 @@ report_lost_worker <- function(error, batches) {
 }
 
 run_batch <- function(tasks, job, cores = Inf) {
-  state <- random_state()
-  old <- options(c(job$options, list(rbmnet.threads = getOption("rbmnet.threads"))))
-  on.exit({
-    options(old)
-    restore_random_state(state)
-  })
+  withr::local_preserve_seed()
+  withr::local_options(c(job$options, list(rbmnet.threads = getOption("rbmnet.threads"))))
   lapply(tasks, function(task) {
     task$settings$control$threads <- as.integer(min(task$settings$control$threads, cores))
     options(rbmnet.threads = task$settings$control$threads)
@@ -83,9 +77,10 @@ exclusions_for <- function(exclude, input, rows, name) {
 # Each refit has a `name`, and says where it `converged`.
 warn_of_refits <- function(refits, control) {
   names <- unlist(lapply(refits, function(refit) if (!all(refit$converged)) refit$name))
-  if (is.null(control$epochs) && length(names) > 0L) {
-    warn("The solver did not converge within `maxit` = ", control$maxit, " in ",
-         list_some(names), ". Raise `maxit` or `thresh` in rbmnet.control(), or use larger ",
+  limit <- if (is.null(control$epochs)) "maxit" else "epochs"
+  if (length(names) > 0L) {
+    warn("The solver did not converge within `", limit, "` = ", control[[limit]], " in ",
+         list_some(names), ". Raise `", limit, "` or `thresh` in rbmnet.control(), or use larger ",
          "lambdas.")
   }
 }

@@ -100,7 +100,7 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
 
   call <- detach_call(match.call(), "cv.rbmnet", input$samples)
   total <- length(settings) * (length(folds) + 1L)
-  result <- with_task_progress(total, parallel, trace.it, function(tick) {
+  result <- with_bar(trace.it, total = total, parallel = parallel, function(tick) {
     run <- function(tasks, work) run_tasks(tasks, work, input, parallel, tick)
     fits <- fit_settings(settings, input, call, run)
     scores <- score_folds(fits, settings[[1L]]$exclude, folds, scoring, input, run)

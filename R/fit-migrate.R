@@ -35,7 +35,7 @@ migrate_fit <- function(fit) {
   assays <- old[["assay"]]
   fit$layout <- Map(function(block, name, features) {
     assay <- if (is.list(assays)) assays[[name]] else assays
-    migrate_block(block, assay, training_moments(fit, features))
+    migrate_block(block, assay, training_moments(fit, features, NULL))
   }, fit$layout, names(fit$layout), block_columns(fit$features))
   fit$training <- list(weights = old$weights, offset = old$offset, design = old$design,
                        mean.offset = average_offset(old), excluded = excluded_by_settings(fit),

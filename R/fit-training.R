@@ -77,8 +77,7 @@ is_training_data <- function(input, fit) {
 # feature. Unlike a hash, it survives the rounding of another machine or of a text file.
 fingerprint <- function(input) {
   # A threaded BLAS would go on spinning, on the cores of the next fit.
-  old <- options(matprod = "internal")
-  on.exit(options(old))
+  withr::local_options(matprod = "internal")
   sums <- lapply(unname(input$blocks), function(x) {
     factors <- 2 + sin(seq_len(ncol(x))^2)
     if (anyNA(x)) {

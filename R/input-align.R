@@ -197,7 +197,3 @@ check_sample_weights <- function(weights, input) {
   is_relative <- max(weights) < 0.5 || sum(weights) < 2
   if (is_relative) weights / mean(weights[weights > 0]) else weights
 }
-
-match_to_samples <- function(value, name, input) {
-  align_vector(value, name, input)
-}

@@ -33,7 +33,7 @@ name_by_primary <- function(blocks, x) {
 
 # A list with an entry for each block: the value itself, or its own entry if the value is a list.
 by_block <- function(value, name, blocks) {
-  if (!is.list(value)) {
+  if (!is.list(value) || is.data.frame(value)) {
     return(stats::setNames(rep(list(value), length(blocks)), blocks))
   }
   if (length(value) > 0L && !(has_distinct_names(value) && all(names(value) %in% blocks))) {
