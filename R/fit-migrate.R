@@ -17,11 +17,12 @@ migrate <- function(object, kind) {
   }
   step <- switch(kind, fit = migrate_fit, `cross-validation` = migrate_cv,
                  network = migrate_network, `stability result` = migrate_stability)
-  object <- tryCatch(step(object), error = function(e) {
-    if (inherits(e, "rbmnet_error")) stop(e)
+  refuse <- function(condition) {
+    if (inherits(condition, "rbmnet_error")) stop(condition)
     abort("This ", kind, " was altered or damaged, and cannot be brought to the present format. ",
           "Make it again.")
-  })
+  }
+  object <- tryCatch(step(object), error = refuse, warning = refuse)
   object$format.version <- max(known_formats)
   object
 }

@@ -11,7 +11,7 @@ test_that("objects saved in every format version still work", {
     expect_equal(predict(saved$cv, saved$newx), saved$expected$cv)
     expect_equal(predict(saved$net, saved$newx), saved$expected$net)
     expect_identical(coef(saved$fit, 0.07, layer = "units")$type[1L], "binary")
-    expect_identical(shorten(saved$fit, x, 4, 0.05)$df, 4L * saved$fit$nunits[2L])
+    expect_identical(shorten(saved$fit, x, 4, 0.05, fdr = 1)$df, 4L * saved$fit$nunits[2L])
     expect_equal(coef(saved$fit, 0.0501, exact = TRUE, x = x, gamma = 1),
                  coef(saved$fit, 0.05, gamma = 1), tolerance = 0.05)
     expect_refusal(shorten(saved$fit, x[60:1, ], 4, 0.05), "data of the fit")

@@ -9,7 +9,8 @@ test_that("odd shapes and options give a valid result or a refusal", {
                    type.measure = one_of("deviance", "mse"), likelihood = "ais")
     extras <- extras[runif(length(extras)) < 0.3]
     options <- c(replace(odd_options(n), names(extras), extras), nfolds = one_of(2L, 3L))
-    cv <- unless_refused(do.call(cv.rbmnet, c(list(x), options)))
+    # The options allow only 30 iterations.
+    cv <- unless_refused(expecting_advice(do.call(cv.rbmnet, c(list(x), options)), "converge"))
     if (is.null(cv)) next
     expect_true(all(is.finite(c(as.matrix(cv$grid), as.matrix(coef(cv))))))
     expect_true(cv$lambda.1se >= cv$lambda.min && cv$lambda.min %in% cv$rbmnet.fit$lambda)
