@@ -78,7 +78,9 @@ text_column <- function(column) {
   } else {
     groups <- text_groups(text, distinct)
   }
-  if (length(distinct) <= most_text_groups[[1L + is.factor(column)]]) {
+  # One ">89" is enough for a reader to make a factor of ages.
+  is_meant <- is.factor(column) && !any(grepl("^[<>]", distinct))
+  if (length(distinct) <= most_text_groups[[1L + is_meant]]) {
     return(groups)
   }
   values <- text_dates(distinct)
@@ -117,6 +119,13 @@ is_missing_answer <- function(text) {
   is_missing[match(text, distinct)]
 }
 
+# NA where a string is no number, or is ambiguous: beside 980, 1,120 and 1.120 may be thousands.
+plain_numbers <- function(text) {
+  is_doubtful <- has_doubtful_points(text, ";") && any(grepl("^[0-9]+$", text))
+  replace(parse_numbers(text, decimal_mark(text, "\t")),
+          is_doubtful & grepl(".", text, fixed = TRUE), NA)
+}
+
 # The two readers below take distinct strings. They give the values, or NULL if the strings are not
 # of their kind, or else the reason why they cannot be read.
 
@@ -125,16 +134,11 @@ is_missing_answer <- function(text) {
 text_numbers <- function(text) {
   bare <- sub("^(<=?|>=?|\u2264|\u2265)\\h*", "", text, perl = TRUE)
   bare <- sub("(?i)\\h*([+]|(or|and) (older|over|more|above))$", "", bare, perl = TRUE)
-  units <- sub("^[-+]?[0-9.,]+\\h*", "", bare, perl = TRUE)
-  unit <- setdiff(units, "")
-  if (length(unit) == 1L && grepl("^([a-z]+|%)$", unit, ignore.case = TRUE) &&
-        mean(nzchar(units)) > 0.5) {
-    bare <- trimws(substr(bare, 1L, nchar(bare) - nchar(units)))
-  }
-  numbers <- parse_numbers(bare, decimal_mark(bare, "\t"))
+  bare <- without_unit(bare)
+  numbers <- plain_numbers(bare)
   # Sites such as 02, and batches numbered from 1 without a gap, are codes.
   is_codes <- any(grepl("^0[0-9]", text)) || setequal(text, seq_along(text))
-  if (is_codes || mean(is.na(numbers)) > 0.5) {
+  if (is_codes || mean(is.na(parse_numbers(chartr(",", ".", bare)))) > 0.5) {
     return(NULL)
   }
   is_unread <- is.na(numbers) & !is_missing_number(text)
@@ -143,6 +147,14 @@ text_numbers <- function(text) {
   }
   side <- grepl("^>[^=]", text) - grepl("^<[^=]", text)
   numbers + side * 10^-nchar(sub("^[^.,]*[.,]?", "", bare))
+}
+
+without_unit <- function(text) {
+  units <- sub("^[-+]?[0-9.,]+\\h*", "", text, perl = TRUE)
+  unit <- setdiff(units, "")
+  is_shared <- length(unit) == 1L && mean(nzchar(units)) > 0.5 &&
+    grepl("^([a-z]+|%)$", unit, ignore.case = TRUE)
+  if (is_shared) trimws(substr(text, 1L, nchar(text) - nchar(units))) else text
 }
 
 # Every order of year, month and day that is in use is tried, and only one may fit all the dates.

@@ -127,7 +127,7 @@ joined_outcome <- function(events, times, roles, name) {
 follow_up_times <- function(column) {
   if (is_plain_text(column)) {
     text <- trimws(as.character(column))
-    column <- parse_numbers(text, decimal_mark(text, "\t"))
+    column <- plain_numbers(text)
     if (any(is.na(column) & !is_missing_answer(text))) column <- NULL
   }
   if ((is.numeric(column) || inherits(column, "difftime")) && is.null(dim(column))) {

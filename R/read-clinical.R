@@ -7,8 +7,9 @@
 #' Blank cells, `NA`, `'--` and TCGA's codes such as `[Not Available]` become NA. A column whose
 #' other cells are all numbers becomes numeric, unless it holds codes that a number would change:
 #' those with a leading zero, such as `01`; `1.120` beside `1.12`; and `50.10` in a column that
-#' cBioPortal declares `STRING`. Every other column is character, as the file has it: a status of
-#' `1:DECEASED` stays so. [associate()] reads such a status, and words such as `not reported`.
+#' cBioPortal declares `STRING`. Between semicolons, `1.120` may be a thousand, and also stays text.
+#' Every other column is character, as the file has it: a status of `1:DECEASED` stays so.
+#' [associate()] reads such a status, and takes words such as `not reported` as missing.
 #'
 #' Rows without an identifier are left out. Several rows with one identifier, as the GDC writes for
 #' a patient's diagnoses, follow-ups and treatments, become one. Vital status and the other columns
@@ -51,7 +52,8 @@ read_clinical <- function(path, ..., id = NULL, member = NULL, encoding = "UTF-8
     dec <- decimal_mark(unlist(columns[-key], use.names = FALSE), head$sep)
     columns <- one_row_each(columns, key, dec)
     is_string <- names(columns) %in% declared_strings(head)
-    columns[-key] <- Map(type_field, columns[-key], names(columns)[-key], is_string[-key], dec)
+    columns[-key] <- Map(type_field, columns[-key], names(columns)[-key], is_string[-key], dec,
+                         head$sep)
     structure(columns, class = "data.frame", row.names = columns[[key]])
   })
   if (length(tables) > 1L) {
@@ -133,10 +135,19 @@ name_fields <- function(columns) {
 
 guess_id_field <- function(columns) {
   key <- find_id_field(columns)
-  if (is.null(key) && name_key(names(columns)[1L]) != "id") {
-    inform("Named the rows by the first column, ", names(columns)[1L], ". Set `id` for another.")
+  if (!is.null(key)) {
+    return(key)
   }
-  c(key, 1L)[1L]
+  # Row numbers that were saved with the table name nothing, if the next column can.
+  is_counter <- is_saved_index(names(columns)) &
+    vapply(columns, function(cells) all(grepl("^[0-9]+$", cells)), NA)
+  key <- match(FALSE, is_counter, 1L)
+  if (anyDuplicated(columns[[key]]) || !any(is_word(columns[[key]]))) key <- 1L
+  if (name_key(names(columns)[key]) != "id") {
+    inform("Named the rows by the ", if (key == 1L) "first ", "column, ", names(columns)[key],
+           ". Set `id` for another.")
+  }
+  key
 }
 
 # Barcodes beat other identifiers, and samples beat patients. NULL if there are neither.
@@ -217,7 +228,7 @@ merge_rows <- function(columns, key, dec) {
   Map(`[`, columns, rows[is_follow_up + 1L])
 }
 
-type_field <- function(cells, name, is_string, dec) {
+type_field <- function(cells, name, is_string, dec, sep) {
   numbers <- parse_numbers(cells, dec)
   is_text <- is.na(numbers) & !is_missing_number(cells)
   is_number <- !is.na(numbers)
@@ -227,7 +238,7 @@ type_field <- function(cells, name, is_string, dec) {
     return(cells)
   }
   if (!any(is_text)) {
-    return(unless_merging(numbers, cells, name))
+    return(unless_ambiguous(numbers, cells, name, sep))
   }
   if (sum(is_text) <= sum(is_number) || !any(is_word(cells))) {
     inform("Column ", name, " stays text, as not all of it is numbers: ",
@@ -236,9 +247,14 @@ type_field <- function(cells, name, is_string, dec) {
   cells
 }
 
-# The numbers, or the cells if two codes such as 1.12 and 1.120 would become one. 2 and 2.0 are only
-# two spellings of a whole number.
-unless_merging <- function(numbers, cells, name) {
+# The numbers, or else the cells, if they could be other numbers or if two codes such as 1.12 and
+# 1.120 would become one. 2 and 2.0 are only two spellings of a whole number.
+unless_ambiguous <- function(numbers, cells, name, sep) {
+  if (has_doubtful_points(cells, sep)) {
+    inform("Column ", name, " stays text, as between semicolons the point in ",
+           grep("[0-9][.]", cells, value = TRUE)[1L], " may mark thousands or decimals.")
+    return(cells)
+  }
   spelt <- which(numbers != round(numbers) & !duplicated(cells) & !grepl("^[+.,]|[eE]", cells))
   merged <- spelt[numbers[spelt] %in% numbers[spelt][duplicated(numbers[spelt])]]
   if (length(merged) == 0L) {

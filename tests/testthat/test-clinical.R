@@ -35,6 +35,7 @@ test_that("numbers that stayed text are numbers, and codes stay groups", {
   expect_identical(read(paste(ages, "years")), as.double(ages))
   expect_equal(read(c("<0,5", paste0(ages, ",5"))), c(0.4, ages + 0.5))
   expect_match(attr(read(c("adult", ages)), "why"), "adult")
+  for (thousand in c("1.120", "1,120")) expect_match(attr(read(c(thousand, ages)), "why"), thousand)
   for (codes in list(factor(ages), as.character(1:30), sprintf("%02d", 2:30), c("<50", ">=50"))) {
     expect_identical(nlevels(read(codes)), length(codes))
   }
@@ -128,6 +129,9 @@ test_that("read_clinical() keeps codes apart that are one number, and takes an e
   path <- withr::local_tempfile(lines = c("patient_id,block,dose", "a,1.120,2", "b,1.12,2.0"))
   expect_message(table <- read_clinical(path), "block stays text.*1.120, 1.12")
   expect_identical(as.list(table[-1L]), list(block = c("1.120", "1.12"), dose = c(2, 2)))
+  writeLines(c("X;code;days", "0;a;1.120", "1;b;980"), path)
+  expect_message(expect_message(table <- read_clinical(path), "column, code"), "thousands")
+  expect_identical(table["a", "days"], "1.120")
   writeBin(iconv("patient_id,site\na,\u80ba\n", "UTF-8", "GBK", toRaw = TRUE)[[1L]], path)
   expect_identical(read_clinical(path, encoding = "GBK")$site, "\u80ba")
 })
