@@ -56,8 +56,7 @@ permutation_p <- function(parts, is_wanted, deviance = NULL) {
   bound <- stats::pchisq(deviance, ncol(basis) + 1L, lower.tail = FALSE)
   is_near <- bound > 1 / most_permutations^2
   sampled <- numeric(length(wanted))
-  sampled[is_near] <- withr::with_seed(1L, sampled_p(count_hits, wanted[is_near], n),
-                                       .rng_kind = "Mersenne-Twister")
+  sampled[is_near] <- with_own_seed(sampled_p(count_hits, wanted[is_near], n))
   has_hits <- sampled > 1 / most_permutations
   replace(p_value, wanted, ifelse(has_hits, sampled, pmin(bound, 1 / most_permutations)))
 }

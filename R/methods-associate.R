@@ -61,6 +61,9 @@
 #' features was measured. A patient counts once. Normal tissue is left out beside tumours, unless
 #' the column itself tells the two apart, and never takes its patient's survival.
 #'
+#' With `absent = "missing"`, the model infers a unit's other features from all that were measured,
+#' also those of other units. A finding at a low `coverage` may therefore be another unit's.
+#'
 #' The fit never saw `y`, so its own training samples may be used. A label that was derived from the
 #' same features, as an expression subtype is, helps to name a unit but does not validate it.
 #'
@@ -70,7 +73,7 @@
 #'   `conf.low` and `conf.high` (the interval of `effect`) and `coverage` (the share of the unit's
 #'   absolute standardised weights that `newx` measures). Units without weights are left out. A test
 #'   is `NA` if the score is constant, or if the column follows from what is adjusted for.
-#' @seealso [plot.associate.rbmnet()], [enrich()], [unitnames()]
+#' @seealso [plot.associate.rbmnet()], [enrich()], [unitnames()], [write_report()]
 #' @examples
 #' x <- tcga_laml$expression
 #' fit <- rbmnet(x, nhidden = 4, lambda = 0.1)

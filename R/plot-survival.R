@@ -127,8 +127,8 @@ draw_medians <- function(curves, medians, groups, colours) {
   graphics::segments(medians, 0, y1 = 0.5, col = colours, lty = 3L)
   # Where most patients survive, the curves fill the top corner.
   stays_high <- any(vapply(curves, function(curve) min(curve$surv) > 0.6, NA))
-  graphics::legend(if (stays_high) "bottomleft" else "topright",
-                   paste0(groups, ": ", ifelse(is.na(medians), "not reached", signif(medians, 3L))),
+  shown <- ifelse(is.na(medians), "not reached", vapply(medians, format, "", digits = 3L))
+  graphics::legend(if (stays_high) "bottomleft" else "topright", paste0(groups, ": ", shown),
                    title = "Median", title.col = "black", text.col = colours, bty = "n", cex = 0.8)
 }
 
