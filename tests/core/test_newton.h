@@ -1,7 +1,8 @@
 #include "core/kernels/grams.h"
 #include "core/model/prepare.h"
-#include "core/solvers/ml/feature_models.h"
-#include "core/solvers/ml/newton.h"
+#include "core/solvers/newton/feature_models.h"
+#include "core/solvers/newton/newton.h"
+#include "core/solvers/owlqn/descent.h"
 #include "oracles.h"
 
 TEST_CASE("each feature's lasso is solved with its own Gram matrix, and its free part inverted") {
@@ -81,11 +82,11 @@ struct Cohort {
     Matrix x(kSamples, gaussian + kGenes);
     for (Index row = 0; row < kSamples; ++row) {
       const bool causes[] = {random.uniform() < 0.3, random.uniform() < 0.2};
-      const double burden = random.uniform() < 0.04 ? 3 : 0;
+      const double rate = random.uniform() < 0.04 ? 3 : 0;
       for (Index i = 0; i < x.cols(); ++i) {
         const double input = causes[i % 2] ? 1.5 : 0;
-        const double chance = 1 / (1 + std::exp(4 - input - burden));
-        x(row, i) = i < gaussian ? input + random.normal() : random.uniform() < chance;
+        const double probability = 1 / (1 + std::exp(4 - input - rate));
+        x(row, i) = i < gaussian ? input + random.normal() : random.uniform() < probability;
         if (i < gaussian && row < lacking) x(row, i) = kNotANumber;
       }
     }
@@ -106,7 +107,7 @@ TEST_CASE("the terms' tables, sums and products are those of each state") {
   const Hidden hidden = make_hidden_layer(8, 0, 8);
   const EnergyTerms terms(Cohort(4, 0, hidden, random, workers).prepared.problem);
   const StateGrid states = hidden->all_states();
-  const Matrix burden = normals(16, 16, random).cwiseAbs();
+  const Matrix rate = normals(16, 16, random).cwiseAbs();
   const Matrix weights = normals(16, 16, random).cwiseMax(0);
   const Index size = 2 * (9 + 28);
   REQUIRE(terms.size() == size);
@@ -118,22 +119,22 @@ TEST_CASE("the terms' tables, sums and products are those of each state") {
     for (Index pair = 0; pair < 81; ++pair) {
       const double both = x[pair / 9] * x[pair % 9];
       values(terms.index(false, pair / 9, pair % 9), state) = both;
-      values(terms.index(true, pair / 9, pair % 9), state) = burden(state) * both;
+      values(terms.index(true, pair / 9, pair % 9), state) = rate(state) * both;
     }
     ++state;
   }
   const Vector given = normals(size, 1, random);
   const Vector flat = Vector::Map(weights.data(), 256);
-  const Matrix table = terms.table(states, burden, given);
+  const Matrix table = terms.table(states, rate, given);
   REQUIRE(distance(Vector::Map(table.data(), 256), product(values.transpose(), given)) < 1e-10);
-  REQUIRE(distance(terms.sums(states, burden, weights), product(values, flat)) < 1e-10);
+  REQUIRE(distance(terms.sums(states, rate, weights), product(values, flat)) < 1e-10);
   Matrix covariance = Matrix::Zero(size, size);
-  terms.add_covariance(states, burden, weights, given, covariance);
+  terms.add_covariance(states, rate, weights, given, covariance);
   values.colwise() -= given;
   REQUIRE(distance(covariance, product(values * flat.asDiagonal(), values.transpose())) < 1e-10);
 }
 
-TEST_CASE("the compliance is how far the features' terms give way to forces") {
+TEST_CASE("the inverse Hessian is minus the derivative of the terms in the dual variables") {
   Random random(33);
   Workers workers(2);
   const Hidden hidden = make_hidden_layer(3, 0, 3);
@@ -142,17 +143,17 @@ TEST_CASE("the compliance is how far the features' terms give way to forces") {
   const StateGrid states = hidden->all_states();
   descend(objective, states, cohort.penalty, 1e-2, 100, cohort.start);
   const std::vector<Matrix> energies = objective.energies(cohort.start, states);
-  const EnergyModel energy(objective, states, cohort.start, energies, energies);
+  const PartitionModel partition(objective, states, cohort.start, energies, energies);
   FeatureModels features(objective, cohort.penalty, cohort.start,
-                         objective.evaluate(cohort.start, states), energy);
-  const auto settled = [&](const Vector& forces) {
-    for (int round = 0; round < 50; ++round) features.respond(forces);
-    return features.respond(forces).terms;
+                         objective.evaluate(cohort.start, states), partition);
+  const auto settled = [&](const Vector& duals) {
+    for (int round = 0; round < 50; ++round) features.solve(duals);
+    return features.solve(duals).terms;
   };
-  const Index size = energy.terms().size();
+  const Index size = partition.terms().size();
   const Vector unmoved = settled(Vector::Zero(size));
-  const Matrix compliance = features.compliance();
-  const Vector roots = compliance.diagonal().cwiseSqrt();
+  const Matrix inverse_hessian = features.inverse_hessian();
+  const Vector roots = inverse_hessian.diagonal().cwiseSqrt();
   const auto free_weights = [&] {
     const Matrix weights = features.model(1).weights;
     return which(weights.size(), [&](Index at) {
@@ -163,15 +164,15 @@ TEST_CASE("the compliance is how far the features' terms give way to forces") {
   for (Index term = 0; term < size; ++term) {
     // The response has a kink wherever a weight enters or leaves, so a difference must stay short
     // of the nearest one. Where that lies depends on the rounding of the start.
-    double force = 0;
+    double dual = 0;
     Vector moved;
     for (const double step : {1e-3, -1e-3, 3e-4, -3e-4, 1e-4, -1e-4}) {
-      force = step / roots[term];
-      moved = settled(force * Vector::Unit(size, term));
+      dual = step / roots[term];
+      moved = settled(dual * Vector::Unit(size, term));
       if (free_weights() == free) break;
     }
-    const Vector given = (unmoved - moved) / force;
-    REQUIRE(distance(given.cwiseQuotient(roots), compliance.col(term).cwiseQuotient(roots)) <
+    const Vector given = (unmoved - moved) / dual;
+    REQUIRE(distance(given.cwiseQuotient(roots), inverse_hessian.col(term).cwiseQuotient(roots)) <
             0.002 * roots[term]);
   }
 }
@@ -198,8 +199,9 @@ TEST_CASE("Newton steps alone come as near the minimum as the descent does, with
     };
 
     Model stepped = cohort.start;
-    const Outcome steps =
-        take_newton_steps(objective, states, penalty, 1e-3, 100, stepped).descent.outcome;
+    Memory memory;
+    const Task task{objective, penalty, {}, Unknowns::kAll, {1e-3, 100, false}, random, {}, states};
+    const Outcome steps = newton_stage(task, memory, stepped).solution.outcome;
     Model descended = cohort.start;
     descend(objective, states, penalty, 1e-3, 2000, descended);
     Model best = descended;

@@ -1,9 +1,7 @@
-#include "core/path/path.h"
-#include "core/solvers/ml/borderline.h"
-#include "core/solvers/ml/couplings.h"
-#include "core/solvers/ml/ising.h"
 #include "core/objective/objective.h"
-#include "core/solvers/ml/stiffness.h"
+#include "core/path/path.h"
+#include "core/solvers/admm/ising_step.h"
+#include "core/solvers/owlqn/preconditioner.h"
 #include "oracles.h"
 
 // A family that the core has never heard of: the successes in two trials, as in a genotype.
@@ -71,7 +69,7 @@ TEST_CASE("the objective's gradient is its derivative, with missing cells, offse
   }
 }
 
-TEST_CASE("a held objective touches the true one at its origin, and lies above it elsewhere") {
+TEST_CASE("the EM surrogate touches the true one at its origin, and lies above it elsewhere") {
   Random random(21);
   Workers workers(1);
   for (const Family* family : all_families()) {
@@ -129,28 +127,6 @@ TEST_CASE("the model's statistics over a list of many bands are those of plain s
   REQUIRE(distance(side.statistics.vh, expected / total) < 1e-8);
 }
 
-TEST_CASE("the stiffness is symmetric and positive, and solve() nearly undoes it") {
-  Random random(23);
-  const auto symmetric = [&] {
-    Matrix change = normals(6, 6, random);
-    change.diagonal().setZero();
-    return Matrix(change + change.transpose());
-  };
-  for (int round = 0; round < 5; ++round) {
-    const Matrix scores = normals(6, 12, random);
-    const Stiffness stiffness(normals(6, 6, random).cwiseAbs() + Matrix::Identity(6, 6),
-                              product(scores, scores.transpose()) / 12, 0.1);
-    const Matrix first = symmetric();
-    const Matrix second = symmetric();
-    REQUIRE(stiffness(first).cwiseProduct(second).sum() ==
-            Approx(stiffness(second).cwiseProduct(first).sum()));
-    REQUIRE(stiffness(first).cwiseProduct(first).sum() > 0);
-    const Matrix scale = stiffness.own().cwiseSqrt();
-    const Matrix residual = stiffness(stiffness.solve(first)) - first;
-    REQUIRE(residual.cwiseQuotient(scale).norm() <= 0.1 * first.cwiseQuotient(scale).norm());
-  }
-}
-
 TEST_CASE("a new family needs only its own class to be fitted to optimality") {
   Random random(14);
   Workers workers(2);
@@ -190,75 +166,54 @@ TEST_CASE("a new family needs only its own class to be fitted to optimality") {
                       Catch::Contains("two trials"));
 }
 
-TEST_CASE("the couplings' curvature is inverted among the free variables, as those change") {
+TEST_CASE("the preconditioner inverts I + A'CA among the free variables, as those change") {
   Random random(20);
   Workers workers(2);
   const Vector variance = normals(5, 1, random).array().exp();
-  std::vector<CouplingReach> groups{{{}, {0, 3}}, {{}, {4, 1, 3, 2}}};
-  for (Index at = 0; at < 50; ++at) groups[at % 3 % 2].variables.push_back(at);
-  Matrix reach = Matrix::Zero(5, 50);
-  for (CouplingReach& group : groups) {
-    group = {group.variables, group.terms};
-    for (Index at = 0; at < length(group.variables); ++at) {
-      for (Index term = 0; term < length(group.terms); ++term)
-        group.set(at, term, reach(group.terms[term], group.variables[at]) = random.normal());
+  std::vector<JacobianBlock> blocks{{{}, {0, 3}}, {{}, {4, 1, 3, 2}}};
+  for (Index at = 0; at < 50; ++at) blocks[at % 3 % 2].variables.push_back(at);
+  Matrix entries = Matrix::Zero(5, 50);
+  for (JacobianBlock& block : blocks) {
+    block = {block.variables, block.terms};
+    for (Index at = 0; at < length(block.variables); ++at) {
+      for (Index term = 0; term < length(block.terms); ++term)
+        block.set(at, term, entries(block.terms[term], block.variables[at]) = random.normal());
     }
   }
-  CouplingCurvature curvature(groups, variance.asDiagonal());
+  Preconditioner curvature(blocks, variance.asDiagonal());
   for (int round = 0; round < 3; ++round) {
     const Vector free = (normals(50, 1, random).array() > -0.5).cast<double>();
     const Matrix given = free.asDiagonal() * normals(50, 2, random);
     Eigen::MatrixXf columns = given.cast<float>();
-    curvature.divide(free.cast<float>(), columns, workers);
+    curvature.apply(free.cast<float>(), columns, workers);
     const Matrix found = columns.cast<double>();
-    const Matrix forces = variance.cwiseInverse().asDiagonal() * product(reach, found);
-    REQUIRE(distance(found + free.asDiagonal() * product(reach.transpose(), forces), given) < 1e-3);
+    const Matrix duals = variance.cwiseInverse().asDiagonal() * product(entries, found);
+    REQUIRE(distance(found + free.asDiagonal() * product(entries.transpose(), duals), given) <
+            1e-3);
   }
 }
 
-TEST_CASE(
-    "the Ising model reaches its mean, and trades covariance for slack, with a limit or not") {
+TEST_CASE("the Ising step meets the conditions for its minimum, with a limit or not") {
   Random random(21);
   for (const Index most : {10, 2}) {
     const Index units = 10;
     const StateGrid states = StateGrid::all(units, 0, most);
-    const auto moments_of = [&](Matrix chances) {
-      normalize_log_weights(chances);
-      return states.moments(chances);
+    const auto moments_of = [&](Matrix probabilities) {
+      normalize_log_weights(probabilities);
+      return states.moments(probabilities);
     };
     const HiddenMoments wanted = moments_of(
         states.log_weights() + normals(states.low().cols(), states.high().cols(), random));
     const Matrix covariance = wanted.covariance();
-    const Matrix stiffness = Matrix::Constant(units, units, 500);
-    Matrix log_weights = states.log_weights();
-    Matrix slack = Matrix::Constant(units, units, 1) - Matrix::Identity(units, units);
-    for (int round = 0; round < 6; ++round) {
-      const Quadratic change =
-          adjust_ising(states, log_weights, {wanted.first, covariance, slack, stiffness});
-      log_weights += states.table(change);
-      slack += change.coupling;
-    }
-    REQUIRE(distance(moments_of(log_weights).first, wanted.first) < 1e-6);
-    REQUIRE(distance(moments_of(log_weights).covariance(), covariance - slack / 500) < 1e-6);
+    const Matrix sensitivity = Matrix::Constant(units, units, 500);
+    const Matrix induced = Matrix::Identity(units, units) - Matrix::Ones(units, units);
+    Quadratic ising(units);
+    for (int round = 0; round < 6; ++round)
+      ising = admm::exact_ising(states, {wanted.first, covariance, sensitivity, induced}, ising);
+    const HiddenMoments reached = moments_of(states.log_weights() + states.table(ising));
+    REQUIRE(distance(reached.first, wanted.first) < 1e-6);
+    REQUIRE(distance(reached.covariance(), covariance - (ising.coupling - induced) / 500) < 1e-6);
   }
-}
-
-TEST_CASE("a sample whose inputs drift is looked at before it nears a threshold, and few others") {
-  Random random(21);
-  const Index samples = 200;
-  const Matrix start = normals(3, samples, random, 500);
-  const Matrix drift = mapped(normals(3, samples, random), [](double z) { return z > 0 ? 4 : -4; });
-  Borderline borderline(samples);
-  Index looks = 0;
-  for (int round = 0; round < 100; ++round) {
-    const Matrix truth = start + round * drift;
-    const Indices rows = borderline.due();
-    borderline.note(rows, pick_columns(truth, rows));
-    looks += length(rows);
-    const auto chance = [](double input) { return 1 / (1 + std::exp(-input)); };
-    REQUIRE(distance(mapped(borderline.inputs(), chance), mapped(truth, chance)) < 1e-4);
-  }
-  REQUIRE(looks < 100 * samples / 4);
 }
 
 TEST_CASE("a solver starts from the model that it is given, though the biases are its last ones") {

@@ -125,7 +125,7 @@ class Data {
   // of kPanelWidth features of a block, with a packed column for each unit. All blocks must have
   // singles.
   using PackedTables = std::vector<Table<float>>;
-  Matrix project(const PackedTables& weights, const Indices& rows, Workers& workers) const;
+  Matrix project(const PackedTables& weights, Workers& workers) const;
   void add_correlation(const Matrix& activations, Workers& workers, PackedTables& total) const;
 
  private:

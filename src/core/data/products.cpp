@@ -289,13 +289,13 @@ Matrix Data::sum_panels(Index units, Index rows, Workers& workers, Project proje
   return total;
 }
 
-Matrix Data::project(const PackedTables& weights, const Indices& rows, Workers& workers) const {
+Matrix Data::project(const PackedTables& weights, Workers& workers) const {
   const Index units = weights[0].cols();
-  return sum_panels(units, length(rows), workers, [&](Index at, Range part, Matrix& total) {
+  return sum_panels(units, samples(), workers, [&](Index at, Range part, Matrix& total) {
     const Index height = weights[at].rows();
     add_inner_products<float>({weights[at].data(), height, units},
-                              {panels_[at].singles->data(), height, part.size},
-                              &total(0, part.begin), &rows[part.begin]);
+                              {&(*panels_[at].singles)(0, part.begin), height, part.size},
+                              &total(0, part.begin));
   });
 }
 

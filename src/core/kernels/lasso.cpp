@@ -12,7 +12,6 @@ void descend_coordinates(const LassoBatch<T>& batch, int sweeps, T* solution) {
 }
 
 template void descend_coordinates(const LassoBatch<float>&, int, float*);
-template void descend_coordinates(const LassoBatch<double>&, int, double*);
 
 void lasso_losses(const LassoBatch<float>& batch, const float* solution, float* losses,
                   float* squares) {

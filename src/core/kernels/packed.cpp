@@ -7,9 +7,8 @@
 namespace rbmnet {
 
 template <typename T>
-void add_inner_products(const Packed<T>& left, const Packed<T>& right, double* total,
-                        const Index* chosen) {
-  RBMNET_DISPATCH_WIDE(true, add_inner_columns<T>)(left, right, chosen, total, 0);
+void add_inner_products(const Packed<T>& left, const Packed<T>& right, double* total) {
+  RBMNET_DISPATCH_WIDE(true, add_inner_columns<T>)(left, right, total, 0);
 }
 
 template <typename T>
@@ -18,9 +17,8 @@ void add_combinations(const Packed<T>& from, const Index* chosen, const T* facto
   RBMNET_DISPATCH_WIDE(true, combine_columns<T>)(from, chosen, factors, outputs, total, 0);
 }
 
-template void add_inner_products(const Packed<float>&, const Packed<float>&, double*, const Index*);
-template void add_inner_products(const Packed<double>&, const Packed<double>&, double*,
-                                 const Index*);
+template void add_inner_products(const Packed<float>&, const Packed<float>&, double*);
+template void add_inner_products(const Packed<double>&, const Packed<double>&, double*);
 template void add_combinations(const Packed<float>&, const Index*, const float*, Index, float*);
 template void add_combinations(const Packed<double>&, const Index*, const double*, Index, double*);
 

@@ -24,10 +24,8 @@ struct Packed {
 };
 
 // Adds the inner product of each left packed column with each right one to a left x right matrix.
-// With `chosen`, the right ones are those right.count.
 template <typename T>
-void add_inner_products(const Packed<T>& left, const Packed<T>& right, double* total,
-                        const Index* chosen = nullptr);
+void add_inner_products(const Packed<T>& left, const Packed<T>& right, double* total);
 
 // To each of `outputs` packed columns of `total`, adds a combination of the `chosen` packed
 // columns, of which there are from.count. `factors` is outputs x chosen.

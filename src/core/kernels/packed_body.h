@@ -50,19 +50,18 @@ RBMNET_INLINE void add_inner_column(const Packed<T>& left, const ColumnGroup<T, 
 
 // Takes the right packed columns from `done` on, in groups and then one by one.
 template <typename T, int Rights = kVectorBytes == 64 ? 3 : 2>
-RBMNET_KERNEL void add_inner_columns(const Packed<T>& left, const Packed<T>& right,
-                                     const Index* chosen, double* total, Index done) {
-  const auto start = [&](Index at) { return (chosen != nullptr ? chosen[at] : at) * right.length; };
+RBMNET_KERNEL void add_inner_columns(const Packed<T>& left, const Packed<T>& right, double* total,
+                                     Index done) {
   for (; done + Rights <= right.count; done += Rights) {
     ColumnGroup<T, Rights> group;
     RBMNET_UNROLL
     for (int r = 0; r < Rights; ++r) {
-      group.own[r] = right.values + start(done + r);
-      group.next[r] = right.values + start(std::min(done + Rights + r, right.count - 1));
+      group.own[r] = right.values + (done + r) * right.length;
+      group.next[r] = right.values + std::min(done + Rights + r, right.count - 1) * right.length;
     }
     add_inner_column<T, Rights>(left, group, total + done * left.count);
   }
-  if constexpr (Rights > 1) add_inner_columns<T, 1>(left, right, chosen, total, done);
+  if constexpr (Rights > 1) add_inner_columns<T, 1>(left, right, total, done);
 }
 
 // Adds a group of the chosen packed columns to the outputs, over one band of their length.

@@ -18,20 +18,46 @@ constexpr double kProximalTempering = 0.25;
 Objective::Objective(const Problem& problem, Workers& workers)
     : problem_(problem), posterior_(problem.posterior()), workers_(workers) {}
 
+Statistics Objective::imputed(const Matrix& activations, const Model& model) const {
+  const Data& data = problem_.data;
+  if (!data.has_missing()) return {};
+  Statistics total(activations.rows(), data.features());
+  for (Index i = 0; i < data.features(); ++i) {
+    const bool is_gaussian = visible().family(i).is_gaussian();
+    for (const int row : data.missing_rows(i)) {
+      const double share = data.share()[row];
+      const double mean =
+          problem_.at_sample(model, row).mean(i, model.weights.col(i).dot(activations.col(row)));
+      const double value =
+          mean - (is_gaussian ? visible().offset_gain[i] * data.offset_of(row) : 0);
+      total.vh.col(i) += share * mean * activations.col(row);
+      total.v[i] += share * value;
+      total.vv[i] += share * (square(value) + model.variance[i]);
+    }
+  }
+  return total;
+}
+
+Objective Objective::complete_data(const Matrix& activations, const Model& origin) const {
+  const Matrix weighted = scale_columns(activations, problem_.data.share());
+  Statistics total;
+  total.vh = problem_.data.correlate(weighted, workers_, Precision::kSingle);
+  total.v = problem_.observed.v;
+  total.vv = problem_.observed.vv;
+  total.h = row_sums(weighted);
+  if (problem_.data.has_missing()) total += imputed(activations, origin);
+  Objective result = *this;
+  result.surrogate_ = Surrogate{{std::move(total), activations, 0}};
+  return result;
+}
+
 Objective Objective::em_surrogate(const Matrix& activations, const Model& origin,
                                   const StateGrid& states) const {
-  Objective result = *this;
-  if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0)
-    return result;
-  const Matrix weighted = scale_columns(activations, problem_.data.share());
-  auto& [side, tables, weights] =
-      result.surrogate_.emplace(Surrogate{{{}, activations, 0}, energies(origin, states), {}});
-  for (const Matrix& table : tables)
-    normalize_log_weights(weights.emplace_back(kProximalTempering * table));
-  side.statistics.vh = problem_.data.correlate(weighted, workers_, Precision::kSingle);
-  side.statistics.v = problem_.observed.v;
-  side.statistics.vv = problem_.observed.vv;
-  side.statistics.h = row_sums(weighted);
+  if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0) return *this;
+  Objective result = complete_data(activations, origin);
+  result.surrogate_->energies = energies(origin, states);
+  for (const Matrix& table : result.surrogate_->energies)
+    normalize_log_weights(result.surrogate_->weights.emplace_back(kProximalTempering * table));
   return result;
 }
 
@@ -113,11 +139,12 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   Matrix node_sums(model.units(), offsets.nodes.size());
   HiddenMoments pooled{1, Vector::Zero(model.units()), Matrix::Zero(model.units(), model.units())};
   double log_partition = model.precision.sum() / 2;
+  const bool is_proximal = surrogate_ && !surrogate_->energies.empty();
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine = problem_.at_node(model, node);
     Matrix probabilities = energies[node];
     Matrix proximal_slopes;
-    if (surrogate_) {
+    if (is_proximal) {
       const Matrix& weights = surrogate_->weights[node];
       Matrix change = energy_change(probabilities, surrogate_->energies[node]);
       change.array() -= change.cwiseProduct(weights).sum();
@@ -127,7 +154,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
     const double log_sum = normalize_log_weights(probabilities);
     log_partition += offsets.weights[node] * log_sum;
     energies[node].array() -= log_sum;
-    if (surrogate_) probabilities += proximal_slopes;
+    if (is_proximal) probabilities += proximal_slopes;
     probabilities *= offsets.weights[node];
     HiddenMoments moments = states.moments(probabilities);
     if (model.linear_units() > 0) {
@@ -145,9 +172,8 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   return {std::move(statistics), std::move(pooled), node_sums, log_partition, std::move(energies)};
 }
 
-// Minus the mean of sum_i B_i over the observed cells, and the biases' prior.
-double Objective::visible_loss(const Model& model) const {
-  const ObservedSums& observed = problem_.observed;
+// Minus the mean of sum_i B_i over the cells that the sums cover, and the biases' prior.
+double Objective::visible_loss(const Model& model, const ObservedSums& observed) const {
   double loss = 0;
   for (const Index i : visible().all.gaussian) {
     const double bias = model.visible_bias[i];
@@ -181,8 +207,8 @@ double Objective::value(const Model& model, const StateGrid& states, Matrix inpu
   const Vector& share = problem_.data.share();
   if (inputs.size() == 0) inputs = posterior_.observed_inputs(model, workers_, Precision::kSingle);
   const Inference inference = posterior_.expect(model, inputs, {}, nullptr, workers_);
-  double total =
-      visible_loss(model) - inference.log_normalizer.dot(share) + model.precision.sum() / 2;
+  double total = visible_loss(model, problem_.observed) - inference.log_normalizer.dot(share) +
+                 model.precision.sum() / 2;
   if (problem_.sparsity)
     total += problem_.sparsity->value(times(inference.means.topRows(states.units()), share));
   std::vector<Matrix> tables = energies(model, states);
@@ -199,7 +225,7 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states, const Data
   Matrix inputs = surrogate_ ? Matrix(model.units(), 0) : project(model.weights, reference);
   inputs = shift_rows(std::move(inputs), model.hidden_bias);
   if (tables.empty()) tables = energies(model, states);
-  if (problem_.sparsity && !data.has_missing() && model.linear_units() == 0) {
+  if (problem_.sparsity && !surrogate_ && !data.has_missing() && model.linear_units() == 0) {
     const Vector shift = best_bias_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;
     inputs = shift_rows(std::move(inputs), shift);
@@ -214,7 +240,11 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states, const Data
                Vector::Zero(model.features())},
               expected.h - observed.h};
   gradient.hidden_bias.tail(model.linear_units()).setZero();
-  result.value = result.data.value + result.model.log_partition + visible_loss(model);
+  const ObservedSums completed =
+      surrogate_ ? ObservedSums{Vector::Ones(model.features()), observed.v, observed.vv}
+                 : ObservedSums{};
+  result.value = result.data.value + result.model.log_partition +
+                 visible_loss(model, surrogate_ ? completed : problem_.observed);
 
   for (const Index i : visible().all.gaussian) {
     gradient.variance[i] = (expected.vv[i] - observed.vv[i]) / (2 * model.variance[i]) -

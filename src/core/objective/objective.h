@@ -72,15 +72,20 @@ class Objective {
 
   // Minimises f over the hidden biases. The samples must be complete, and the units binary.
   void fit_hidden_biases(Model& model, const StateGrid& states) const;
-  void balance(Model& model, const StateGrid& states) const { fit_hidden_biases(model, states); }
   // Minimises f over the linear units' biases and precisions: they get mean 0 and variance 1.
   void calibrate(Model& model, const StateGrid& states) const;
 
-  // The function that the M-step of EM minimises, with the samples' hidden means fixed at
-  // `activations`. It is convex in the weights. A proximal term is added: the variance over the
-  // states of the change in log p(h) since `origin`. A few states carry most of a sample's weight,
-  // too few to determine the couplings, and that term keeps a step from fitting their noise.
-  // With missing cells, sparsity or linear units, the result is f itself.
+  // The statistics of the missing cells, each set to its mean under the model where h is the
+  // sample's `activations`. They are empty if the data are complete.
+  Statistics imputed(const Matrix& activations, const Model& model) const;
+  // What the M-step of EM minimises: minus the mean of log p(v, h), with the samples' hidden means
+  // fixed at `activations` and the missing cells imputed from `origin`. It is convex in the
+  // weights.
+  Objective complete_data(const Matrix& activations, const Model& origin) const;
+  // That, plus a proximal term: the variance over the states of the change in log p(h) since
+  // `origin`. A few states carry most of a sample's weight, too few to determine the couplings, and
+  // the term keeps a step from fitting their noise. With missing cells, sparsity or linear units,
+  // the result is f itself.
   Objective em_surrogate(const Matrix& activations, const Model& origin,
                          const StateGrid& states) const;
 
@@ -91,14 +96,15 @@ class Objective {
   struct Surrogate {
     DataSide data;
     // At each node of the offsets: the origin's energies, and the states' weights in the variance.
-    std::vector<Matrix> energies;
-    std::vector<Matrix> weights;
+    // They are empty if there is no proximal term.
+    std::vector<Matrix> energies{};
+    std::vector<Matrix> weights{};
   };
 
   DataSide data_side(const Model& model, const Matrix& inputs, const DataProducts* reference) const;
   ModelSide model_side(const Model& model, const StateGrid& states,
                        std::vector<Matrix> energies) const;
-  double visible_loss(const Model& model) const;
+  double visible_loss(const Model& model, const ObservedSums& observed) const;
   Matrix project(const Matrix& weights, const DataProducts* reference) const;
   void add_correlation(const Matrix& weighted, const DataProducts* reference, Matrix& total) const;
 

@@ -14,7 +14,9 @@ class ActivityPenalty {
   virtual ~ActivityPenalty() = default;
 
   virtual double target() const = 0;
-  virtual double value(const Vector& activity) const = 0;
+  // Each unit's term of the sum.
+  virtual Vector terms(const Vector& activity) const = 0;
+  double value(const Vector& activity) const { return terms(activity).sum(); }
   // The first and second derivatives in each unit's activity, and the slope over the distance from
   // the target.
   virtual Vector slope(const Vector& activity) const = 0;

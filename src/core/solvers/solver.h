@@ -1,4 +1,4 @@
-// What a path asks of a solver, and the one function that chooses it.
+// What a path asks of a solver, and the functions that choose it, which are in choose.cpp.
 #ifndef RBMNET_CORE_SOLVERS_SOLVER_H
 #define RBMNET_CORE_SOLVERS_SOLVER_H
 

@@ -1,0 +1,47 @@
+// The dual variable S of the binary units, its step S <- S - (J - G) / K, and the estimate of K.
+#ifndef RBMNET_CORE_SOLVERS_ADMM_DUAL_STEP_H
+#define RBMNET_CORE_SOLVERS_ADMM_DUAL_STEP_H
+
+#include "core/support/tables.h"
+
+namespace rbmnet::admm {
+
+// S is the covariance of h under the model, so it is close to that in the data. It is held as the
+// data's correlations plus an excess, which changes little between E-steps and between lambdas.
+class DualVariable {
+ public:
+  // The eigenvalues of its correlations are kept above -deficit.
+  DualVariable(Matrix excess_correlation, double deficit);
+
+  const Matrix& covariance() const { return covariance_; }
+  Matrix excess_correlation() const;
+  // Takes the data's part from new activations, whose mean is given, and keeps the excess.
+  void follow(const Matrix& activations, const Vector& share, const Vector& mean);
+
+  // K, which is empty until it is set.
+  const Matrix& sensitivity() const { return sensitivity_; }
+  void set_sensitivity(Matrix sensitivity) { sensitivity_ = std::move(sensitivity); }
+
+  // Returns the part of the primal residual that the bound on S left unanswered.
+  Matrix step(const Matrix& residual);
+  // Half the variance of the error that a residual makes in log p(h), were the units independent.
+  // That is about its cost in nats.
+  double cost_of(const Matrix& residual) const;
+
+ private:
+  double deficit_;
+  Matrix covariance_;
+  Matrix data_correlation_;
+  Matrix sensitivity_;
+};
+
+// K_jk, an estimate of -dG_jk / dS_jk, from a LassoReport's overlaps and the covariance and
+// proximal weight of that step.
+Matrix coupling_sensitivity(const Matrix& overlaps, const Matrix& covariance, double proximal);
+
+// The multiple of its diagonal that makes a covariance positive definite with room to spare.
+double proximal_weight(const Matrix& covariance);
+
+}  // namespace rbmnet::admm
+
+#endif

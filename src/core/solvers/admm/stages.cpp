@@ -1,0 +1,86 @@
+#include "core/solvers/admm/stages.h"
+
+#include "core/solvers/admm/admm.h"
+#include "core/solvers/admm/stopping.h"
+#include "core/solvers/monte_carlo/state_sample.h"
+
+namespace rbmnet {
+namespace {
+
+// After so many rounds a descent is the faster way on.
+constexpr Index kMostRounds = 200;
+constexpr Index kOpeningRounds = 60;
+constexpr Index kRoundsPerSample = 40;  // which cost about as much as a sample of states
+
+Minimum unfinished(const admm::Result& result) {
+  return {{result.outcome}, {}, result.outcome.passes, false};
+}
+
+}  // namespace
+
+Minimum admm_stage(const Task& task, Memory& memory, Model& model) {
+  admm::Result result =
+      admm::run(task, std::min(task.effort.most_iterations, kMostRounds), memory, model);
+  const bool is_feasible =
+      result.residual_cost < admm::kFeasibleCost * static_cast<double>(model.units());
+  if (!result.outcome.converged && !(task.effort.is_rough && is_feasible))
+    return unfinished(result);
+  if (result.inputs.size() == 0) {
+    result.inputs = task.objective.posterior().observed_inputs(model, task.objective.workers(),
+                                                               Precision::kSingle);
+  }
+  Minimum minimum{{result.outcome, task.value(model, *task.states, result.inputs),
+                   std::move(result.activations)}};
+  minimum.inputs = std::move(result.inputs);
+  return minimum;
+}
+
+Minimum opening_admm_stage(const Task& task, Memory& memory, Model& model) {
+  return unfinished(
+      admm::run(task, std::min(task.effort.most_iterations, kOpeningRounds), memory, model));
+}
+
+// Mean field can circle a solution without converging, and need not go downhill. So the rounds run
+// in batches, the best model is kept, and they also end when its value has stalled.
+Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
+  const Problem& problem = task.problem();
+  Random random = task.random;
+  const auto valued = [&](Model& own, const Matrix& means) -> Solution {
+    Landmarks landmarks{means, problem.data.share(), Matrix(own.binary_units(), 0)};
+    const StateGrid states = sample_states(task.objective, own, nullptr, landmarks, random);
+    task.objective.calibrate(own, states);
+    return {{}, task.value(own, states), means};
+  };
+  Task batch = task;
+  std::optional<Solution> best;
+  for (Index left = task.effort.most_iterations; left > 0; left -= kRoundsPerSample) {
+    Model trial = model;
+    Memory trial_memory = memory;
+    const admm::Result result =
+        admm::run(batch, std::min(left, kRoundsPerSample), trial_memory, trial);
+    batch.activations = batch.inputs = Matrix();
+    Solution found = valued(trial, result.activations);
+    if (!best) {
+      best = result.outcome.converged
+                 ? found
+                 : valued(model, problem.hidden_means(model, task.objective.workers()));
+    }
+    const double gain = best->objective - found.objective;
+    const double scale = objective_scale(found.objective);
+    Outcome outcome = best->outcome.then(result.outcome);
+    if (gain >= 0) {
+      best = std::move(found);
+      model = std::move(trial);
+      memory = std::move(trial_memory);
+    }
+    const bool has_stalled = !(gain > kSampledNoise * scale);
+    outcome.converged =
+        outcome.converged || (has_stalled && left >= kRoundsPerSample &&
+                              std::max(-gain, result.residual_cost) < kTrustedGap * scale);
+    best->outcome = outcome;
+    if (outcome.converged || has_stalled) break;
+  }
+  return {*best};
+}
+
+}  // namespace rbmnet

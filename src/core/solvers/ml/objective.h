@@ -1,2 +1,0 @@
-// The objective has moved.
-#include "core/objective/objective.h"
