@@ -20,10 +20,10 @@
 #' @param likelihood How `"loglik"` is normalised, a string: see [predict.rbmnet()].
 #'
 #' @details Standardisation, the effects of `covariates`, `ntop`, `exclude` functions and the start
-#'   are redone in each fold. The lambdas come from the fit to all samples, and so does the choice of
-#'   a default `transform` or `offset`, since every fold must score the same values. Where that fit
-#'   is the null model, the folds score the null model too. A level of a covariate that occurs in
-#'   one fold alone is scored there as the average level, with a warning.
+#'   are redone in each fold. The lambdas come from the fit to all samples, and so does the choice
+#'   of a default `transform` or `offset`, since every fold must score the same values. Where that
+#'   fit is the null model, the folds score the null model too. A level of a covariate that occurs
+#'   in one fold alone is scored there as the average level, with a warning.
 #'
 #'   With `offset = "burden"`, a held-out sample is scored given its own burden, and so is the null
 #'   model. The gain is then what the units tell of which genes are mutated, beyond how many.

@@ -41,7 +41,7 @@ bias_slopes <- function(x, block, terms, weights, offset, threads) {
 }
 
 # Each feature's regression on the terms, over the samples in which it was observed. The terms are
-# factorised once, as if nothing were missing, and each pattern of missing cells corrects for its own.
+# factorised once, as if nothing were missing, and then corrected for each pattern of gaps.
 gaussian_slopes <- function(x, terms, weights, offset) {
   if (nrow(x) < 2L) {
     return(matrix(0, ncol(x), ncol(terms)))
@@ -80,10 +80,11 @@ filled_with <- function(x, values) {
 # `sums` has a column for each: its weighted sum, then its products with `left`, where observed.
 #
 # Over all samples the terms' cross-products are the identity. Over the observed ones, centred
-# again, they are G = I - D'D, where D has a row for each missing sample and one for the shift of the
-# mean. An eigenvalue of G is the share of the information on one combination of effects that is
-# left. The coefficients are G^-1 times the centred products, with each eigenvalue raised to a floor.
-# So they are exact where the data tell, and shrink to zero where a few values would be extrapolated.
+# again, they are G = I - D'D, where D has a row for each missing sample and one for the shift of
+# the mean. An eigenvalue of G is the share that is left of the information on one combination of
+# effects. The coefficients are G^-1 times the centred products, with each eigenvalue raised to a
+# floor. So they are exact where the data tell, and shrink to zero where a few values would be
+# extrapolated.
 observed_scores <- function(sums, rows, left, weights) {
   total <- sum(weights)
   observed <- total - sum(weights[rows])

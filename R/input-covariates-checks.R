@@ -41,8 +41,8 @@ warn_of_lone_levels <- function(frame, input) {
     sprintf("%s of `%s` (%s)", values, variable, sample_labels(input)[is_counted])[is_lone]
   }, frame, names(frame)))
   if (length(lone) > 0L) {
-    warn("A level of `covariates` with one sample takes that sample's values as its effect, so the ",
-         "sample's scores mean nothing and the fit holds its profile: ", list_some(lone),
+    warn("A level of `covariates` with one sample takes that sample's values as its effect, so ",
+         "the sample's scores mean nothing and the fit holds its profile: ", list_some(lone),
          ". Merge rare levels, or drop these samples.")
   }
 }

@@ -8,6 +8,10 @@ split_identifiers <- function(value, name, samples, variables = NULL) {
   if (is.data.frame(value) || methods::is(value, "DataFrame")) {
     return(table_identifiers(value, name, samples, variables))
   }
+  vector_identifiers(value, name, samples)
+}
+
+vector_identifiers <- function(value, name, samples) {
   if (is.null(value) || !is.atomic(value) || length(dim(value)) > 2L) {
     abort("`", name, "` must be a vector, a factor, a matrix or a data frame, with an entry for ",
           "each sample, not ", describe_value(value), ".")
@@ -74,8 +78,7 @@ is_patient_header <- function(header) {
         name_key(header))
 }
 
-# A column as text, if it could hold identifiers, and otherwise NULL. Ages can equal some samples'
-# numbers by chance, so numbers need a telling header, or to be distinct and name most samples.
+# A column as text, if it could hold identifiers, and otherwise NULL.
 column_identifiers <- function(column, header, samples) {
   if (!is.null(dim(column))) {
     return(NULL)
@@ -83,9 +86,13 @@ column_identifiers <- function(column, header, samples) {
   if (is.character(column) || is.factor(column)) {
     return(as.character(column))
   }
-  if (!is.numeric(column) || !all(column == round(column), na.rm = TRUE)) {
-    return(NULL)
-  }
+  is_whole <- is.numeric(column) && all(column == round(column), na.rm = TRUE)
+  if (is_whole) number_identifiers(column, header, samples)
+}
+
+# Ages can equal some samples' numbers by chance, so numbers need a telling header, or to be
+# distinct and name most samples.
+number_identifiers <- function(column, header, samples) {
   is_headed <- is_identifier_header(header)
   if (!is_headed && anyDuplicated(column, incomparables = NA)) {
     return(NULL)

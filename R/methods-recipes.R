@@ -56,8 +56,8 @@ step_rbmnet <- function(recipe, ..., nhidden = 10, alpha = 0.9, penalty = NULL, 
 step_selectors <- function(...) {
   given <- setdiff(...names(), c("", NA))
   if (length(given) > 0L) {
-    abort("step_rbmnet() has no argument `", given[1L], "`. Give the number of units as `nhidden`, ",
-          "lambda as `penalty`, and other arguments of rbmnet() in `options`.")
+    abort("step_rbmnet() has no argument `", given[1L], "`. Give the number of units as ",
+          "`nhidden`, lambda as `penalty`, and other arguments of rbmnet() in `options`.")
   }
   rlang::new_quosures(lapply(rlang::enquos(...), function(selector) {
     code <- rlang::quo_get_expr(selector)

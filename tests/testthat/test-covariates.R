@@ -229,3 +229,14 @@ test_that("weights too small to be counts are relative", {
   calls <- two_cause_calls()
   expect_same_model(small_fit(calls, weights = rep(1 / 60, 60L)), small_fit(calls))
 })
+
+test_that("a large block, whose trend the core takes out, scores as its residuals do", {
+  x[c(3L, 700L)] <- NA
+  fit <- small_fit(x, covariates = known)
+  input <- training_input(fit, x)
+  loglik <- function(input) {
+    core_loglik(fit$models, as_core_data(input), fit$settings$cardinality, "exact", c(1, 2), 1L,
+                invisible)$loglik
+  }
+  expect_equal(loglik(input), loglik(without_trends(input)))
+})

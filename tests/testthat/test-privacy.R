@@ -11,7 +11,8 @@ holds <- function(object, wanted) {
 }
 
 test_that("a fit and a cross-validation hold no name, fingerprint or value from the call", {
-  given <- list(x, nhidden = 2, lambda = 0.1, weights = age / 50, covariates = age, offset = age / 99)
+  given <- list(x, nhidden = 2, lambda = 0.1, weights = age / 50, covariates = age,
+                offset = age / 99)
   folds <- list(foldid = setNames(rep(1:2, 30L), rownames(x)))
   expect_true(holds(given, "secret"))
   for (made in list(do.call(rbmnet, given), do.call(cv.rbmnet, c(given, folds)))) {
@@ -24,8 +25,8 @@ test_that("a fit and a cross-validation hold no name, fingerprint or value from 
                      weights = rep(c(1, 2), 30))
   expect_false(holds(typed, "secret"))
   expect_identical(typed$call$weights, quote(rep(c(1, 2), 30)))
-  expect_identical(detach_call(quote(rbmnet(x = x[-1, ], weights = c(`TCGA-ZZ-0001` = 2))), "rbmnet"),
-                   quote(rbmnet(x = x[-1, ], weights = `<not kept>`)))
+  named <- quote(rbmnet(x = x[-1, ], weights = c(`TCGA-ZZ-0001` = 2)))
+  expect_identical(detach_call(named, "rbmnet"), quote(rbmnet(x = x[-1, ], weights = `<not kept>`)))
 })
 
 test_that("a stored function takes from the workspace what it reads, and nothing else", {

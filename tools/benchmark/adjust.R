@@ -58,9 +58,9 @@ for (levels in c(0L, 10L)) {
   table_row(paste(levels, "batches"), run$megabytes, run$seconds)
 }
 
-table_header("A path on brca_rnaseq_3k beside a covariate of 30 levels", "Missing cells (%)",
+table_header("A path on pancan_rnaseq_3k beside a covariate of 30 levels", "Missing cells (%)",
              "Time (s)", "Against none")
-complete <- trimmed(cohort("brca_rnaseq_3k")$x)
+complete <- trimmed(pancan$x)
 batch <- gl(30L, 1L, nrow(complete))
 holed <- replace(complete, quietly(stats::runif(length(complete))) < 0.02, NA)
 path_of <- function(x) function() quietly(rbmnet(x, covariates = batch, nlambda = 10L))
@@ -68,7 +68,7 @@ times <- median_seconds(complete = path_of(complete), holed = path_of(holed))
 table_row(0L, times[["complete"]], 1)
 table_row(2L, times[["holed"]], times[["holed"]] / times[["complete"]])
 
-table_header("assess.rbmnet() of 10,000 x 3,000 at three lambdas", "Covariates", "Memory (MB)",
+table_header("assess.rbmnet() of 10,000 tumours at three lambdas", "Covariates", "Memory (MB)",
              "Against the input", "Time (s)")
 many <- complete[rep_len(seq_len(nrow(complete)), sized(10000L, 600L)), ]
 rownames(many) <- NULL
@@ -79,6 +79,25 @@ for (groups in list(NULL, batch)) {
   table_row(paste(nlevels(groups), "batches"), run$megabytes,
             run$megabytes * 2^20 / (8 * length(many)), run$seconds)
 }
+
+# Linux counts the bytes that a process reads, from sockets too. A first run loads the packages.
+table_header("Cross-validation of pancan_rnaseq_3k on a cluster of two workers", "ntop",
+             "Sent to each (MB)", "Against the input")
+cluster <- parallel::makeCluster(2L)
+future::plan(future::cluster, workers = cluster)
+bytes_read <- function() {
+  lines <- unlist(parallel::clusterEvalQ(cluster, readLines("/proc/self/io", 1L)))
+  mean(as.numeric(gsub("\\D", "", lines)))
+}
+for (ntop in if (file.exists("/proc/self/io")) c(10, Inf, 300)) {
+  before <- bytes_read()
+  quietly(cv.rbmnet(complete, nhidden = 2L, lambda = 0.1, nfolds = 4L, ntop = ntop,
+                    parallel = TRUE))
+  sent <- bytes_read() - before
+  if (ntop > 10) table_row(ntop, sent / 2^20, sent / (8 * length(complete)))
+}
+future::plan(future::sequential)
+parallel::stopCluster(cluster)
 
 table_header("Cross-validation of brca_meth27", "Transform", "Gain at lambda.min", "Units")
 for (transform in c("none", "mvalue")) {
