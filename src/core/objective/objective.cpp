@@ -47,17 +47,18 @@ Objective Objective::complete_data(const Matrix& activations, const Model& origi
   total.h = row_sums(weighted);
   if (problem_.data.has_missing()) total += imputed(activations, origin);
   Objective result = *this;
-  result.surrogate_ = Surrogate{{std::move(total), activations, 0}};
+  result.fixed_ = {std::move(total), activations, 0};
   return result;
 }
 
 Objective Objective::em_surrogate(const Matrix& activations, const Model& origin,
                                   const StateGrid& states) const {
-  if (problem_.data.has_missing() || problem_.sparsity || problem_.hidden->linear > 0) return *this;
-  Objective result = complete_data(activations, origin);
-  result.surrogate_->energies = energies(origin, states);
-  for (const Matrix& table : result.surrogate_->energies)
-    normalize_log_weights(result.surrogate_->weights.emplace_back(kProximalTempering * table));
+  const bool fixes_posterior =
+      !problem_.data.has_missing() && !problem_.sparsity && problem_.hidden->linear == 0;
+  Objective result = fixes_posterior ? complete_data(activations, origin) : *this;
+  auto& [tables, weights] = result.proximal_.emplace(Proximal{energies(origin, states), {}});
+  for (const Matrix& table : tables)
+    normalize_log_weights(weights.emplace_back(kProximalTempering * table));
   return result;
 }
 
@@ -82,7 +83,7 @@ void Objective::add_correlation(const Matrix& weighted, const DataProducts* refe
 
 void Objective::move_products(const Model& model, const Matrix& activations,
                               DataProducts& reference) const {
-  if (surrogate_) return;
+  if (fixed_) return;
   Matrix weighted = scale_columns(activations, problem_.data.share());
   Matrix correlations = Matrix::Zero(model.units(), model.features());
   add_correlation(weighted, &reference, correlations);
@@ -94,9 +95,9 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
                               const DataProducts* reference) const {
   const Data& data = problem_.data;
   const Vector& share = data.share();
-  if (surrogate_) {
-    const Statistics& observed = surrogate_->data.statistics;
-    return {observed, surrogate_->data.activations,
+  if (fixed_) {
+    const Statistics& observed = fixed_->statistics;
+    return {observed, fixed_->activations,
             -observed.vh.cwiseProduct(model.weights).sum() - observed.h.dot(model.hidden_bias)};
   }
   DataSide side{{}, {}, 0};
@@ -139,14 +140,13 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   Matrix node_sums(model.units(), offsets.nodes.size());
   HiddenMoments pooled{1, Vector::Zero(model.units()), Matrix::Zero(model.units(), model.units())};
   double log_partition = model.precision.sum() / 2;
-  const bool is_proximal = surrogate_ && !surrogate_->energies.empty();
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
     const Machine machine = problem_.at_node(model, node);
     Matrix probabilities = energies[node];
     Matrix proximal_slopes;
-    if (is_proximal) {
-      const Matrix& weights = surrogate_->weights[node];
-      Matrix change = energy_change(probabilities, surrogate_->energies[node]);
+    if (proximal_) {
+      const Matrix& weights = proximal_->weights[node];
+      Matrix change = energy_change(probabilities, proximal_->energies[node]);
       change.array() -= change.cwiseProduct(weights).sum();
       proximal_slopes = kProximalWeight * change.cwiseProduct(weights);
       log_partition += offsets.weights[node] * proximal_slopes.cwiseProduct(change).sum() / 2;
@@ -154,7 +154,7 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
     const double log_sum = normalize_log_weights(probabilities);
     log_partition += offsets.weights[node] * log_sum;
     energies[node].array() -= log_sum;
-    if (is_proximal) probabilities += proximal_slopes;
+    if (proximal_) probabilities += proximal_slopes;
     probabilities *= offsets.weights[node];
     HiddenMoments moments = states.moments(probabilities);
     if (model.linear_units() > 0) {
@@ -222,10 +222,11 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states, const Data
                                std::vector<Matrix> tables) const {
   const Data& data = problem_.data;
   calibrate(model, states);
-  Matrix inputs = surrogate_ ? Matrix(model.units(), 0) : project(model.weights, reference);
+  Matrix inputs = fixed_ ? Matrix(model.units(), 0) : project(model.weights, reference);
   inputs = shift_rows(std::move(inputs), model.hidden_bias);
   if (tables.empty()) tables = energies(model, states);
-  if (problem_.sparsity && !surrogate_ && !data.has_missing() && model.linear_units() == 0) {
+  if (problem_.sparsity && !fixed_ && !proximal_ && !data.has_missing() &&
+      model.linear_units() == 0) {
     const Vector shift = best_bias_shift(problem_, inputs, states, tables, workers_);
     model.hidden_bias += shift;
     inputs = shift_rows(std::move(inputs), shift);
@@ -241,10 +242,10 @@ Evaluation Objective::evaluate(Model& model, const StateGrid& states, const Data
               expected.h - observed.h};
   gradient.hidden_bias.tail(model.linear_units()).setZero();
   const ObservedSums completed =
-      surrogate_ ? ObservedSums{Vector::Ones(model.features()), observed.v, observed.vv}
-                 : ObservedSums{};
+      fixed_ ? ObservedSums{Vector::Ones(model.features()), observed.v, observed.vv}
+             : ObservedSums{};
   result.value = result.data.value + result.model.log_partition +
-                 visible_loss(model, surrogate_ ? completed : problem_.observed);
+                 visible_loss(model, fixed_ ? completed : problem_.observed);
 
   for (const Index i : visible().all.gaussian) {
     gradient.variance[i] = (expected.vv[i] - observed.vv[i]) / (2 * model.variance[i]) -

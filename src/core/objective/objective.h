@@ -62,8 +62,9 @@ class Objective {
   // f at the null model. It is computed once.
   double null_value() const;
   // f and its gradient. Two kinds of parameter are first set to their best, so `model` may change:
-  // those of the linear units, and under a sparsity target the hidden biases. With `reference`, the
-  // products with the data are in single precision. `tables` are the model's energies(), if known.
+  // those of the linear units, and under a sparsity target the hidden biases, unless this is a
+  // surrogate. With `reference`, the products with the data are in single precision. `tables` are
+  // the model's energies(), if known.
   Evaluation evaluate(Model& model, const StateGrid& states,
                       const DataProducts* reference = nullptr,
                       std::vector<Matrix> tables = {}) const;
@@ -85,7 +86,7 @@ class Objective {
   // That, plus a proximal term: the variance over the states of the change in log p(h) since
   // `origin`. A few states carry most of a sample's weight, too few to determine the couplings, and
   // the term keeps a step from fitting their noise. With missing cells, sparsity or linear units,
-  // the result is f itself.
+  // the term is added to f itself.
   Objective em_surrogate(const Matrix& activations, const Model& origin,
                          const StateGrid& states) const;
 
@@ -93,12 +94,10 @@ class Objective {
   void move_products(const Model& model, const Matrix& activations, DataProducts& reference) const;
 
  private:
-  struct Surrogate {
-    DataSide data;
-    // At each node of the offsets: the origin's energies, and the states' weights in the variance.
-    // They are empty if there is no proximal term.
-    std::vector<Matrix> energies{};
-    std::vector<Matrix> weights{};
+  // At each node of the offsets: the origin's energies, and the states' weights in the variance.
+  struct Proximal {
+    std::vector<Matrix> energies;
+    std::vector<Matrix> weights;
   };
 
   DataSide data_side(const Model& model, const Matrix& inputs, const DataProducts* reference) const;
@@ -111,7 +110,8 @@ class Objective {
   const Problem& problem_;
   Posterior posterior_;
   Workers& workers_;
-  std::optional<Surrogate> surrogate_;
+  std::optional<DataSide> fixed_;  // of complete_data()
+  std::optional<Proximal> proximal_;
   mutable std::optional<double> null_value_;
 };
 
