@@ -39,12 +39,13 @@ legible_rows <- 50L
 # Each unit's strongest features among those that `is_allowed`: the positive ones, then the others.
 mapped_features <- function(chosen, units, n, is_allowed) {
   fit <- chosen$fit
-  model <- chosen$models[[1L]]
-  model$weights <- Matrix::drop0(model$weights * is_allowed)
-  units <- unit_names(fit)[intersect(units, which(is_live(model)))]
+  top <- signature_table(fit, chosen$models[[1L]], NULL, "label")
+  top <- top[top$feature %in% fit$features$label[is_allowed], ]
+  top$rank <- sequence(rle(top$unit)$lengths)
+  units <- intersect(unit_names(fit)[units], top$unit)
   if (is.null(n)) n <- min(max(legible_rows %/% max(length(units), 1L), 1L), 25L)
-  top <- signature_table(fit, model, n, "label")
-  top <- top[top$unit %in% units, ]
+  n <- if (identical(n, Inf)) Inf else check_count(n, "n")
+  top <- top[top$unit %in% units & top$rank <= n, ]
   `rownames<-`(top[order(match(top$unit, units), top$block, top$weight < 0), ], NULL)
 }
 
