@@ -25,8 +25,8 @@ core_fit <- function(data, options, progress) {
     .Call(`_rbmnet_core_fit`, data, options, progress)
 }
 
-core_test_weights <- function(model, data, cardinality, threads) {
-    .Call(`_rbmnet_core_test_weights`, model, data, cardinality, threads)
+core_test_weights <- function(model, data, cardinality, threads, progress) {
+    .Call(`_rbmnet_core_test_weights`, model, data, cardinality, threads, progress)
 }
 
 core_shorten <- function(data, options, cut) {

@@ -26,11 +26,14 @@
 #' factor for overfitting. That is near 1 for a strong unit, and up to 2 for one that noise could
 #' have made. `vignette("mathematics")` gives it.
 #'
-#' The p-values are adjusted within the unit, for all the features that could have had a weight, by
-#' Benjamini and Yekutieli's method, which holds however the features are correlated. A feature
-#' passes if its adjusted p-value is at most `fdr`, and its statistic has the sign of its weight.
-#' Passing says that the feature belongs to the unit in this cohort. To see whether the unit itself
-#' recurs, use [stability.rbmnet()].
+#' The p-values are adjusted within the unit, for all the features that could have had a weight.
+#' First the unit must hold: at least two of its features must pass Benjamini and Yekutieli's strict
+#' adjustment. Then each feature has twice Benjamini and Hochberg's adjusted p-value, a margin for
+#' skewed data. `p.adjusted` is the least `fdr` at which it passes both steps. To be kept, its
+#' statistic must also have the sign of its weight.
+#'
+#' Passing says that the feature belongs to the unit in this cohort. A weak unit may rest on a few
+#' outlying samples, so see whether the unit itself recurs, with [stability.rbmnet()].
 #'
 #' @section The short model:
 #' A feature's strength is the size of its weight times its sd. The strongest that pass are
@@ -39,8 +42,9 @@
 #' method of the fit. It keeps the limits, the L2 term, `sparsity` and `cardinality`.
 #'
 #' A unit in which no feature passes is dead, and a message names it. No unit is turned round, since
-#' its scores would then run against the full unit's. So if a linear unit has about as many features
-#' down as up, those that are kept may lean down: use [flip_units()] if you prefer.
+#' its scores would then run against the full unit's. So a linear unit with features on both sides
+#' can come to be led by those that are down, which get larger weights if fewer of them are kept.
+#' Every listing shows the signs, and [flip_units()] turns a unit if you prefer.
 #'
 #' The likelihood is below the full model's, because the dropped features count as noise, but never
 #' below the null model's. The result is the same on every run.
@@ -49,9 +53,7 @@
 #'   can be shared, and cannot be refitted. [signatures()] gives each feature's `statistic` and
 #'   `p.adjusted`. The component `fidelity` has, for each unit, the correlation in `x` of its link
 #'   with the full unit's, or `NA` for a dead unit. Below 0.7 there is a warning.
-#' @references Benjamini, Y. and Yekutieli, D. (2001). The control of the false discovery rate in
-#'   multiple testing under dependency. *Annals of Statistics* 29, 1165-1188.
-#' @seealso [signatures()], [write_signatures()]
+#' @seealso [signatures()], [write_signatures()], and [stats::p.adjust()] for the two adjustments.
 #' @examples
 #' x <- tcga_laml$expression
 #' fit <- rbmnet(x, nhidden = 4, linear = TRUE, lambda = 0.05)
@@ -71,7 +73,8 @@ shorten <- function(object, x, size = 50, s = NULL, ..., gamma = NULL, fdr = 0.0
   fdr <- check_fdr(fdr)
   model <- chosen$models[[1L]]
   input <- training_input(fit, x)
-  tested <- choose_features(fit, model, input, size, fdr)
+  is_long <- interactive() && as.double(fit$nobs) * length(model$weights@x) > 1e8
+  tested <- with_bar(is_long, function(show) choose_features(fit, model, input, size, fdr, show))
   kept <- tested[tested$is.kept, ]
   short <- fit_short_model(fit, input, model, chosen$lambda, kept)
   short$call <- detach_call(match.call(), "shorten", input$samples)
@@ -96,15 +99,15 @@ check_fdr <- function(fdr) {
 
 # The model's weight_entries(), with each one's `statistic`, its `p.adjusted`, and whether it
 # `is.kept`. `input` holds the data of the fit.
-choose_features <- function(fit, model, input, size, fdr) {
+choose_features <- function(fit, model, input, size, fdr, show = invisible) {
   entries <- weight_entries(model)
   data <- as_core_data(view_input(input, input$weights > 0))
   tests <- in_core(core_test_weights(model, data, fit$settings$cardinality,
-                                     fit$settings$control$threads))
+                                     fit$settings$control$threads, show))
   entries$statistic <- tests$statistic
   p_values <- split(2 * stats::pt(-abs(tests$statistic), tests$df),
                     factor(entries$unit, seq_len(fit$nhidden)))
-  adjusted <- Map(stats::p.adjust, p_values, "BY", pmax(count_eligible(fit), lengths(p_values)))
+  adjusted <- Map(adjust_in_unit, p_values, pmax(count_eligible(fit), lengths(p_values)))
   entries$p.adjusted <- as.double(unlist(adjusted, use.names = FALSE))
   passes <- fdr == 1 | (entries$p.adjusted <= fdr & entries$statistic * entries$weight > 0)
   strength <- abs(entries$weight) * feature_scale(fit)[entries$feature]
@@ -112,6 +115,17 @@ choose_features <- function(fit, model, input, size, fdr) {
   place[order(entries$unit, !passes, -strength)] <- sequence(lengths(p_values))
   entries$is.kept <- passes & place <= size[entries$unit]
   entries
+}
+
+# The adjusted p-values of one unit's features, of `count` that were tested.
+#
+# A unit is features that vary together, so first at least two must pass Benjamini and Yekutieli's
+# adjustment, which holds under any correlation. That is too strict for the members of a unit that
+# has passed. They get Benjamini and Hochberg's, doubled, because skewed features reach a small
+# p-value up to half as often again as the t distribution says.
+adjust_in_unit <- function(p_values, count) {
+  of_unit <- c(sort(stats::p.adjust(p_values, "BY", count)), 1, 1)[2L]
+  pmax(pmin(2 * stats::p.adjust(p_values, "BH", count), 1), of_unit)
 }
 
 # For each unit, the number of features that could have had a weight in it. The fit chose among all

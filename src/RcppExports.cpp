@@ -85,15 +85,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_test_weights
-Rcpp::List core_test_weights(const Rcpp::List& model, const Rcpp::List& data, const Rcpp::IntegerVector& cardinality, int threads);
-RcppExport SEXP _rbmnet_core_test_weights(SEXP modelSEXP, SEXP dataSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP) {
+Rcpp::List core_test_weights(const Rcpp::List& model, const Rcpp::List& data, const Rcpp::IntegerVector& cardinality, int threads, const Rcpp::Function& progress);
+RcppExport SEXP _rbmnet_core_test_weights(SEXP modelSEXP, SEXP dataSEXP, SEXP cardinalitySEXP, SEXP threadsSEXP, SEXP progressSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type cardinality(cardinalitySEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_test_weights(model, data, cardinality, threads));
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_test_weights(model, data, cardinality, threads, progress));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -303,7 +304,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_all_below", (DL_FUNC) &_rbmnet_core_all_below, 2},
     {"_rbmnet_core_limit_instruction_set", (DL_FUNC) &_rbmnet_core_limit_instruction_set, 1},
     {"_rbmnet_core_fit", (DL_FUNC) &_rbmnet_core_fit, 3},
-    {"_rbmnet_core_test_weights", (DL_FUNC) &_rbmnet_core_test_weights, 4},
+    {"_rbmnet_core_test_weights", (DL_FUNC) &_rbmnet_core_test_weights, 5},
     {"_rbmnet_core_shorten", (DL_FUNC) &_rbmnet_core_shorten, 3},
     {"_rbmnet_core_infer", (DL_FUNC) &_rbmnet_core_infer, 4},
     {"_rbmnet_core_loglik", (DL_FUNC) &_rbmnet_core_loglik, 7},

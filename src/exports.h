@@ -38,7 +38,8 @@ Rcpp::List core_fit(const Rcpp::List& data, const Rcpp::List& options,
 // `data` are those that it was fitted to.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_test_weights(const Rcpp::List& model, const Rcpp::List& data,
-                             const Rcpp::IntegerVector& cardinality, int threads);
+                             const Rcpp::IntegerVector& cardinality, int threads,
+                             const Rcpp::Function& progress);
 
 // As core_fit(), for one short model. `cut` is the `start` of `options` with only the weights to
 // keep.

@@ -5,16 +5,20 @@
 #include "glue/model.h"
 
 Rcpp::List core_test_weights(const Rcpp::List& model, const Rcpp::List& data,
-                             const Rcpp::IntegerVector& cardinality, int threads) {
+                             const Rcpp::IntegerVector& cardinality, int threads,
+                             const Rcpp::Function& progress) {
   using namespace rbmnet;
-  Workers workers = glue::make_workers(threads);
+  glue::WatchedWork work(threads, progress);
+  Workers& workers = work.workers();
   glue::Samples samples = glue::as_samples(data);
   const Model given = glue::as_model(model, samples.visible());
   const Prepared prepared =
       prepare(std::move(samples.data), samples.families,
               glue::as_hidden_layer(given.units(), cardinality, given.linear_units()), {}, workers);
-  const Evidence evidence =
-      test_weights(prepared.problem, prepared.to_problem_scale(given), workers);
+  const Evidence evidence = test_weights(prepared.problem, prepared.to_problem_scale(given),
+                                         workers, [&](double share) { work.set_done(share); });
+  work.set_done(1);
+  work.show();
 
   const Columns cells = glue::as_sparse(model["weights"], "weights").columns;
   Rcpp::NumericVector statistic(cells.starts[given.units()]);

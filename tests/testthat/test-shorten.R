@@ -60,7 +60,9 @@ test_that("the statistics are those of lm() and glm(), over one factor for each 
       expect_true(inflation > 1 && inflation < 1.3)
       expect_equal(table$statistic[rows] * inflation, expected[rows], tolerance = 1e-3)
       p <- 2 * stats::pt(-abs(table$statistic[rows]), if (family == "gaussian") 147 else Inf)
-      expect_equal(table$p.adjusted[rows], stats::p.adjust(p, "BY", 18L))
+      second <- sort(stats::p.adjust(p, "BY", 18L))[2L]
+      expect_equal(log(table$p.adjusted[rows]),
+                   log(pmax(second, pmin(1, 2 * stats::p.adjust(p, "BH", 18L)))))
     }
   }
 })
@@ -165,6 +167,15 @@ test_that("shorten() keeps names, transforms and covariates, and takes any fit",
     expect_lte(max(last_weights(short)), c(case$upper.limits, Inf)[1L] + 1e-12)
   }
   expect_identical(shorten(small_cv(x), x, 6)$df, 12L)
+})
+
+test_that("an oncoprint of a short fit has its mutations' own tests", {
+  blocks <- list(expression = two_cause_data(), calls = two_cause_calls())
+  short <- shorten(small_fit(blocks, lambda = 0.05), blocks, Inf)
+  local_null_device()
+  table <- signatures(short)
+  expect_setequal(plot(short, type = "oncoprint", newx = blocks)$features$statistic,
+                  table$statistic[table$block == "calls"])
 })
 
 test_that("units whose states sum to one are still tested", {

@@ -1,5 +1,6 @@
 #include "core/path/evidence.h"
 
+#include <atomic>
 #include <cmath>
 #include <utility>
 
@@ -241,10 +242,12 @@ Tests test_feature(const Problem& problem, Index feature, const Regression& regr
                            }));
 }
 
-Evidence test_all_units(const Problem& problem, const Model& model, Workers& workers) {
+Evidence test_all_units(const Problem& problem, const Model& model, Workers& workers,
+                        const std::function<void(double)>& progress) {
   const Regressor regressor(problem, model, workers);
   Evidence evidence{Matrix::Zero(model.units(), model.features()),
                     Vector::Constant(model.features(), kInfinity)};
+  std::atomic<Index> done = 0;
   workers.for_ranges(model.features(), kFeaturesPerTask, [&](Range part) {
     for (Index i = part.begin; i < part.end(); ++i) {
       const Indices units = model.uses(i) ? regressor.units_for(i) : Indices();
@@ -256,6 +259,7 @@ Evidence test_all_units(const Problem& problem, const Model& model, Workers& wor
           evidence.statistics(units[at], i) = found.statistics[at];
       }
     }
+    progress(static_cast<double>(done += part.size) / static_cast<double>(model.features()));
   });
   // A weight's standard error is about 1 / sqrt(N var(h) var(v | h)).
   const double samples = problem.data.total_weight();
@@ -271,13 +275,14 @@ Evidence test_all_units(const Problem& problem, const Model& model, Workers& wor
 }  // namespace
 
 // A dead unit affects the others only where a cardinality limit makes them compete.
-Evidence test_weights(const Problem& problem, const Model& model, Workers& workers) {
+Evidence test_weights(const Problem& problem, const Model& model, Workers& workers,
+                      const std::function<void(double)>& progress) {
   const Indices units = model.live_units();
   if (problem.hidden->is_limited() || units.empty() || length(units) == model.units())
-    return test_all_units(problem, model, workers);
+    return test_all_units(problem, model, workers, progress);
   Evidence evidence =
       test_all_units(problem.subset(units, first_indices(model.features()), workers),
-                     model.given(units, Vector::Zero(model.units())), workers);
+                     model.given(units, Vector::Zero(model.units())), workers, progress);
   const Matrix of_live =
       std::exchange(evidence.statistics, Matrix::Zero(model.units(), model.features()));
   put_rows(of_live, units, evidence.statistics);

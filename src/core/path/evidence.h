@@ -23,7 +23,9 @@ struct Evidence {
   Vector freedom;     // the degrees of freedom of each feature's statistics; infinite if normal
 };
 
-Evidence test_weights(const Problem& problem, const Model& model, Workers& workers);
+// Any thread may tell `progress` the share of the features that are done.
+Evidence test_weights(const Problem& problem, const Model& model, Workers& workers,
+                      const std::function<void(double)>& progress);
 
 }  // namespace rbmnet
 
