@@ -12,6 +12,7 @@
 #include "core/model/posterior.cpp"
 #include "core/model/prepare.cpp"
 #include "core/model/problem.cpp"
+#include "core/model/summary.cpp"
 #include "core/model/units.cpp"
 #include "core/penalty/activity.cpp"
 #include "core/support/linalg.cpp"

@@ -1,94 +1,19 @@
 #include "core/model/prepare.h"
 
 #include <cmath>
-#include <stdexcept>
-#include <string>
 
 #include "core/kernels/elementwise.h"
+#include "core/model/summary.h"
 
 namespace rbmnet {
 namespace {
 
-constexpr Index kSummaryGrain = 256;
+constexpr Index kNullModelGrain = 256;
 
 // Copies of a two-valued feature would drive their residual sd to zero.
 constexpr double kOwnSdFloor = 0.2;
 // A feature that is nearly all ties has a tiny sd, and one new value would swamp any score.
-constexpr double kTiedShare = 0.8 - 1e-9;
 constexpr double kMedianSdFloor = 0.25;
-
-// An sd below this share of the mean is made of rounding errors.
-constexpr double kRoundingShare = 1e-11;
-// So is a residual sd below this share of the feature's own.
-constexpr double kResidualRounding = 1e-7;
-
-struct Summary {
-  double mass = 0;
-  double mean = 0;
-  double sd = 0;
-  double tied_share = 1;
-};
-
-// A weighted majority vote finds the value that most of the mass has, if there is one.
-double share_of_commonest(const Eigen::ArrayXd& values, const Eigen::ArrayXd& share) {
-  double candidate = 0;
-  double lead = 0;
-  for (Index at = 0; at < values.size(); ++at) {
-    lead += values[at] == candidate ? share[at] : -share[at];
-    if (lead < 0) {
-      candidate = values[at];
-      lead = -lead;
-    }
-  }
-  return (values == candidate).select(share, 0.0).sum();
-}
-
-Summary summarize(const Data& data, Index feature) {
-  // The zeros that a sparse column leaves out become one last cell.
-  const StoredColumn cells = data.stored(feature);
-  Eigen::ArrayXd values = Eigen::ArrayXd::Zero(cells.size + 1);
-  Eigen::ArrayXd share = values;
-  for (Index at = 0; at < cells.size; ++at) {
-    values[at] = cells.value(at);
-    share[at] = data.share()[cells.row(at)];
-  }
-  if (cells.size < data.samples()) share[cells.size] = std::max(1 - share.sum(), kTiny);
-  Index at = 0;
-  for (const int row : data.missing_rows(feature)) {
-    while (cells.row(at) < row) ++at;
-    share[at] = 0;
-  }
-
-  Summary summary;
-  summary.mass = share.sum();
-  if (summary.mass == 0) return summary;
-  share /= summary.mass;
-  Index heaviest = 0;
-  share.maxCoeff(&heaviest);
-  const Eigen::ArrayXd shifted = values - values[heaviest];
-  const double shift = (shifted * share).sum();
-  summary.mean = values[heaviest] + shift;
-  summary.sd = std::sqrt(((shifted - shift).square() * share).sum());
-
-  if (summary.sd <= kRoundingShare * std::abs(summary.mean)) summary.sd = 0;
-  if (!std::isfinite(summary.sd)) {
-    throw std::runtime_error("The variance of feature " + std::to_string(feature + 1) +
-                             " overflows. Rescale it or take logarithms.");
-  }
-  summary.tied_share = share_of_commonest(values, share);
-  return summary;
-}
-
-// The ties are still those of the values: a trend hides them, but does not cure them.
-void take_out_trend(const Data& data, Index feature, Summary& summary) {
-  if (summary.sd == 0) return;
-  Eigen::ArrayXd values = data.column(feature);
-  Eigen::ArrayXd share = data.share() / summary.mass;
-  for (const int row : data.missing_rows(feature)) values[row] = share[row] = 0;
-  summary.mean = (values * share).sum();
-  const double sd = std::sqrt(((values - summary.mean).square() * share).sum());
-  summary.sd = sd > kResidualRounding * summary.sd ? sd : 0;
-}
 
 double median_sd(const std::vector<Summary>& summaries, Range features) {
   std::vector<double> sds;
@@ -170,13 +95,7 @@ void fit_non_gaussian_null(Problem& problem, Index feature, double mean) {
 Prepared prepare(Data data, const std::vector<const Family*>& families, const Hidden& hidden,
                  const Sparsity& sparsity, Workers& workers) {
   const Index features = data.features();
-  std::vector<Summary> summaries(features);
-  workers.for_ranges(features, kSummaryGrain, [&](Range part) {
-    for (Index at = part.begin; at < part.end(); ++at) {
-      summaries[at] = summarize(data, at);
-      if (data.covariates().has_trend(at)) take_out_trend(data, at, summaries[at]);
-    }
-  });
+  const std::vector<Summary> summaries = summarize_features(data, workers);
 
   const Vector zeros = Vector::Zero(features);
   const Vector ones = Vector::Ones(features);
@@ -193,7 +112,7 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
       center[at] = summary.mean;
       if (summary.sd == 0) continue;
       scale[at] = summary.sd;
-      const double by_ties = summary.tied_share >= kTiedShare ? tied_floor / summary.sd : 0;
+      const double by_ties = summary.is_tied ? tied_floor / summary.sd : 0;
       floor[at] = std::pow(std::max(kOwnSdFloor, by_ties), 2);
     }
   }
@@ -209,7 +128,7 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
   Problem problem{std::move(data),      visible, hidden, sparsity, null_model, floor, zeros, ones,
                   {mass, zeros, zeros}, offsets};
 
-  workers.for_ranges(features, kSummaryGrain, [&](Range part) {
+  workers.for_ranges(features, kNullModelGrain, [&](Range part) {
     for (Index at = part.begin; at < part.end(); ++at) {
       if (visible.family(at).is_gaussian()) {
         fit_gaussian_null(problem, at, visible.offset_gain[at], sd[at] > 0);
