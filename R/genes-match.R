@@ -68,11 +68,12 @@ name_links <- function(wanted, offered, among = seq_along(wanted), most = Inf) {
   a <- name_readings(wanted, offered)
   a <- a[a$at %in% among, ]
   b <- name_readings(offered, wanted)
-  a_keys <- spelling_key(a$text)
-  group <- match(spelling_key(b$text), a_keys)
+  # Readings that agree are known by the first such reading of `wanted`.
+  first <- match_spelling(c(a$text, b$text), a$text)
+  own <- first[seq_len(nrow(a))]
+  group <- first[nrow(a) + seq_len(nrow(b))]
   rows <- order(group, b$rank, na.last = NA)
   rows <- rows[data.table::rowid(group[rows]) <= most]
-  own <- match(a_keys, a_keys)
   count <- tabulate(group[rows], nrow(a))[own]
   i <- rep(seq_len(nrow(a)), count)
   j <- rows[match(own, group[rows])[i] + sequence(count) - 1L]
@@ -122,7 +123,11 @@ match_features <- function(wanted, offered, title, is_needed = TRUE, is_quiet = 
   links <- closest_links(name_links(wanted, offered, which(is.na(index)), most = 20L))
   # A third copy of a gene is absent, not ambiguous, if the other two have taken its two columns.
   links <- links[!is_repeated(links$from) | links$from %in% links$from[!links$to %in% index], ]
-  links <- settle_claims(links, wanted, index)
+  links$is.contested <- logical(nrow(links))
+  is_shared <- is_repeated(links$to) | links$to %in% index
+  if (any(is_shared)) {
+    links <- rbind(links[!is_shared, ], settle_claims(links[is_shared, ], wanted, index))
+  }
   is_used <- rep_len(is_needed, length(wanted))[links$from]
   is_ambiguous <- is_repeated(links$from) | links$is.contested
   refuse_ambiguous(links[is_ambiguous & is_used, ], wanted, offered, title)

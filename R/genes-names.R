@@ -1,13 +1,16 @@
 # The genes that a feature's name stands for, and the ways in which a name can be spelt.
 
-# data.frame() and read.csv() turn punctuation into dots. A plus stays, or CD4+ would be CD4-.
-dotted <- function(names) {
-  gsub("[^[:alnum:]+[:^ascii:]]", ".", names, perl = TRUE)
-}
-
-# Equal for all spellings of one name. data.frame() also puts an X before a leading digit.
-spelling_key <- function(names) {
-  sub("^X(?=[0-9.])", "", toupper(dotted(names)), perl = TRUE)
+# As match(), whatever the letter case and the punctuation, which data.frame() turns into dots. It
+# also puts an X before a leading digit. A plus sign counts, or CD4+ would be CD4-.
+match_spelling <- function(names, table) {
+  keys <- gsub("[^[:alnum:].+[:^ascii:]]", ".", c(names, table), perl = TRUE)
+  keys <- sub("^[Xx](?=[0-9.])", "", keys, perl = TRUE)
+  # Changing case is the slow step, so it goes the way that changes fewer: cg00000029, but TP53.
+  upper <- grep("\\p{Lu}", keys, perl = TRUE)
+  lower <- grep("\\p{Ll}", keys, perl = TRUE)
+  if (length(upper) < length(lower)) keys[upper] <- tolower(keys[upper]) else
+    keys[lower] <- toupper(keys[lower])
+  match(keys[seq_along(names)], keys[length(names) + seq_along(table)])
 }
 
 # TP53|7157, ENSG00000141510.16|TP53 and "TP53 (7157)" give TP53. ?|100130426 has only its number.
@@ -32,16 +35,16 @@ without_version <- function(ids) {
 # So a name is a copy only if the bare name is there too, among `names` or else among the `others`
 # with which they are compared, and if the others do not have it with a dash.
 without_copy_suffix <- function(names, others = character()) {
-  at <- grep("[^.][.][1-9][0-9]*$", names, perl = TRUE)
+  at <- grep("^(?!ENS[A-Z]+\\d+[.]\\d+$).*[^.][.][1-9][0-9]*$", names, perl = TRUE)
   if (length(at) == 0L) {
     return(names)
   }
   bare <- sub("[.][0-9]+$", "", names[at], perl = TRUE)
-  keys <- spelling_key(others)
-  twin <- others[match(spelling_key(names[at]), keys)]
+  found <- matrix(match_spelling(c(names[at], bare), others), ncol = 2L)
+  twin <- others[found[, 1L]]
   is_copy <- ifelse(
     is.na(twin),
-    bare %in% names | (grepl("[[:alpha:]]", bare, perl = TRUE) & spelling_key(bare) %in% keys),
+    bare %in% names | (grepl("[[:alpha:]]", bare, perl = TRUE) & !is.na(found[, 2L])),
     bare %in% names & grepl("[.][0-9]+$", twin, perl = TRUE)
   )
   replace(names, at[is_copy], bare[is_copy])
@@ -58,11 +61,11 @@ genes_in_names <- function(names) {
   genes <- replace(names[at], is_several[at], unlist(parts))
   number <- rep(NA_character_, length(genes))
 
-  compound <- grep("[^[:alnum:]]", genes, perl = TRUE)
+  compound <- grep("[|:_\\s]", genes, perl = TRUE)
   whole <- trimws(genes[compound])
   symbols <- plain_symbols(whole)
   number[compound[symbols != whole]] <- gene_numbers(whole[symbols != whole])
-  genes[compound] <- without_version(symbols)
+  genes <- without_version(replace(genes, compound, symbols))
   table <- data.frame(at = at, symbol = genes, number = number, is.part = is_several[at])
   is_blank <- table$is.part & genes %in% c("", "---", "NA")
   if (any(is_blank)) table[!is_blank, ] else table

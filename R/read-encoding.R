@@ -2,10 +2,11 @@
 
 # Bytes taken as UTF-8. Those that are not valid become "<e9>" and the like.
 as_utf8 <- function(text) {
-  if (length(text) > 0L) Encoding(text) <- "UTF-8"
-  invalid <- which(!validUTF8(text))
-  text[invalid] <- iconv(text[invalid], "UTF-8", "UTF-8", sub = "byte")
-  text
+  at <- grep("[^[:ascii:]]", text, perl = TRUE, useBytes = TRUE)
+  text[at] <- iconv(text[at], "UTF-8", "UTF-8", sub = "byte")
+  # iconv() lets through sequences past the end of Unicode, which R's patterns refuse.
+  at <- at[!validUTF8(text[at])]
+  replace(text, at, iconv(text[at], "ASCII", "UTF-8", sub = "byte"))
 }
 
 # The same for R's own strings, which know their encoding.

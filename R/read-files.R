@@ -50,6 +50,7 @@ list_data_files <- function(path, member) {
     }
     found <- files_in(entry)
     if (length(found) == 0L) abort("The folder '", entry, "' holds no data files.")
+    if (is.null(member)) naming_file(entry, check_lone_market_file(names(found)))
     is_kept <- is_picked(names(found), member)
     has_picked <- !is.null(member) && any(is_kept & !is_sample_sheet(names(found)))
     if (has_picked) found <- found[is_kept]
@@ -170,7 +171,8 @@ open_tables <- function(file, member, scratch, encoding) {
   members <- open(file)
   if (is.null(names(members))) {
     if (!is.null(member)) {
-      abort("it is no archive or workbook, and `member` names no file beside it. Leave `member` out.")
+      abort("it is no archive or workbook, and `member` names no file beside it. Leave ",
+            "`member` out.")
     }
     return(members)
   }

@@ -14,30 +14,40 @@ count_header_rows <- function(head) {
   if (length(rows) < 2L) {
     return(0L)
   }
-  columns <- 1L + unique(c(seq_len(min(head$width - 1L, 100L)), head$width - 1L))
+  label <- label_column(head)
+  columns <- setdiff(c(seq_len(min(head$width, 100L)), head$width), label)
   columns <- columns[!is_word(rows[[length(rows)]][columns])]
   describes <- function(row) {
     cells <- row[columns][!is_missing_number(row[columns])]
     # One word alone is rather a faulty value.
-    fewest <- if (head$keys[1L] == "hybridizationref" || !nzchar(row[1L])) 1L else 2L
+    fewest <- if (head$keys[1L] == "hybridizationref" || !nzchar(row[label])) 1L else 2L
     words <- sum(is_word(cells))
-    (words >= fewest && words > length(cells) / 2) || name_key(row[1L]) %in% class_row_names
+    (words >= fewest && words > length(cells) / 2) || name_key(row[label]) %in% class_row_names
   }
   Position(Negate(describes), rows, nomatch = 1L) - 1L
+}
+
+# The column that names such rows: the first, unless it holds values and another is named as the
+# identifiers.
+label_column <- function(head) {
+  is_named <- length(head$keys) == head$width & head$keys %in% id_names
+  if (is_word(head$rows[[length(head$rows)]][1L]) || !nzchar(head$keys[1L])) 1L else
+    which.max(is_named)
 }
 
 read_header_rows <- function(head, request) {
   count <- count_header_rows(head)
   header <- header_cells(head)
   second <- head$rows[[2L]]
-  is_own <- seq_along(header) > 1L & !is_annotation_name(header) & nzchar(second)
+  label <- label_column(head)
+  is_own <- seq_along(header) != label & !is_annotation_name(header) & nzchar(second)
   is_firehose <- head$keys[1L] == "hybridizationref"
-  has_measures <- !name_key(second[1L]) %in% class_row_names &&
+  has_measures <- !name_key(second[label]) %in% class_row_names &&
     (is_firehose || lists_measures(second[is_own], header[is_own], request$value))
   if (!is_firehose || count > 1L || !has_measures) {
     rows <- head$rows[1L + seq_len(count)]
-    inform("Took ", list_some(paste0("line ", names(rows), " (", vapply(rows, `[`, "", 1L), ")")),
-           " as part of the header, and not as a feature.")
+    labels <- sub(" [(][)]$", "", paste0("line ", names(rows), " (", lapply(rows, `[`, label), ")"))
+    inform("Took ", list_some(labels), " as part of the header, and not as a feature.")
   }
   if (has_measures) {
     if (length(unique(second[is_own])) > 1L) header <- without_copy_suffix(header)

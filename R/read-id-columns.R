@@ -51,7 +51,8 @@ row_key_names <- c("idref", "compositeelementref", "hybridizationref", "entityst
 preferred_id_column <- function(header, cells, candidates) {
   keys <- name_key(header[candidates])
   # GISTIC calls the Entrez number "Gene ID".
-  is_entrez <- grepl("^(entrez|locus)", keys) | (keys == "geneid" & "cytoband" %in% name_key(header))
+  is_entrez <- grepl("^(entrez|locus)", keys) |
+    (keys == "geneid" & "cytoband" %in% name_key(header))
   is_description <- !keys %in% c(id_names, "") &
     (is_annotation_name(keys) | anyDuplicated(cells[, candidates[1L]]) > 0L)
   is_second <- is_entrez & any(keys %in% c(symbol_names, "gene"))

@@ -6,7 +6,7 @@
 table_traits <- function(head, name) {
   layout <- find_layout(head)$name
   if (layout %in% c("mutations", "SOFT", "Matrix Market")) {
-    return(list(kind = if (layout == "Matrix Market") name else layout))
+    return(list(kind = layout))
   }
   rows <- head$rows[lengths(head$rows) == head$width]
   first <- vapply(rows, `[`, "", 1L, USE.NAMES = FALSE)
@@ -65,13 +65,13 @@ refuse_several_kinds <- function(kinds) {
   more <- vapply(kinds, function(kind) length(kind$names) - 1L, 1L)
   abort("it holds several kinds of table: ",
         list_some(paste0(examples, ifelse(more > 0L, paste(" and", more, "like it"), "")), 30L),
-        if (any(grepl(market_pattern, examples))) " (each Matrix Market file is a kind of its own)",
         ". Pick with `member`, as in `member = \"", examples[1L], "\"`; \"*\" stands for any ",
         "text, and alone it stacks them all.")
 }
 
 # `files` are named by member. One that is no table is a kind of its own.
 check_one_kind <- function(files, scratch) {
+  check_lone_market_file(names(files))
   refuse_several_kinds(Reduce(function(kinds, i) {
     name <- names(files)[i]
     traits <- tryCatch(table_traits(table_head(files[[i]], scratch), name),

@@ -1,13 +1,22 @@
 # Matrix Market files, alone or as Cell Ranger writes them: matrix.mtx has features in rows, and
-# features.tsv (or genes.tsv) and barcodes.tsv beside it have the names. GEO gives all three a prefix.
+# features.tsv (or genes.tsv) and barcodes.tsv beside it have the names. GEO adds a prefix.
 
-market_pattern <- "(matrix)?[.]mtx([.](gz|bz2|xz))?$"
-name_list_pattern <- "(features|genes|barcodes)[.](tsv|txt|csv)([.](gz|bz2|xz))?$"
+market_pattern <- "[-_.]?(matrix|counts?)?[.]mtx([.](gz|bz2|xz))?$"
+name_list_pattern <- "[-_.]?(features|genes|barcodes)[.](tsv|txt|csv)([.](gz|bz2|xz))?$"
 
 # The lists of names are read with their matrix, and not as tables.
 is_name_list <- function(files) {
   prefixes <- sub(market_pattern, "", grep(market_pattern, files, value = TRUE))
   grepl(name_list_pattern, files) & sub(name_list_pattern, "", files) %in% prefixes
+}
+
+# Cell Ranger's "outs" has a raw and a filtered matrix, among files of many other kinds.
+check_lone_market_file <- function(names) {
+  matrices <- grep(market_pattern, names, value = TRUE)
+  if (length(matrices) > 0L && length(names) > 1L) {
+    abort("it holds Matrix Market files, as Cell Ranger writes for 10x data, among others: ",
+          list_some(matrices), ". Pick one with `member`, as in `member = \"", matrices[1L], "\"`.")
+  }
 }
 
 read_matrix_market <- function(head, request) {

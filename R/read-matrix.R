@@ -95,7 +95,8 @@ find_annotation <- function(header, cells, declared, samples) {
 # limma and edgeR name statistics by a letter, as samples may be named. They follow another one.
 is_test_statistic <- function(header) {
   keys <- name_key(header)
-  keys %in% c("t", "b", "f", "lr") & c("", keys[-length(keys)]) %in% c("aveexpr", "adjpval", "logcpm")
+  keys %in% c("t", "b", "f", "lr") &
+    c("", keys[-length(keys)]) %in% c("aveexpr", "adjpval", "logcpm")
 }
 
 check_left_out <- function(left_out, nmeasured) {

@@ -92,6 +92,9 @@ find_named_columns <- function(header, wanted, optional, line) {
 
 # Positive for names of samples, negative for names of features.
 sample_likeness <- function(ids) {
+  if (length(ids) == 0L) {
+    return(0)
+  }
   ids <- evenly_spaced(ids, 500L)
   share <- function(pattern) mean(grepl(pattern, ids, ignore.case = TRUE, perl = TRUE))
   samples <- "^((TCGA|TARGET|GTEX)[-._]|(GSM|[SED]RR|s|p|sample|patient|case|tumou?r)[-._ ]?\\d+$)"

@@ -1,5 +1,5 @@
-# GEO's SOFT files. A line such as "^SAMPLE = GSM1" begins each entity, lines of "!" and "#" describe
-# it, and its table follows. A series has a table for each sample, and a data set one for all.
+# GEO's SOFT files. A line such as "^SAMPLE = GSM1" begins each entity, lines of "!" and "#"
+# describe it, and its table follows. A series has a table for each sample, and a data set has one.
 
 read_soft <- function(head, request) {
   lines <- content_lines(head$file)

@@ -24,19 +24,20 @@
 #' says what to do with them. A file with only the two signals of a methylation array needs `value`.
 #'
 #' Cells may be separated by tabs, commas, semicolons or spaces. Comments, a title above the header
-#' and empty rows are skipped. `TRUE` and `FALSE` are 1 and 0. Numbers may have decimal commas, unless they could as
-#' well be thousands (`1,234`, or `1.234` between semicolons).
-#' Blank cells, `NA`, `null`, `[Not Available]`, spreadsheet errors and
-#' the like are missing values. Other text among the numbers is an error that names the cell, and a
-#' line with too many or too few cells is an error that names the line.
+#' and empty rows are skipped. `TRUE` and `FALSE` are 1 and 0. Numbers may have decimal commas,
+#' unless they could as well be thousands (`1,234`, or `1.234` between semicolons). Blank cells,
+#' `NA`, `null`, `[Not Available]`, spreadsheet errors and the like are missing values. Other text
+#' among the numbers is an error that names the cell, and a line with too many or too few cells is
+#' an error that names the line.
 #'
 #' @section Archives and folders:
 #' A file may be compressed with gzip, bzip2 or xz, or be a `.zip` or `.tar` archive or an `.xlsx`
 #' workbook. It is unpacked in a temporary folder, which is then removed. An archive that holds
 #' links, or names files outside its own folder, is refused. Tar archives need the program `tar`.
 #'
-#' Tables of one kind, such as a GDC download's, are stacked. A folder, archive or workbook that holds
-#' several kinds, such as counts and FPKM, is refused, and `member` picks: `member = "*.counts"`.
+#' Tables of one kind, such as a GDC download's, are stacked. A folder, archive or workbook that
+#' holds several kinds, such as counts and FPKM, is refused, and `member` picks:
+#' `member = "*.counts"`.
 #'
 #' In a folder or archive, manifests, logs and documents are passed over, and so is an archive that
 #' lies beside data files. Unfinished downloads (`.partial`) are named in a warning and not read.
@@ -61,11 +62,11 @@
 #' are summaries such as `N_unmapped`, `__no_feature` and `Total`, saved row numbers, and rows under
 #' the header that give the samples' classes.
 #'
-#' The identifiers may be in any column. Without any, the rows are taken as samples and numbered. A row without an identifier
-#' takes the one in the file's next identifier column, and is left out if there is none. A repeated
-#' sample name gets a suffix (`.1`, `.2`), and [match_samples()] can then choose among the copies.
-#' Gene symbols that a spreadsheet has turned into dates, such as `1-Mar`, draw a warning; they are
-#' not repaired, since several genes give the same date.
+#' The identifiers may be in any column. Without any, the rows are taken as samples and numbered. A
+#' row without an identifier takes the one in the file's next identifier column, and is left out if
+#' there is none. A repeated sample name gets a suffix (`.1`, `.2`), and [match_samples()] can then
+#' choose among the copies. Gene symbols that a spreadsheet has turned into dates, such as `1-Mar`,
+#' draw a warning; they are not repaired, since several genes give the same date.
 #'
 #' Values are never transformed. [rbmnet()] does that, for counts, abundances and betas.
 #'
@@ -113,12 +114,12 @@ read_tcga <- function(path, value = NULL,
                       ids = c("original", "symbol"), member = NULL, encoding = "UTF-8") {
   check_dots_empty(...)
   if (missing(path)) abort("`path` must be given: a file, several files or a folder.")
-  if (!is.null(value)) check_string(value, "value")
-  if (!is.null(id)) check_string(id, "id")
+  unless_null(value, check_string, "value")
+  unless_null(id, check_string, "id")
   duplicates <- check_choice(duplicates, "duplicates", duplicate_rules)
   samples <- check_choice(samples, "samples", c("auto", "rows", "columns"))
   ids <- check_choice(ids, "ids", c("original", "symbol"))
-  if (!is.null(sample.sheet)) sample.sheet <- check_file(sample.sheet, "sample.sheet")
+  sample.sheet <- unless_null(sample.sheet, check_file, "sample.sheet")
   request <- list(value = value, id = id, ids = ids, samples = samples, duplicates = duplicates,
                   encoding = encoding)
 

@@ -37,8 +37,8 @@ first_lines <- function(file, at_least) {
   repeat {
     bytes <- readBin(file, "raw", wanted)
     if (sum(utils::head(bytes, 4096L) < as.raw(9L)) > 8L) {
-      abort("it is not a text file, a .zip or .tar archive of them, or an .xlsx workbook. If it is ",
-            'text, name its `encoding`: Excel\'s "Unicode Text" is "UTF-16".')
+      abort("it is not a text file, a .zip or .tar archive of them, or an .xlsx workbook. If it ",
+            'is text, name its `encoding`: Excel\'s "Unicode Text" is "UTF-16".')
     }
     input <- rawConnection(bytes)
     lines <- readLines(input, max_lines_above, warn = FALSE, skipNul = TRUE)
@@ -107,7 +107,8 @@ table_head <- function(file, scratch, at_least = 4L) {
   c(list(file = file, scratch = scratch, lines = lines, last = last,
          format = c(names(text_formats)[is_format], "table")[1L]),
     if (!any(is_format)) head_cells(lines),
-    is_ended = is_comment_line(last) || as.integer(ending[length(ending)]) %in% c(0L, 10L, 13L, 26L))
+    is_ended = is_comment_line(last) ||
+      as.integer(ending[length(ending)]) %in% c(0L, 10L, 13L, 26L))
 }
 
 # `rows` are the cells of the first `lines` from the header on, named by line number, and

@@ -95,9 +95,10 @@ parse_columns <- function(columns, rows, dec, sep) {
       abort_not_numbers(cells[invalid], rows[at[, 1L]], names(columns)[is_text][at[, 2L]])
     }
     if (all(is_text) && has_doubtful_points(cells, sep)) {
-      abort("between semicolons, ", grep("^[-+]?[0-9]+[.]", cells, value = TRUE)[1L], " is ambiguous: ",
-            "every point has three digits after it, and may mark thousands. Save the file without ",
-            "thousands separators or, if these are decimals, with tabs or commas between its cells.")
+      abort("between semicolons, ", grep("^[-+]?[0-9]+[.]", cells, value = TRUE)[1L],
+            " is ambiguous: every point has three digits after it, and may mark thousands. Save ",
+            "the file without thousands separators or, if these are decimals, with tabs or commas ",
+            "between its cells.")
     }
     columns[is_text] <- split(numbers, rep(seq_len(sum(is_text)), each = length(rows)))
   }

@@ -59,7 +59,7 @@ test_that("a fit, a cross-validation and a network score renamed data as before"
   expect_match(said, "kept their names: ENSG00000000003.3. Left as they are: mut.*names g1")
   expect_identical(rownames(coef(renamed))[c(2:4, 16L)],
                    c("rna:g1", "rna:g1.1", "rna:ENSG00000000003.3", "mut:m1"))
-  expect_identical(unname(coef(renamed)), unname(coef(both)))
+  expect_identical(unname(last_weights(renamed)), unname(last_weights(both)))
 })
 
 test_that("the human annotation package knows each kind of identifier", {

@@ -36,7 +36,10 @@ test_that("a damaged file gives a valid result or an rbmnet_error", {
     c("#1.3", "4|3|1|1", append(fixture_lines("id|rank", 1), "arm|na|a|b|c", 1L)),
     c("sample|gene|value", "S1|TP53|1.5", "S2|TP53|2", "S1|MYC|3"),
     c("ENSG01|5", "ENSG02|0", "__no_feature|70"),
-    c("# model", "gene_id|gene_name|unstranded|tpm_unstranded", "N_unmapped||9|", "E1|TP53|1|2.5")
+    c("# model", "gene_id|gene_name|unstranded|tpm_unstranded", "N_unmapped||9|", "E1|TP53|1|2.5"),
+    c("Unnamed: 0|ID_REF|S1|S1 Pval|S2|S2 Pval", "0|cg1|0.1|0|0.2|0", "1|cg2|0.3|0|0.4|0"),
+    c("^SAMPLE = GSM1", "!sample_table_begin", "ID_REF|VALUE", "a|1", "b|2", "!sample_table_end"),
+    c("%%MatrixMarket matrix coordinate pattern general", "3 2 3", "1 1", "3 1", "2 2")
   )
   geo <- c('!Sample_geo_accession|"GSM1"|"GSM2"', '!Sample_characteristics_ch1|"age: 5"|"age: 6"',
            '"ID_REF"|"GSM1"|"GSM2"', "101|1.5|2", "!series_matrix_table_end")
@@ -88,7 +91,8 @@ test_that("any matrix, written and packed in any way, reads back equal", {
     utils::write.table(sample(list(x, t(x)), 1L)[[1L]], path, sep = sep, quote = i %% 3L == 0L,
                        dec = if (sep == ";") "," else ".", na = sample(c("NA", "", "n/a"), 1L),
                        eol = sample(c("\n", "\r\n"), 1L), col.names = NA)
-    expect_equal(read_tcga(local_bytes(packings[[i %% length(packings) + 1L]](file_bytes(path)))), x)
+    pack <- packings[[i %% length(packings) + 1L]]
+    expect_equal(read_tcga(local_bytes(pack(file_bytes(path)))), x)
   }
   for (i in 1:5) {
     x <- random_matrix()

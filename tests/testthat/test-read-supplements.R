@@ -33,12 +33,14 @@ test_that("p-values, signals and statistics beside a sample are no samples", {
   expect_identical(read_quietly(table_of(c("S1", "ABS_CALL", "S2", "ABS_CALL"), c(1L, 3L), "P")),
                    expected)
   expect_identical(read_quietly(table_of(headers[[1L]], c(2L, 4L)), "Detection Pval"), expected)
-  signals <- table_of(for_each("%s Unmethylated Signal", "%s Methylated Signal", "%s Detection Pval"),
-                      c(2L, 5L))
+  signals <- table_of(for_each("%s Unmethylated Signal", "%s Methylated Signal",
+                               "%s Detection Pval"), c(2L, 5L))
   expect_unreadable(signals, "only signals.*`value`")
   expect_identical(read_quietly(signals, "Methylated Signal"), expected)
+  expect_unreadable(signals[1L], "no data below its header")
   one <- c("ID_REF|VALUE|Detection Pval", paste(colnames(expected), expected[1L, ], 0, sep = "|"))
-  expect_identical(suppressMessages(read_tcga(local_text(one, "S1.txt"))), expected[1L, , drop = FALSE])
+  expect_identical(suppressMessages(read_tcga(local_text(one, "S1.txt"))),
+                   expected[1L, , drop = FALSE])
 })
 
 test_that("samples and features that are only named like statistics are kept", {
@@ -78,7 +80,10 @@ test_that("rows of classes are no features, and drop no sample", {
     expect_fixture(append(clean, rows, 1L), "line 2")
   }
   expect_fixture(c("PAM50|basal|basal|luminal", clean), "line 2")
-  expect_fixture(append(fixture_lines("Hugo_Symbol|Entrez_Gene_Id", 1:4), "arm||a|a|b", 1L), "line 2")
+  expect_fixture(append(fixture_lines("Hugo_Symbol|Entrez_Gene_Id", 1:4), "arm||a|a|b", 1L),
+                 "line 2")
+  last <- c("S1|S2|S3|gene", "luminal|basal|basal|PAM50", "1|2|3|TP53")
+  expect_identical(read_quietly(last), cbind(TP53 = c(S1 = 1, S2 = 2, S3 = 3)))
   pairs <- c("gene|P1|P1|P2|P2", "|tumor|normal|tumor|normal", "TP53|1|2|3|4")
   expect_identical(c(read_quietly(pairs)), c(1, 2, 3, 4))
   measures <- c("gene|S1|S1|S2|S2", "|raw|scaled|raw|scaled", "TP53|1|2|3|4")
@@ -154,7 +159,8 @@ test_that("a Cell Ranger matrix is read sparse, with its names, however it is pa
   packed <- function(lines) compress_bytes(file_bytes(local_text(lines)))
   forms <- list(
     list(matrix.mtx = market, genes.tsv = features, barcodes.tsv = rownames(counts)),
-    list("run/GSM1_matrix.mtx.gz" = packed(market), "run/GSM1_barcodes.tsv.gz" = packed(c("S1", "S2")),
+    list("run/GSM1_matrix.mtx.gz" = packed(market),
+         "run/GSM1_barcodes.tsv.gz" = packed(c("S1", "S2")),
          "run/GSM1_features.tsv.gz" = packed(paste0(features, "|Gene Expression")))
   )
   for (files in forms) {
@@ -166,7 +172,8 @@ test_that("a Cell Ranger matrix is read sparse, with its names, however it is pa
     }
   }
   expect_identical(colnames(read_tcga(folder, id = "gene_id")), paste0("ENSG0", 1:3))
-  write_text(paste0(features, c("|Gene Expression", "|Gene Expression", "|Antibody Capture")), paths[3L])
+  write_text(paste0(features, c("|Gene Expression", "|Gene Expression", "|Antibody Capture")),
+             paths[3L])
   expect_message(expect_identical(read_tcga(folder), counts[, 1:2]), "Antibody Capture")
   write_text(paste0(1:3, c("|A", "|B", "|A")), paths[3L])
   expect_equal(suppressMessages(read_tcga(folder, duplicates = "sum"))[, "A"], c(S1 = 3, S2 = 5))
@@ -174,6 +181,7 @@ test_that("a Cell Ranger matrix is read sparse, with its names, however it is pa
   expect_refusal(read_tcga(folder), "5 barcodes")
   write_text(market, file.path(folder, "raw", "matrix.mtx"))
   expect_refusal(suppressMessages(read_tcga(folder)), "Matrix Market.*`member`")
+  expect_identical(dim(suppressMessages(read_tcga(folder, member = "raw"))), 2:3)
 })
 
 test_that("a Matrix Market file alone is numbered, and one that is not whole is refused", {
@@ -190,7 +198,7 @@ test_that("a Matrix Market file alone is numbered, and one that is not whole is 
 
 test_that("a folder of several kinds of table is refused as an archive is, and `member` picks", {
   genes <- paste0("G", 1:30)
-  wide <- function(samples, value) c(paste0("gene|", samples), paste0(genes, "|", value, "|", value))
+  wide <- function(names, value) c(paste0("gene|", names), paste0(genes, "|", value, "|", value))
   mixed <- list(
     list("a/a.htseq.counts" = "G1|500", "b/b.FPKM.txt" = "G1|0.5"),
     list(a.FPKM.txt = "G1|1.5", "b.FPKM-UQ.txt" = "G1|0.5"),
@@ -224,7 +232,7 @@ test_that("a folder of several kinds of table is refused as an archive is, and `
 })
 
 test_that("UNK is a gene, and the mutation statuses LOH and None are not counted", {
-  lines <- c("Hugo_Symbol|Variant_Classification|Tumor_Sample_Barcode|Mutation_Status|Validation_Status",
+  lines <- c("Hugo_Symbol|Variant_Classification|Sample_ID|Mutation_Status|Validation_Status",
              paste0(c("UNK", "Unknown", "A", "B", "C"), "|Splice_Site|T1|",
                     c("Somatic|None", "Somatic|", "LOH|", "none|", "Unknown|")))
   read <- function(...) colnames(suppressMessages(read_text_with(read_mutations, lines, ...)))
@@ -246,7 +254,7 @@ test_that("a file that follows its like gives what it gives alone", {
     c(header, rows(c(4.5, NA, 0))), c(header, rows(4:6)), c(header, rows(c(4.5, "NaN", "n/a"))),
     c(header, rev(rows(1:3 / 2))), c(header, rows(c(1.5, "high", 2))), c(header, rows("1,5")),
     c(header, rows(1:3 / 2), "E4|x"), c(header[-1L], rows(1:3 / 2)),
-    c(sub("unstranded|tpm_unstranded", "tpm_unstranded|unstranded", header, fixed = TRUE), rows(0.5)),
+    c(replace(header, 2L, "gene_id|gene_name|tpm_unstranded|unstranded"), rows(0.5)),
     c(header[1:2], paste0(c(header[3L], rows(0.5)), "|7"))
   )
   for (lines in followers) {

@@ -54,7 +54,8 @@ test_that("an encoding is named by the caller, and never guessed", {
     name <- names[[encoding]]
     bytes <- encoded(c("gene|S1|S2", paste0(c(paste0("G", 1:200), name), "|1|2")), encoding)
     path <- local_bytes(bytes)
-    for (file in c(path, local_bytes(compress_bytes(bytes)), local_archive(list(a = bytes), "zip"))) {
+    packed <- c(local_bytes(compress_bytes(bytes)), local_archive(list(a = bytes), "zip"))
+    for (file in c(path, packed)) {
       expect_identical(colnames(expect_silent(read_tcga(file, encoding = encoding)))[201L], name)
     }
     if (startsWith(encoding, "UTF-16")) {
@@ -71,6 +72,9 @@ test_that("an encoding is named by the caller, and never guessed", {
   latin <- local_bytes(encoded(c("gene|S1", "Li\u00e8ge|1"), "latin1"))
   expect_message(x <- read_tcga(latin, encoding = "ASCII"), "`encoding`")
   expect_identical(colnames(x), "Li<e8>ge")
+  beyond <- local_bytes(c(charToRaw("gene,S1\nA"), as.raw(c(0xf7, 0xbf, 0xbf, 0xbf)),
+                          charToRaw(",1\n")))
+  expect_message(expect_identical(colnames(read_tcga(beyond)), "A<f7><bf><bf><bf>"), "`encoding`")
   expect_refusal(read_tcga(latin, encoding = "Klingon"), "`encoding` must be one of")
   workbook <- local_workbook(data.frame(gene = "TGF\u03b2", S1 = 1))
   expect_identical(colnames(read_tcga(workbook, encoding = "GBK")), "TGF\u03b2")
