@@ -186,8 +186,12 @@ unit_description <- function(own, fidelity) {
   } else if (own$shape == "switch") {
     paste0("It is a **switch**: its score has two modes, ", separation, ".")
   } else {
-    paste0("It is a **gradient**, whose two ends are not subtypes: its score has no two clear ",
-           "modes (the best are ", separation, ").")
+    paste0("It is a **gradient**, whose two ends are not subtypes: ",
+           if (own$separation > switch_separation) {
+             "too few samples stand apart to make a second mode."
+           } else {
+             paste0("its score has no two clear modes (the best are ", separation, ").")
+           })
   }
   md_paragraph("A ", own$type, " unit of ", count_of(own$nfeatures, "feature"), ", which explains ",
                md_percent(own$share, 1L), " of the deviance. ", shape,
