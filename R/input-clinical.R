@@ -58,6 +58,30 @@ calendar_date <- function(moments) {
   structure(as.double(days), class = "Date")
 }
 
+# A table of covariates, in which numbers that stayed text are numbers. Other text keeps its levels,
+# "unknown" and the days of batches among them, since every sample needs a value. For later samples,
+# `is_number` says by name which columns were numbers in the fit.
+with_text_numbers <- function(table, name, is_number = NULL) {
+  for (header in names(Filter(is.character, table))) {
+    text <- trimws(table[[header]])
+    text[is_missing_answer(text)] <- NA
+    distinct <- unique(text[!is.na(text)])
+    is_wanted <- if (is.null(is_number)) {
+      clinical_kind(text_column(text)) == "number"
+    } else {
+      is_number[[header]]
+    }
+    numbers <- if (is_wanted && length(distinct) > 0L) text_numbers(distinct, can.be.codes = FALSE)
+    if (!is.numeric(numbers)) next
+    table[[header]] <- numbers[match(text, distinct)]
+    if (is.null(is_number)) {
+      inform("Read the text of `", header, "` in `", name, "` as numbers. If they are the names ",
+             "of groups, convert it with factor().")
+    }
+  }
+  table
+}
+
 ## Text
 
 # Text with more distinct values than this may be numbers or dates. With fewer it is taken for
@@ -131,13 +155,13 @@ plain_numbers <- function(text) {
 
 # Numbers may share a unit, as in "45 years". A bound counts as the next value beyond it in its last
 # digit, so ">89", under which TCGA hides the oldest, is 90.
-text_numbers <- function(text) {
+text_numbers <- function(text, can.be.codes = TRUE) {
   bare <- sub("^(<=?|>=?|\u2264|\u2265)\\h*", "", text, perl = TRUE)
   bare <- sub("(?i)\\h*([+]|(or|and) (older|over|more|above))$", "", bare, perl = TRUE)
   bare <- without_unit(bare)
   numbers <- plain_numbers(bare)
   # Sites such as 02, and batches numbered from 1 without a gap, are codes.
-  is_codes <- any(grepl("^0[0-9]", text)) || setequal(text, seq_along(text))
+  is_codes <- can.be.codes && (any(grepl("^0[0-9]", text)) || setequal(text, seq_along(text)))
   if (is_codes || mean(is.na(parse_numbers(chartr(",", ".", bare)))) > 0.5) {
     return(NULL)
   }

@@ -72,12 +72,13 @@ methods_section <- function(findings) {
 signature_methods <- function(findings) {
   rates <- findings$short$fit[["tests"]]$p.adjusted
   c(if (length(rates) > 0L) {
-    paste0("Each feature was tested against each unit given the others, with p-values adjusted ",
-           "within the unit by the method of Benjamini and Yekutieli",
+    paste0("Each feature was tested against each unit, given the other units. A unit needed two ",
+           "features that passed the adjustment of Benjamini and Yekutieli. A feature's FDR was ",
+           "then twice its Benjamini-Hochberg adjusted p-value within the unit, and ",
            if (is.null(findings$fdr)) {
-             paste0("; the largest among the features that were kept is ", md_p_value(max(rates)))
+             paste("the largest that was kept is", md_p_value(max(rates)))
            } else {
-             paste0(", and passed at an FDR of ", findings$fdr)
+             paste("had to be at most", findings$fdr)
            }, ".")
   },
   paste0("Each unit kept its strongest features, at most ", max(findings$overview$nfeatures),

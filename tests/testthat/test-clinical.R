@@ -42,6 +42,13 @@ test_that("numbers that stayed text are numbers, and codes stay groups", {
   expect_message(clinical_table(list(age = c(">89", ages)), "y"), "`age` as numbers")
 })
 
+test_that("covariates that are numbers as text are numbers, also in one later sample", {
+  table <- data.frame(age = c(">89", 41:51), site = c("a", "unknown"), plate = factor(101:112))
+  expect_message(found <- with_text_numbers(table, "covariates"), "`age`.*factor")
+  expect_identical(found, replace(table, "age", list(c(90, 41:51))))
+  expect_identical(with_text_numbers(table[1L, ], "new", vapply(found, is.numeric, NA)), found[1L, ])
+})
+
 test_that("dates as text are dates where only one reading fits", {
   withr::local_locale(c(LC_TIME = "C"))
   days <- as.Date("2009-01-01") + 37 * 0:39

@@ -17,7 +17,7 @@ test_that("signatures are drawn by samples, under a bar for each annotation", {
   text <- drawn_text(drawn <- plot(fit, type = "signatures", newx = parts, n = 4,
                                    annotation = clinical[60:1, ]))
   expect_true(all(c("site", "age", "basal", sub(".*:", "", signatures(fit, 0.05, 1)$feature)) %in%
-                    sub(" [0-9]+%$", "", text)))
+                    sub("^[-+](\\S+)( [0-9]+%)?$", "\\1", text)))
   expect_setequal(drawn$features$weight, signatures(fit, 0.05, n = 4)$weight)
   symbols <- sub(".*:", "", drawn$features$feature)
   expect_equal(drawn$values, cbind(x, calls)[rownames(drawn$values), symbols], ignore_attr = TRUE)
@@ -30,7 +30,8 @@ test_that("an oncoprint has the mutations alone, in steps", {
   expect_identical(drawn$features$block, rep("mut", 3L))
   expect_false(is.unsorted(-drawn$values %*% c(4, 2, 1)))
   first <- sub("mut:", "", drawn$features$feature[1L])
-  expect_true(sprintf("%s %.0f%%", first, 100 * mean(calls[, first])) %in% text)
+  sign <- if (drawn$features$weight[1L] > 0) "+" else "-"
+  expect_true(sprintf("%s%s %.0f%%", sign, first, 100 * mean(calls[, first])) %in% text)
   local_null_device()
   expect_refusal(plot(small_fit(x), type = "oncoprint", newx = x), "binomial")
   expect_refusal(plot(fit, type = "units", newx = parts, annotation = clinical), "one `annotation`")
