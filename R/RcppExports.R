@@ -53,6 +53,10 @@ core_hidden_field <- function(model, blocks, offset) {
     .Call(`_rbmnet_core_hidden_field`, model, blocks, offset)
 }
 
+core_summarize <- function(data, threads) {
+    .Call(`_rbmnet_core_summarize`, data, threads)
+}
+
 core_bias_effects <- function(data, threads) {
     .Call(`_rbmnet_core_bias_effects`, data, threads)
 }

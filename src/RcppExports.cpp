@@ -181,6 +181,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_summarize
+Rcpp::List core_summarize(const Rcpp::List& data, int threads);
+RcppExport SEXP _rbmnet_core_summarize(SEXP dataSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_summarize(data, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_bias_effects
 Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads);
 RcppExport SEXP _rbmnet_core_bias_effects(SEXP dataSEXP, SEXP threadsSEXP) {
@@ -311,6 +322,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_rbmnet_core_fit_and_score", (DL_FUNC) &_rbmnet_core_fit_and_score, 5},
     {"_rbmnet_core_simulate", (DL_FUNC) &_rbmnet_core_simulate, 7},
     {"_rbmnet_core_hidden_field", (DL_FUNC) &_rbmnet_core_hidden_field, 3},
+    {"_rbmnet_core_summarize", (DL_FUNC) &_rbmnet_core_summarize, 2},
     {"_rbmnet_core_bias_effects", (DL_FUNC) &_rbmnet_core_bias_effects, 2},
     {"_rbmnet_core_calibrate", (DL_FUNC) &_rbmnet_core_calibrate, 4},
     {"_rbmnet_core_network_forward", (DL_FUNC) &_rbmnet_core_network_forward, 3},

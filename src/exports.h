@@ -74,6 +74,10 @@ Rcpp::List core_simulate(const Rcpp::List& model, const Rcpp::List& blocks,
 Rcpp::NumericVector core_hidden_field(const Rcpp::List& model, const Rcpp::List& blocks,
                                       double offset);
 
+// For each feature: list(mass, center, scale, raw.scale, is.tied). See core/model/summary.h.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_summarize(const Rcpp::List& data, int threads);
+
 // Features x terms: the covariates' effects on the biases of one block, under the null model.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix core_bias_effects(const Rcpp::List& data, int threads);

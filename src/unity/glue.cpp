@@ -6,3 +6,4 @@
 #include "glue/network.cpp"
 #include "glue/path.cpp"
 #include "glue/shorten.cpp"
+#include "glue/summary.cpp"
