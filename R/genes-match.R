@@ -16,12 +16,12 @@
 #'   | Letter case | `C1ORF43` and `C1orf43` |
 #'   | An Ensembl or RefSeq version | `ENSG00000141510.16` and `ENSG00000141510.18` |
 #'   | The suffix of a repeated name | `CD44.1` and `CD44` |
-#'   | A symbol with its number | `TP53\|7157` and `7157`, or `TP53` |
+#'   | A symbol with its number | `TP53 (7157)` and `7157`, or `TP53` |
 #'   | Several genes, as on an array | `DDR1 /// MIR4640` and `DDR1` |
 #'
-#'   A suffix such as `.1` marks a copy only if the bare name occurs too, so `AC000061.1` never
-#'   matches `AC000061.2`. If a fit has two copies of a gene and `newx` has one column for it, both
-#'   read that column.
+#'   Firehose's `TP53|7157` is a symbol with its number too. A suffix such as `.1` marks a copy only
+#'   if the bare name occurs as well, so `AC000061.1` never matches `AC000061.2`. If a fit has two
+#'   copies of a gene and `newx` has one column for it, both read that column.
 #'
 #'   Nothing is guessed. It is an error if a feature that the model uses matches two columns equally
 #'   well, or if two different genes match one column equally well. Drop or merge such columns.
