@@ -46,7 +46,8 @@ test_that("covariates that are numbers as text are numbers, also in one later sa
   table <- data.frame(age = c(">89", 41:51), site = c("a", "unknown"), plate = factor(101:112))
   expect_message(found <- with_text_numbers(table, "covariates"), "`age`.*factor")
   expect_identical(found, replace(table, "age", list(c(90, 41:51))))
-  expect_identical(with_text_numbers(table[1L, ], "new", vapply(found, is.numeric, NA)), found[1L, ])
+  is_number <- vapply(found, is.numeric, NA)
+  expect_identical(with_text_numbers(table[1L, ], "newcovariates", is_number), found[1L, ])
 })
 
 test_that("dates as text are dates where only one reading fits", {
