@@ -15,6 +15,9 @@ with_covariates <- function(input, covariates, x) {
   is_formula <- inherits(covariates, "formula")
   given <- if (is_formula) formula_table(covariates, x) else covariates
   table <- covariate_table(given, "covariates", input, if (is_formula) all.vars(covariates))
+  # Ages stay text for a few such as ">89". Text that is all digits was meant so, as plates are.
+  has_bounds <- vapply(table, function(v) is.character(v) && any(grepl("^ *[<>]", v)), NA)
+  table[has_bounds] <- with_text_numbers(table[has_bounds], "covariates")
   check_covariate_values(table, "covariates", input)
   frame <- covariate_frame(if (is_formula) covariates else ~., table, "covariates")
   coding <- list(terms = attr(frame, "terms"), variables = vapply(table, is.numeric, NA),
@@ -169,6 +172,7 @@ with_newcovariates <- function(input, fit, newcovariates, newx, required) {
     return(input)
   }
   table <- new_covariate_table(newcovariates, newx, coding, input)
+  table <- with_text_numbers(table, "newcovariates", coding$variables)
   check_covariate_values(table, "newcovariates", input)
   is_text <- coding$variables & !vapply(table, is.numeric, NA)
   if (any(is_text)) {

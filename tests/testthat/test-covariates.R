@@ -103,7 +103,7 @@ test_that("covariates that cannot be used are refused, with the cause", {
   expect_refusal(simulate(fit), "needs `newcovariates`")
   expect_refusal(predict(fit, x, newcovariates = known["age"]), "lacks batch")
   expect_refusal(predict(fit, x, newcovariates = data.frame(batch = "d", age = 1)), "unlike d\\.")
-  expect_refusal(predict(fit, x, newcovariates = data.frame(batch = "a", age = "1")), "unlike age")
+  expect_refusal(predict(fit, x, newcovariates = data.frame(batch = "a", age = "x")), "unlike age")
   plain <- small_fit(x, lambda = 0.1)
   expect_refusal(predict(plain, x, newcovariates = known), "has none")
   expect_refusal(coef(plain, layer = "covariates"), "has none")
@@ -239,4 +239,12 @@ test_that("a large block, whose trend the core takes out, scores as its residual
                 invisible)$loglik
   }
   expect_equal(loglik(input), loglik(without_trends(input)))
+})
+
+test_that("ages that stayed text are numbers, and plates given as text are levels", {
+  table <- data.frame(age = c(">89", 31:89), plate = as.character(rep(101:112, 5L)))
+  expect_message(fit <- small_fit(x, covariates = table), "`age`.*as numbers")
+  expect_identical(colnames(coef(fit, 0.1, layer = "covariates"))[1:2], c("age", "plate102"))
+  expect_equal(predict(fit, x[2:3, ], newcovariates = `rownames<-`(table[2:3, ], NULL), s = 0.1),
+               predict(fit, x, newcovariates = table, s = 0.1)[2:3, ])
 })
