@@ -2,6 +2,9 @@
 
 # `start` is NULL, or list(model, lambda) to walk from. With a `size` too, that model is shortened.
 fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
+  if (length(screened_blocks(input$layout, settings$ntop)) > 0L) {
+    return(fit_screened(input, settings, trace.it, start))
+  }
   used <- fitted_part(input, settings)
   input$effects <- used$effects
   options <- core_options(settings, used, start)
@@ -13,16 +16,30 @@ fit_path <- function(input, settings, trace.it = FALSE, start = NULL) {
   new_rbmnet(path, input, settings, which(is.infinite(options$penalty.factor)))
 }
 
+fit_screened <- function(input, settings, trace.it, start) {
+  check_sample_total(input)
+  screened <- screen_input(input, settings, trace.it = trace.it)
+  screen <- screened$screens[[1L]]
+  if (!is.null(start)) start$model <- narrow_model(start$model, screen$kept)
+  fit <- fit_path(screened$input, narrow_settings(settings, screen, input), trace.it, start)
+  widen_fit(fit, screen$whole, settings)
+}
+
+check_sample_total <- function(input) {
+  count <- sum(input$weights > 0)
+  if (count < 2L) {
+    abort("A fit needs at least 2 samples with positive weight, not ", count,
+          ". Samples go in the rows of `x`.")
+  }
+}
+
 # The samples that count, with the effects of their covariates. It is a view, unless R itself must
 # read their values.
 fitted_part <- function(input, settings) {
+  check_sample_total(input)
   used <- view_input(input, input$weights > 0)
-  if (length(used$rows) < 2L) {
-    abort("A fit needs at least 2 samples with positive weight, not ", length(used$rows),
-          ". Samples go in the rows of `x`.")
-  }
   check_fit_size(length(used$rows), nrow(used$features), settings$nhidden,
-                 planned_lambdas(settings))
+                 planned_lambdas(settings), working_copy_bytes(used))
   has_rules <- !is.null(settings$ntop) || !all(vapply(settings$exclude, is.integer, NA))
   if (has_rules || !is.null(used$design)) used <- copy_view(used)
   used$effects <- covariate_effects(used, settings$control$threads)
@@ -33,10 +50,20 @@ planned_lambdas <- function(settings) {
   if (is.null(settings[["lambda"]])) settings$nlambda else length(settings[["lambda"]])
 }
 
-new_rbmnet <- function(path, input, settings, excluded) {
+# The core copies dense values in single precision, and first in double if it takes only some rows.
+working_copy_bytes <- function(input) {
+  widths <- vapply(Filter(Negate(is_sparse), input$blocks), ncol, 1)
+  length(input$rows) * sum(widths) * if (is.null(input$view)) 4 else 12
+}
+
+frozen_settings <- function(settings) {
   settings$exclude <- lapply(settings$exclude, function(rule) {
     if (is.function(rule)) freeze_function(rule) else rule
   })
+  settings
+}
+
+new_rbmnet <- function(path, input, settings, excluded) {
   family <- layout_field(input$layout, "family")
   fit <- list(
     lambda = path$lambda,
@@ -56,12 +83,12 @@ new_rbmnet <- function(path, input, settings, excluded) {
     format.version = max(known_formats),
     layout = input$layout,
     features = input$features,
-    settings = settings,
+    settings = frozen_settings(settings),
     training = training_record(input, excluded)
   )
   if (!is.null(input$design)) fit$covariates <- input[c("coding", "effects")]
   kept <- c("models", "relaxed", "null", "center", "scale", "deviance", "relaxed.deviance",
-            "null.deviance", "enumerated", "sparsity.weight", "dead.examples", "units.on")
+            "null.deviance", "sparsity.weight", "dead.examples", "units.on")
   structure(c(fit, lapply(stats::setNames(nm = kept), function(name) path[[name]])),
             class = "rbmnet")
 }

@@ -156,7 +156,9 @@ excluded_features <- function(exclude, input) {
       return(columns[rule])
     }
     rows <- which(input$present[, block])
-    found <- run_exclude(rule, take_rows(x, rows), input$weights[rows])
+    x <- in_memory(take_rows(x, rows), "the data for the function in `exclude`",
+                   "Give `exclude` as names or positions, or use `ntop` alone.")
+    found <- run_exclude(rule, x, input$weights[rows])
     columns[excluded_positions(found, input$features[columns, ])]
   }, exclude, input$blocks, block_columns(input$features), seq_along(exclude))
   unlist(positions, use.names = FALSE)
@@ -176,13 +178,15 @@ run_exclude <- function(rule, x, weights) {
 features_below_top <- function(ntop, input, is_candidate) {
   unlist(Map(function(count, x, columns) {
     if (count < sum(is_candidate[columns])) {
-      ranked <- columns[order(-weighted_moments(x, input$weights)$scale)]
-      ranked[is_candidate[ranked]][-seq_len(count)]
+      candidates <- which(is_candidate[columns])
+      top <- largest_first(weighted_moments(x, input$weights)$scale, candidates, count)
+      columns[setdiff(candidates, top)]
     }
   }, ntop, input$blocks, block_columns(input$features)), use.names = FALSE)
 }
 
-# As in glmnet, the factors sum to the number of features, an excluded one counting as 1.
+# As in glmnet, the factors sum to the number of features, an excluded one counting as 1. So do
+# the `ndropped` that screening left out.
 scaled_penalty_factor <- function(settings, input) {
   factor <- rep_len(settings$penalty.factor, nrow(input$features))
   factor[excluded_features(settings$exclude, input)] <- Inf
@@ -196,5 +200,5 @@ scaled_penalty_factor <- function(settings, input) {
   if (all(factor[is_kept] == 0)) {
     abort("`penalty.factor` must be positive for some feature. For no penalty, use `lambda = 0`.")
   }
-  factor / mean(ifelse(is_kept, factor, 1))
+  factor / mean(c(ifelse(is_kept, factor, 1), rep(1, sum(settings[["ndropped"]]))))
 }

@@ -7,7 +7,8 @@
 #'   any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
 #'   SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
 #'   limma's EList (its values, without their weights). For multi-omics, a named list of any of
-#'   these, or a MultiAssayExperiment. `NA` is a missing value.
+#'   these, or a MultiAssayExperiment. `NA` is a missing value. A DelayedMatrix, such as an HDF5
+#'   file, is read by blocks: see `vignette("large-data")`.
 #' @param ... Must be empty, so that the other arguments are given by name.
 #' @param family `"gaussian"` or `"binomial"`, for all blocks or for each. `NULL` picks binomial
 #'   for data of only 0 and 1, and otherwise Gaussian. Binomial takes any value from 0 to 1.
@@ -40,7 +41,8 @@
 #' @param sparsity The share of samples in which each unit should be on, a number between 0 and 1,
 #'   or `NULL` for no target.
 #' @param sparsity.weight The weight of that target in the objective, a number of at least 0.
-#'   `NULL` takes the number of features, or 100 if that is more, which reaches the target.
+#'   `NULL` takes the number of features (of Gaussian ones, those that `ntop` keeps), or 100 if
+#'   that is more, which reaches the target.
 #' @param cardinality The most units that may be on in one sample, as a whole number, or a range
 #'   `c(min = , max = )`. `c(min = 1, max = 1)` gives each sample one subtype. `NULL` is no limit.
 #' @param assay The name or number of the assay of a SummarizedExperiment or ExpressionSet. `NULL`
@@ -55,7 +57,8 @@
 #'   chooses from the data. See below.
 #' @param ntop The whole number of features that may get weights, for all blocks or named by block:
 #'   of those not excluded, the ones of largest variance after the transform. They are chosen again
-#'   in each fold of a cross-validation. `NULL` is all.
+#'   in each fold of a cross-validation. `NULL` is all. A Gaussian block's other features cost one
+#'   pass over the data, and need not be in memory.
 #' @param covariates What the units should not spend themselves on, such as tumour type or batch: a
 #'   vector, factor, matrix or data frame with a row for each sample, matched by name if it has
 #'   names. Also a one-sided formula over the sample table of a container. See below.
@@ -105,20 +108,21 @@
 #' * A ridge of 1e-5 remains on unpenalised weights, since binary data can be separable.
 #' * Constant Gaussian features get no weights and are left out of every score.
 #'
-#' Zero weights are a local minimum at every lambda, so the path does not start there. It starts
-#' from a search at a moderate lambda and walks both ways. The search uses R's random numbers:
-#' [set.seed()] reproduces a fit exactly, whatever the number of threads.
+#' Zero weights are a local minimum at every lambda, so the path does not start there. It starts at
+#' a moderate lambda, from the rotated principal components, and walks both ways. Maximum likelihood
+#' uses no random numbers: a fit is the same on every run, and for any number of threads.
 #'
 #' @section Many units:
-#' Up to 15 live binary units, or 8,192 states under `cardinality`, the normalising constant is
-#' exact. So is the whole objective for complete data; for a sample with missing values, the solver
-#' may use mean field. With more units it works on an approximate objective, and units join only
-#' where they lower it, so those that the data do not support stay dead.
+#' Up to 15 live binary units, or 8,192 states under `cardinality`, the sum over the hidden states
+#' is exact, though a sample with missing values can need mean field even then. Of two units whose
+#' links are correlated above 0.95 the weaker is retired, except under `cardinality`.
 #'
-#' With `method = "ml"`, no lambda has a training likelihood
-#' below the null model's. A solver that gives up, cannot vouch for its result or reaches `maxit`
-#' leaves `converged` false at that lambda, and warns. `vignette("mathematics")` has the methods and
-#' their stopping rules.
+#' With more units the solver works on an approximate objective, and units join only where they
+#' lower it. Copies may remain, which [summary()][summary.rbmnet] lists, and a larger layer is not
+#' sure to fit better. With `method = "ml"`, no lambda has a training likelihood below the null
+#' model's. A solver that gives up, cannot vouch for its result or reaches `maxit` leaves
+#' `converged` false at that lambda, and warns. `vignette("mathematics")` has the methods and their
+#' stopping rules.
 #'
 #' @section Transforms:
 #' Where the data leave no doubt, `transform = NULL` takes `"logcpm"` for counts, `"log2"` for other
@@ -184,11 +188,10 @@
 #' named by block.
 #'
 #' @section Warnings and limits:
-#' A fit warns if it is the null model; if more than half of the units are dead at every lambda; and
-#' if units are copies of each other. With `sparsity` or `cardinality`, it warns if more than half
-#' of the samples turn no unit on at every lambda, as [predict()][predict.rbmnet] and [cv.rbmnet()]
-#' do for the lambda in use. It also warns of repeated feature names, and of several samples from
-#' one TCGA patient.
+#' A fit warns if it is the null model, and a message says if most units are dead at every lambda.
+#' With `sparsity` or `cardinality`, it warns if more than half of the samples turn no unit on at
+#' every lambda, as [predict()][predict.rbmnet] and [cv.rbmnet()] do for the lambda in use. It also
+#' warns of repeated feature names, and of several samples from one TCGA patient.
 #'
 #' A fit that cannot be held in memory is refused. The limit is the least that the machine, a
 #' cgroup, `ulimit` or a scheduler allows, and 256 GB where none is known.
@@ -214,7 +217,6 @@
 #' @seealso [predict.rbmnet()], [signatures()], [plot.rbmnet()], [summary.rbmnet()],
 #'   [assess.rbmnet()], [simulate.rbmnet()]
 #' @examples
-#' set.seed(1)
 #' fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 10)
 #' fit
 #' signatures(fit, s = fit$lambda[5], n = 3)
@@ -235,7 +237,7 @@ rbmnet <- function(x, ..., family = NULL, nhidden = 10, alpha = 0.9, nlambda = 3
   if (missing(x)) abort("`x` is needed: the data, with samples in rows.")
   trace.it <- check_trace(trace.it)
   input <- as_input(x, family, assay, weights, offset, check_nhidden(nhidden), transform,
-                    covariates)
+                    covariates, ntop)
   fit <- fit_path(input, as_settings(input, mget(setting_names, environment())), trace.it)
   fit$call <- detach_call(match.call(), "rbmnet", input$samples)
   warn_of_fit(fit)

@@ -28,7 +28,7 @@ in_runs <- function(items, most) {
 
 pilot_of <- function(x, columns = seq_len(ncol(x))) {
   rows <- in_runs(seq_len(nrow(x)), pilot_rows)
-  unname(as.matrix(x[rows, in_runs(columns, pilot_cells %/% length(rows)), drop = FALSE]))
+  as.matrix(x[rows, in_runs(columns, pilot_cells %/% length(rows)), drop = FALSE])
 }
 
 # `limits` is the range of the whole block.

@@ -1,4 +1,5 @@
-# One block of data, as a double matrix or a dgCMatrix with samples in rows.
+# One block of data, with samples in rows: a double matrix, a dgCMatrix or, for a DelayedMatrix, a
+# lazy block (see input-lazy.R).
 # `name` is how messages refer to the block, such as "`x`" or "Block `rna` of `x`".
 
 is_sparse <- function(x) {
@@ -8,9 +9,11 @@ is_sparse <- function(x) {
 as_block <- function(x, name) {
   if (is.data.frame(x)) {
     x <- frame_as_block(x, name)
-  } else if (is_sparse(x) || (methods::is(x, "DelayedMatrix") && DelayedArray::is_sparse(x))) {
+  } else if (methods::is(x, "DelayedMatrix")) {
+    x <- delayed_as_block(x, name)
+  } else if (is_sparse(x)) {
     x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
-  } else {
+  } else if (!is_lazy(x)) {
     x <- dense_as_block(x, name)
   }
   if (any(dim(x) == 0L)) {
@@ -20,13 +23,24 @@ as_block <- function(x, name) {
 }
 
 transposed_block <- function(x, name) {
+  if (methods::is(x, "DelayedMatrix")) {
+    return(as_block(DelayedArray::aperm(x), name))
+  }
   # Converted first: an error raised while an S4 generic dispatches would lose its class.
   x <- as_block(x, name)
+  check_copies(x, 1, paste("Turning", name, "to have samples in rows"))
   Matrix::t(x)
 }
 
+delayed_as_block <- function(x, name) {
+  if (!DelayedArray::type(x) %in% c("double", "integer", "logical")) {
+    abort(name, " must hold numbers, but is a DelayedMatrix of type ", DelayedArray::type(x), ".")
+  }
+  lazy_block(x)
+}
+
 dense_as_block <- function(x, name) {
-  if (methods::is(x, "Matrix") || methods::is(x, "DelayedMatrix")) x <- as.matrix(x)
+  if (methods::is(x, "Matrix")) x <- as.matrix(x)
   if (!is.matrix(x)) {
     abort(name, " must be a matrix, a data frame, a container such as a SummarizedExperiment, or ",
           "a named list of them, not ", describe_value(x), ".")
@@ -35,8 +49,11 @@ dense_as_block <- function(x, name) {
     abort(name, " must hold numbers, but is a ", typeof(x), " matrix. Move identifiers to the row ",
           "names and convert the rest with as.numeric().")
   }
-  if (is.object(x) || !is.double(x)) x <- matrix(as.double(x), nrow(x), ncol(x), FALSE, dimnames(x))
-  x
+  if (!is.object(x) && is.double(x)) {
+    return(x)
+  }
+  check_copies(x, 1, paste("Converting", name, "to double precision"))
+  `attributes<-`(as.double(x), list(dim = dim(x), dimnames = dimnames(x)))
 }
 
 frame_as_block <- function(x, name) {
@@ -47,6 +64,7 @@ frame_as_block <- function(x, name) {
           list_some(paste0("`", names(x)[!is_valid], "`")),
           ". Move sample names to the row names, and drop or recode the others.")
   }
+  check_copies(x, 2, paste("Converting", name, "to a matrix"))
   samples <- if (.row_names_info(x) > 0L) row.names(x)
   matrix(vapply(x, as.double, numeric(nrow(x))), nrow(x), ncol(x), FALSE, list(samples, names(x)))
 }
@@ -116,6 +134,15 @@ take_columns <- function(x, index, fill = NA_real_) {
   if (identical(index, seq_len(ncol(x)))) {
     return(x)
   }
+  if (is_lazy(x)) {
+    return(lazy_columns(x, index, fill))
+  }
+  if (!is_sparse(x) && !is_on_disk(x)) {
+    check_memory(8 * nrow(x) * length(index), "Picking out these features", "Give fewer samples.")
+  }
+  if (!anyNA(index)) {
+    return(x[, index, drop = FALSE])
+  }
   if (!is_sparse(x)) {
     x <- x[, index, drop = FALSE]
     x[, is.na(index)] <- rep(fill, each = nrow(x))
@@ -132,6 +159,9 @@ take_columns <- function(x, index, fill = NA_real_) {
 take_rows <- function(x, index) {
   if (identical(index, seq_len(nrow(x)))) {
     return(x)
+  }
+  if (is_lazy(x)) {
+    return(lazy_rows(x, index))
   }
   if (is_sparse(x) && anyNA(index)) {
     transposed <- take_columns(Matrix::t(x), index)
@@ -155,19 +185,20 @@ as_dgc <- function(x) {
 
 # The mean and sd (divisor N) of each column's observed values, or NaN. Sparse stays sparse.
 weighted_moments <- function(x, weights = rep(1, nrow(x))) {
-  if (!is_sparse(x)) {
-    mass <- if (anyNA(x)) colSums((!is.na(x)) * weights) else sum(weights)
-    center <- colSums(x * weights, na.rm = TRUE) / mass
-    squares <- colSums((x - rep(center, each = nrow(x)))^2 * weights, na.rm = TRUE)
-    return(list(center = center, scale = sqrt(squares / mass)))
+  bind_scans(scan_columns(x, function(values, columns) {
+    found <- summarize_values(values, weights)
+    lapply(found[c("center", "scale")], replace, !found$mass > 0, NaN)
+  }))
+}
+
+# See core_summarize(). `center` and `scale` are of `x` less `design %*% t(effects)`.
+summarize_values <- function(x, weights, threads = default_threads(), design = NULL,
+                             effects = NULL) {
+  if (is.integer(x) || is.logical(x)) x <- x + 0
+  data <- list(blocks = list(list(x = x, family = "gaussian", has.offset = FALSE)),
+               weights = as.double(weights), offset = numeric())
+  if (!is.null(effects)) {
+    data$covariates <- list(design = design, trend = effects, bias = NULL, strata = NULL)
   }
-  sum_stored <- function(values) {
-    x@x <- values * weights[x@i + 1L]
-    Matrix::colSums(x, na.rm = TRUE)
-  }
-  zeros <- pmax(sum(weights) - sum_stored(1), 0) * (diff(x@p) < nrow(x))
-  mass <- zeros + sum_stored(!is.na(x@x))
-  center <- sum_stored(x@x) / mass
-  squares <- sum_stored((x@x - rep(unname(center), diff(x@p)))^2) + zeros * center^2
-  list(center = center, scale = sqrt(squares / mass))
+  in_core(core_summarize(data, threads))
 }

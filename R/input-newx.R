@@ -2,11 +2,10 @@
 
 # An input with the fit's layout. `needed` marks the features on which the result depends; the
 # others may be absent. The input's `given` marks the features that `newx` has, and its `absent` the
-# needed ones that it lacks, which are now NA. With `any.scale`, values are not checked against the
-# fit's record or put on its scale: they are only logged, if they are not yet.
+# needed ones that it lacks, which are now NA.
 match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argument = "newx",
-                       transformed = FALSE, any.scale = FALSE) {
-  absent <- check_choice(absent, "absent", c("error", "missing", "zero"), released = 2L)
+                       transformed = FALSE) {
+  absent <- check_choice(absent, "absent", c("error", "missing", "zero"))
   layout <- fit$layout
   if (check_flag(transformed, "transformed")) layout <- lapply(layout, without_transform)
   sources <- newx_blocks(fit, newx, assay, argument, layout)
@@ -15,32 +14,32 @@ match_newx <- function(fit, newx, needed, absent = "error", assay = NULL, argume
   columns <- block_columns(fit$features)
   index <- lapply(blocks, function(block) {
     match_columns(sources[[block]]$x, layout[[block]], fit$features$name[columns[[block]]],
-                  titles[[block]])
+                  titles[[block]], needed[columns[[block]]])
   })
   is_call <- feature_field(layout, "family") == "binomial" & fit$features$block %in% names(sources)
   given <- !is.na(unlist(index, use.names = FALSE)) | (absent == "zero" & is_call)
   lacking <- needed & !given
   if (absent == "error") refuse_absent(fit, lacking, argument, any(lacking & is_call))
-  input <- join_blocks(Map(function(source, block) {
+  ready <- Map(function(source, block) {
     found <- which(!is.na(index[[block]]))
     source$x <- take_columns(source$x, index[[block]][found])
-    if (any.scale) {
-      return(logged_block(source, titles[[block]]))
-    }
-    new_block(source, found, fit$layout[[block]], fit$center[columns[[block]][found]], transformed,
-              titles[[block]])
-  }, sources, names(sources)), argument, newx)
+    own <- columns[[block]]
+    new_block(source, found, needed[own][found], fit$layout[[block]], fit$center[own][found],
+              transformed, titles[[block]])
+  }, sources, names(sources))
+  input <- join_blocks(lapply(ready, `[[`, "x"), argument, newx)
   nsamples <- nrow(input$present)
   input$present <- input$present[, match(blocks, names(input$blocks)), drop = FALSE]
   input$present[is.na(input$present)] <- FALSE
-  input$blocks <- Map(function(block, index, own) {
+  input$blocks <- Map(function(block, own) {
     x <- input$blocks[[block]]
     if (is.null(x)) x <- as_dgc(matrix(0, nsamples, 1L))
-    take_columns(x, match(seq_along(index), which(!is.na(index))),
-                 ifelse(lacking[own], NA_real_, 0)[is.na(index)])
-  }, blocks, index, columns)
-  c(input, list(given = given, absent = lacking, layout = fit$layout, features = fit$features,
-                rows = seq_len(nsamples), weights = rep(1, nsamples)))
+    index <- match(seq_along(own), ready[[block]]$features)
+    take_columns(x, index, ifelse(lacking[own], NA_real_, 0)[is.na(index)])
+  }, blocks, columns)
+  unread <- unlist(Map(function(own, block) own[block$unread], columns[names(ready)], ready))
+  c(input, list(given = replace(given, unread, FALSE), absent = lacking, layout = fit$layout,
+                features = fit$features, rows = seq_len(nsamples), weights = rep(1, nsamples)))
 }
 
 # Values that are transformed already are not in the assay that the fit's raw values came from.
@@ -49,22 +48,30 @@ without_transform <- function(record) {
   record
 }
 
-# One block's values, checked against its record and transformed. `source$x` has just the block's
-# `features` that were found, whose training means are `center`.
-new_block <- function(source, features, record, center, transformed, title) {
+# One block's values, checked against its record and transformed: list(x, features, unread).
+# `source$x` has just the block's `features` that were found, whose training means are `center`. On
+# disk, those that are not `needed` stay `unread`, unless a total or a rank must count them.
+new_block <- function(source, features, needed, record, center, transformed, title) {
   x <- source$x
-  if (record$family == "gaussian") {
-    check_new_kind(pilot_of(x), record, center, transformed, title)
+  is_read <- needed | !is_lazy(x) | !is.null(record[["burden"]])
+  if (record$family == "binomial") {
+    x <- in_memory(take_columns(x, which(is_read)), title, sparse = TRUE)
+    check_block_values(x, title, record$family)
+  } else {
+    transform <- if (!transformed) record$transform
+    if (any(is_read)) {
+      check_new_kind(pilot_of(x, which(is_read)), record, center[is_read], transformed, title)
+    }
+    x <- checked_values(x, transform, title, is_new = TRUE)
+    if (!is.null(transform)) x <- transform_new(x, features, record, source$library, title)
+    x <- take_columns(x, which(is_read))
   }
-  if (!transformed && !is.null(record$transform)) {
-    return(transform_new(x, features, record, source$library, title))
-  }
-  check_block_values(x, title, record$family)
-  x
+  list(x = x, features = features[is_read], unread = features[!is_read])
 }
 
+# For work that takes any scale: a block's values in memory, and logged if they are not yet.
 logged_block <- function(source, title) {
-  x <- source$x
+  x <- in_memory(source$x, title)
   limits <- value_range(x)
   check_block_values(x, title, "gaussian", limits)
   kind <- if (limits[1L] < 0) "other" else kind_of_source(source, pilot_of(x), limits)

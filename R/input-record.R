@@ -13,19 +13,25 @@
 default_transforms <- c(counts = "logcpm", abundances = "log2", betas = "mvalue", other = "none")
 
 # list(record, x), with `x` transformed. `source` is from read_blocks().
-record_block <- function(source, title, family, transform) {
-  x <- source$x
-  check_feature_names(x, title)
-  limits <- value_range(x)
+record_block <- function(source, title, family, transform, ntop) {
+  check_feature_names(source$x, title)
+  x <- unless_streamed(source$x, title, transform, ntop)
+  # Of a block that stays on disk, the rest is checked as it is read.
+  seen <- if (is_lazy(x)) pilot_of(x) else x
+  # Calls take little room as a sparse matrix, and their burden needs them all.
+  if (is_lazy(x) && check_block_values(seen, title, family) == "binomial") {
+    seen <- x <- in_memory(x, title, sparse = TRUE)
+  }
+  limits <- value_range(seen)
   if (limits[1L] > limits[2L]) abort(title, " has only missing values. Check how it was read.")
-  record <- list(family = check_block_values(x, title, family, limits), nfeatures = ncol(x),
+  record <- list(family = check_block_values(seen, title, family, limits), nfeatures = ncol(x),
                  has.offset = FALSE, has.names = !is.null(colnames(x)), kind = "other")
   record$assay <- source$assay
   if (record$family == "binomial") {
     refuse_binomial_transform(transform, title)
     return(list(record = record, x = x))
   }
-  pilot <- pilot_of(x)
+  pilot <- pilot_of(seen)
   record$kind <- kind_of_source(source, pilot, limits)
   if (is.null(transform)) {
     transform <- default_transforms[[record$kind]]
@@ -34,8 +40,20 @@ record_block <- function(source, title, family, transform) {
     refuse_second_logarithm(transform, source, pilot, title)
   }
   record$transform <- check_transform(transform)
-  check_domain(x, record$transform, title, limits)
-  fit_transform(x, record, source$library, title)
+  fit_transform(checked_values(x, record$transform, title, limits = limits), record, source$library,
+                title)
+}
+
+# A block stays on disk if `ntop` can cut it by a pass over its columns. Otherwise it is read now.
+unless_streamed <- function(x, title, transform, ntop) {
+  if (!is_lazy(x) || ntop >= ncol(x)) {
+    return(in_memory(x, title, "Give `ntop`, so that only the most variable features are held."))
+  }
+  if (identical(check_transform(transform), "rank")) {
+    return(in_memory(x, title, paste('`ntop` cannot save this, because `transform = "rank"` needs',
+                                     "whole samples. Use another transform, or fewer features.")))
+  }
+  x
 }
 
 # A container that calls its matrix "counts" leaves no doubt, unless the values belie it.

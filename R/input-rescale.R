@@ -33,17 +33,25 @@ rescale_input <- function(input, fit, needed) {
          '`transform = "rank"` needs no rescaling, and makes no such assumption.')
   for (block in names(comparable)) {
     features <- comparable[[block]]
-    values <- dense_columns(input, features)
-    found <- weighted_moments(values)
-    usual <- training_moments(fit, features, input$design)
-    varies <- !is.na(found$scale) & found$scale > 1e-12 * abs(found$center)
-    stretch <- ifelse(varies, usual$scale / found$scale, 0)
-    input$blocks[[block]] <- replace_columns(
-      input$blocks[[block]], match(features, block_columns(fit$features)[[block]]),
-      t((t(values) - found$center) * stretch + usual$center)
-    )
+    columns <- match(features, block_columns(fit$features)[[block]])
+    input$blocks[[block]] <- rescaled_block(input$blocks[[block]], columns,
+                                            training_moments(fit, features, input$design))
   }
   input
+}
+
+# The block with the `usual` moments in these columns. That would fill in a sparse matrix and copy a
+# dense one, so the result is lazy.
+rescaled_block <- function(x, columns, usual) {
+  found <- if (is_lazy(x)) weighted_moments(take_columns(x, columns)) else
+    lapply(weighted_moments(x), `[`, columns)
+  spread <- function(values, others) replace(rep(others, ncol(x)), columns, values)
+  from <- spread(found$center, 0)
+  stretch <- spread(ifelse(!is.na(found$scale) & found$scale > 0, usual$scale / found$scale, 0), 1)
+  to <- spread(usual$center, 0)
+  lazy_block(x, function(values, rows, at) {
+    t((t(as.matrix(values)) - from[at]) * stretch[at] + to[at])
+  })
 }
 
 check_scales <- function(input, fit, transformed) {
@@ -55,7 +63,8 @@ check_scales <- function(input, fit, transformed) {
     values <- as.matrix(input$blocks[[block]][rows, columns, drop = FALSE])
     if (!is.null(input$effects)) values <- values - covariate_shifts(input, features, rows)
     record <- fit$layout[[block]]
-    is_whole <- !is_panel(length(comparable[[block]]), record$nfeatures)
+    is_whole <- length(features) >= fewest_kind_features &&
+      !is_panel(length(comparable[[block]]), record$nfeatures)
     unless_null(scale_difference(values, features, fit, is_whole), report_scale,
                 if (!transformed) record$transform, block_title("newx", block, has_blocks(fit)))
   }

@@ -6,6 +6,13 @@
 
 # list(rows, columns, missing): the sums of the observed values, and the pattern of missing cells.
 margins_of <- function(x) {
+  parts <- scan_columns(x, function(values, columns) margins_in_memory(values))
+  field <- function(name) lapply(parts, `[[`, name)
+  list(rows = Reduce(`+`, field("rows")), columns = unlist(field("columns")),
+       missing = bind_columns(field("missing")))
+}
+
+margins_in_memory <- function(x) {
   cells <- if (anyNA(x)) Matrix::which(is.na(x), arr.ind = TRUE) else matrix(0L, 0L, 2L)
   list(rows = unname(Matrix::rowSums(x, na.rm = TRUE)),
        columns = unname(Matrix::colSums(x, na.rm = TRUE)),

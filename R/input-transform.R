@@ -13,7 +13,12 @@ check_transform <- function(transform) {
   if (transform != "none") transform
 }
 
-check_domain <- function(x, transform, title, limits = value_range(x), is_new = FALSE) {
+# The block, if its values can take the transform. A lazy one checks each part as it is read.
+checked_values <- function(x, transform, title, is_new = FALSE, limits = value_range(x)) {
+  if (is_lazy(x)) {
+    return(lazy_block(x, function(values, ...) checked_values(values, transform, title, is_new)))
+  }
+  check_block_values(x, title, "gaussian", limits)
   most <- if (identical(transform, "mvalue")) 1 else Inf
   if (!is.null(transform) && transform != "rank" && (limits[1L] < 0 || limits[2L] > most)) {
     domain <- if (is.finite(most)) "betas from 0 to 1" else "values of at least 0"
@@ -22,6 +27,7 @@ check_domain <- function(x, transform, title, limits = value_range(x), is_new = 
           ". Correct these, or set them to NA. ",
           if (is_new) transformed_remedy else 'To fit the values as they are, use "none".')
   }
+  x
 }
 
 # list(record, x): the training data transformed, and the record with what the transform learned.
@@ -44,23 +50,38 @@ fit_transform <- function(x, record, library, title) {
 
 # New data transformed. They hold the block's features at `features`, and no other column.
 transform_new <- function(x, features, record, library, title) {
-  limits <- value_range(x)
-  check_block_values(x, title, "gaussian", limits)
-  check_domain(x, record$transform, title, limits, is_new = TRUE)
   if (record$transform == "rank") {
     refuse_few_ranks(features[is_measured(x)], record, title)
-    return(scores_among_all(normal_scores(x), record$ranks, features, isTRUE(record$ignores.gaps)))
+    score <- function(values, ...) {
+      scores_among_all(normal_scores(values), record$ranks, features, isTRUE(record$ignores.gaps))
+    }
+    return(if (is_lazy(x)) lazy_block(x, score, is.rowwise = TRUE) else score(x))
   }
   totals <- if (record$transform == "logcpm") new_totals(x, features, record, library, title)
   transform_values(x, record$transform, totals)
 }
 
+# For the transforms that take each value by itself, given its sample's total.
 transform_values <- function(x, transform, totals) {
   if (is.null(transform)) {
     return(x)
   }
-  switch(transform, log2 = log2_plus_one(x), logcpm = log2_plus_one(per_million(x, totals)),
-         mvalue = m_values(x))
+  if (is_lazy(x)) {
+    return(lazy_block(x, function(values, rows, columns) {
+      transform_values(values, transform, totals[rows])
+    }))
+  }
+  if (transform == "mvalue") x <- filled_in(x, transform)
+  check_copies(x, if (is_sparse(x)) 2 else 1.25, paste0('`transform = "', transform, '"`'),
+               "Give fewer samples or features, or a DelayedMatrix with `ntop`.")
+  f <- switch(transform, log2 = log2_plus_one, mvalue = m_values,
+              logcpm = function(x) log2_plus_one(per_million(x, totals)))
+  if (is_sparse(x)) {
+    return(f(x))
+  }
+  # By parts, so that the formula's intermediate values are small.
+  for (at in column_parts(x)) x[, at] <- f(x[, at, drop = FALSE])
+  x
 }
 
 log2_plus_one <- function(x) {
@@ -76,7 +97,7 @@ per_million <- function(x, totals) {
 }
 
 m_values <- function(x) {
-  stats::qlogis(pmin(pmax(filled_in(x, "mvalue"), beta_margin), 1 - beta_margin)) / log(2)
+  stats::qlogis(pmin(pmax(x, beta_margin), 1 - beta_margin)) / log(2)
 }
 
 filled_in <- function(x, transform) {
@@ -87,8 +108,11 @@ filled_in <- function(x, transform) {
   as.matrix(x)
 }
 
+# For each column: has any sample a value?
 is_measured <- function(x) {
-  if (anyNA(x)) Matrix::colSums(is.na(x)) < nrow(x) else rep(TRUE, ncol(x))
+  unlist(scan_columns(x, function(values, columns) {
+    if (anyNA(values)) Matrix::colSums(is.na(values)) < nrow(values) else rep(TRUE, ncol(values))
+  }))
 }
 
 check_totals <- function(totals, x, title) {
@@ -142,6 +166,7 @@ refuse_few_ranks <- function(measured, record, title) {
 
 normal_scores <- function(x) {
   x <- filled_in(x, "rank")
+  check_copies(x, if (anyNA(x)) 2 else 1, '`transform = "rank"`')
   for (row in seq_len(nrow(x))) {
     ranks <- rank(unname(x[row, ]), na.last = "keep")
     x[row, ] <- stats::qnorm((ranks - 0.5) / sum(!is.na(ranks)))
@@ -156,7 +181,7 @@ usual_ranks <- function(scores) {
   for (round in seq_len(if (anyNA(scores)) 5L else 0L)) {
     usual <- weighted_moments(scores_among_all(scores, usual))
   }
-  lapply(usual, unname)
+  usual
 }
 
 # From normal scores among a sample's measured features to those among all. Platforms tend to lack

@@ -1,5 +1,5 @@
 # An input is the user's data, converted and checked once. It is a list of
-#   blocks    named list of double matrices or dgCMatrix, transformed, all with the same rows
+#   blocks    named list of double matrices, dgCMatrix or lazy blocks, transformed, all with the same rows
 #   layout    for each block, the record of what its data were: see input-record.R
 #   features  see feature_table()
 #   samples   the row names, or NULL
@@ -17,18 +17,20 @@
 #   view      each sample's row in the blocks
 
 # `nhidden` lets a fit that cannot be held in memory be refused before any pass over the data.
+# `ntop` lets a block stay on disk, as a lazy one.
 as_input <- function(x, family = NULL, assay = NULL, weights = NULL, offset = NULL, nhidden = 1L,
-                     transform = NULL, covariates = NULL) {
+                     transform = NULL, covariates = NULL, ntop = NULL) {
   parts <- block_parts(x, "x")
   transforms <- one_by_block(transform, "transform", names(parts))
   sources <- read_blocks(parts, x, "x", assay, lapply(transforms, function(own) {
     list(transform = check_transform(own))
   }))
   sizes <- vapply(sources, function(source) dim(source$x), numeric(2L))
-  check_fit_size(max(sizes[1L, ]), sum(sizes[2L, ]), nhidden)
+  ntop <- check_ntop(ntop, names(sources))
+  check_fit_size(max(sizes[1L, ]), sum(pmin(sizes[2L, ], ntop)), nhidden)
   titles <- block_title("x", names(sources), is_multi_block(x))
   recorded <- Map(record_block, sources, titles, one_by_block(family, "family", names(sources)),
-                  transforms)
+                  transforms, ntop)
   input <- join_blocks(lapply(recorded, `[[`, "x"), "x", x)
   input$layout <- lapply(recorded, `[[`, "record")
   input$features <- feature_table(input$blocks, is_multi_block(x))
@@ -75,6 +77,7 @@ copy_view <- function(input) {
 # The `data` argument of the core's entry points.
 as_core_data <- function(input) {
   blocks <- Map(function(x, block) {
+    x <- in_memory(x)
     own <- c(list(x = x), block[c("family", "has.offset")])
     if (!is_sparse(x)) own$view <- input$view
     if (is_sparse(x) && !is.null(input$view)) own$x <- take_rows(x, input$view)

@@ -41,7 +41,9 @@ assess.rbmnet <- function(object, newx, s = NULL, ..., likelihood = c("auto", "e
            count_of(sum(scores$is.bound), "sample"), ".")
   }
   warn_of_annealing(chosen$lambda[!scores$is.reliable])
-  errors <- adjusted_entry_losses(chosen$fit, chosen$models, input)
+  errors <- over_sample_parts(input, function(part) {
+    adjusted_entry_losses(chosen$fit, chosen$models, part)
+  })
   if (all(is.na(errors$mse[weights > 0, ]))) {
     warn("`deviance` and `mse` are undefined, because `newx` has no observed entry to hide. Give ",
          "more samples, with features that varied in training.")

@@ -40,10 +40,7 @@ fitted.rbmnet <- function(object, newx = NULL, s = NULL, ...) {
 #' @export
 residuals.rbmnet <- function(object, newx = NULL, s = NULL, ...) {
   samples <- select_samples(object, newx, s, list(...), "residuals()", use = "score")
-  means <- predict_visible(samples$chosen, samples$input)
-  observed <- dense_columns(samples$input, seq_len(ncol(means)))
-  observed[, !samples$input$given] <- NA
-  `dimnames<-`(observed - means, dimnames(means))
+  predict_visible(samples$chosen, samples$input, as_residuals = TRUE)
 }
 
 #' @rdname fitted.rbmnet

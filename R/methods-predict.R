@@ -41,7 +41,7 @@
 coef.rbmnet <- function(object, s = NULL, ...,
                         layer = c("hidden", "visible", "covariates", "units"),
                         gamma = NULL, exact = FALSE, x = NULL, drop.dead = FALSE) {
-  layer <- check_choice(layer, "layer", eval(formals(coef.rbmnet)$layer), released = 2L)
+  layer <- check_choice(layer, "layer", eval(formals(coef.rbmnet)$layer))
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x)
   units <- reported_units(chosen, drop.dead)
   describe <- switch(layer, hidden = hidden_coefficients, visible = visible_coefficients,
@@ -78,8 +78,9 @@ nonzero_features <- function(model, fit, units) {
 #'
 #' @inheritParams coef.rbmnet
 #' @param newx The samples, in any form that [rbmnet()] takes, or one sample as a vector. Features
-#'   are matched by name if both have names, and otherwise by position. `NA` is a missing value. For
-#'   multi-omics, one matrix with columns named `block:feature` will also do.
+#'   are matched by name if both have names (see [gene-matching]), and otherwise by position. `NA`
+#'   is a missing value. For multi-omics, one matrix with columns named `block:feature` will
+#'   also do.
 #' @param type What to return, a string:
 #'   * `"link"`: the input to each hidden unit. Probabilities saturate when there are many
 #'     features, so this is the better embedding.
@@ -167,25 +168,38 @@ predict.rbmnet <- function(object, newx = NULL, s = NULL,
 predict_hidden <- function(chosen, input, type, units) {
   shape <- c(length(input$rows), length(units), length(chosen$models))
   check_memory(16 * prod(shape), "This prediction", "Give fewer samples or values of `s`.")
-  values <- lapply(chosen$models, function(model) {
-    infer_hidden(chosen$fit, model, input)[[type]][, units]
+  values <- lapply(hidden_values(chosen$fit, chosen$models, input, type), function(own) {
+    own[, units]
   })
   kept <- seq_len(if (shape[3L] == 1L) 2L else 3L)
   array(unlist(values, use.names = FALSE), shape[kept],
         list(input$samples, names(units), names(chosen$models))[kept])
 }
 
-predict_visible <- function(chosen, input) {
+# The features' means or, with `as_residuals`, the data less those. Made by parts, the result is the
+# only large matrix.
+predict_visible <- function(chosen, input, as_residuals = FALSE) {
   fit <- chosen$fit
-  check_memory(24 * length(input$rows) * nrow(fit$features), "This reconstruction",
-               "Reconstruct fewer samples at a time.")
-  result <- over_covariate_parts(chosen$models, input, function(models, part) {
+  check_memory(10 * length(input$rows) * nrow(fit$features),
+               if (as_residuals) "These residuals" else "This reconstruction",
+               "Give fewer samples at a time.")
+  over_sample_parts(input, function(part) {
+    means <- visible_means(fit, chosen$models, part)
+    if (!as_residuals) {
+      return(list(means))
+    }
+    observed <- dense_columns(part, seq_len(ncol(means)))
+    observed[, !part$given] <- NA
+    list(observed - means)
+  }, splits = TRUE, names = list(input$samples, fit$features$label))[[1L]]
+}
+
+visible_means <- function(fit, models, input) {
+  result <- over_covariate_parts(models, input, function(models, part) {
     hidden <- infer_hidden(fit, models[[1L]], part)$response
     list(means = reconstruct_visible(fit, models[[1L]], hidden, part$offset))
   })
-  means <- add_gaussian_shifts(result$means, input)
-  dimnames(means) <- list(input$samples, fit$features$label)
-  means
+  add_gaussian_shifts(result$means, input)
 }
 
 predict_score <- function(chosen, input, type, likelihood) {
@@ -194,12 +208,15 @@ predict_score <- function(chosen, input, type, likelihood) {
     warn_of_annealing(chosen$lambda[!scores$is.reliable])
     values <- scores$loglik
   } else {
-    posteriors <- lapply(chosen$models, infer_hidden, fit = chosen$fit, input = input)
-    values <- do.call(cbind, lapply(posteriors, `[[`, "free.energy"))
-    scores <- list(is.bound = Reduce(`|`, lapply(posteriors, `[[`, "is.bound")))
+    scores <- over_sample_parts(input, function(part) {
+      posteriors <- lapply(chosen$models, posterior_of, fit = chosen$fit, input = part)
+      list(energy = do.call(cbind, lapply(posteriors, `[[`, "free.energy")),
+           is.bound = Reduce(`|`, lapply(posteriors, `[[`, "is.bound")))
+    })
+    values <- scores$energy
   }
   dimnames(values) <- list(input$samples, names(chosen$models))
   if (ncol(values) == 1L) values <- stats::setNames(as.vector(values), input$samples)
   structure(values, se = if (any(scores[["se"]] > 0)) scores[["se"]],
-            is.bound = if (any(scores$is.bound)) scores$is.bound)
+            is.bound = if (any(scores$is.bound)) as.vector(scores$is.bound))
 }

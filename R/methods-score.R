@@ -1,6 +1,23 @@
 # What models say about the samples of an input.
 
+# list(link, response, state), each a matrix of samples by units.
 infer_hidden <- function(fit, model, input) {
+  stats::setNames(hidden_values(fit, list(model), input, hidden_types), hidden_types)
+}
+
+hidden_types <- c("link", "response", "state")
+
+# A matrix for each of the `types` of each model. Lazy data are read once for them all.
+hidden_values <- function(fit, models, input, types) {
+  used <- weighted_part(models, input)
+  over_sample_parts(used$input, function(part) {
+    found <- lapply(used$models, function(model) posterior_of(fit, model, part)[types])
+    unlist(unname(found), recursive = FALSE, use.names = FALSE)
+  })
+}
+
+# As infer_hidden(), with each sample's `free.energy`, and whether that `is.bound`.
+posterior_of <- function(fit, model, input) {
   in_core(core_infer(model, as_core_data(input), fit$settings$cardinality, default_threads()))
 }
 
@@ -11,14 +28,20 @@ reconstruct_visible <- function(fit, model, hidden, offset) {
 
 # See core_loglik() for the result. Exact results use up no random numbers.
 score_loglik <- function(fit, models, input, likelihood = "auto") {
-  state <- random_state()
   # With few units the whole takes a moment.
-  is_long <- interactive() && length(models) > 1L && isFALSE(fit$enumerated) && fit$nhidden > 15L
-  scores <- with_bar(is_long, function(show) {
-    in_core(core_loglik(models, as_core_data(without_trends(input)), fit$settings$cardinality,
-                        likelihood, draw_key(), default_threads(), show))
+  is_long <- interactive() && length(models) > 1L && count_binary(fit$settings) > 15L
+  # With one key, every part of the samples has the same normalising constants.
+  key <- withr::with_preserve_seed(draw_key())
+  scores <- NULL
+  by_sample <- over_sample_parts(input, function(part) {
+    scores <<- with_bar(is_long, function(show) {
+      in_core(core_loglik(models, as_core_data(without_trends(part)), fit$settings$cardinality,
+                          likelihood, key, default_threads(), show))
+    })
+    scores[c("loglik", "is.bound")]
   })
-  if (all(is.na(scores$ess))) restore_random_state(state)
+  scores[c("loglik", "is.bound")] <- list(by_sample$loglik, as.vector(by_sample$is.bound))
+  if (!all(is.na(scores$ess))) draw_key()
   scores
 }
 
@@ -78,6 +101,8 @@ over_block_columns <- function(input, columns, f) {
 }
 
 dense_columns <- function(input, columns) {
+  check_memory(16 * length(input$rows) * length(columns), "Holding these features",
+               "Give fewer samples at a time.")
   parts <- over_block_columns(input, columns, function(x, j) as.matrix(x[, j, drop = FALSE]))
   do.call(cbind, unname(parts))
 }

@@ -28,10 +28,7 @@ simulate.rbmnet <- function(object, nsim = 1, seed = NULL, s = NULL, ..., hidden
                             newcovariates = NULL) {
   nsim <- check_count(nsim, "nsim")
   if (!is.null(seed)) {
-    seed <- check_count(seed, "seed", min = -.Machine$integer.max)
-    state <- random_state()
-    on.exit(restore_random_state(state))
-    set.seed(seed)
+    withr::local_seed(check_count(seed, "seed", min = -.Machine$integer.max))
   }
   chosen <- select_models(object, s, ..., gamma = gamma, exact = exact, x = x,
                           single = "simulate()")

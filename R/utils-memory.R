@@ -54,9 +54,25 @@ memory_limit <- function(root = "") {
       mem.maxVSize() * 2^20)
 }
 
+# What `ulimit -v` leaves. It counts all that the process has mapped, which is soon most of it.
+free_address_space <- function() {
+  limit <- numbers_after("Max address space", system_lines("/proc/self/limits"))
+  used <- 1024 * numbers_after("VmSize:\\s*", system_lines("/proc/self/status"))
+  min(limit - used, Inf)
+}
+
+# `bytes` are needed beside what is held already.
 check_memory <- function(bytes, work, remedy) {
+  is_chosen <- !is.null(getOption("rbmnet.memory"))
   # R itself takes more than this, so the system need not be asked.
-  limit <- if (bytes < 1e7 && is.null(getOption("rbmnet.memory"))) Inf else memory_limit()
+  if (bytes < 1e7 && !is_chosen) {
+    return(invisible())
+  }
+  limit <- memory_limit()
+  if (!is_chosen && bytes > free_address_space()) {
+    gc()
+    limit <- min(limit, free_address_space())
+  }
   if (bytes > limit) {
     gigabytes <- function(n) paste(format(signif(n / 1e9, 2L), big.mark = ","), "GB")
     abort(work, " needs at least ", gigabytes(bytes), " of memory, and the limit is ",
@@ -64,10 +80,16 @@ check_memory <- function(bytes, work, remedy) {
   }
 }
 
-# A lower bound: the solvers' copies of the weights and hidden inputs, and the path's biases.
-check_fit_size <- function(nsamples, nfeatures, nhidden, nlambda = 1L) {
+# A lower bound: the solvers' copies of the weights and hidden inputs, the path's biases, and
+# `copy_bytes` for a copy of the data.
+check_fit_size <- function(nsamples, nfeatures, nhidden, nlambda = 1L, copy_bytes = 0) {
   bytes <- 8 * (nhidden * (8 * nfeatures + 4 * nsamples) + nfeatures * (2 * nlambda + 30))
   work <- paste0("A fit of ", count_of(nhidden, "unit"), " to ", count_of(nsamples, "sample"),
                  " and ", count_of(nfeatures, "feature"))
-  check_memory(bytes, work, "Use fewer units, features or lambdas.")
+  check_memory(bytes + copy_bytes, work, "Use fewer units or lambdas, or fewer features with `ntop`.")
+}
+
+# For `copies` dense copies of the values of `x`, or sparse ones if it is sparse.
+check_copies <- function(x, copies, work, remedy = "Give fewer samples or features.") {
+  check_memory(copies * if (is_sparse(x)) 12 * length(x@x) else 8 * prod(dim(x)), work, remedy)
 }

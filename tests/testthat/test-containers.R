@@ -59,7 +59,9 @@ test_that("new data are read from the fit's assay, by name", {
 test_that("a DelayedMatrix is sparse if its seed is", {
   skip_if_not_installed("DelayedArray")
   calls <- as_dgc(two_cause_calls())
-  expect_identical(as_input(DelayedArray::DelayedArray(calls))$blocks$x, calls)
-  expect_identical(as_input(DelayedArray::DelayedArray(calls) > 0)$blocks$x, calls)
-  expect_identical(as_input(DelayedArray::DelayedArray(x))$blocks$x, x)
+  read <- function(x) as_input(x)$blocks$x
+  expect_identical(read(DelayedArray::DelayedArray(calls)), calls)
+  expect_identical(read(DelayedArray::DelayedArray(calls) > 0), calls)
+  expect_identical(read(DelayedArray::DelayedArray(x)), x)
+  expect_refusal(read(DelayedArray::DelayedArray(matrix("a"))), "must hold numbers")
 })

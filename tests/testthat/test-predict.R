@@ -90,7 +90,7 @@ test_that("new samples are matched by name", {
   expect_refusal(predict(fit, newdata = x), "Unknown argument: `newdata`")
   expect_refusal(predict(fit, x, rescal = TRUE), "Did you mean `rescale`")
   expect_refusal(predict(fit, replace(x, 1L, Inf)), "Inf at \\[t1, g1\\]")
-  expect_advice(predict(fit, cbind(x, g1 = 0)), "repeats the features g1")
+  expect_refusal(predict(fit, cbind(x, g1 = 0)), "repeats the features g1")
 })
 
 test_that("absent features are missing, never zero", {
