@@ -1,0 +1,112 @@
+# Large data, data on disk and data with holes: what each costs beside the plain job.
+# Run from the package's root: see common.R. The file on disk takes 7 GB in tempdir().
+
+source("tools/benchmark/common.R")
+
+# Samples by features, in which each of three causes shifts 100 features.
+planted <- function(n, p, first = 1L) {
+  x <- matrix(stats::rnorm(n * p), n)
+  shifted <- which(first - 1L + seq_len(p) <= 300L)
+  causes <- outer(seq_len(n), c(3L, 5L, 7L), `%%`) < 2L
+  x[, shifted] <- x[, shifted] + 2 * causes[, (first + shifted) %% 3L + 1L]
+  x
+}
+
+ratio_row <- function(work, found, plain, unit) {
+  table_row(work, found, plain, unit, found / plain)
+}
+
+# Betas in an HDF5 file with features in rows, written by blocks so that they are never in memory.
+write_betas <- function(path, n, p) {
+  sink <- HDF5Array::HDF5RealizationSink(c(p, n), filepath = path, name = "betas", level = 0L)
+  grid <- DelayedArray::RegularArrayGrid(c(p, n), c(DelayedArray::chunkdim(sink)[1L], n))
+  for (viewport in as.list(grid)) {
+    values <- planted(n, nrow(viewport), DelayedArray::start(viewport)[1L])
+    DelayedArray::write_block(sink, viewport, t(stats::plogis(values)))
+  }
+  DelayedArray::close(sink)
+}
+
+on_disk_rows <- function(n, p, ntop) {
+  path <- tempfile(fileext = ".h5")
+  on.exit(unlink(path))
+  write_betas(path, n, p)
+  run <- measure_afresh(function(path, ntop) {
+    x <- DelayedArray::aperm(HDF5Array::HDF5Array(path, "betas"))
+    fit <- suppressMessages(rbmnet(x, ntop = ntop))
+    c(units = max(fit$nunits), peak = resident_megabytes("VmHWM"))
+  }, path, ntop, packages = "HDF5Array")
+  table_header("An HDF5 matrix with `ntop`", "Samples", "Features", "`ntop`", "Whole, MB",
+               "A block and three times the kept columns, MB", "Rise, MB", "Peak of R, MB", "Seconds")
+  table_row(n, p, ntop, 8 * n * p / 2^20, (DelayedArray::getAutoBlockSize() + 24 * n * ntop) / 2^20,
+            run$megabytes, run$value[["peak"]], run$seconds)
+}
+
+ntop_rows <- function(n, p, ntop) {
+  x <- planted(n, p)
+  kept <- x[, sort(order(-apply(x, 2L, stats::var))[seq_len(ntop)])]
+  times <- median_seconds(function() rbmnet(x, ntop = ntop), function() rbmnet(kept))
+  rise <- function(...) measure_afresh(function(...) rbmnet(...)$nobs, ...)$megabytes
+  work <- sprintf("%d x %d with `ntop = %d`, against those columns alone", n, p, ntop)
+  ratio_row(work, times[[1L]], times[[2L]], "s")
+  ratio_row(work, rise(x, ntop = ntop), rise(kept), "MB")
+}
+
+missing_row <- function(x) {
+  holed <- replace(x, stats::runif(length(x)) < 0.1, NA)
+  times <- median_seconds(function() rbmnet(holed, linear = TRUE),
+                          function() rbmnet(x, linear = TRUE))
+  ratio_row("10% of cells missing, linear units, against none", times[[1L]], times[[2L]], "s")
+}
+
+burden_row <- function(name) {
+  x <- split_cohort(name, "binomial")$train
+  times <- median_seconds(function() rbmnet(x, offset = "burden"),
+                          function() rbmnet(x, offset = FALSE))
+  ratio_row(paste("The burden offset, against none:", name), times[[1L]], times[[2L]], "s")
+}
+
+rescale_row <- function(n, p) {
+  x <- Matrix::rsparsematrix(n, p, 0.1, rand.x = stats::runif)
+  x[seq_len(n) %% 3L == 0L, 1:50] <- 2
+  fit <- rbmnet(x[1:500, ], nhidden = 2, lambda = 0.02)
+  rise <- measure_afresh(function(fit, x) {
+    dim(suppressMessages(predict(fit, x, rescale = TRUE)))
+  }, fit, x)$megabytes
+  ratio_row("`rescale = TRUE` on sparse rows, against the input's size", rise,
+            as.numeric(utils::object.size(x)) / 2^20, "MB")
+}
+
+folder_row <- function(nfiles, ngenes) {
+  folder <- tempfile()
+  dir.create(folder)
+  on.exit(unlink(folder, recursive = TRUE))
+  genes <- sprintf("ENSG%011d.1", seq_len(ngenes))
+  paths <- file.path(folder, sprintf("sample%03d.htseq.counts", seq_len(nfiles)))
+  for (path in paths) {
+    data.table::fwrite(list(genes, stats::rnbinom(ngenes, 0.3, mu = 800)), path, sep = "\t")
+  }
+  times <- median_seconds(function() suppressMessages(read_tcga(folder)),
+                          function() lapply(paths, data.table::fread, nThread = threads))
+  ratio_row(paste("A folder of", nfiles, "HTSeq files, against `fread()` on each"), times[[1L]],
+            times[[2L]], "s")
+}
+
+many_linear_row <- function(x) {
+  times <- median_seconds(function() rbmnet(x, nhidden = 100, linear = TRUE),
+                          function() rbmnet(x, nhidden = 30, linear = TRUE), times = 1L)
+  ratio_row("100 linear units on brca_rnaseq_3k, against 30", times[[1L]], times[[2L]], "s")
+}
+
+set.seed(1)
+if (requireNamespace("HDF5Array", quietly = TRUE)) {
+  on_disk_rows(sized(2000L, 200L), sized(450000L, 5000L), sized(20000L, 400L))
+}
+table_header("Beside the plain job", "Work", "Cost", "Plain", "Unit", "Ratio")
+ntop_rows(sized(10000L, 500L), sized(5000L, 1000L), sized(500L, 100L))
+breast <- trimmed(cohort("brca_rnaseq_3k")$x)
+missing_row(breast)
+for (name in c("glioma_mut", "pancan_mut")) burden_row(name)
+rescale_row(sized(50000L, 1000L), sized(5000L, 500L))
+folder_row(sized(472L, 5L), sized(60483L, 1000L))
+many_linear_row(breast)
