@@ -41,8 +41,8 @@
 #' @param sparsity The share of samples in which each unit should be on, a number between 0 and 1,
 #'   or `NULL` for no target.
 #' @param sparsity.weight The weight of that target in the objective, a number of at least 0.
-#'   `NULL` takes the number of features (of Gaussian ones, those that `ntop` keeps), or 100 if
-#'   that is more, which reaches the target.
+#'   `NULL` takes a tenth of the number of features (of Gaussian ones, those that `ntop` keeps),
+#'   and at least 100.
 #' @param cardinality The most units that may be on in one sample, as a whole number, or a range
 #'   `c(min = , max = )`. `c(min = 1, max = 1)` gives each sample one subtype. `NULL` is no limit.
 #' @param assay The name or number of the assay of a SummarizedExperiment or ExpressionSet. `NULL`

@@ -181,7 +181,7 @@ predict_hidden <- function(chosen, input, type, units) {
 predict_visible <- function(chosen, input, as_residuals = FALSE) {
   fit <- chosen$fit
   check_memory(10 * length(input$rows) * nrow(fit$features),
-               if (as_residuals) "These residuals" else "This reconstruction",
+               if (as_residuals) "The matrix of residuals" else "This reconstruction",
                "Give fewer samples at a time.")
   over_sample_parts(input, function(part) {
     means <- visible_means(fit, chosen$models, part)
