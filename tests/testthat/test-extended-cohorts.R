@@ -55,3 +55,32 @@ test_that("scores survive the loss of 30% of the genes and a change of platform"
     expect_gt(min(diag(cor(scores, predict(fit, x, s, drop.dead = TRUE)))), 0.95)
   }
 })
+
+most_mutated <- function(x) {
+  x[, order(-Matrix::colSums(x))[1:500]]
+}
+
+test_that("by default, glioma's mutations give its three known subtypes", {
+  cohort <- extended_cohort("glioma_mut")
+  x <- most_mutated(cohort$x)
+  cv <- withr::with_seed(1L, without_advice(cv.rbmnet(x)))
+  states <- predict(cv, x, type = "state", drop.dead = TRUE)
+  markers <- c(IDHwt = "IDH1", `IDHmut-codel` = "CIC", `IDHmut-non-codel` = "ATRX")
+  leaders <- signatures(cv, n = 3)
+  for (subtype in names(markers)) {
+    agreement <- abs(cor(states, cohort$label == subtype, use = "complete.obs"))[, 1L]
+    expect_gt(max(agreement, na.rm = TRUE), 0.6)
+    expect_true(markers[[subtype]] %in% leaders$feature[leaders$unit == names(which.max(agreement))])
+  }
+  # Each pattern of states is given its commonest subtype.
+  counts <- table(apply(states, 1L, paste, collapse = ""), cohort$label)
+  expect_gt(sum(apply(counts, 1L, max)) / sum(counts), 0.9)
+})
+
+test_that("by default, head and neck tumours give a unit led by TP53 and CDKN2A", {
+  cohort <- extended_cohort("pancan_mut")
+  x <- most_mutated(cohort$x[which(cohort$label == "HNSC"), ])
+  leaders <- signatures(withr::with_seed(1L, without_advice(cv.rbmnet(x))), n = 3)
+  is_led <- tapply(leaders$feature, leaders$unit, function(genes) all(c("TP53", "CDKN2A") %in% genes))
+  expect_true(any(is_led, na.rm = TRUE))
+})
