@@ -54,7 +54,9 @@ run_batch <- function(tasks, job, cores = Inf) {
     task$settings$control$threads <- as.integer(min(task$settings$control$threads, cores))
     options(rbmnet.threads = task$settings$control$threads)
     set.seed(task$seed, "Mersenne-Twister", "Inversion", "Rejection")
-    result <- naming_failure(task$name, job$work(task, job$input))
+    # With `ntop`, the input has the features of all tasks, and each takes its own.
+    input <- select_features(job$input, task$settings[["columns"]])
+    result <- naming_failure(task$name, job$work(task, input))
     job$tick()
     result
   })

@@ -12,7 +12,8 @@
 #' @param foldid A vector or factor with each sample's fold, in place of `nfolds`. If named, it is
 #'   [matched to the samples][sample-matching] by name.
 #' @param type.measure The loss, a string. `"loglik"` is minus the log-likelihood, in nats a sample.
-#'   `"deviance"` and `"mse"` score entries that are hidden from the model, as in [assess.rbmnet()].
+#'   `"deviance"` and `"mse"` score entries that are hidden from the model, as in [assess.rbmnet()];
+#'   with `ntop`, those of the Gaussian features that the fold keeps.
 #' @param keep `TRUE` to return the folds and each sample's held-out loss. Only then does the
 #'   result hold the samples' names.
 #' @param parallel `TRUE` to spread the fits over the workers of the current [future::plan()]. It
@@ -43,7 +44,8 @@
 #' @section Parallel work:
 #' The package sets no plan. Results are the same on any plan as in sequence. Each worker is sent
 #' `x` once for all its folds or subsamples, and once more if there are several settings' paths to
-#' fit first. A single path is fitted in the calling process, where `exclude` functions also run.
+#' fit first. With `ntop` it is sent only the features that some fold keeps, and needs no access to
+#' data on disk. A single path is fitted in the calling process, where `exclude` functions also run.
 #'
 #' Workers on the caller's machine divide its cores, and none uses more than `threads` (see
 #' [rbmnet.control()]). Progress is reported through the package progressr, if it is installed.
@@ -90,7 +92,7 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
   nhidden <- unique(vapply(check_numbers(nhidden, "nhidden"), check_nhidden, 1L))
   choices <- expand.grid(alpha = unique(check_numbers(alpha, "alpha", 0, 1)), nhidden = nhidden)
   input <- as_input(x, given[["family"]], given[["assay"]], given[["weights"]], given[["offset"]],
-                    max(nhidden), given[["transform"]], given[["covariates"]])
+                    max(nhidden), given[["transform"]], given[["covariates"]], given[["ntop"]])
   settings <- Map(function(...) as_settings(input, c(list(...), given)),
                   alpha = choices$alpha, nhidden = choices$nhidden)
   foldid <- if (is.null(foldid)) draw_folds(nfolds, input) else check_foldid(foldid, input)
@@ -100,15 +102,16 @@ cv.rbmnet <- function(x, ..., alpha = 0.9, nhidden = 10, nfolds = 5, foldid = NU
 
   call <- detach_call(match.call(), "cv.rbmnet", input$samples)
   total <- length(settings) * (length(folds) + 1L)
+  screened <- screen_folds(input, settings[[1L]], folds, scoring$measure, trace.it)
   result <- with_bar(trace.it, total = total, parallel = parallel, function(tick) {
-    run <- function(tasks, work) run_tasks(tasks, work, input, parallel, tick)
-    fits <- fit_settings(settings, input, call, run)
-    scores <- score_folds(fits, settings[[1L]]$exclude, folds, scoring, input, run)
+    run <- function(tasks, work) run_tasks(tasks, work, screened$input, parallel, tick)
+    fits <- fit_settings(settings, screened$screens[[1L]], input, call, run)
+    scores <- score_folds(fits, screened$screens[-1L], folds, scoring, input, run)
     list(fits = fits, scores = scores)
   })
   cv <- new_cv(result$fits, result$scores, folds, input, scoring$measure, call, keep)
   if (keep) cv$foldid <- foldid
-  warn_of_cv(cv, result$scores, folds, input)
+  warn_of_cv(cv, result$scores, folds, screened$input)
   cv
 }
 
@@ -137,18 +140,23 @@ task_name <- function(part, setting, nsettings) {
   if (nsettings == 1L) part else paste0(part, " (", setting_label(setting), ")")
 }
 
+# `exclude` functions and `ntop`, for all samples and then for each fold, in one pass over the data.
+screen_folds <- function(input, settings, folds, measure, trace.it) {
+  sets <- c(list(TRUE), lapply(folds, function(rows) !input$rows %in% rows))
+  names(sets) <- c("the fit to all samples", paste("fold", names(folds)))
+  uses <- c("fit", rep(if (measure == "loglik") "fold" else "ranking", length(folds)))
+  screen_input(input, settings, sets, uses, trace.it)
+}
+
 # Each setting's path on all samples, as rbmnet() would return it.
-fit_settings <- function(settings, input, call, run) {
-  part <- "the fit to all samples"
-  rules <- settings[[1L]]$exclude
-  excluded <- exclusions_for(rules, input, TRUE, part)
+fit_settings <- function(settings, screen, input, call, run) {
   tasks <- lapply(settings, function(own) {
-    own$exclude <- excluded
-    list(name = task_name(part, own, length(settings)), settings = own)
+    list(name = task_name("the fit to all samples", own, length(settings)),
+         settings = narrow_settings(own, screen, input))
   })
-  frozen <- rapply(rules, freeze_function, "function", how = "replace")
   Map(function(fit, own) {
-    fit$settings[c("exclude", "control")] <- list(frozen, own$control)
+    fit <- widen_fit(fit, screen$whole, own)
+    fit$settings[c("exclude", "control")] <- frozen_settings(own)[c("exclude", "control")]
     fit$call <- path_call(call, own)
     fit
   }, run(tasks, fit_task), settings)
@@ -166,15 +174,14 @@ path_call <- function(call, setting) {
 }
 
 # A matrix of lists, settings by folds. Settings vary fastest, so that workers get even shares.
-score_folds <- function(fits, rules, folds, scoring, input, run) {
-  tasks <- Map(function(rows, part) {
-    excluded <- exclusions_for(rules, input, !input$rows %in% rows, part)
+score_folds <- function(fits, screens, folds, scoring, input, run) {
+  tasks <- Map(function(rows, screen, part) {
     lapply(fits, function(fit) {
-      fit$settings$exclude <- excluded
-      c(scoring, list(name = task_name(part, fit, length(fits)), settings = fit$settings,
-                      lambda = fit$lambda, is.null = fit$df == 0L, rows = rows))
+      c(scoring, list(name = task_name(part, fit, length(fits)), lambda = fit$lambda,
+                      settings = narrow_settings(fit$settings, screen, input),
+                      is.null = fit$df == 0L, rows = rows, rest.loss = screen$rest.loss))
     })
-  }, folds, paste("fold", names(folds)))
+  }, folds, screens, paste("fold", names(folds)))
   matrix(run(unlist(unname(tasks), recursive = FALSE), fold_task), length(fits))
 }
 
@@ -200,7 +207,9 @@ fold_loglik <- function(task, settings, input) {
   scores <- in_core(core_fit_and_score(as_core_data(used), options, as_core_data(held_out),
                                        task$likelihood, draw_key()))
   models <- scored_models(task)
-  list(loss = -scores$loglik[, models, drop = FALSE], se = scores$se[models],
+  # The features that `ntop` left out add the same loss to every model.
+  rest <- if (length(task$rest.loss) > 0L) task$rest.loss else 0
+  list(loss = rest - scores$loglik[, models, drop = FALSE], se = scores$se[models],
        nbound = sum(scores$is.bound), converged = scores$converged,
        doubtful = rep_len(task$lambda, length(models) - 1L)[!scores$is.reliable[models[-1L]]])
 }

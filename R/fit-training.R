@@ -69,6 +69,8 @@ is_training_data <- function(input, fit) {
   if (is.null(fit$training$digest)) {
     return(has_training_margins(input, fit))
   }
+  # The digest is of the features that the solver saw: see fit-screen.R.
+  input <- narrow_input(input, fit)
   rounding <- vapply(input$blocks, function(x) 1e-13 * ncol(x) * (largest_size(x) + anyNA(x)), 1)
   all(t(abs(digest_of(fingerprint(input)) - fit$training$digest)) <= rounding * sqrt(fit$nobs))
 }

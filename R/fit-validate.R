@@ -53,6 +53,7 @@ check_fit <- function(fit) {
     unit.names = identical(fit[["unit.names"]],
                            unless_null(fit$unit.names, check_unit_names, character(fit$nhidden))),
     fidelity = length(fit[["fidelity"]]) %in% c(0L, fit$nhidden[steps == 1L]),
+    kept = all(fit[["kept"]] %in% seq_len(count)) && !is.unsorted(fit[["kept"]], strictly = TRUE),
     tests = is.null(fit[["tests"]]) ||
       all(lengths(fit$tests[c("statistic", "p.adjusted")]) == fit$df),
     layout = all(vapply(fit$layout, has_valid_record, NA)),

@@ -75,7 +75,7 @@ test_that("so is a fit whose covariates, transform or record of its data were al
     fit$training$digest <- NULL, fit$training$digest[2L] <- NA, fit$training$weights <- 1:2,
     fit$training$excluded <- 25L, fit$layout$x$transform <- "sqrt", fit$settings$ntop[] <- NA,
     fit$settings$lower.limits <- NULL, fit$unit.names <- c("a", "a"), fit$unit.names <- 1:2,
-    fit$fidelity <- 1
+    fit$fidelity <- 1, fit$kept <- 2:1, fit$tests <- list(statistic = 1)
   )
   methods <- expression(predict(fit, x, newcovariates = known), coef(fit, layer = "covariates"),
                         simulate(fit, 2L, newcovariates = known[1L, ]), shorten(fit, x, 3),

@@ -41,6 +41,28 @@ test_that("each worker gets one batch and its share of the cores, and reports pr
   expect_identical(steps, 4)
 })
 
+test_that("with `ntop`, a worker is sent the kept features and not the matrix", {
+  skip_if_not(file.exists("/proc/self/io"), "The system does not count the bytes that are read")
+  skip_if_not_installed("DelayedArray")
+  local_two_workers()
+  withr::local_options(progressr.enable = TRUE)
+  bytes_read <- function() {
+    counted <- future.apply::future_lapply(c("/proc/self/io", "/proc/self/io"), readLines, 1L)
+    as.numeric(gsub("\\D", "", unlist(counted)))
+  }
+  wide <- two_cause_data(p = 10000L)
+  run <- function(x, parallel) small_cv(x, ntop = 40, nfolds = 4L, parallel = parallel)$grid
+  expected <- run(wide, FALSE)
+  # The workers read their packages first.
+  run(wide[, 1:50], TRUE)
+  for (x in list(wide, DelayedArray::DelayedArray(wide))) {
+    before <- bytes_read()
+    expect_equal(run(x, TRUE), expected)
+    sent <- bytes_read() - before
+    expect_true(all(sent > 8 * 60 * 40 & sent < 8 * length(wide) / 10))
+  }
+})
+
 test_that("a failed or lost worker gives an error that names the fold", {
   local_two_workers()
   expect_refusal(small_cv(foldid = c(1, rep(2, 59L)), parallel = TRUE), "In fold 2: ")

@@ -18,7 +18,8 @@ test_that("odd shapes and options give a valid result or a refusal", {
     expect_s3_class(unless_refused(plot(cv)), "data.frame")
     expect_s3_class(unless_refused(plot(cv, type = "surface")), "data.frame")
 
-    stable <- unless_refused(expecting_advice(stability.rbmnet(cv, x, nsubsamples = one_of(1L, 3L)), "converge"))
+    count <- one_of(1L, 3L)
+    stable <- unless_refused(expecting_advice(stability.rbmnet(cv, x, NULL, count), "converge"))
     if (is.null(stable)) next
     shares <- c(stable$features$frequency, stable$similarity[, stable$units$nfeatures > 0L])
     expect_true(all(shares >= 0 & shares <= 1))
