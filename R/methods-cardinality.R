@@ -50,7 +50,12 @@ marginals_in_pieces <- function(a, limits, count) {
     return(marginals(a))
   }
   pieces <- split(seq_len(nrow(a)), ceiling(seq_len(nrow(a)) * count / nrow(a)))
-  parts <- lapply_with_bar(pieces, function(rows) marginals(a[rows, , drop = FALSE]), TRUE)
+  parts <- with_bar(TRUE, total = length(pieces), function(show) {
+    lapply(pieces, function(rows) {
+      on.exit(show())
+      marginals(a[rows, , drop = FALSE])
+    })
+  })
   structure(do.call(rbind, parts), log.normalizer = unlist(lapply(parts, attr, "log.normalizer")))
 }
 
