@@ -127,7 +127,8 @@ from_output_link <- function(link, net, type) {
 
 # The core sees (x - center) / scale, and a missing value as zero.
 network_data <- function(input, fit, scale = rep(1, length(fit$center))) {
-  c(as_core_data(input), list(center = replace(fit$center, is.na(fit$center), 0), scale = scale))
+  c(as_core_data(with_eligible_values(input, fit)),
+    list(center = replace(fit$center, is.na(fit$center), 0), scale = scale))
 }
 
 # Not a matrix product, whose last bit would depend on R's BLAS.

@@ -114,7 +114,7 @@ dbnet <- function(x, y = NULL, ..., family = NULL, x.family = NULL, layers = c(3
                                           cardinality = cardinality, linear = linear),
                              check_control(control))
   input <- as_input(x, x.family, assay, weights, offset = FALSE, given[[1L]]$nhidden, transform,
-                    covariates)
+                    covariates, ntop)
   given[[1L]] <- c(given[[1L]], list(standardize = standardize, penalty.factor = penalty.factor,
                                      exclude = exclude, ntop = ntop))
   plan <- if (!is.null(y)) {
@@ -241,13 +241,7 @@ layer_lambda <- function(input, settings) {
     if (block$family == "gaussian" && settings$standardize) {
       return(rep(1, ncol(x)))
     }
-    average <- function(x) as.vector(Matrix::crossprod(x, input$weights))
-    observed <- sum(input$weights)
-    if (anyNA(x)) {
-      observed <- observed - average(is.na(x))
-      x[is.na(x)] <- 0
-    }
-    pmax(average(x^2) / observed - (average(x) / observed)^2, 0)
+    weighted_moments(x, input$weights)$scale^2
   }, input$blocks, input$layout)
   variances <- unlist(variances)
   is_varied <- !is.na(variances) & variances > 1e-12
