@@ -132,7 +132,7 @@ TEST_CASE("varimax undoes a rotation of loadings that share no feature") {
   simple.rowwise().normalize();
   const Matrix mixing = normals(3, 3, random);
   const Matrix turn = symmetric_spectrum(product(mixing, mixing.transpose())).vectors;
-  const Matrix found = varimax({turn, product(turn, simple)}, workers).loadings;
+  const Matrix found = product(product(varimax(product(turn, simple), workers), turn), simple);
   REQUIRE(product(found, simple.transpose()).cwiseAbs().colwise().maxCoeff().minCoeff() > 1 - 1e-6);
 }
 

@@ -28,13 +28,13 @@ for (family in c("gaussian", "binomial")) {
   test_that(paste("one and two threads agree bit for bit:", family), {
     wide <- planted_support_data(family, 1L, n = 60L, p = 600L, modules = 2L)$x
     wide[seq(1L, length(wide), by = 997L)] <- NA
-    for (nhidden in c(3L, 22L)) {
+    for (nhidden in c(3L, 18L)) {
       fits <- lapply(1:2, function(threads) {
-        withr::local_seed(1L)
         control <- rbmnet.control("ml", maxit = 15L, threads = threads)
-        without_advice(rbmnet(wide, nhidden = nhidden, lambda = 0.08, control = control))
+        expecting_advice(rbmnet(wide, nhidden = nhidden, lambda = 0.025, control = control),
+                         "converge")
       })
-      expect_gt(fits[[1L]]$df, 0L)
+      expect_gt(fits[[1L]]$nunits, nhidden - 3L)
       expect_identical(fits[[1L]]$models, fits[[2L]]$models)
     }
   })
@@ -42,7 +42,6 @@ for (family in c("gaussian", "binomial")) {
   test_that(paste("a whole path, and where dfmax ends it, ignore the threads:", family), {
     wide <- planted_support_data(family, 1L, n = 60L, p = 600L, modules = 2L)$x
     path <- function(threads, dfmax) {
-      withr::local_seed(1L)
       control <- rbmnet.control(threads = threads)
       without_advice(rbmnet(wide, nhidden = 3L, nlambda = 8L, dfmax = dfmax, control = control))
     }
@@ -58,7 +57,7 @@ for (family in c("gaussian", "binomial")) {
 
   test_that(paste("the path finds planted modules, and its units keep their meaning:", family), {
     planted <- planted_support_data(family, 1L, n = 150L, p = 500L, modules = 3L, size = 40L)
-    fit <- withr::with_seed(1L, rbmnet(planted$x, nhidden = 3L, nlambda = 15L))
+    fit <- rbmnet(planted$x, nhidden = 3L, nlambda = 15L)
     expect_gt(best_support_f1(fit, planted$support), 0.95)
     expect_true(all(fit$converged))
     expect_identical(fit$df[1L], 0L)
@@ -67,16 +66,30 @@ for (family in c("gaussian", "binomial")) {
     expect_lt(max(colMeans(links[, , 3L] > 0)), 0.5)
   })
 
-  test_that(paste("sampled states find planted modules too:", family), {
-    planted <- planted_support_data(family, 2L, n = 150L, p = 300L, modules = 3L, size = 40L)
-    fit <- withr::with_seed(1L, without_advice(
-      rbmnet(planted$x, nhidden = 18L, nlambda = 6L, lambda.min.ratio = 0.4,
-             control = list(method = "ml"))
-    ))
-    expect_identical(fit$method, "ml")
-    expect_gt(best_support_f1(fit, planted$support), 0.9)
+  test_that(paste("a fit ignores R's seed, and the order of rows and columns:", family), {
+    wide <- planted_support_data(family, 2L, n = 80L, p = 200L, modules = 3L, size = 20L)$x
+    colnames(wide) <- paste0("g", 1:200)
+    weights_of <- function(x) last_weights(rbmnet(x, nhidden = 5L, lambda = 0.03))[colnames(wide), ]
+    withr::local_seed(1L)
+    seed <- .Random.seed
+    expected <- weights_of(wide)
+    expect_identical(.Random.seed, seed)
+    expect_true(all(colSums(expected != 0) > 0))
+    expect_identical(withr::with_seed(2L, weights_of(wide)), expected)
+    expect_equal(weights_of(wide[sample(80L), sample(200L)]), expected, tolerance = 0.02)
   })
 }
+
+test_that("a random start and contrastive divergence follow R's seed", {
+  x <- caused_data("gaussian")
+  for (control in list(list(init = "random"), list(method = "cd", epochs = 5L))) {
+    fits <- lapply(c(1L, 1L, 2L), function(seed) {
+      withr::with_seed(seed, rbmnet(x, nhidden = 2L, lambda = 0.03, control = control))$models
+    })
+    expect_identical(fits[[2L]], fits[[1L]])
+    expect_false(identical(fits[[3L]], fits[[1L]]))
+  }
+})
 
 test_that("the gap between near-duplicates shrinks as the L2 term grows", {
   x <- caused_data("binomial", n = 100L, p = 12L)

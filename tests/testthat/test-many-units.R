@@ -19,28 +19,37 @@ training_objective <- function(fit, x) {
     scale <- ifelse(visible$family == "gaussian", visible$scale, 1)
     s * sum(abs(coef(fit, s)[-1L, ] * scale))
   }, 1)
-  list(gain = scores$loglik - scores$null.loglik,
-       value = penalty - scores$loglik + scores$null.loglik)
+  penalty - scores$loglik + scores$null.loglik
 }
 
-test_that("no lambda is below the null model, and more units do no worse than fewer", {
+test_that("17 causes get more units than can be enumerated, which beat ten", {
   withr::local_seed(1L)
   cases <- list(list("gaussian"), list("binomial"), list("mixed"),
                 list("gaussian", cardinality = 9L), list("gaussian", sparsity = 0.35))
   for (case in cases) {
     x <- switched_data(case[[1L]], 17L)
     fit_with <- function(nhidden) {
-      settings <- list(x, nhidden = nhidden, alpha = 1, lambda = c(0.08, 0.05))
+      settings <- list(x, nhidden = nhidden, alpha = 1, lambda = 0.05)
       without_advice(do.call(rbmnet, c(settings, case[-1L])))
     }
     many <- fit_with(20L)
-    expect_identical(many$method, "ml")
-    expect_true(all(many$converged))
-    found <- training_objective(many, x)
-    expect_gte(min(found$gain), 0)
-    fewer <- training_objective(fit_with(10L), x)$value
-    expect_true(all(found$value <= fewer + 0.02 * abs(fewer)))
+    expect_gt(many$nunits, 15L)
+    expect_true(many$converged)
+    fewer <- training_objective(fit_with(10L), x)
+    expect_lt(fewer, 0)
+    expect_lt(training_objective(many, x), 1.2 * fewer)
   }
+})
+
+test_that("sampled states find planted modules, the same on every run", {
+  withr::local_seed(10L)
+  x <- switched_data("binomial", 17L, size = 10L)
+  seed <- .Random.seed
+  fit <- rbmnet(x, nhidden = 17L, lambda = c(0.06, 0.05))
+  expect_identical(.Random.seed, seed)
+  expect_identical(fit$nunits, c(17L, 17L))
+  expect_gt(best_support_f1(fit, diag(17L)[rep(1:17, each = 10L), ] == 1), 0.9)
+  expect_identical(withr::with_seed(11L, update(fit))$models, fit$models)
 })
 
 test_that("more causes than can be enumerated are all found", {
@@ -53,14 +62,18 @@ test_that("more causes than can be enumerated are all found", {
   expect_setequal(cause, 0:23)
 })
 
-test_that("a solver that is cut short says so, and reports nothing below the null model", {
+test_that("a solver that is cut short says so, and keeps what beats the null model", {
   withr::local_seed(3L)
   x <- switched_data("gaussian", 18L)
   control <- rbmnet.control(maxit = 1L, thresh = 1e-8)
-  expect_warning(fit <- rbmnet(x, nhidden = 18L, alpha = 1, lambda = 0.05, control = control),
-                 "did not converge")
-  expect_false(fit$converged)
-  expect_gte(training_objective(fit, x)$gain, 0)
+  expect_warning(fit <- rbmnet(x, nhidden = 18L, alpha = 1, lambda = c(0.05, 0.03), relax = TRUE,
+                               control = control), "did not converge")
+  expect_identical(fit$converged, c(FALSE, FALSE))
+  expect_identical(fit$nunits, c(18L, 18L))
+  for (gamma in 0:1) {
+    scores <- assess.rbmnet(fit, x, gamma = gamma)
+    expect_gt(min(scores$loglik - scores$null.loglik), 10)
+  }
 })
 
 test_that("the likelihood is exact where the units factorise or the states are few", {

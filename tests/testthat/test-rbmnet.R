@@ -74,6 +74,53 @@ test_that("a fit warns of non-convergence, dead units and dead examples", {
   expect_advice(small_fit(rare, nhidden = 1L, sparsity = 0.1), "dead examples")
 })
 
+test_that("units that would cut one gradient twice are not left as copies", {
+  withr::local_seed(1L)
+  gradient <- 3 * rnorm(100L) + matrix(rnorm(3000L), 100L)
+  for (data in list(gradient, tcga_laml$expression)) {
+    expect_no_warning(path <- suppressMessages(rbmnet(data, nlambda = 10L)))
+    expect_gt(min(path$nunits[-1L]), 0L)
+    for (s in path$lambda[path$nunits > 1L]) {
+      links <- predict(path, data, s)
+      correlation <- cor(links[, apply(links, 2L, sd) > 0])
+      expect_lt(max(abs(correlation[upper.tri(correlation)])), 0.95)
+    }
+  }
+})
+
+test_that("opposite links are no copies where a unit cannot be flipped", {
+  withr::local_seed(1L)
+  sides <- outer(rep(c(-2, 2), 30L), rep(c(-1, 1), 10L)) + rnorm(1200L)
+  subtypes <- small_fit(sides, cardinality = c(min = 1, max = 1))
+  expect_identical(subtypes$nunits, rep(2L, 3L))
+  expect_lt(cor(predict(subtypes, sides, s = 0.02))[1L, 2L], -0.95)
+})
+
+test_that("a fit ends although units that a least cardinality needs cannot be retired", {
+  data <- caused_data("gaussian", p = 30L)
+  expect_true(rbmnet(data, nhidden = 4L, lambda = 0.01, cardinality = c(min = 2, max = 3))$converged)
+})
+
+test_that("spare linear units do not split a factor", {
+  withr::local_seed(1L)
+  loadings <- diag(3L)[rep(1:3, c(60L, 30L, 20L)), ] * runif(110L, 0.5, 1.5)
+  scores <- matrix(rnorm(600L), 200L)
+  data <- cbind(tcrossprod(scores, loadings), matrix(0, 200L, 190L)) + rt(60000L, 4) / sqrt(2)
+  links <- predict(rbmnet(data, nhidden = 10L, linear = TRUE, lambda = 0.03), data)
+  expect_identical(unname(rowSums(abs(cor(scores, links)) > 0.5)), c(1, 1, 1))
+})
+
+test_that("a linear unit rises with its strongest features, unless limits forbid it", {
+  withr::local_seed(1L)
+  # The many weak features outweigh the few strong ones, in their sum and in their cubes.
+  data <- outer(rnorm(300L), rep(c(1.3, -0.7), c(15L, 200L))) + rnorm(300L * 215L)
+  for (sign in c(1, -1)) {
+    path <- small_fit(sign * data, nhidden = 1L, linear = TRUE)
+    for (weights in coef(path)) expect_true(all(weights[2:16, 1L] > 0))
+  }
+  expect_lte(max(last_weights(small_fit(data, nhidden = 1L, linear = TRUE, upper.limits = 0))), 0)
+})
+
 test_that("null and oversized fits print, plot and predict", {
   local_null_device()
   expect_advice(null <- small_fit(x, lambda = 1e6), "null model")
@@ -173,7 +220,6 @@ test_that("a new R process without library() fits and predicts identically", {
     "saved <- readRDS(path)",
     "invisible(loadNamespace('rbmnet'))",
     "old <- predict(saved$fit, saved$x, s = 0.07)",
-    "set.seed(1)",
     "new <- rbmnet::rbmnet(saved$x, nhidden = 2, lambda = saved$fit$lambda)",
     "saveRDS(list(old, predict(new, saved$x, s = 0.07)), path)"
   ), files[2L])

@@ -177,20 +177,17 @@ Components leading_components(const Problem& problem, const Vector& emphasis, co
           residuals.to_features(scale_rows(vectors, sd.cwiseInverse()))};
 }
 
-// With orthonormal loadings L, the criterion for the rotation T is, up to a
-// constant, the sum of the fourth powers of T L. That is convex in T, so it rises at each step
-// to the rotation nearest to its gradient, (T L)^3 L'.
-Components varimax(const Components& components, Workers& workers) {
+// For orthonormal rows L the criterion is, up to a constant, the sum of the fourth powers of T L.
+// That is convex in T, so it rises at each step to the rotation nearest to its gradient (T L)^3 L'.
+Matrix varimax(const Matrix& rows, Workers& workers) {
   constexpr Index kGrain = 512;
-  const Matrix& loadings = components.loadings;
-  const Index count = components.count();
-  if (count < 2) return components;
+  const Index count = rows.rows();
   Matrix rotation = Matrix::Identity(count, count);
-  double change = kInfinity;
+  double change = count > 1 ? kInfinity : 0;
   for (int step = 0; step < kMostVarimaxSteps && change > kComponentTolerance; ++step) {
     const Matrix gradient = workers.sum_ranges(
-        loadings.cols(), kGrain, Matrix(Matrix::Zero(count, count)), [&](Range part, Matrix& sum) {
-          const auto tile = loadings.middleCols(part.begin, part.size);
+        rows.cols(), kGrain, Matrix(Matrix::Zero(count, count)), [&](Range part, Matrix& sum) {
+          const auto tile = rows.middleCols(part.begin, part.size);
           add_times_t(mapped(times(rotation, tile), [](double own) { return cube(own); }), tile,
                       sum);
         });
@@ -198,7 +195,7 @@ Components varimax(const Components& components, Workers& workers) {
     change = (next - rotation).cwiseAbs().maxCoeff();
     rotation = next;
   }
-  return {times(rotation, components.scores), times(rotation, loadings)};
+  return rotation;
 }
 
 Components random_components(const Problem& problem, const Vector& emphasis, Index count,

@@ -20,9 +20,9 @@ struct Components {
 Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
                               Index count, Workers& workers);
 
-// The rotation that maximises the variance of each component's squared loadings (Kaiser, 1958), so
-// that each has a few large loadings and many small ones, as the lasso prefers.
-Components varimax(const Components& components, Workers& workers);
+// The rotation T that maximises the variance of the squares in each row of T * rows (Kaiser, 1958),
+// so that each has a few large entries and many small ones. The rows must be orthonormal.
+Matrix varimax(const Matrix& rows, Workers& workers);
 
 // Projections of the data on random directions.
 Components random_components(const Problem& problem, const Vector& emphasis, Index count,

@@ -32,18 +32,21 @@ Estimate Fitter::without(const Indices& units, const Estimate& estimate, Accurac
 }
 
 // Redundant units go without a trial. One that seems to cost more than it gains goes if a short
-// refit without it confirms that.
+// refit without it confirms that. A unit that cannot be dropped from the sums may come back to life
+// in the refit, so each round must leave fewer.
 void Fitter::prune(Accuracy accuracy, Estimate& estimate) {
-  while (estimate.model.has_weights()) {
+  for (Index before = estimate.size() + 1; 0 < estimate.size() && estimate.size() < before;) {
+    before = estimate.size();
     const Indices redundant = redundant_units(*this, estimate, accuracy);
     if (!redundant.empty()) {
       estimate = without(redundant, estimate, accuracy);
       continue;
     }
     bool has_retired = false;
-    for (Indices unit; !(unit = unprofitable_unit(*this, estimate)).empty(); has_retired = true) {
-      Estimate trial = without(unit, estimate, Accuracy::kCoarse);
-      if (!(trial.solution.objective + trial.solution.error < estimate.solution.objective)) break;
+    for (Indices units; !(units = unprofitable_units(*this, estimate)).empty();) {
+      Estimate trial = without(units, estimate, Accuracy::kCoarse);
+      if (!(trial.upper_bound() < estimate.upper_bound() && trial.size() < estimate.size())) break;
+      has_retired = true;
       estimate = std::move(trial);
     }
     if (!has_retired) return;

@@ -16,8 +16,10 @@ struct Estimate {
   double lambda;
   Solution solution{};
 
-  // Whether its objective is known to be lower than the null model's.
-  bool beats_null() const { return solution.objective + solution.error < 0; }
+  // The number of live units.
+  Index size() const { return length(model.live_units()); }
+  // Of its objective less the null model's, which a sample of states may put too low.
+  double upper_bound() const { return solution.objective + solution.error; }
 };
 
 // Whether a solution is less likely than the null model, whose objective counts as zero. No such

@@ -43,9 +43,8 @@ bool add_units(Fitter& fitter, const Indices& slots, Estimate& estimate) {
     Matrix seeds = residual_seeds(fitter, estimate.lambda, estimate.model, chosen);
     if (seeds.size() == 0) return has_grown;
     Estimate trial = seeded_fit(fitter, estimate, std::move(seeds));
-    if (!(trial.solution.objective + trial.solution.error < estimate.solution.objective))
-      return has_grown;
-    const bool is_larger = trial.model.live_units().size() > estimate.model.live_units().size();
+    if (!(trial.upper_bound() < estimate.solution.objective)) return has_grown;
+    const bool is_larger = trial.size() > estimate.size();
     estimate = std::move(trial);
     if (!is_larger) return has_grown;
   }

@@ -28,13 +28,14 @@ Estimate paper_start(const Fitter& fitter, double lambda, Random random) {
   return {model, lambda};
 }
 
-// Where the lambdas are still to be found, a start without live units is tried again lower down.
+// A start without live units is tried again lower down. Contrastive divergence spends no passes
+// outside the lambdas asked for.
 Estimate find_start(Fitter& fitter, const PathSettings& settings, Random random) {
   if (settings.start) return {settings.start->model, settings.start->lambda};
   for (double lambda = start_lambda(fitter, settings);; lambda /= 2) {
     Estimate start = settings.starts_at_random ? random_start(fitter, lambda, random.split())
                                                : spectral_start(fitter, lambda);
-    if (start.model.has_weights() || !settings.lambdas.empty() ||
+    if (start.model.has_weights() || (!fitter.has_objective() && !settings.lambdas.empty()) ||
         lambda / 2 <= fitter.penalties().smallest_lambda())
       return start;
   }

@@ -10,8 +10,9 @@ namespace rbmnet {
 // Units whose weights are all but zero, or that repeat a more important unit.
 Indices redundant_units(const Fitter& fitter, const Estimate& estimate, Accuracy accuracy);
 
-// The unit that seems to raise the objective most, or none if each lowers it.
-Indices unprofitable_unit(const Fitter& fitter, const Estimate& estimate);
+// Of the units that seem to raise the objective, the worst. A sampled objective cannot tell the
+// effect of one, so with that they are given all at once.
+Indices unprofitable_units(const Fitter& fitter, const Estimate& estimate);
 
 // The least important few of the binary units.
 Indices weakest_units(const Fitter& fitter, const Estimate& estimate);

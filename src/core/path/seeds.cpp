@@ -134,7 +134,6 @@ Matrix competing_means(const Fitter& fitter, const Model& model, Matrix means,
 
 Matrix seeds_from(const Components& components, const Fitter& fitter, double lambda,
                   const Model& model, const Indices& slots) {
-  if (components.count() == 0) return {};
   const Problem& problem = fitter.problem();
   Indices seeded = slice(slots, 0, components.count());
   Matrix inputs = Matrix::Zero(model.units(), problem.data.samples());
@@ -164,7 +163,11 @@ Matrix residual_seeds(const Fitter& fitter, double lambda, const Model& model,
   const Matrix known = pick_rows(problem.hidden_means(model, fitter.workers()), model.live_units());
   const Components components = leading_components(problem, fitter.penalties().emphasis(), known,
                                                    length(slots), fitter.workers());
-  return seeds_from(varimax(components, fitter.workers()), fitter, lambda, model, slots);
+  if (components.count() == 0) return {};
+  // The lasso wants few features in each unit, so it is the loadings that are made sparse.
+  const Matrix turn = varimax(components.loadings, fitter.workers());
+  return seeds_from({times(turn, components.scores), times(turn, components.loadings)}, fitter,
+                    lambda, model, slots);
 }
 
 }  // namespace rbmnet

@@ -17,7 +17,7 @@ constexpr double kLongestStep = 1.6;
 // all units is a failure too if lambda has not risen and the model was beating the null model.
 void Walk::refit(double lambda, Accuracy accuracy, Matrix seeds) {
   const CompactModel before(estimate_.model);
-  const bool must_survive = lambda <= estimate_.lambda && estimate_.beats_null();
+  const bool must_survive = lambda <= estimate_.lambda && estimate_.upper_bound() < 0;
   const double bound = must_survive ? estimate_.solution.objective : kNotANumber;
   fitter_.fit(lambda, accuracy, estimate_, std::move(seeds));
   const Outcome outcome = estimate_.solution.outcome;
