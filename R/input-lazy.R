@@ -4,10 +4,12 @@
 #   step           NULL, or a function(values, rows, columns) to apply to those cells of the source
 #   is.rowwise     whether the step needs whole rows
 #   rows, columns  its own, as positions in the source. NA is a row of NA, or a column of `fill`.
+#   room           the cells that a pass may hold beside one block: what the fit will need anyway
 # take_rows() and take_columns() keep it lazy. `[` and in_memory() read it.
 
 lazy_block <- function(source, step = NULL, is.rowwise = FALSE) {
   structure(list(source = source, step = step, is.rowwise = is.rowwise,
+                 room = if (is_lazy(source)) source$room else 0,
                  rows = seq_len(nrow(source)), columns = seq_len(ncol(source)),
                  fill = numeric(ncol(source)), names = list(rownames(source), colnames(source))),
             class = "rbmnet_lazy")
@@ -65,13 +67,17 @@ lazy_columns <- function(x, index, fill) {
   x
 }
 
-# Positions from 1 to `count`, in runs of which each has a part's worth of cells. A part of a file is
-# DelayedArray's block. In memory there are at most 50, since to cut a sparse matrix takes a pass.
+# To read, turn and transform a part of a file takes about this many copies of it.
+copies_of_part <- 4
+
+# Positions from 1 to `count`, in runs of which each has a part's worth of cells. For a file, all the
+# copies of a part fit in one of DelayedArray's blocks, and its `room`. In memory there are at most
+# 50 parts, since each cut of a sparse matrix takes a pass over it.
 part_positions <- function(x, count, cells_each) {
   cells <- if (is_on_disk(x)) {
-    # Reading and transforming a block takes about four copies of it.
-    min(DelayedArray::getAutoBlockLength("double"),
-        if (!is.null(getOption("rbmnet.memory"))) memory_limit() / 32)
+    block <- DelayedArray::getAutoBlockLength("double")
+    limit <- if (!is.null(getOption("rbmnet.memory"))) memory_limit() / 8
+    min(block, min(block + x$room, limit) / copies_of_part)
   } else {
     max(2.5e5, count * cells_each / 50)
   }
@@ -100,6 +106,8 @@ bottom_source <- function(x) {
 # All the values of a block that is small enough to be one part.
 read_part <- function(x) {
   if (methods::is(x, "DelayedMatrix")) {
+    # R would let the copies of several large parts pile up before it collected them.
+    if (length(x) > 1e6) gc()
     return(as_block(if (DelayedArray::is_sparse(x)) methods::as(x, "CsparseMatrix") else
                       as.matrix(x), "A block"))
   }
@@ -130,6 +138,7 @@ in_memory <- function(x, title = "these data", remedy = "Give fewer samples or f
   if (!is_lazy(x)) {
     return(x)
   }
+  x$room <- 0
   is_rowwise <- needs_whole_rows(x)
   parts <- if (is_rowwise) row_parts(x) else column_parts(x)
   read <- function(at) read_part(if (is_rowwise) take_rows(x, at) else take_columns(x, at))

@@ -53,6 +53,7 @@ unless_streamed <- function(x, title, transform, ntop) {
     return(in_memory(x, title, paste('`ntop` cannot save this, because `transform = "rank"` needs',
                                      "whole samples. Use another transform, or fewer features.")))
   }
+  x$room <- 3 * nrow(x) * ntop
   x
 }
 

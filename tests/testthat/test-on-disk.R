@@ -5,7 +5,7 @@ counts <- round(2^x * rep(c(1, 3), 30L))
 reads <- new.env()
 
 # A DelayedMatrix that notes the size of every read, for blocks of `cells` cells.
-delayed <- function(x, cells = 1500L, frame = parent.frame()) {
+delayed <- function(x, cells = 6000L, frame = parent.frame()) {
   old <- DelayedArray::getAutoBlockSize()
   suppressMessages(DelayedArray::setAutoBlockSize(8 * cells))
   withr::defer(suppressMessages(DelayedArray::setAutoBlockSize(old)), frame)
@@ -25,7 +25,7 @@ test_that("a fit from disk is the fit in memory, whatever the block size and the
   inputs <- list(x, counts, holed, plogis(x - 6), 2^x, as_dgc(counts * (x > 5)))
   for (values in inputs) {
     expected <- but_call(quietly(small_fit(values, ntop = 20)))
-    for (cells in c(1500L, 4000L)) {
+    for (cells in c(2500L, 6000L)) {
       expect_equal(but_call(quietly(small_fit(delayed(values, cells), ntop = 20))), expected)
       expect_lte(max(reads$sizes), cells)
     }
@@ -46,7 +46,7 @@ test_that("containers, several blocks, covariates and the burden work from disk"
   }
   expect_equal(coef(fit(delayed(t(counts[6:60, ])), delayed(calls))),
                coef(fit(t(counts[6:60, ]), as_dgc(calls))))
-  expect_lte(max(reads$sizes), 1500L)
+  expect_lte(max(reads$sizes), 6000L)
 })
 
 test_that("one pass serves every fold", {
@@ -67,8 +67,8 @@ test_that("predictions read blocks, and only the features that they need", {
         scores <- function(newx) {
           quietly(predict(fit, newx, 0.05, type, absent = "missing", rescale = rescale))
         }
-        expect_equal(scores(delayed(newx, 2500L)), scores(newx))
-        expect_lte(max(reads$sizes), 2500L)
+        expect_equal(scores(delayed(newx, 7000L)), scores(newx))
+        expect_lte(max(reads$sizes), 7000L)
       }
     }
   }
@@ -92,7 +92,7 @@ test_that("shorten(), stability and networks work from disk", {
   expect_equal(predict(net, large), predict(net, x), tolerance = 1e-5)
   expect_identical(predict(net, x, "class"), predict(quietly(dbnet(x, y, layers = 2, ntop = 20)), x,
                                                      "class"))
-  expect_lte(max(reads$sizes), 1500L)
+  expect_lte(max(reads$sizes), 6000L)
 })
 
 test_that("data that do not fit are refused before they are read, and fit with `ntop`", {
