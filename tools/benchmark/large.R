@@ -4,11 +4,10 @@
 source("tools/benchmark/common.R")
 
 # Samples by features, in which each of three causes shifts 100 features.
-planted <- function(n, p, first = 1L) {
+planted <- function(n, p) {
   x <- matrix(stats::rnorm(n * p), n)
-  shifted <- which(first - 1L + seq_len(p) <= 300L)
   causes <- outer(seq_len(n), c(3L, 5L, 7L), `%%`) < 2L
-  x[, shifted] <- x[, shifted] + 2 * causes[, (first + shifted) %% 3L + 1L]
+  x[, 1:300] <- x[, 1:300] + 2 * causes[, rep(1:3, 100L)]
   x
 }
 
@@ -21,8 +20,9 @@ write_betas <- function(path, n, p) {
   sink <- HDF5Array::HDF5RealizationSink(c(p, n), filepath = path, name = "betas", level = 0L)
   grid <- DelayedArray::RegularArrayGrid(c(p, n), c(DelayedArray::chunkdim(sink)[1L], n))
   for (viewport in as.list(grid)) {
-    values <- planted(n, nrow(viewport), DelayedArray::start(viewport)[1L])
-    DelayedArray::write_block(sink, viewport, t(stats::plogis(values)))
+    betas <- matrix(stats::runif(prod(dim(viewport)), 0.2, 0.8), nrow(viewport))
+    if (DelayedArray::start(viewport)[1L] == 1L) betas[1:300, ] <- t(stats::plogis(planted(n, 300L)))
+    DelayedArray::write_block(sink, viewport, betas)
   }
   DelayedArray::close(sink)
 }
