@@ -62,7 +62,41 @@ transform_new <- function(x, features, record, library, title) {
 }
 
 # For the transforms that take each value by itself, given its sample's total.
-transform_values <- function(x) {
+transform_values <- function(x, transform, totals) {
+  if (is.null(transform)) {
+    return(x)
+  }
+  if (is_lazy(x)) {
+    return(lazy_block(x, function(values, rows, columns) {
+      transform_values(values, transform, totals[rows])
+    }))
+  }
+  if (transform == "mvalue") x <- filled_in(x, transform)
+  check_copies(x, if (is_sparse(x)) 2 else 1.25, paste0('`transform = "', transform, '"`'),
+               "Give fewer samples or features, or a DelayedMatrix with `ntop`.")
+  f <- switch(transform, log2 = log2_plus_one, mvalue = m_values,
+              logcpm = function(x) log2_plus_one(per_million(x, totals)))
+  if (is_sparse(x)) {
+    return(f(x))
+  }
+  # By parts, so that the formula's intermediate values are small.
+  for (at in column_parts(x)) x[, at] <- f(x[, at, drop = FALSE])
+  x
+}
+
+log2_plus_one <- function(x) {
+  log1p(x) / log(2)
+}
+
+per_million <- function(x, totals) {
+  if (!is_sparse(x)) {
+    return(x / totals * 1e6)
+  }
+  x@x <- x@x / totals[x@i + 1L] * 1e6
+  x
+}
+
+m_values <- function(x) {
   x[] <- pmin.int(pmax.int(x, beta_margin), 1 - beta_margin)
   log2(x / (1 - x))
 }
