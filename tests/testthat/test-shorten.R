@@ -243,3 +243,27 @@ test_that("shorten() refuses what it cannot do", {
 test_that("a unit that has lost its meaning is named", {
   expect_advice(warn_of_fidelity(c(H1 = 0.9, H2 = 0.31, H3 = NA)), "is 0.31 for H2\\.")
 })
+
+test_that("odd data and options give a model no less likely than the null, or a refusal", {
+  withr::local_seed(1L)
+  shortened <- 0L
+  for (trial in 1:60) {
+    n <- one_of(4L, 12L, 60L)
+    x <- one_of(odd_block(n), list(odd = odd_block(n), rna = two_cause_data(n)),
+                list(odd = odd_block(n), calls = two_cause_calls(n)))
+    options <- c(odd_options(n), linear = one_of(0, 0, 1))
+    options$control <- rbmnet.control(init = options$control$init)
+    fit <- unless_refused(do.call(rbmnet, c(list(x), options)))
+    short <- if (!is.null(fit)) {
+      unless_refused(shorten(fit, x, one_of(1, 3, Inf), min(fit$lambda), fdr = one_of(0.05, 1)))
+    }
+    if (is.null(short)) next
+    shortened <- shortened + (short$df > 0L)
+    table <- signatures(short)
+    expect_true(all(is.finite(c(table$weight, table$statistic, table$p.adjusted))))
+    scores <- without_advice(assess.rbmnet(short, x, weights = options$weights,
+                                           newoffset = options$offset))
+    expect_gte(scores$loglik, scores$null.loglik - 1e-6)
+  }
+  expect_gt(shortened, 10L)
+})
