@@ -74,18 +74,23 @@ stability.rbmnet <- function(object, x, s = NULL, nsubsamples = 50, parallel = F
   fdr <- check_fdr(fdr)
   model <- chosen$models[[1L]]
   input <- training_input(fit, x)
-  tasks <- Map(function(rows, name) {
-    settings <- fit$settings
-    settings$exclude <- exclusions_for(settings$exclude, input, rows, name)
+  subsamples <- draw_subsamples(nsubsamples, fraction, input)
+  names(subsamples) <- paste("subsample", seq_len(nsubsamples))
+  screened <- screen_input(input, fit$settings, subsamples, "ranking", trace.it)
+  target <- model$weights * feature_scale(fit)
+  tasks <- Map(function(name, rows, screen) {
+    settings <- narrow_settings(fit$settings, screen, input)
     settings$relax <- chosen$is.relaxed
-    list(name = name, settings = settings, lambda = chosen$lambda, rows = rows,
-         target = model$weights * feature_scale(fit), size = size, fdr = fdr)
-  }, draw_subsamples(nsubsamples, fraction, input), paste("subsample", seq_len(nsubsamples)))
+    list(name = name, settings = settings, lambda = chosen$lambda, rows = rows, target = target,
+         features = screen[["kept"]], size = size, fdr = fdr)
+  }, names(subsamples), subsamples, screened$screens, USE.NAMES = FALSE)
   refits <- with_bar(trace.it, total = nsubsamples, parallel = parallel, function(tick) {
-    run_tasks(tasks, subsample_task, input, parallel, tick)
+    run_tasks(tasks, subsample_task, screened$input, parallel, tick)
   })
   warn_of_refits(refits, fit$settings$control)
-  own <- choose_features(fit, model, input, size, fdr)
+  own <- choose_features(narrow_fit(fit), narrow_model(model, fit[["kept"]]),
+                         narrow_input(input, fit), size, fdr)
+  own$feature <- weight_entries(model)$feature
   structure(c(count_selections(fit, model, own[own$is.kept, ], refits),
               list(samples = state_agreement(fit, model, input, refits), lambda = chosen$lambda,
                    fraction = fraction, size = size, fdr = fdr,
@@ -104,27 +109,28 @@ subsample_task <- function(task, input) {
   used <- subset_input(input, task$rows)
   fit <- refit_path(task, used, task$lambda)
   model <- path_models(fit, task$settings$relax)[[1L]]
-  weights <- model$weights * feature_scale(fit)
+  # With `ntop`, the refit has only some `features` of the target's.
+  among_all <- function(matrix) widen_rows(matrix, task$features, nrow(task$target))
+  weights <- among_all(model$weights * feature_scale(fit))
   match <- match_by_cosine(task$target, weights)
   used$effects <- fit$covariates$effects
   tested <- choose_features(fit, model, used, task$size[order(match$unit)], task$fdr)
   kept <- tested[tested$is.kept, ]
-  signs <- entry_matrix(kept, sign(kept$weight), model)[, match$unit, drop = FALSE]
+  signs <- among_all(entry_matrix(kept, sign(kept$weight), model))
   list(name = task$name, converged = fit$converged, similarity = match$similarity,
-       selections = signs %*% Matrix::Diagonal(x = match$sign),
-       is.selected = tabulate(kept$feature, nrow(weights)) > 0L, left.out = which(!task$rows),
-       states = matched_states(fit, model, task$target, subset_input(input, !task$rows)))
+       selections = signs[, match$unit, drop = FALSE] %*% Matrix::Diagonal(x = match$sign),
+       is.selected = has_weight(list(list(weights = signs))), left.out = which(!task$rows),
+       states = matched_states(fit, model, weights, task$target, subset_input(input, !task$rows)))
 }
 
 # Samples by the binary units of `target`: the state of each one's match among the refit's binary
 # units, turned round where that is. NA for a unit that has no match.
-matched_states <- function(fit, model, target, input) {
+matched_states <- function(fit, model, weights, target, input) {
   binary <- which(!is_linear_unit(model))
   if (length(binary) == 0L || length(input$rows) == 0L) {
     return(matrix(NA, length(input$rows), length(binary)))
   }
-  match <- match_by_cosine(target[, binary, drop = FALSE],
-                           model$weights[, binary, drop = FALSE] * feature_scale(fit))
+  match <- match_by_cosine(target[, binary, drop = FALSE], weights[, binary, drop = FALSE])
   input$effects <- fit$covariates$effects
   is_on <- infer_hidden(fit, model, input)$state[, match$unit, drop = FALSE] == 1
   sweep(is_on, 2L, ifelse(match$sign == 0, NA, match$sign > 0), "==")

@@ -71,8 +71,10 @@ shorten <- function(object, x, size = 50, s = NULL, ..., gamma = NULL, fdr = 0.0
   }
   size <- check_size(size, fit)
   fdr <- check_fdr(fdr)
-  model <- chosen$models[[1L]]
-  input <- training_input(fit, x)
+  # The work is on the features that `ntop` kept.
+  model <- narrow_model(chosen$models[[1L]], fit[["kept"]])
+  input <- narrow_input(training_input(fit, x), fit)
+  fit <- narrow_fit(fit)
   is_long <- interactive() && as.double(fit$nobs) * length(model$weights@x) > 1e8
   tested <- with_bar(is_long, function(show) choose_features(fit, model, input, size, fdr, show))
   kept <- tested[tested$is.kept, ]
@@ -82,13 +84,13 @@ shorten <- function(object, x, size = 50, s = NULL, ..., gamma = NULL, fdr = 0.0
   is_left <- is_live(short$models[[1L]])
   short$tests <- as.list(kept[is_left[kept$unit], c("statistic", "p.adjusted")])
   links <- lapply(list(model, short$models[[1L]]), function(own) infer_hidden(fit, own, input)$link)
-  short$fidelity <- stats::setNames(replace(paired_correlations(links, input$weights), !is_left, NA),
-                                    unit_names(fit))
+  fidelity <- replace(paired_correlations(links, input$weights), !is_left, NA)
+  short$fidelity <- stats::setNames(fidelity, unit_names(fit))
   report_lost_units(unit_names(fit), is_live(model), tabulate(kept$unit, fit$nhidden) > 0L, is_left,
                     fdr)
   warn_of_convergence(short)
   warn_of_fidelity(short$fidelity)
-  strip_samples(short)
+  strip_samples(widen_fit(short, chosen$fit))
 }
 
 check_fdr <- function(fdr) {

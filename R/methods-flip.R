@@ -11,8 +11,8 @@
 #'   best.
 #'
 #' @details The units' weights and links change sign, and every likelihood and reconstruction stays
-#'   as it was. Under `sparsity` or `cardinality`, "on" is part of the model, so a binary unit cannot
-#'   be turned. Nor can a unit whose weights would then break their limits.
+#'   as it was. Under `sparsity` or `cardinality`, "on" is part of the model, so a binary unit
+#'   cannot be turned. Nor can a unit whose weights would then break their limits.
 #'
 #'   A fit keeps no copy of its data, so once a binary unit is turned it cannot count the units that
 #'   are on in each training sample: `dead.examples` in [summary.rbmnet()] is then `NA`.
@@ -42,7 +42,8 @@ check_flip <- function(fit, is_flipped) {
              cardinality = diff(unname(settings$cardinality)) < sum(is_binary))
   if (any(rules) && any(is_flipped & is_binary)) {
     abort("A binary unit cannot be turned round under `", names(which(rules))[1L], "`, which ",
-          "counts the units that are on. Leave ", list_some(unit_names(fit)[is_flipped & is_binary]),
+          "counts the units that are on. Leave ",
+          list_some(unit_names(fit)[is_flipped & is_binary]),
           " as fitted, and put the direction in the name with unitnames().")
   }
   is_lopsided <- rep_len(settings$lower.limits != -settings$upper.limits, nrow(fit$features))

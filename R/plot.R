@@ -1,7 +1,7 @@
 #' Plot a fit
 #'
-#' Views of a fit, in base graphics and in colours that the colour-blind can tell apart. A feature is
-#' named with its direction: `+` if it is up when its unit is on or high, and `-` if it is down.
+#' Views of a fit, in base graphics and in colours that the colour-blind can tell apart. A feature
+#' is named with its direction: `+` if it is up when its unit is on or high, and `-` if it is down.
 #'
 #' @inheritParams predict.rbmnet
 #' @param x A fit from [rbmnet()].
@@ -28,8 +28,9 @@
 #'   * `"oncoprint"`: the same for the binomial features alone, with the share of samples altered.
 #'   * `"survival"`: Kaplan-Meier curves of the samples of `newx`, for up to 12 units, with 95%
 #'     bands, medians, the numbers at risk, the hazard ratio of the highest group to the lowest, and
-#'     a log-rank test (a Cox model's, if the fit has covariates or `y` has strata). A patient counts
-#'     once. That p-value flatters a unit that was chosen for its survival: see [associate()].
+#'     a log-rank test (a Cox model's, if the fit has covariates or `y` has strata). A patient
+#'     counts once. That p-value flatters a unit that was chosen for its survival: see
+#'     [associate()].
 #' @param s One lambda, a number, for all views but the path. `NULL` is the last.
 #' @param units The units to show, by number or name. By default `"genes"` and `"survival"` show the
 #'   first four that have weights, `"units"` the first two, and the other views all.

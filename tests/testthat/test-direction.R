@@ -14,7 +14,8 @@ test_that("every feature that is printed or drawn has its sign", {
 
   calls <- two_cause_calls()
   calls[, 2L] <- 1 - calls[, 2L]
-  labels <- drawn_text(plot(small_fit(calls, lambda = 0.05), type = "oncoprint", newx = calls, n = 6))
+  fit <- small_fit(calls, lambda = 0.05)
+  labels <- drawn_text(plot(fit, type = "oncoprint", newx = calls, n = 6))
   expect_true(any(grepl("^\\+m1 \\d+%$", labels)) && any(grepl("^-m2 \\d+%$", labels)))
 })
 

@@ -15,7 +15,8 @@ test_that("a short fit is the optimum in each unit's scale, the biases and the v
     spread <- if (family == "gaussian") sqrt(colMeans(scale(x, scale = FALSE)^2)) else 1
     loss <- function(model) {
       model$w <- sweep(model$w, 2L, exp(model$log.scale), "*")
-      oracle_loss(model, oracle_states(2L), x) + 0.01 * (1 - fit$alpha) * sum((model$w * spread)^2) / 2
+      oracle_loss(model, oracle_states(2L), x) +
+        0.01 * (1 - fit$alpha) * sum((model$w * spread)^2) / 2
     }
     slopes <- lapply(c("log.scale", "c", "b", "sd"), central_differences, model = model, loss)
     expect_lt(max(abs(unlist(slopes)), na.rm = TRUE), 1e-4)
@@ -45,13 +46,15 @@ test_that("the statistics are those of lm() and glm(), over one factor for each 
     table <- signatures(shorten(fit, x, Inf, fdr = 1))
     usual <- if (family == "gaussian") colMeans(x) else (colSums(x) + 0.5) / 151
     expected <- mapply(function(feature, unit) {
-      means <- stats::plogis(predict(fit, x) - outer(x[, feature] - usual[feature], weights[feature, ]))
+      own_term <- outer(x[, feature] - usual[feature], weights[feature, ])
+      means <- stats::plogis(predict(fit, x) - own_term)
       if (family == "gaussian") {
         return(coef(summary(stats::lm(x[, feature] ~ means)))[paste0("means", unit), "t value"])
       }
       units <- colnames(weights)[weights[feature, ] != 0]
-      regress <- function(own) stats::glm.fit(cbind(1, means[, own, drop = FALSE]), x[, feature],
-                                              family = stats::binomial())
+      regress <- function(own) {
+        stats::glm.fit(cbind(1, means[, own, drop = FALSE]), x[, feature], family = binomial())
+      }
       sign(regress(units)$coefficients[[unit]]) *
         sqrt(regress(setdiff(units, unit))$deviance - regress(units)$deviance)
     }, table$feature, table$unit, USE.NAMES = FALSE)
@@ -132,7 +135,8 @@ test_that("a weight counts a sample that many times, and storage and threads cha
   counts <- rep(0:2, 20L)
   repeated <- unname(x[rep(1:60, counts), ])
   short_of <- function(x, ..., threads = 1L) {
-    fit <- small_fit(x, lambda = 0.03, ..., control = rbmnet.control(thresh = 1e-7, threads = threads))
+    control <- rbmnet.control(thresh = 1e-7, threads = threads)
+    fit <- small_fit(x, lambda = 0.03, ..., control = control)
     signatures(shorten(fit, x, 4, fdr = 0.5))[c("weight", "statistic", "p.adjusted")]
   }
   weighted <- short_of(x, weights = counts)

@@ -19,7 +19,7 @@ test_that("true features are selected every time, by their own unit", {
   owner <- colnames(coef(fit))[max.col(abs(last_weights(fit))[1:12, ])]
   expect_identical(stable$features$unit[1:12], owner)
   expect_identical(unname(apply(stable$frequency, 1L, max)), stable$features$unit.frequency)
-  expect_identical(stable$features$selected, unname(rowSums(last_weights(shorten(fit, x)) != 0) > 0))
+  expect_identical(stable$features$selected, colnames(x) %in% signatures(shorten(fit, x))$feature)
   expect_identical(stable$features$direction[1:12], replace(rep("up", 12L), 2L, "down"))
   expect_match(stable$units$top, "^[+-]g\\d+, [+-]g\\d+, [+-]g\\d+$")
   expect_gt(mean(stable$samples, na.rm = TRUE), 0.99)
@@ -54,6 +54,19 @@ test_that("the counts are those of shorten() and predict() on each subsample", {
   expect_equal(stable$samples, agreed / (4 - Reduce(`+`, subsamples)), ignore_attr = TRUE)
   expect_identical(dimnames(stable$samples), list(NULL, c("H1", "H2")))
   expect_output(print(stable), "sure is the share")
+})
+
+test_that("`ntop` on a matrix read in blocks gives what `exclude` does in memory", {
+  skip_if_not_installed("DelayedArray")
+  x <- two_cause_data(n = 80L, p = 40L)[, 40:1]
+  lazy <- DelayedArray::DelayedArray(x)
+  fit <- small_fit(lazy, lambda = 0.05, ntop = 16)
+  oracle <- small_fit(x, lambda = 0.05, exclude = function(x) rank(-apply(x, 2L, var)) > 16)
+  expect_equal(signatures(shorten(fit, lazy, 4)), signatures(shorten(oracle, x, 4)),
+               tolerance = 1e-3)
+  expect_equal(withr::with_seed(1L, stability.rbmnet(fit, lazy, nsubsamples = 3L, size = 4)),
+               withr::with_seed(1L, stability.rbmnet(oracle, x, nsubsamples = 3L, size = 4)),
+               tolerance = 1e-3)
 })
 
 test_that("only binary units have states, and `fdr = 1` counts every weight", {
