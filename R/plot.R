@@ -9,8 +9,8 @@
 #'   standardised weights) or `"dev"` (the share of deviance explained).
 #' @param label For a path, `TRUE` to name the top features.
 #' @param ... The titles `main`, `sub`, `xlab` and `ylab`; the limits `xlim` and `ylim`; and `cex`,
-#'   `cex.axis`, `cex.lab`, `cex.main`, `las` and `lwd`, as in [par()]. Also `newcovariates`, as
-#'   in [predict.rbmnet()].
+#'   `cex.axis`, `cex.lab`, `cex.main`, `las` and `lwd`, as in [par()]. Also `newcovariates` and
+#'   `transformed`, as in [predict.rbmnet()].
 #' @param type The view, a string:
 #'   * `"path"`: the standardised weights along the path, coloured by unit. The strongest 200 or so
 #'     are drawn as lines, and a grey band covers the rest. The top axis counts features.
@@ -82,14 +82,14 @@ plot.rbmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = TRUE, ...,
                         type = c("path", "activity", "genes", "heatmap", "units", "signatures",
                                  "oncoprint", "survival"),
                         s = NULL, units = NULL, n = NULL, newx = NULL, annotation = NULL,
-                        gamma = NULL, newoffset = NULL, absent = c("error", "missing"),
+                        gamma = NULL, newoffset = NULL, absent = c("error", "missing", "zero"),
                         rescale = FALSE, assay = NULL, grouped = TRUE, y = NULL, ngroups = NULL) {
   type <- check_choice(type, "type", names(view_arguments))
   check_view_arguments(type, names(match.call()))
   dots <- list(...)
   is_style <- is_named_in(dots, c(frame_styles, par_styles))
   is_option <- is_named_in(dots, names(newx_defaults()))
-  known <- c(names(formals()), "newcovariates", frame_styles, par_styles)
+  known <- c(names(formals()), names(newx_defaults()), frame_styles, par_styles)
   path <- do.call(select_path, c(list(x, s, gamma = gamma, known = known),
                                  dots[!is_style & !is_option]))
   chosen <- if (type == "path") {
