@@ -79,21 +79,3 @@ warn_of_lambda_in_use <- function(fit, s) {
     warn_of_dead_examples(fit, nearest_step(fit, s), paste("lambda =", signif(s, 3L)))
   }
 }
-
-# Units are alike for a step or two as they are born, so a pair is judged by most of its life.
-warn_of_copies <- function(fit) {
-  models <- path_models(fit, !is.null(fit$relaxed))
-  count <- function(test) Reduce(function(total, model) total + test(model), models, 0L)
-  together <- count(function(model) outer(is_live(model), is_live(model), `&`))
-  pairs <- which(count(is_copy) > together / 2, arr.ind = TRUE)
-  if (nrow(pairs) > 0L) {
-    units <- unit_names(fit)
-    warn("Some units are copies of each other, with scores correlated above ", copy_correlation,
-         if (length(models) > 1L) " at most lambdas", ": ",
-         list_some(paste(units[pairs[, 1L]], "and", units[pairs[, 2L]])),
-         ". Use fewer units or a smaller lambda",
-         if (any(fit$family == "gaussian") && !all(is_linear_unit(models[[1L]]))) {
-           ", or `linear` units, of which one can follow a gradient"
-         }, ".")
-  }
-}

@@ -53,10 +53,9 @@ check_flag <- function(value, name) {
   isTRUE(value)
 }
 
-# As match.arg(): the untouched default means its first entry, and a unique prefix will do. A
-# wrapper may pass on the first release's default, which had only the first `released` choices.
-check_choice <- function(value, name, choices, released = length(choices)) {
-  if (identical(value, choices) || identical(value, choices[seq_len(released)])) {
+# As match.arg(): the untouched default means its first entry, and a unique prefix will do.
+check_choice <- function(value, name, choices) {
+  if (identical(value, choices)) {
     return(choices[1L])
   }
   found <- if (is.character(value) && length(value) == 1L) pmatch(value, choices) else NA

@@ -5,19 +5,6 @@ draw_key <- function() {
   floor(stats::runif(2L) * 2^32)
 }
 
-random_state <- function() {
-  get0(".Random.seed", globalenv(), inherits = FALSE)
-}
-
-restore_random_state <- function(state) {
-  home <- globalenv()
-  if (!is.null(state)) {
-    home[[".Random.seed"]] <- state
-  } else if (!is.null(random_state())) {
-    rm(".Random.seed", envir = home)
-  }
-}
-
 shuffled <- function(values) {
   values[sample.int(length(values))]
 }
