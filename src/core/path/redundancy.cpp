@@ -26,14 +26,38 @@ Indices by_importance(const Fitter& fitter, const Estimate& estimate) {
   return order;
 }
 
-// Of the rows, over the samples. Opposite units count as alike only if a unit may be flipped.
-Matrix likeness(const Fitter& fitter, const Matrix& rows) {
-  const Vector& share = fitter.problem().data.share();
+Matrix correlations(const Matrix& rows, const Vector& share) {
   const Matrix covariance = mean_products(centered_rows(rows, share), share);
-  const Matrix correlation = scale_both(covariance, tabulate(rows.rows(), [&](Index at) {
-                                          return 1 / std::sqrt(covariance(at, at) + kTiny);
-                                        }));
-  return fitter.may_flip() ? Matrix(correlation.cwiseAbs()) : correlation;
+  return scale_both(covariance, tabulate(rows.rows(), [&](Index at) {
+                      return 1 / std::sqrt(covariance(at, at) + kTiny);
+                    }));
+}
+
+// A linear unit measures its factor with a reliability of 1 - 1 / precision. Dividing the units'
+// correlations by the roots of those gives the factors' (the correction for attenuation).
+Matrix factor_correlations(const Matrix& correlation, const Model& model) {
+  Vector gains = Vector::Ones(model.units());
+  gains.tail(model.linear_units()) = mapped(model.precision, [](double precision) {
+    return precision > 1 ? 1 / std::sqrt(1 - 1 / precision) : 0;
+  });
+  return scale_both(correlation, gains);
+}
+
+// The multiple correlation of a unit with two others, chosen by forward selection. A spare linear
+// unit can take half of one factor, or a little of two. With more than two regressors, chance would
+// explain much of any unit in a large layer.
+double blend_correlation(const Matrix& correlation, Index unit, const Indices& others) {
+  const auto with_unit = [&](Index other) { return std::abs(correlation(unit, other)); };
+  const Index first = *std::max_element(
+      others.begin(), others.end(), [&](Index a, Index b) { return with_unit(a) < with_unit(b); });
+  double added = 0;
+  for (const Index second : others) {
+    const double overlap = correlation(first, second);
+    if (second == first || std::abs(overlap) >= 1) continue;
+    const double residual = correlation(unit, second) - overlap * correlation(unit, first);
+    added = std::max(added, square(residual) / (1 - square(overlap)));
+  }
+  return std::sqrt(square(with_unit(first)) + added);
 }
 
 // Binary units can cut one gradient at several heights. Their states then differ, but their links
@@ -48,28 +72,35 @@ bool needs_steps(const Fitter& fitter, const Model& model) {
          !fitter.has_exact_sums(model);
 }
 
-// Units with the states, or the link, of a more important one.
+// Units with the states or the link of a more important one, and linear units that blend others.
+// Opposite units are alike only if a unit may be flipped.
 Indices copied_units(const Fitter& fitter, const Estimate& estimate) {
+  const Problem& problem = fitter.problem();
+  const Model& model = estimate.model;
   const Indices order = by_importance(fitter, estimate);
   if (length(order) < 2) return {};
-  // The link of a linear unit measures its factor with a reliability of 1 - 1 / precision. Two
-  // halves of one factor are alike once their correlation is corrected for that attenuation.
-  const Model& model = estimate.model;
-  Vector reliability = Vector::Ones(model.units());
-  reliability.tail(model.linear_units()) -= model.precision.cwiseInverse();
-  Matrix alike =
-      scale_both(likeness(fitter, estimate.solution.activations),
-                 mapped(reliability, [](double own) { return own > 0 ? 1 / std::sqrt(own) : 0; }));
-  if (!needs_steps(fitter, model)) {
-    const Posterior posterior = fitter.problem().posterior();
-    alike = alike.cwiseMax(
-        likeness(fitter, posterior.predict(model, fitter.workers(), Precision::kSingle).inputs));
-  }
-  Indices kept;
+  const Matrix of_states = correlations(estimate.solution.activations, problem.data.share());
+  const Matrix of_factors = factor_correlations(of_states, model);
+  const Matrix of_links =
+      needs_steps(fitter, model)
+          ? of_states
+          : correlations(
+                problem.posterior().predict(model, fitter.workers(), Precision::kSingle).inputs,
+                problem.data.share());
+  const bool may_flip = fitter.may_flip();
+  const bool is_symmetric = fitter.penalties().is_symmetric();
+  const auto is_high = [&](double correlation) {
+    return (may_flip ? std::abs(correlation) : correlation) > kCopyCorrelation;
+  };
+  Indices kept{order[0]};
   Indices copies;
-  for (const Index unit : order) {
-    const auto is_like = [&](Index other) { return alike(unit, other) > kCopyCorrelation; };
-    (std::any_of(kept.begin(), kept.end(), is_like) ? copies : kept).push_back(unit);
+  for (const Index unit : slice(order, 1, length(order) - 1)) {
+    const auto is_like = [&](Index other) {
+      return is_high(of_states(unit, other)) || is_high(of_links(unit, other));
+    };
+    const bool is_blend = unit >= model.binary_units() && is_symmetric &&
+                          is_high(blend_correlation(of_factors, unit, kept));
+    (is_blend || std::any_of(kept.begin(), kept.end(), is_like) ? copies : kept).push_back(unit);
   }
   return copies;
 }
