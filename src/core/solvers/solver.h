@@ -23,6 +23,7 @@ struct SolverSettings {
   Index batch_size = 0;                // 0: choose
   double learning_rate = kNotANumber;  // NaN: choose
   double momentum = kNotANumber;       // the same
+  bool calibrates = false;             // ends with maximum likelihood for Unknowns::kScales
 
   bool is_persistent() const { return method == Method::kPcd; }
 };
