@@ -42,7 +42,7 @@ narrow_settings <- function(settings, screen, object) {
   }
   features <- object$features
   is_excluded <- seq_len(nrow(features)) %in%
-    unlist(Map(`[`, block_columns(features), screen$exclude))
+    unlist(Map(`[`, block_columns(features), screen$exclude), use.names = FALSE)
   settings$exclude <- lapply(split(is_excluded[kept], features$block[kept]), which)
   for (name in feature_settings) {
     if (length(settings[[name]]) > 1L) settings[[name]] <- settings[[name]][kept]

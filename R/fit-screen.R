@@ -190,7 +190,8 @@ join_screens <- function(nulls, input, use) {
   }
   screened <- unlist(columns[names(nulls)], use.names = FALSE)
   spread <- function(name) {
-    replace(numeric(nrow(input$features)), screened, unlist(lapply(nulls, `[[`, name)))
+    values <- unlist(lapply(nulls, `[[`, name), use.names = FALSE)
+    replace(numeric(nrow(input$features)), screened, values)
   }
   whole <- list(kept = kept, layout = input$layout, features = input$features,
                 center = spread("center"), scale = spread("scale"),

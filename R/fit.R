@@ -114,15 +114,18 @@
 #'
 #' @section Many units:
 #' Up to 15 live binary units, or 8,192 states under `cardinality`, the sum over the hidden states
-#' is exact, though a sample with missing values can need mean field even then. Of two units whose
-#' links are correlated above 0.95 the weaker is retired, except under `cardinality`.
+#' is exact, though a sample with missing values can need mean field even then.
 #'
-#' With more units the solver works on an approximate objective, and units join only where they
-#' lower it. Copies may remain, which [summary()][summary.rbmnet] lists, and a larger layer is not
-#' sure to fit better. With `method = "ml"`, no lambda has a training likelihood below the null
-#' model's. A solver that gives up, cannot vouch for its result or reaches `maxit` leaves
-#' `converged` false at that lambda, and warns. `vignette("mathematics")` has the methods and their
-#' stopping rules.
+#' Under maximum likelihood, of two units whose states are correlated above 0.95 the weaker is
+#' retired, and its place is seeded again. So too if their links are, except in models that need
+#' several units along one gradient: with `cardinality`, with more than 15 live binary units, or on
+#' binary data with no offset. [summary()][summary.rbmnet] lists those.
+#'
+#' With more states the solver works on an approximate objective. Units join only where they lower
+#' it, and a larger layer is not sure to fit better. With `method = "ml"`, no lambda has a training
+#' likelihood below the null model's. A solver that gives up, cannot vouch for its result or reaches
+#' `maxit` leaves `converged` false at that lambda, and warns. `vignette("mathematics")` has the
+#' methods and their stopping rules.
 #'
 #' @section Transforms:
 #' Where the data leave no doubt, `transform = NULL` takes `"logcpm"` for counts, `"log2"` for other

@@ -118,7 +118,7 @@ check_new_kind <- function(pilot, record, center, transformed, title) {
   if (transformed || is.null(record$transform)) {
     was_logged <- record$family == "gaussian" && largest < largest_logarithm &&
       (transformed || record$kind == "other")
-    if (was_logged && are_large_and_raw(pilot)) {
+    if (was_logged && are_large_and_raw(pilot, largest)) {
       abort(title, " is far off the scale of the fit: it looks like counts or unlogged ",
             "abundances, and the fit's features have means of at most ", signif(largest, 2L), ". ",
             if (is.null(record$transform)) "Take logarithms, as was done for the training data." else
@@ -130,9 +130,8 @@ check_new_kind <- function(pilot, record, center, transformed, title) {
   }
 }
 
-are_large_and_raw <- function(pilot) {
-  values <- nonzero_values(pilot)
-  length(values) > 0L && upper_value(values) > largest_logarithm &&
+are_large_and_raw <- function(pilot, largest_mean) {
+  max(colMeans(pilot, na.rm = TRUE), 0, na.rm = TRUE) > max(largest_logarithm, 2 * largest_mean) &&
     kind_of_values(pilot) %in% c("counts", "abundances")
 }
 
