@@ -56,7 +56,7 @@ narrow_settings <- function(settings, screen, object) {
 
 feature_settings <- c("penalty.factor", "lower.limits", "upper.limits")
 
-# A fit as its solver saw it, on the features that `ntop` kept. It is for refits: it cannot read data.
+# A fit as its solver saw it, on the features that `ntop` kept. It serves refits alone.
 narrow_fit <- function(fit) {
   kept <- fit[["kept"]]
   if (is.null(kept)) {

@@ -1,6 +1,6 @@
 # `ntop` for Gaussian blocks. A feature without weights is independent of all others, so the solver
-# is given only the features that are kept. One pass over the data, the screening, ranks the features
-# and finds the null model of the rest. widen_fit() then puts the two together.
+# is given only the features that are kept. One pass over the data, the screening, ranks the
+# features and finds the null model of the rest. widen_fit() then puts the two together.
 #
 # A screen is the result for one set of samples:
 #   exclude    the setting, with positions in place of functions
@@ -22,9 +22,8 @@ screen_input <- function(input, settings, sets = list(TRUE), uses = "fit", trace
     return(list(input = input, screens = screens))
   }
   input <- copy_view(input)
-  on_disk <- Filter(function(block) is_lazy(input$blocks[[block]]), blocks)
-  check_memory(12 * length(input$rows) * sum(settings$ntop[on_disk]) *
-                 !any(vapply(input$blocks[on_disk], is_sparse_on_disk, NA)),
+  is_unread <- vapply(input$blocks[blocks], function(x) is_lazy(x) && !is_sparse_on_disk(x), NA)
+  check_memory(12 * length(input$rows) * sum(settings$ntop[blocks][is_unread]),
                "Reading the features that `ntop` keeps", "Lower `ntop`.")
   found <- lapply(blocks, screen_block, input, settings, sets, uses, screens, trace.it)
   screens <- lapply(seq_along(sets), function(at) {
@@ -36,10 +35,6 @@ screen_input <- function(input, settings, sets = list(TRUE), uses = "fit", trace
   list(input = input, screens = lapply(screens, function(screen) {
     c(screen, list(columns = match(screen$kept, columns)))
   }))
-}
-
-is_sparse_on_disk <- function(x) {
-  DelayedArray::is_sparse(bottom_source(x))
 }
 
 screened_blocks <- function(layout, ntop) {

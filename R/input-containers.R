@@ -96,6 +96,11 @@ default_assay <- function(x, assays, record, title) {
     abort('The fit was made from the assay "', wanted, '", which ', title, " lacks: it has ",
           list_some(known), ". Name the one that holds the same kind of values, as `assay`.")
   }
+  suitable_assay(x, assays, record, title)
+}
+
+suitable_assay <- function(x, assays, record, title) {
+  known <- names(assays)
   preferred <- if (any(record$transform %in% c("log2", "logcpm"))) "counts" else
     if (methods::is(x, "SingleCellExperiment")) "logcounts"
   position <- c(which(known %in% preferred), 1L)[1L]

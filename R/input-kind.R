@@ -37,15 +37,18 @@ kind_of_values <- function(pilot, limits = value_range(pilot)) {
     return(if (are_betas(pilot)) "betas" else "other")
   }
   values <- nonzero_values(pilot)
-  # Calls, genotypes and scores have a ceiling that many values reach.
-  is_open <- length(values) > 0L && mean(values < 0) < 0.01 && mean(values == max(values)) < 0.02
-  if (!is_open || ncol(pilot) < fewest_kind_features) {
+  if (ncol(pilot) < fewest_kind_features || !are_open_amounts(values)) {
     return("other")
   }
   if (upper_value(values) > largest_logarithm) {
     return(kind_of_large_values(pilot, values))
   }
-  if (share_whole(values) > 0.99 && are_small_counts(pilot, values)) "counts" else "other"
+  if (are_small_counts(pilot, values)) "counts" else "other"
+}
+
+# Amounts are not negative. Calls, genotypes and scores have a ceiling that many values reach.
+are_open_amounts <- function(values) {
+  length(values) > 0L && mean(values < 0) < 0.01 && mean(values == max(values)) < 0.02
 }
 
 nonzero_values <- function(pilot) {
@@ -84,7 +87,8 @@ kind_of_large_values <- function(pilot, values) {
 # Copy numbers vary less than counts, and are seldom zero. Numbers of mutations are seldom above 1.
 are_small_counts <- function(pilot, values) {
   poisson_zeros <- mean(exp(-colMeans(pilot, na.rm = TRUE)), na.rm = TRUE)
-  mean(values > 1) > 0.15 && mean(pilot == 0, na.rm = TRUE) >= poisson_zeros / 2 &&
+  share_whole(values) > 0.99 && mean(values > 1) > 0.15 &&
+    mean(pilot == 0, na.rm = TRUE) >= poisson_zeros / 2 &&
     varies_as_counts(pilot) && has_uneven_totals(pilot)
 }
 
@@ -118,8 +122,8 @@ abundant_columns <- function(pilot, share) {
   pilot[, which(center >= stats::quantile(center, 1 - share, na.rm = TRUE)), drop = FALSE]
 }
 
-# After a logarithm, depth is a shift that nine in ten of a sample's abundant features share. Between
-# the deep and the shallow samples of a normalised TCGA cohort, that shift is below twofold.
+# After a logarithm, depth is a shift that nine in ten of a sample's abundant features share.
+# Between the deep and the shallow samples of a normalised TCGA cohort, that shift is below twofold.
 is_uneven <- function(logarithms, fold = 3) {
   abundant <- abundant_columns(logarithms, 0.5)
   # Among fewer features, one programme could move them all.

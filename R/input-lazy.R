@@ -70,7 +70,7 @@ lazy_columns <- function(x, index, fill) {
 # To read, turn and transform a part of a file takes about this many copies of it.
 copies_of_part <- 4
 
-# Positions from 1 to `count`, in runs of which each has a part's worth of cells. For a file, all the
+# Positions from 1 to `count`, in runs of which each has a part's worth of cells. For a file, the
 # copies of a part fit in one of DelayedArray's blocks, and its `room`. In memory there are at most
 # 50 parts, since each cut of a sparse matrix takes a pass over it.
 part_positions <- function(x, count, cells_each) {
@@ -139,31 +139,42 @@ in_memory <- function(x, title = "these data", remedy = "Give fewer samples or f
     return(x)
   }
   x$room <- 0
-  is_rowwise <- needs_whole_rows(x)
-  parts <- if (is_rowwise) row_parts(x) else column_parts(x)
-  read <- function(at) read_part(if (is_rowwise) take_rows(x, at) else take_columns(x, at))
   # A fit adds a working copy of half the size.
   check <- function(cells) check_memory(12 * cells, paste("Reading", title), remedy)
-  source <- bottom_source(x)
-  if (!is_rowwise && (sparse || (is_on_disk(x) && DelayedArray::is_sparse(source)))) {
-    return(read_sparse_parts(x, parts, read, check, sparse))
+  if (!needs_whole_rows(x) && (sparse || is_sparse_on_disk(x))) {
+    return(read_sparse_parts(x, check, sparse))
   }
   check(prod(dim(x)))
+  read_dense_parts(x)
+}
+
+is_sparse_on_disk <- function(x) {
+  is_on_disk(x) && DelayedArray::is_sparse(bottom_source(x))
+}
+
+read_dense_parts <- function(x) {
+  is_rowwise <- needs_whole_rows(x)
+  parts <- if (is_rowwise) row_parts(x) else column_parts(x)
   if (length(parts) <= 1L) {
     return(read_part(x))
   }
   values <- matrix(0, nrow(x), ncol(x), dimnames = x$names)
   for (at in parts) {
-    if (is_rowwise) values[at, ] <- as.matrix(read(at)) else values[, at] <- as.matrix(read(at))
+    if (is_rowwise) {
+      values[at, ] <- as.matrix(read_part(take_rows(x, at)))
+    } else {
+      values[, at] <- as.matrix(read_part(take_columns(x, at)))
+    }
   }
   values
 }
 
 # A step may have filled in the zeros of a sparse source, and then the result is dense.
-read_sparse_parts <- function(x, parts, read, check, sparse) {
+read_sparse_parts <- function(x, check, sparse) {
   cells <- 0
-  values <- lapply(parts, function(at) {
-    part <- if (sparse) as_dgc(read(at)) else read(at)
+  values <- lapply(column_parts(x), function(at) {
+    part <- read_part(take_columns(x, at))
+    if (sparse) part <- as_dgc(part)
     cells <<- cells + length(stored_values(part))
     check(2 * cells * ncol(x) / max(at))
     part

@@ -47,8 +47,8 @@ default_offset <- function(input) {
   }
   block <- names(which.max(excess))
   inform(block_title("x", block, has_blocks(input)), " has rare calls whose totals have ",
-         signif(max(excess), 2L), ' times the variance of chance, so it takes `offset = "burden"`. ',
-         "For no offset, give `offset = FALSE`.")
+         signif(max(excess), 2L), " times the variance of chance, so it takes ",
+         '`offset = "burden"`. For no offset, give `offset = FALSE`.')
   stats::setNames(list("burden"), block)
 }
 
@@ -116,7 +116,7 @@ own_burden <- function(input, block, measured = TRUE) {
   log1p(estimated_totals(margins, input$layout[[block]]$shares[own]))
 }
 
-# The input with each sample's burden as its offset, or the usual one where it has no calls to count.
+# The input with each sample's burden as its offset, or the usual one where nothing is measured.
 with_burden <- function(input, measured = if (is.null(input$given)) TRUE else input$given,
                         burden = own_burden(input, burden_block(input$layout), measured)) {
   usual <- input$layout[[burden_block(input$layout)]]$burden

@@ -32,8 +32,8 @@ usual_ranks <- function(scores) {
 
 # From normal scores among a sample's measured features to those among all. Platforms tend to lack
 # the faint genes, which would otherwise lower the rank of every other one. If feature j's score is
-# normal with the `usual` moments, the share of a set of features below t is the mean over the set of
-# pnorm((t - center_j) / scale_j). That curve for the measured features is mapped to the one for all.
+# normal with the `usual` moments, the share of a set of features below t is the mean over the set
+# of pnorm((t - center_j) / scale_j). That curve of the measured features is mapped to that of all.
 scores_among_all <- function(scores, usual, features = seq_len(ncol(scores)),
                              ignores.gaps = FALSE) {
   is_known <- !is.na(usual$center)

@@ -121,7 +121,7 @@ check_new_kind <- function(pilot, record, center, transformed, title) {
     if (was_logged && are_large_and_raw(pilot, largest)) {
       abort(title, " is far off the scale of the fit: it looks like counts or unlogged ",
             "abundances, and the fit's features have means of at most ", signif(largest, 2L), ". ",
-            if (is.null(record$transform)) "Take logarithms, as was done for the training data." else
+            if (is.null(record$transform)) "Take logarithms, as for the training data." else
               "Leave out `transformed = TRUE`, so that the fit applies its own transform.")
     }
   } else if (expects_large_values(record, largest) && could_be_logarithms(pilot)) {

@@ -9,7 +9,8 @@ training_moments <- function(fit, features, design) {
   effects <- fit$covariates$effects[features, , drop = FALSE]
   spread <- if (is.null(design)) fit$covariates$coding else design_moments(design)
   variance <- pmax(rowSums((effects %*% spread$covariance) * effects), 0)
-  list(center = usual$center + drop(effects %*% spread$mean), scale = sqrt(usual$scale^2 + variance))
+  list(center = usual$center + drop(effects %*% spread$mean),
+       scale = sqrt(usual$scale^2 + variance))
 }
 
 # For each Gaussian block with features that can be compared, their positions among all.

@@ -143,8 +143,8 @@ new_totals <- function(x, features, record, library, title) {
     is_panel(length(measured), if (covered < 0.9) Inf else sum(record$shares > 0))
   totals <- if (had_library || lacks_total) wider_library(library, margins)
   if (is.null(totals) && lacks_total) {
-    abort('The fit\'s `transform = "logcpm"` divides by each sample\'s total, which cannot be told ',
-          "from a panel. ", title, " has ", count_of(length(measured), "feature"), " that held ",
+    abort('The fit\'s `transform = "logcpm"` divides by each sample\'s total, which a panel ',
+          "does not tell. ", title, " has ", count_of(length(measured), "feature"), " that held ",
           round(100 * (1 - lost)), "% of the training counts. Give ",
           if (covered >= 0.9) "all features, or ", "a DGEList with the whole `lib.size`, or ",
           "log2(CPM + 1) with `transformed = TRUE`.")

@@ -86,7 +86,7 @@ check_fit_size <- function(nsamples, nfeatures, nhidden, nlambda = 1L, copy_byte
   bytes <- 8 * (nhidden * (8 * nfeatures + 4 * nsamples) + nfeatures * (2 * nlambda + 30))
   work <- paste0("A fit of ", count_of(nhidden, "unit"), " to ", count_of(nsamples, "sample"),
                  " and ", count_of(nfeatures, "feature"))
-  check_memory(bytes + copy_bytes, work, "Use fewer units or lambdas, or fewer features with `ntop`.")
+  check_memory(bytes + copy_bytes, work, "Use fewer units or lambdas, or set `ntop`.")
 }
 
 # For `copies` dense copies of the values of `x`, or sparse ones if it is sparse.

@@ -70,7 +70,8 @@ test_that("by default, glioma's mutations give its three known subtypes", {
   for (subtype in names(markers)) {
     agreement <- abs(cor(states, cohort$label == subtype, use = "complete.obs"))[, 1L]
     expect_gt(max(agreement, na.rm = TRUE), 0.6)
-    expect_true(markers[[subtype]] %in% leaders$feature[leaders$unit == names(which.max(agreement))])
+    unit <- names(which.max(agreement))
+    expect_true(markers[[subtype]] %in% leaders$feature[leaders$unit == unit])
   }
   # Each pattern of states is given its commonest subtype.
   counts <- table(apply(states, 1L, paste, collapse = ""), cohort$label)
@@ -81,6 +82,6 @@ test_that("by default, head and neck tumours give a unit led by TP53 and CDKN2A"
   cohort <- extended_cohort("pancan_mut")
   x <- most_mutated(cohort$x[which(cohort$label == "HNSC"), ])
   leaders <- signatures(withr::with_seed(1L, without_advice(cv.rbmnet(x))), n = 3)
-  is_led <- tapply(leaders$feature, leaders$unit, function(genes) all(c("TP53", "CDKN2A") %in% genes))
+  is_led <- tapply(leaders$feature, leaders$unit, function(own) all(c("TP53", "CDKN2A") %in% own))
   expect_true(any(is_led, na.rm = TRUE))
 })

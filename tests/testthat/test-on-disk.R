@@ -118,5 +118,6 @@ test_that("an HDF5 file is read on BiocParallel's workers", {
   delayed(x, 3000L)
   DelayedArray::setAutoBPPARAM(BiocParallel::MulticoreParam(2L))
   withr::defer(DelayedArray::setAutoBPPARAM())
-  expect_equal(coef(quietly(small_fit(file, ntop = 20))), coef(quietly(small_fit(counts, ntop = 20))))
+  expect_equal(coef(quietly(small_fit(file, ntop = 20))),
+               coef(quietly(small_fit(counts, ntop = 20))))
 })

@@ -28,7 +28,8 @@ test_that("all else is left alone, in silence", {
     logs, scale(logs), wild = replace(logs, 7L, 5000), calls = drawn(sample(-2:2, 8000L, TRUE)),
     copies = drawn(ploidy + sample(c(-1, 0, 1, 20), 8000L, TRUE, c(20, 60, 20, 0.3))),
     genotypes = drawn(rbinom(8000L, 2L, rep(runif(100L), each = 80L))),
-    mutations = drawn(rpois(8000L, 0.03 * rlnorm(80L))), weights = drawn(round(rnorm(8000L, 80, 9))),
+    mutations = drawn(rpois(8000L, 0.03 * rlnorm(80L))),
+    weights = drawn(round(rnorm(8000L, 80, 9))),
     units = t(t(logs) * 10^runif(100L, -2, 3)), shares = proportions(counts, 1L),
     stretched = apply(logs, 2L, function(v) (v - min(v)) / diff(range(v))),
     dosages = drawn(rbinom(8000L, 2L, 0.3) / 2), percent = drawn(100 * rbeta(8000L, 0.3, 1))

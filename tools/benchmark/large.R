@@ -21,7 +21,8 @@ write_betas <- function(path, n, p) {
   grid <- DelayedArray::RegularArrayGrid(c(p, n), c(DelayedArray::chunkdim(sink)[1L], n))
   for (viewport in as.list(grid)) {
     betas <- matrix(stats::runif(prod(dim(viewport)), 0.2, 0.8), nrow(viewport))
-    if (DelayedArray::start(viewport)[1L] == 1L) betas[1:300, ] <- t(stats::plogis(planted(n, 300L)))
+    is_first <- DelayedArray::start(viewport)[1L] == 1L
+    if (is_first) betas[1:300, ] <- t(stats::plogis(planted(n, 300L)))
     DelayedArray::write_block(sink, viewport, betas)
   }
   DelayedArray::close(sink)
@@ -37,7 +38,8 @@ on_disk_rows <- function(n, p, ntop) {
     c(units = max(fit$nunits), peak = resident_megabytes("VmHWM"))
   }, path, ntop, packages = "HDF5Array")
   table_header("An HDF5 matrix with `ntop`", "Samples", "Features", "`ntop`", "Whole, MB",
-               "A block and three times the kept columns, MB", "Rise, MB", "Peak of R, MB", "Seconds")
+               "A block and three times the kept columns, MB", "Rise, MB", "Peak of R, MB",
+               "Seconds")
   table_row(n, p, ntop, 8 * n * p / 2^20, (DelayedArray::getAutoBlockSize() + 24 * n * ntop) / 2^20,
             run$megabytes, run$value[["peak"]], run$seconds)
 }
