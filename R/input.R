@@ -1,5 +1,5 @@
 # An input is the user's data, converted and checked once. It is a list of
-#   blocks    named list of double matrices, dgCMatrix or lazy blocks, transformed, with the same rows
+#   blocks    named list of matrices (double, dgCMatrix or lazy), transformed, with the same rows
 #   layout    for each block, the record of what its data were: see input-record.R
 #   features  see feature_table()
 #   samples   the row names, or NULL

@@ -58,7 +58,7 @@ hidden_coefficients <- function(model, fit, units) {
 visible_coefficients <- function(model, fit, units) {
   bias <- model$visible.bias + if (is.null(fit$covariates)) 0 else fit$covariates$effects[, 1L]
   data.frame(feature = fit$features$label, family = feature_field(fit$layout, "family"),
-             bias = bias, sd = model$sd, center = fit$center, scale = fit$scale)
+             bias = bias, sd = model$sd, center = fit$center, scale = fit$scale, row.names = NULL)
 }
 
 unit_coefficients <- function(model, fit, units) {

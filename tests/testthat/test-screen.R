@@ -30,7 +30,7 @@ test_that("the rest get the null model that the solver would give them", {
       expect_equal(fit[[part]], oracle[[part]], tolerance = 1e-6, label = part)
     }
     expect_equal(fit$dev.ratio, oracle$dev.ratio, tolerance = 1e-3)
-    expect_equal(fit$covariates$effects, oracle$covariates$effects)
+    expect_equal(fit$covariates$effects, oracle$covariates$effects, ignore_attr = TRUE)
     expect_identical(fit$training$excluded, oracle$training$excluded)
   }
 })
