@@ -3,8 +3,8 @@
 warn_of_fit <- function(fit) {
   control <- fit$settings$control
   warn_of_convergence(fit)
-  unused <- c(names(Filter(Negate(is.null), control[c("batch.size", "learning.rate", "momentum")])),
-              if (control$cd.steps != 1L) "cd.steps")
+  of_cd <- control[c("batch.size", "learning.rate", "momentum", "calibrate")]
+  unused <- c(names(Filter(Negate(is.null), of_cd)), if (control$cd.steps != 1L) "cd.steps")
   if (fit$method == "ml" && length(unused) > 0L) {
     warn("The maximum-likelihood solver ignores ", toString(paste0("`", unused, "`")),
          '. For contrastive divergence, add `method = "cd"` to rbmnet.control().')

@@ -23,6 +23,9 @@
 #'   [set.seed()], as `"cd"` and `"pcd"` do.
 #' @param threads The whole number of threads in each R process. It does not change the result.
 #' @param ... Must be empty.
+#' @param calibrate For `"cd"` and `"pcd"`: `TRUE` to end each lambda by fitting each unit's scale,
+#'   the biases and the variances by maximum likelihood. `NULL` does so unless `epochs`,
+#'   `learning.rate` or `l1 = "subgradient"` is given.
 #'
 #' @section Contrastive divergence:
 #' `"cd"` and `"pcd"` deal the samples at random into equal mini-batches of at most `batch.size` (by
@@ -45,9 +48,9 @@
 #' zero over the second half, and a given one stays as it is.
 #'
 #' With thousands of features the chain barely leaves its start, so neither form sees the model's
-#' own distribution. With the default steps and up to 15 units, the hidden biases are therefore set
-#' last by maximum likelihood. Still expect a lower held-out likelihood than from `"ml"`, most of
-#' all at small lambda.
+#' own distribution, and the likelihood can fall below the null model's. `calibrate` mends that. It
+#' keeps each unit's features and their proportions, and drops a unit that does not pay. It can take
+#' longer than the epochs do. Still expect a lower held-out likelihood than from `"ml"`.
 #'
 #' @return A list of the settings, of class `rbmnet.control`.
 #' @examples
@@ -58,7 +61,7 @@ rbmnet.control <- function(method = c("auto", "ml", "cd", "pcd"), cd.steps = 1,
                            l1 = c("proximal", "subgradient"), epochs = NULL, batch.size = NULL,
                            learning.rate = NULL, momentum = NULL, thresh = 1e-3, maxit = 2000,
                            init = c("spectral", "random"),
-                           threads = getOption("rbmnet.threads", 2), ...) {
+                           threads = getOption("rbmnet.threads", 2), ..., calibrate = NULL) {
   check_dots_empty(...)
   control <- list(
     method = check_choice(method, "method", c("auto", "ml", "cd", "pcd")),
@@ -71,7 +74,8 @@ rbmnet.control <- function(method = c("auto", "ml", "cd", "pcd"), cd.steps = 1,
     thresh = check_number(thresh, "thresh", 0, open = TRUE),
     maxit = check_count(maxit, "maxit"),
     init = check_choice(init, "init", c("spectral", "random")),
-    threads = check_count(threads, "threads", max = 1024L)
+    threads = check_count(threads, "threads", max = 1024L),
+    calibrate = unless_null(calibrate, check_flag, "calibrate")
   )
   if (identical(control$momentum, 1)) abort("`momentum` must be below 1, or steps never decay.")
   if (control$l1 == "subgradient" && !control$method %in% c("cd", "pcd")) {

@@ -42,6 +42,10 @@ SolverSettings as_solver_settings(const Options& options) {
   solver.batch_size = options.count("batch.size");
   solver.learning_rate = options.number("learning.rate");
   solver.momentum = options.number("momentum");
+  const double calibrate = options.number("calibrate");
+  const bool has_default_steps =
+      solver.proximal && solver.epochs == 0 && std::isnan(solver.learning_rate);
+  solver.calibrates = std::isnan(calibrate) ? has_default_steps : calibrate != 0;
   require(solver.threshold > 0 && solver.most_iterations > 0 && !(solver.momentum >= 1),
           "the solver's settings must come from rbmnet.control()");
   return solver;
