@@ -13,6 +13,8 @@ constexpr double kFaintStrength = 1e-2;
 // Two units are copies if they are correlated above this, so that either accounts for 90% of the
 // other's variance. summary() uses the same figure.
 constexpr double kCopyCorrelation = 0.95;
+// The correction for attenuation is itself unreliable below this, and goes no further.
+constexpr double kLeastReliability = 0.75;
 // The weakest units are one in this many.
 constexpr Index kUnitsPerWeakUnit = 5;
 
@@ -38,7 +40,7 @@ Matrix correlations(const Matrix& rows, const Vector& share) {
 Matrix factor_correlations(const Matrix& correlation, const Model& model) {
   Vector gains = Vector::Ones(model.units());
   gains.tail(model.linear_units()) = mapped(model.precision, [](double precision) {
-    return precision > 1 ? 1 / std::sqrt(1 - 1 / precision) : 0;
+    return 1 / std::sqrt(std::max(1 - 1 / precision, kLeastReliability));
   });
   return scale_both(correlation, gains);
 }
