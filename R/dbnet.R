@@ -32,7 +32,8 @@
 #'   `x`, by position, by name or as a logical vector. A patient's samples stay on one side.
 #' @param control Settings for pre-training only, from [rbmnet.control()]. Here `method = "auto"` is
 #'   contrastive divergence, unless a layer has linear units. Before fine-tuning, a `maxit` of
-#'   2000, the default, is cut to the epochs that visit 150,000 samples, but not below 10.
+#'   2000, the default, is cut to the epochs that visit 150,000 samples, but not below 10, and
+#'   `calibrate` is `FALSE` unless it is given.
 #' @param finetune Settings for fine-tuning only, from [finetune.control()].
 #'
 #' @section Fine-tuning:
@@ -190,12 +191,14 @@ one_by_layer <- function(value, name, count) {
   if (is.list(value)) value else rep(list(value), count)
 }
 
-# Fine-tuning gains nothing from thousands of passes over a large data set.
+# Fine-tuning gains nothing from thousands of passes over a large data set, and it sets the scale
+# of each unit anew.
 limit_pretraining <- function(given, nsamples) {
   usual <- formals(rbmnet.control)$maxit
   if (given$control$method != "ml" && given$control$maxit == usual) {
     given$control$maxit <- min(usual, max(10, ceiling(150000 / nsamples)))
   }
+  if (is.null(given$control$calibrate)) given$control$calibrate <- FALSE
   given
 }
 

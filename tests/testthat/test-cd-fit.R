@@ -42,39 +42,47 @@ test_that("the path finds planted modules, with exact zeros elsewhere", {
   }
 })
 
-test_that("the hidden biases end at their maximum likelihood, unless the steps are the user's", {
+test_that("calibration maximises the objective in the scales and biases, and turns no unit", {
   set.seed(5)
-  imbalance <- function(x, ...) {
-    fit <- seeded_fit(x, nhidden = 3, lambda = 0.02, control = cd_control(...))
-    model <- oracle_parameters(fit, 0.02)
-    states <- oracle_states(3L)
-    energy <- oracle_hidden_energy(model, states)
-    expected <- drop(exp(energy - log_sum_exp(energy)) %*% states)
-    max(abs(expected - colMeans(oracle_infer(model, states, x)$means)))
-  }
+  states <- oracle_states(3L)
   for (family in c("gaussian", "binomial")) {
     x <- three_modules(family)$x
-    expect_lt(imbalance(x), 1e-3)
-    expect_gt(imbalance(x, epochs = 100), 1e-2)
+    fit <- function(...) {
+      seeded_fit(x, nhidden = 3, alpha = 1, lambda = 0.02, standardize = FALSE,
+                 control = cd_control(thresh = 1e-4, ...))
+    }
+    objective <- function(model) {
+      0.02 * sum(abs(model$w)) - mean(oracle_infer(model, states, x)$loglik)
+    }
+    imbalance <- function(model) {
+      energy <- oracle_hidden_energy(model, states)
+      expected <- drop(exp(energy - log_sum_exp(energy)) %*% states)
+      max(abs(expected - colMeans(oracle_infer(model, states, x)$means)))
+    }
+    calibrated <- oracle_parameters(fit(), 0.02)
+    raw <- oracle_parameters(fit(calibrate = FALSE), 0.02)
+    expect_lt(imbalance(calibrated), 2e-3)
+    expect_gt(imbalance(raw), 1e-2)
+    expect_lt(objective(calibrated), objective(raw))
+    expect_cd_within(apply(abs(stats::cor(calibrated$w, raw$w)), 1L, max), 1, 1e-9)
   }
 })
 
-test_that("contrastive divergence does not vouch for a model below the null model", {
+test_that("a calibrated model is never below the null model, as the chain's own can be", {
   set.seed(1)
-  # Along a skewed gradient the modes lie far apart. With a missing cell, no bias step weighs them.
+  # Along a skewed gradient the modes lie far apart.
   x <- replace(outer(stats::rexp(40L), stats::rnorm(600L, sd = 6)) + stats::rnorm(24000L), 1L, NA)
-  expect_warning(
-    fit <- expecting_advice(
-      seeded_fit(x, nhidden = 6, lambda = c(10, 0.1, 0.001), control = cd_control()), "copies of"
-    ),
-    "below the null model", class = "rbmnet_warning"
-  )
-  loglik <- vapply(fit$lambda, function(s) {
-    mean(oracle_infer(oracle_parameters(fit, s), oracle_states(6L), x)$loglik)
-  }, 0)
-  is_below <- loglik < loglik[1L] - 1e-6
-  expect_true(any(is_below))
-  expect_false(any(fit$converged[is_below]))
+  gains <- function(...) {
+    fit <- suppressMessages(
+      seeded_fit(x, nhidden = 6, lambda = c(10, 0.1, 0.001), control = cd_control(...))
+    )
+    loglik <- vapply(fit$lambda, function(s) {
+      mean(oracle_infer(oracle_parameters(fit, s), oracle_states(6L), x)$loglik)
+    }, 0)
+    loglik[-1L] - loglik[1L]
+  }
+  expect_gt(min(gains()), 100)
+  expect_lt(min(gains(calibrate = FALSE)), 0)
 })
 
 test_that("the support hardly depends on the sampling noise, and the paper's step has no zeros", {
@@ -122,7 +130,9 @@ test_that("too long a step gives a finite, unconverged fit or an error with the 
     for (l1 in c("proximal", "subgradient")) {
       control <- cd_control(l1 = l1, learning.rate = 1000, maxit = 100)
       fit <- tryCatch(
-        suppressWarnings(seeded_fit(x, nhidden = 3, lambda = 0.01, control = control)),
+        suppressMessages(suppressWarnings(
+          seeded_fit(x, nhidden = 3, lambda = 0.01, control = control)
+        )),
         rbmnet_error = identity
       )
       if (inherits(fit, "error")) {
@@ -164,6 +174,22 @@ test_that("a heavy KL term holds every unit near its target", {
                       control = cd_control(method))
     expect_cd_within(colMeans(predict(fit, x, type = "response")), 0.25, 0.03)
     expect_gte(fit$nunits, 3L)
+  }
+})
+
+test_that("both sparse models learn with missing values, from either family", {
+  set.seed(10)
+  for (family in c("gaussian", "binomial")) {
+    x <- three_modules(family, 260L, 90L)$x
+    holed <- replace(x[1:160, ], sample(160L * 90L, 1500L), NA)
+    for (model in list(list(sparsity = 0.35), list(cardinality = 2))) {
+      fit <- do.call(seeded_fit, c(list(holed, nhidden = 3, lambda = 0.02, control = cd_control()),
+                                   model))
+      scores <- assess.rbmnet(fit, x[161:260, ])
+      expect_true(fit$converged)
+      expect_identical(fit$nunits, 3L)
+      expect_gt(scores$loglik - scores$null.loglik, 5)
+    }
   }
 })
 
@@ -218,4 +244,17 @@ test_that("eCD beats the fixed-variance reference on held-out glioblastomas", {
   x <- x[, order(apply(x[-test, ], 2L, stats::var), decreasing = TRUE)[1:3000]]
   scores <- assess.rbmnet(seeded_fit(x[-test, ], alpha = 1, control = cd_control()), x[test, ])
   expect_gt(max(scores$loglik - scores$null.loglik), 303)
+})
+
+test_that("a large sparse RBM keeps its units and its target, and gains on held-out tumours", {
+  x <- extended_cohort("pancan_rnaseq_3k")$x
+  test <- seq(4L, nrow(x), by = 4L)
+  x <- x[, order(apply(x[-test, ], 2L, stats::var), decreasing = TRUE)[1:1000]]
+  fit <- seeded_fit(x[-test, ], nhidden = 50, alpha = 1, lambda = 0.015, sparsity = 0.1,
+                    control = cd_control())
+  scores <- assess.rbmnet(fit, x[test, ])
+  expect_true(fit$converged)
+  expect_gt(fit$nunits, 25L)
+  expect_cd_within(mean(predict(fit, x[-test, ], type = "response")), 0.1, 0.02)
+  expect_gt(scores$loglik - scores$null.loglik, 150)
 })

@@ -75,22 +75,22 @@ struct WeightStep {
   Index features;
   bool proximal;
   float momentum;
-  // Multiples of the step: the one taken, and the one at which the proximal map is applied.
-  float cooling;
-  float reach;
+  // Multiples of that step: the one taken, and the one at which the proximal map is applied.
+  float rate_factor;
+  float prox_multiple;
 
   const float* gradient;
   Index gradient_stride;
   const float* support;  // null when all weights are free
   float* weights;
   float* velocity;
-  float* penalty_slope;
+  float* subgradient;  // of the penalty; for the proximal step only
 
   // A column of `height` values for each of these. The step of a padding unit is zero.
   enum UnitColumn : std::uint8_t { kUnitStep, kUnitCenter, kUnitGradient, kUnitColumns };
   const float* by_unit;
-  // Two such columns. They gain the change of weights * feature center, as both move, and that of
-  // weights^2 * variance.
+  // Two such columns, to which the changes of sum_i w_ij center_i and of sum_i w_ij^2 variance_i
+  // are added.
   float* unit_shifts;
 
   // A column of kTileWidth values for each of these.
@@ -108,7 +108,7 @@ struct WeightStep {
     kFeatureColumns
   };
   const float* by_feature;
-  float* feature_shift;  // becomes the change of unit_center' * weights * variance
+  float* feature_shift;  // is set to the change of variance_i sum_j w_ij center_j
 };
 
 void step_weights(const WeightStep& step);

@@ -279,9 +279,7 @@ RBMNET_INLINE Floats sign(Floats x) {
 
 constexpr Index kStepAhead = 1024;
 
-// The proximal step keeps a slope of the penalty for each weight, and applies the proximal map to
-// weight + reach * slope. Its fixed points are those of proximal gradient ascent, but a zero
-// weight's slope is a running mean of its gradient, so one noisy batch does not free the weight.
+// In solvers/cd/solver.h, `step` is t, `prox_step` is T, `slope` is d and `aim` is z.
 template <bool Proximal>
 RBMNET_KERNEL void step_tile(const WeightStep s) {
   for (Index i = 0; i < s.features; ++i) {
@@ -302,26 +300,26 @@ RBMNET_KERNEL void step_tile(const WeightStep s) {
       const Index at = i * s.height + j;
       __builtin_prefetch(s.weights + at + kStepAhead);
       __builtin_prefetch(s.velocity + at + kStepAhead);
-      if constexpr (Proximal) __builtin_prefetch(s.penalty_slope + at + kStepAhead);
+      if constexpr (Proximal) __builtin_prefetch(s.subgradient + at + kStepAhead);
       const Floats old = load(s.weights + at);
       const Floats step = load(s.by_unit + WeightStep::kUnitStep * s.height + j) * feature_step;
       const Floats gradient =
           load(products + j) - center * load(s.by_unit + WeightStep::kUnitGradient * s.height + j) -
           feature_gradient * load(s.by_unit + WeightStep::kUnitCenter * s.height + j);
 
-      const Floats slope = Proximal ? load(s.penalty_slope + at) : l1 * sign(old) + l2 * old;
+      const Floats slope = Proximal ? load(s.subgradient + at) : l1 * sign(old) + l2 * old;
       const Floats velocity = s.momentum * load(s.velocity + at) + gradient - slope;
-      const Floats reach = s.reach * step;
+      const Floats prox_step = s.prox_multiple * step;
       // The divisions come first, so that nothing below waits for them.
-      const Floats shrinkage = 1 / (1 + reach * l2);
-      const Floats inverse_reach = 1 / (reach + kTinyFloat);
-      Floats aim = old + s.cooling * step * velocity;
-      if constexpr (Proximal) aim += reach * slope;
-      Floats next = Proximal ? soft_threshold(aim, reach * l1) * shrinkage : aim;
+      const Floats shrinkage = 1 / (1 + prox_step * l2);
+      const Floats inverse_prox_step = 1 / (prox_step + kTinyFloat);
+      Floats aim = old + s.rate_factor * step * velocity;
+      if constexpr (Proximal) aim += prox_step * slope;
+      Floats next = Proximal ? soft_threshold(aim, prox_step * l1) * shrinkage : aim;
       // In this order a NaN passes through, for the solver to report.
       next = min(upper, max(lower, next));
       if (s.support != nullptr) next *= load(s.support + at);
-      if constexpr (Proximal) store(s.penalty_slope + at, (aim - next) * inverse_reach);
+      if constexpr (Proximal) store(s.subgradient + at, (aim - next) * inverse_prox_step);
       store(s.velocity + at, velocity);
       store(s.weights + at, next);
 

@@ -8,15 +8,20 @@
 namespace rbmnet::cd {
 namespace {
 
-// Penalties and limits beyond this are as good as infinite, and products of them stay finite.
-constexpr double kHuge = 1e12;
+// Single precision needs bounds. Larger penalties and limits are as good as infinite, and products
+// of them stay finite. The floors keep products from being subnormal, which is slow.
+constexpr double kLargestPenalty = 1e12;
 constexpr double kLargestVariance = 1e30;
 constexpr float kLeastVariance = 1e-9F;
+constexpr double kLeastCenter = 1e-6;
+// No optimum has a variance far above the null model's, but a mostly imputed feature can wander.
 constexpr float kMostVarianceRatio = 4;
-constexpr double kLeastCenter = 1e-6;  // keeps products with it from being subnormal
-// A zero weight's gradient is averaged over at least this many spans of the momentum.
+// A zero weight's gradient is averaged over at least this many times 1 / (1 - momentum) steps.
 constexpr double kLeastMomentumSpans = 4;
+// Persistent chains answer a change of bias later than the data do, so a full step would run away.
 constexpr double kPersistentBiasStep = 0.2;
+// The running activity lags behind the biases, so L covers this many times its memory.
+constexpr double kLagSpans = 3;
 
 SingleArray as_singles(const Vector& values, double largest = kLargestVariance) {
   return tabulate<SingleArray>(values.size(),
@@ -25,15 +30,16 @@ SingleArray as_singles(const Vector& values, double largest = kLargestVariance) 
 
 }  // namespace
 
+// What all tiles share in one step.
 struct Ascent::Move {
   PaddedMatrix units;  // as WeightStep::by_unit
   float rate;
-  float cooling;
+  float rate_factor;
   float momentum;
-  float prior_weight;
+  float prior_weight;  // the batch's share of the binomial biases' prior
 };
 
-// What a family makes of a feature's contrast.
+// The part of a feature's step that depends on its family.
 struct Ascent::FeatureMove {
   float bias_gradient;
   float bias_step;
@@ -45,25 +51,26 @@ struct Ascent::FeatureMove {
 };
 
 Ascent::Ascent(const Problem& problem, const std::vector<Batch>& batches,
-               const SolverSettings& settings, double patience, Parameters& parameters)
+               const SolverSettings& settings, double averaging_steps, Parameters& parameters)
     : problem_(problem),
       parameters_(parameters),
       settings_(settings),
-      tracks_means_(!problem.sparsity),
-      reach_(static_cast<float>(std::max(patience, kLeastMomentumSpans / (1 - settings.momentum)) /
-                                (1 - settings.momentum))),
-
+      tracks_means_(settings.proximal && !problem.sparsity),
+      prox_multiple_(static_cast<float>(
+          std::max(averaging_steps, kLeastMomentumSpans / (1 - settings.momentum)) /
+          (1 - settings.momentum))),
       center_(as_singles(problem.null_mean * (settings.proximal ? 1 : 0))),
       null_variance_(as_singles(problem.null_variance)),
       variance_floor_(as_singles(problem.variance_floor)),
-      penalty_slope_(problem.hidden->units, settings.proximal ? problem.data.features() : 0) {
+      subgradient_(problem.hidden->units, settings.proximal ? problem.data.features() : 0),
+      sparsity_slope_(Vector::Zero(problem.hidden->units)) {
   if (problem.null_variance.maxCoeff() > kLargestVariance) {
     throw std::runtime_error(
         "A Gaussian feature varies too little beside the offset for contrastive divergence. "
         "Rescale the feature or the offset.");
   }
 
-  // The last term keeps one draw of a rare feature from throwing its weights far.
+  // One draw of a rare feature would throw its weights far, unless it counts in the curvature.
   const double least = 1 / effective_rows(batches);
   binomial_curvature_ = tabulate<SingleArray>(null_variance_.size(), [&](Index i) {
     return null_variance_[i] * (1 + 1 / problem.data.total_weight()) + least;
@@ -78,22 +85,23 @@ void Ascent::load(const ElasticNet& penalty, const Model& model) {
   parameters_.hidden_bias = model.hidden_bias;
   parameters_.visible_bias = as_singles(model.visible_bias);
   parameters_.variance = as_singles(model.variance);
-  l1_ = as_singles(penalty.l1, kHuge);
-  l2_ = as_singles(penalty.l2, kHuge);
-  lower_ = as_singles(penalty.lower, kHuge);
-  upper_ = as_singles(penalty.upper, kHuge);
+  l1_ = as_singles(penalty.l1, kLargestPenalty);
+  l2_ = as_singles(penalty.l2, kLargestPenalty);
+  lower_ = as_singles(penalty.lower, kLargestPenalty);
+  upper_ = as_singles(penalty.upper, kLargestPenalty);
   support_.assign(mapped(penalty.support, [](double entry) { return entry != 0 ? 1 : 0; }));
 
   velocity_.reset(units, model.features());
   hidden_velocity_.setZero(units);
+  if (!sparsity_slope_.allFinite()) sparsity_slope_.setZero();
   visible_velocity_.setZero(model.features());
   variance_velocity_.setZero(model.features());
 
-  // A zero weight keeps its mean gradient from the last penalty.
-  for (Index i = 0; i < penalty_slope_.cols(); ++i) {
-    for (Index j = 0; j < penalty_slope_.rows(); ++j) {
+  // The subgradient d of a zero weight, its mean gradient, carries over from the last penalty.
+  for (Index i = 0; i < subgradient_.cols(); ++i) {
+    for (Index j = 0; j < subgradient_.rows(); ++j) {
       const float weight = parameters_.weights.col(i)[j];
-      float& slope = penalty_slope_.col(i)[j];
+      float& slope = subgradient_.col(i)[j];
       if (!std::isfinite(slope)) slope = 0;
       slope = weight == 0 ? std::clamp(slope, -l1_[i], l1_[i])
                           : std::copysign(l1_[i], weight) + l2_[i] * weight;
@@ -128,54 +136,62 @@ Vector Ascent::feature_steps() const {
   return mapped(curvature(), [&](double own) { return settings_.proximal ? 1 / own : 1; });
 }
 
-Vector Ascent::unit_steps(const Activity& activity) const {
+Vector Ascent::unit_steps(const RunningMoments& moments) const {
   const double rate = settings_.learning_rate;
-  const double shared = rate / activity.overlap();
-  return mapped(activity.variance(),
+  const double shared = rate / moments.top_eigenvalue();
+  return mapped(moments.variance(),
                 [&](double own) { return settings_.proximal ? shared / own : rate; });
 }
 
-// Saturated units respond little to their biases, which can then move that much further. Persistent
-// chains respond later than the data do, so there a long step would run away.
-Vector Ascent::bias_steps(const Activity& activity) const {
-  if (!settings_.proximal) return unit_steps(activity);
-  if (settings_.is_persistent()) return kPersistentBiasStep * unit_steps(activity);
-  const double shared = settings_.learning_rate / activity.overlap();
-  return mapped(activity.response(), [&](double own) { return shared / own; });
+// The curvature in a hidden bias is the response r, which is far below var(h) in a saturated unit.
+Vector Ascent::bias_steps(const RunningMoments& moments) const {
+  if (!settings_.proximal) return unit_steps(moments);
+  if (settings_.is_persistent()) return kPersistentBiasStep * unit_steps(moments);
+  const double shared = settings_.learning_rate / moments.top_eigenvalue();
+  return mapped(moments.response(), [&](double own) { return shared / own; });
 }
 
-Vector Ascent::bias_leverage(const Activity& activity) const {
-  return bias_steps(activity) / (1 - settings_.momentum);
-}
-
-Vector Ascent::weight_leverage(const Activity& activity) const {
+// K'' is taken as K'(q) / (q - target), with which a stiff term aims at the target from any q.
+const Vector& Ascent::add_sparsity(const RunningMoments& moments, Vector& bias_gradient) {
+  const double lag = kLagSpans * moments.memory();
+  const Vector explicit_slope = problem_.sparsity->slope(moments.activity());
+  const Vector stiffness = problem_.sparsity->stiffness(moments.activity());
+  const Vector response = moments.response();
+  // How far a unit of gradient moves a sample's input in a step, through c and through the weights.
+  const Vector by_bias = bias_steps(moments);
   const Vector steps = feature_steps();
-  const double reach = sum_of(steps.size(), [&](Index i) {
-    const float* weights = parameters_.weights.col(i);
-    const bool is_moving = std::any_of(weights, weights + problem_.hidden->units,
-                                       [](float weight) { return weight != 0; });
-    return is_moving ? (null_variance_[i] + square(problem_.null_mean[i] - center_[i])) * steps[i]
-                     : 0;
-  });
-  return unit_steps(activity) * (reach / (1 - settings_.momentum));
+  const Vector by_weights =
+      unit_steps(moments) * sum_of(steps.size(), [&](Index i) {
+        const bool is_used = !parameters_.weights_of({i, 1}).isZero(0);
+        return is_used ? (null_variance_[i] + square(problem_.null_mean[i] - center_[i])) * steps[i]
+                       : 0;
+      });
+  for (Index j = 0; j < bias_gradient.size(); ++j) {
+    const double gain = stiffness[j] * response[j] * by_bias[j] * lag / (1 - settings_.momentum);
+    const double slope = (explicit_slope[j] + gain * bias_gradient[j]) / (1 + gain * response[j]);
+    bias_gradient[j] -= response[j] * slope;
+    sparsity_slope_[j] += (slope - sparsity_slope_[j]) / (1 + lag * by_weights[j] / by_bias[j]);
+  }
+  return sparsity_slope_;
 }
 
-// It moves the log variance too.
+// `sum` and `squares` are the contrasts in v and in (v - center)^2. This also takes the step in the
+// log variance.
 Ascent::FeatureMove Ascent::move_gaussian(Index i, float sum, float center, float squares,
                                           const Move& move) {
   const float old = parameters_.variance[i];
-  // At fixed weights, the variance that the units explain grows with the square of this one.
+  // The model's variance of v is s + s^2 var(w'h) for s = var(v | h). Where that equals the null
+  // variance, its derivative in log s is 2 null - s.
   const float gradient =
       settings_.proximal ? squares / std::max(2 * null_variance_[i] - old, old) : squares;
   variance_velocity_[i] = move.momentum * variance_velocity_[i] + gradient;
   const float factor = std::exp(std::clamp(move.rate * variance_velocity_[i], -1.0F, 1.0F));
-  // No optimum lies far above the null variance, but a feature that is mostly imputed can wander.
   parameters_.variance[i] =
       std::max(std::min(old * factor, kMostVarianceRatio * null_variance_[i]), variance_floor_[i]);
   return {sum,
           1,
           settings_.proximal ? 1 / old : 1,
-          settings_.proximal && tracks_means_ ? center : 0,
+          tracks_means_ ? center : 0,
           old,
           parameters_.variance[i]};
 }
@@ -192,7 +208,8 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
   const Index first = features.begin;
   const Index height = parameters_.weights.rows();
   const bool is_gaussian = tile.is_gaussian();
-  // The paper's step is explicit in the ridge too, and a stiff one would throw weights past zero.
+  // The paper's step is explicit in l2. Above this l2 it would carry a weight past zero, and is
+  // cut.
   const auto stiffest = static_cast<float>((1 - settings_.momentum) / settings_.learning_rate);
   std::array<float, kTileWidth * WeightStep::kFeatureColumns> by_feature;
   const auto cell = [&](WeightStep::FeatureColumn column, Index at) -> float& {
@@ -226,39 +243,39 @@ void Ascent::step_tile(const Tile& tile, const Contrast& contrast, const Move& m
   step.features = features.size;
   step.proximal = settings_.proximal;
   step.momentum = move.momentum;
-  step.cooling = move.cooling;
-  step.reach = reach_;
+  step.rate_factor = move.rate_factor;
+  step.prox_multiple = prox_multiple_;
   step.gradient = contrast.products.col(0);
   step.gradient_stride = contrast.products.rows();
   step.support = support_.cols() > 0 ? support_.col(first) : nullptr;
   step.weights = parameters_.weights.col(first);
   step.velocity = velocity_.col(first);
-  step.penalty_slope = settings_.proximal ? penalty_slope_.col(first) : nullptr;
+  step.subgradient = settings_.proximal ? subgradient_.col(first) : nullptr;
   step.by_unit = move.units.col(0);
   step.unit_shifts = shifts;
   step.by_feature = by_feature.data();
   step.feature_shift = shift.data();
   step_weights(step);
 
-  // A Gaussian bias is on the scale of the feature, and a binomial one on that of the weights.
+  // Centring: the visible biases take back the change that the weights make to E[v | h = q].
   for (Index at = 0; at < features.size; ++at)
     parameters_.visible_bias[first + at] -=
         shift[at] / (is_gaussian ? 1 : cell(WeightStep::kOldVariance, at));
 }
 
-void Ascent::step(VisibleSampler& sampler, const Batch& batch, const Activity& activity,
+void Ascent::step(VisibleSampler& sampler, const Batch& batch, const RunningMoments& moments,
                   const Matrix& data_means, const Matrix& chain_means, const Vector& bias_gradient,
-                  double cooling) {
+                  double rate_factor) {
   const Index units = problem_.hidden->units;
-  const Vector center = activity.mean().cwiseMax(kLeastCenter) * (settings_.proximal ? 1 : 0);
+  const Vector center = moments.activity().cwiseMax(kLeastCenter) * (settings_.proximal ? 1 : 0);
   const Vector gradient = times(data_means - chain_means, batch.weights);
   Matrix columns(units, static_cast<Index>(WeightStep::kUnitColumns));
-  columns.col(WeightStep::kUnitStep) = unit_steps(activity);
+  columns.col(WeightStep::kUnitStep) = unit_steps(moments);
   columns.col(WeightStep::kUnitCenter) = center;
   columns.col(WeightStep::kUnitGradient) = gradient;
   Move move{{},
-            static_cast<float>(cooling * settings_.learning_rate),
-            static_cast<float>(cooling),
+            static_cast<float>(rate_factor * settings_.learning_rate),
+            static_cast<float>(rate_factor),
             static_cast<float>(settings_.momentum),
             static_cast<float>(batch.weights.sum() / problem_.data.total_weight())};
   move.units.assign(columns);
@@ -271,10 +288,11 @@ void Ascent::step(VisibleSampler& sampler, const Batch& batch, const Activity& a
                    });
 
   hidden_velocity_ = settings_.momentum * hidden_velocity_ + bias_gradient;
-  parameters_.hidden_bias += cooling * bias_steps(activity).cwiseProduct(hidden_velocity_);
+  parameters_.hidden_bias += rate_factor * bias_steps(moments).cwiseProduct(hidden_velocity_);
   if (!settings_.proximal) return;
-  // The chain cannot see where a saturated unit's threshold lies between its two groups of samples.
-  // Taking out what the new weights add to the unit's prior log odds keeps it in place.
+  // Centring: with the other units at q, unit j has the log odds
+  //     c_j + sum_i w_ij u_i + (1/2 - q_j) sum_i w_ij^2 var(v_i | h).
+  // The chain cannot see them in a saturated unit, so c_j takes back the change that the step made.
   for (const PaddedMatrix& lane : shifts) {
     for (Index j = 0; j < units; ++j)
       parameters_.hidden_bias[j] -= lane.col(0)[j] + lane.col(1)[j] * (0.5 - center[j]);

@@ -10,10 +10,10 @@
 namespace rbmnet::cd {
 namespace {
 
-// Lanes share out the tiles. Each has sums of its own, which a few tiles would not repay.
+// Each lane has sums of its own, which too few tiles would not repay.
 constexpr Index kMostLanes = 16;
 constexpr Index kLeastTilesToSplit = 6;
-// Keeps the coupling definite, though it was summed in single precision and units can be dead.
+// Keeps G positive definite, though it was summed in single precision and units can be dead.
 constexpr double kCouplingRidge = 1e-4;
 constexpr double kNegligible = 1e-12;
 // Collapsing costs units^2 a feature, where drawing costs units * rows.
@@ -42,6 +42,7 @@ TileMeans Parameters::plain_means(Range features) const {
   return means;
 }
 
+// The hidden side of a contrast. `data` and `chain` are from weighted_activations().
 struct VisibleSampler::Activations {
   PaddedMatrix data;
   PaddedMatrix chain;  // negated
@@ -125,7 +126,7 @@ Matrix VisibleSampler::begin(const Batch& batch) {
   }
   Matrix inputs = sum_lanes(&Lane::inputs, batch.size(), [&](const Tile& tile, Lane& lane) {
     const ConstSingles weights = parameters_.weights_of(tile.features());
-    if (!weights.isZero(0)) tile.add_inputs(batch, weights, lane.strip, lane.inputs);
+    if (!weights.isZero(0)) tile.add_inputs(batch, weights, lane.values, lane.inputs);
   });
   return shift_rows(std::move(inputs), parameters_.hidden_bias);
 }
@@ -163,7 +164,7 @@ ConstSingles VisibleSampler::draw_gaussian(const Tile& tile, Lane& lane) const {
   return std::as_const(lane.table).all();
 }
 
-// Of the lane's waiting features, whose weights it leaves in `factors`.
+// Draws the lane's waiting features, and leaves their weights in `factors`.
 Bitmap VisibleSampler::draw_binomial(Lane& lane) {
   const Indices& features = lane.waiting;
   const Index count = length(features);
@@ -210,8 +211,7 @@ void VisibleSampler::add_draws(Lane& lane) {
   lane.waiting.clear();
 }
 
-// A feature without weights is independent of the chain, so its mean can stand for its draws. The
-// others wait until there are enough to fill the kernel.
+// The features to be drawn wait until there are enough to fill the kernel.
 void VisibleSampler::advance_binomial(const Tile& tile, Lane& lane) {
   const Range features = tile.features();
   const Index words = words_for(batch_->size());
@@ -245,7 +245,7 @@ Matrix VisibleSampler::advance(const Matrix& states, Random random) {
   Matrix inputs =
       sum_lanes(&Lane::inputs, rows, advance_tile, [&](Lane& lane) { add_draws(lane); });
   if (collapses_) {
-    // With covariance L L' and noise L e, E[v | noise] is the mean of v at h + L'^-1 e.
+    // With G = L L', the noise in W v is L e for standard normal e, and G^-1 L e = L'^-1 e.
     const Index units = states.rows();
     Matrix covariance = coupling_.leftCols(units);
     for (Index j = 0; j < units; ++j)
@@ -269,7 +269,7 @@ void VisibleSampler::contrast_binomial(const Tile& tile, const Activations& acti
   products.all().setZero();
   const ConstSingles means(&integrated_means_[features.begin], 1, features.size);
   if (!means.isZero(0)) add_product(activations.chain_sums.all(), means, products);
-  tile.add_statistics(*batch_, activations.data, lane.strip, products);
+  tile.add_statistics(*batch_, activations.data, lane.values, products);
   add_to_features(drawn_bits(tile), activations.chain.col(0), products.rows(), products.col(0));
 }
 
@@ -294,7 +294,7 @@ void VisibleSampler::contrast_gaussian(const Tile& tile, const Activations& acti
           (values.col(row).array() - contrast.centers - offsets_[row] * slopes).square();
     }
   };
-  add_sample(activations.data, tile.values(*batch_, lane.strip), 1);
+  add_sample(activations.data, tile.values(*batch_, lane.values), 1);
   if (!collapses_) {
     return add_sample(activations.chain,
                       draw_gaussian(tile, lane).topRows(batch_->size()).transpose(), -1);

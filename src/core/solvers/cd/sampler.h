@@ -1,4 +1,11 @@
-// The visible half of the Gibbs chain, and the statistics that it gathers, tile by tile.
+// The visible half of the Gibbs chain, v given h, and the contrasts that it gives.
+//
+// Where it is exact and cheaper, v is integrated out (Rao-Blackwellised). That leaves the mean of a
+// contrast as it is, and removes much of its noise:
+//   * A binomial feature without weights is independent of the chain, and its mean stands for it.
+//   * Gaussian features are collapsed. They reach the units only through W v, which given h is
+//   normal
+//     with covariance G = W diag(variance) W'. So W v is drawn, and E[v | h, W v] stands for v.
 #ifndef RBMNET_CORE_SOLVERS_CD_SAMPLER_H
 #define RBMNET_CORE_SOLVERS_CD_SAMPLER_H
 
@@ -37,8 +44,7 @@ struct Contrast {
 
 class VisibleSampler {
  public:
-  // With `integrates`, visible units are integrated out wherever that is exact and cheaper than
-  // drawing them. It leaves the mean of the contrast as it is and takes out much of its noise.
+  // Without `integrates`, every feature is drawn.
   VisibleSampler(const Problem& problem, const std::vector<Batch>& batches,
                  const Parameters& parameters, bool integrates, Workers& workers);
 
@@ -60,13 +66,14 @@ class VisibleSampler {
   Index lanes() const { return length(lanes_); }
 
  private:
-  // A fixed run of tiles, with its partial sums and its buffers.
+  // One thread's task: a run of tiles, with its partial sums and its buffers. The runs are fixed,
+  // so the sums do not depend on the number of threads.
   struct Lane {
     Range tiles;
     PaddedMatrix inputs;
     PaddedMatrix coupling;
     PaddedMatrix table;
-    Strip strip;
+    PaddedMatrix values;
     PaddedMatrix factors;
     PaddedMatrix product;
     Contrast contrast;
@@ -83,6 +90,7 @@ class VisibleSampler {
   void set_batch(const Batch& batch);
   void set_states(const Matrix& states, Random random);
 
+  // The columns (variance w, b, offset gain), whose product with (h, 1, offset) is E[v | h].
   ConstSingles mean_factors(const Tile& tile, Lane& lane) const;
   ConstSingles draw_gaussian(const Tile& tile, Lane& lane) const;
   Bitmap draw_binomial(Lane& lane);
@@ -107,10 +115,9 @@ class VisibleSampler {
   std::vector<std::uint8_t> patterns_;  // the same, as BitDraw takes them
   std::vector<std::uint64_t> bits_;     // the drawn binomial units, feature by feature
   SingleArray integrated_means_;        // of the binomial units not drawn; otherwise zero
-  // A collapsed feature's mean is mean_factors()' * (h, 1, offset), so its share of the hidden
-  // inputs is normal with mean coupling_ * (h, 1, offset) and covariance coupling_'s left square.
+  // For collapsed features, E[W v | h] = coupling_ * (h, 1, offset). Its left square is G.
   Matrix coupling_;
-  Matrix design_;  // (h, 1, offset), with h moved to account for that normal's draw
+  Matrix design_;  // (h + G^-1 (W v - E[W v | h]), 1, offset), which gives E[v | h, W v]
 };
 
 }  // namespace rbmnet::cd

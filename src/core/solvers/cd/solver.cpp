@@ -4,11 +4,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "core/inference/expectation.h"
 #include "core/model/units.h"
 #include "core/solvers/cd/ascent.h"
 #include "core/solvers/cd/stopping.h"
-#include "core/objective/objective.h"
 
 namespace rbmnet {
 namespace cd {
@@ -17,60 +15,57 @@ namespace {
 // Large enough to fill the kernels, and small enough for several steps an epoch.
 constexpr Index kBatchRows = 128;
 constexpr double kMomentum = 0.5;
-// Persistent chains lag behind the parameters, and a batch of this many rows is half noise.
-constexpr double kPersistentStride = 0.5;
-constexpr double kHalfStrideRows = 8;
-// A round is long enough for this many Newton steps, and for the momentum to turn this often.
+// A batch of this many rows is half noise, and takes half of a Newton step.
+constexpr double kNoisyRows = 8;
+// A round is at least this many Newton steps, spans of the momentum, and epochs.
 constexpr double kRoundNewtonSteps = 20;
 constexpr double kRoundMomentumSpans = 8;
-constexpr Index kLeastRoundEpochs = 5;
-constexpr double kMostRoundEpochs = 1e3;
-// Of a fixed number of epochs, a zero weight waits at most this share before it may enter.
-constexpr double kMostPatienceShare = 0.125;
-// The change of activity in a round below which a sparsity target has settled.
-constexpr double kActivityDrift = 0.03;
-// A hidden input this large means divergence. A default rate is then cut, down to this share.
+constexpr double kLeastRoundEpochs = 5;
+// A hidden input this large means divergence. A default rate is then quartered, up to 4 times.
 constexpr double kLargestInput = 1e9;
-constexpr double kRateCut = 4;
-constexpr double kLeastCaution = 0.01;
+constexpr int kMostRestarts = 4;
 // `threshold` holds at this many samples, and scales with the gradient's sampling error.
 constexpr double kThresholdSamples = 1000;
+// A calibration has made nearly all of its gain by then.
+constexpr Index kCalibrationSteps = 200;
+constexpr double kLeastStrength = 1e-2;  // the squared length of a live unit's weights
 
 Index choose_batch_size(const Problem& problem, const SolverSettings& settings) {
   if (settings.batch_size > 0) return settings.batch_size;
   return problem.data.samples() <= 2 * kBatchRows ? 2 * kBatchRows : kBatchRows;
 }
 
-// The share of a Newton step that batches of this size and weight can bear.
-double stride(const std::vector<Batch>& batches, const SolverSettings& settings) {
+// The share of a Newton step that is stable with batches of this size and weight. Persistent chains
+// lag behind the parameters, and halve it.
+double newton_share(const std::vector<Batch>& batches, const SolverSettings& settings) {
   double heaviest = 0;
   for (const Batch& batch : batches) heaviest = std::max(heaviest, batch.weights.sum());
   const double rows = effective_rows(batches);
-  return (settings.is_persistent() ? kPersistentStride : 1) * rows / (rows + kHalfStrideRows) /
-         heaviest;
+  return rows / (rows + kNoisyRows) / heaviest / (settings.is_persistent() ? 2 : 1);
 }
 
 // The largest curvature that the uncentred gradient meets while about half of the units are on.
-double plain_curvature(const Problem& problem) {
+double uncentred_curvature(const Problem& problem) {
   const double variance = std::max(problem.null_variance.lpNorm<Eigen::Infinity>(), 0.25);
   const auto units = static_cast<double>(problem.hidden->units);
   return variance * (1 + units / 4) + (1 + problem.null_mean.squaredNorm()) / 16;
 }
 
-SolverSettings complete(SolverSettings settings, const Problem& problem, double stride) {
+SolverSettings with_defaults(SolverSettings settings, const Problem& problem, double share) {
   if (std::isnan(settings.momentum)) settings.momentum = kMomentum;
   if (std::isnan(settings.learning_rate)) {
-    const double rate = settings.proximal ? stride : stride / plain_curvature(problem);
+    const double rate = settings.proximal ? share : share / uncentred_curvature(problem);
     settings.learning_rate = rate * (1 - settings.momentum);
   }
   return settings;
 }
 
 Index count_round_epochs(const std::vector<Batch>& batches, const SolverSettings& settings) {
-  const double steps = std::max(kRoundNewtonSteps / stride(batches, settings),
+  const double steps = std::max(kRoundNewtonSteps / newton_share(batches, settings),
                                 kRoundMomentumSpans / (1 - settings.momentum));
-  const double epochs = std::min(steps / static_cast<double>(batches.size()), kMostRoundEpochs);
-  return std::max<Index>(std::lround(epochs), kLeastRoundEpochs);
+  const double epochs = std::min(steps / static_cast<double>(batches.size()),
+                                 static_cast<double>(settings.most_iterations));
+  return std::lround(std::max(epochs, kLeastRoundEpochs));
 }
 
 struct Divergence : std::runtime_error {
@@ -80,16 +75,12 @@ struct Divergence : std::runtime_error {
             "rbmnet.control(), or use a larger lambda.") {}
 };
 
-// False for NaN.
+// Throws unless all values are smaller than `size`, which NaN is not.
 template <typename Dense>
-bool are_below(const Dense& values, double size) {
-  return std::all_of(values.data(), values.data() + values.size(),
-                     [&](double value) { return std::abs(value) < size; });
-}
-
-Matrix checked(Matrix inputs) {
-  if (!are_below(inputs, kLargestInput)) throw Divergence();
-  return inputs;
+Dense checked(Dense values, double size = kLargestInput) {
+  const auto is_small = [&](double value) { return std::abs(value) < size; };
+  if (!std::all_of(values.data(), values.data() + values.size(), is_small)) throw Divergence();
+  return values;
 }
 
 class CdSolver final : public Solver {
@@ -100,82 +91,77 @@ class CdSolver final : public Solver {
         random_(random),
         chooses_rate_(std::isnan(settings.learning_rate)),
         batches_(deal_batches(problem.data, choose_batch_size(problem, settings), random_.split())),
-        settings_(complete(settings, problem, stride(batches_, settings))),
+        settings_(with_defaults(settings, problem, newton_share(batches_, settings))),
         round_epochs_(count_round_epochs(batches_, settings_)),
         sampler_(problem, batches_, parameters_, settings.proximal, workers),
-        ascent_(problem, batches_, settings_, patience(), parameters_),
-        activity_(problem, batches_, workers),
-        sparsity_(problem.sparsity, problem.hidden->units) {}
+        ascent_(problem, batches_, settings_, averaging_steps(), parameters_),
+        moments_(problem, batches_, workers) {}
 
   bool has_objective() const override { return false; }
 
   Solution solve(const Request& request, Model& model) override {
-    const ElasticNet& penalty = request.penalty;
+    penalty_ = request.penalty;
     if (request.has_activations()) {
-      seed_dead_units(problem_, penalty, request.activations, model, workers_);
+      seed_dead_units(problem_, request.penalty, request.activations, model, workers_);
       // A fixed number of epochs is spent once at each lambda, and not on its start.
       if (request.accuracy != Accuracy::kFull && settings_.epochs > 0) return {{true, 0}};
     }
-    for (;; caution_ /= kRateCut) {
+    for (;; ++restarts_) {
       try {
-        return {attempt(penalty, model)};
+        return {attempt(request, model)};
       } catch (const Divergence&) {
-        if (!chooses_rate_ || caution_ < kLeastCaution) throw;
+        if (!chooses_rate_ || restarts_ == kMostRestarts) throw;
       }
     }
   }
 
+  // The calibration. It is no warm start, since the chain would undo it.
   CompactModel report(const Model& model, Outcome& outcome) const override {
-    Model polished = model;
-    outcome.converged = polish(polished) && outcome.converged;
-    return CompactModel(polished);
+    if (!settings_.calibrates || !model.has_weights()) return CompactModel(model);
+    Model scaled = model;
+    const Solution solution =
+        make_solver(problem_, {Method::kMl, settings_.threshold, kCalibrationSteps}, random_,
+                    workers_)
+            ->solve({penalty_, Accuracy::kFull, {}, Unknowns::kScales}, scaled);
+    if (!(solution.objective <= penalty_.value(scaled.weights))) {
+      outcome.converged = outcome.converged && solution.outcome.converged;
+      return CompactModel(problem_.null_model);
+    }
+    // The factor of a unit that does not pay falls towards zero, but never to it.
+    const Vector activity = times(solution.activations, problem_.data.share());
+    const Vector strength = scaled.unit_strength();
+    for (const Index unit : scaled.live_units()) {
+      if (strength[unit] < kLeastStrength) retire_unit(problem_, unit, activity[unit], scaled);
+    }
+    return CompactModel(scaled);
   }
 
  private:
-  // Short chains cannot tell how the model weighs its modes, and batches leave noise in the
-  // activities. The hidden biases mend both, unless the user has set the steps. False if the result
-  // is less likely than the null model.
-  bool polish(Model& model) const {
-    if (!chooses_rate_ || !settings_.proximal || !model.has_weights()) return true;
-    if (problem_.sparsity && !problem_.hidden->is_limited()) {
-      const Matrix links = problem_.posterior().predict(model, workers_).inputs;
-      model.hidden_bias += sparsity_.settling_shift(links, problem_.data.share());
-    }
-    if (problem_.sparsity || settings_.epochs > 0 ||
-        !expectation_for_fit(*problem_.hidden).is_exact())
-      return true;
-    const Objective objective(problem_, workers_);
-    const StateGrid states = problem_.hidden->all_states();
-    if (!problem_.data.has_missing()) objective.fit_hidden_biases(model, states);
-    return objective.value(model, states) <= objective.null_value();
-  }
-
   // Changes the model only if it succeeds.
-  Outcome attempt(const ElasticNet& penalty, Model& model) {
-    ascent_.load(penalty, model);
-    activity_.forget();
-
+  Outcome attempt(const Request& request, Model& model) {
+    ascent_.load(request.penalty, model);
+    moments_.forget();
     if (problem_.data.has_missing()) restart_imputation(model);
     particles_.assign(settings_.is_persistent() ? batches_.size() : 0, Matrix());
-    const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_convergence(model);
-    if (!are_below(parameters_.weights.all(), kInfinity) ||
-        !are_below(parameters_.hidden_bias, kInfinity) ||
-        !are_below(parameters_.visible_bias, kInfinity) ||
-        !are_below(parameters_.variance, kInfinity)) {
-      throw Divergence();
-    }
-    ascent_.save(penalty, model);
+    const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_convergence(request, model);
+    checked(parameters_.weights.all(), kInfinity);
+    checked(parameters_.hidden_bias, kInfinity);
+    checked(parameters_.visible_bias, kInfinity);
+    checked(parameters_.variance, kInfinity);
+    ascent_.save(request.penalty, model);
     return outcome;
   }
+
+  double damping() const { return std::pow(0.25, restarts_); }
 
   double steps_in(Index epochs) const {
     return static_cast<double>(epochs) * static_cast<double>(batches_.size());
   }
 
-  double patience() const {
+  // Of a zero weight's gradient: half a round, or at most an eighth of a fixed number of epochs.
+  double averaging_steps() const {
     const double usual = steps_in(round_epochs_) / 2;
-    return settings_.epochs > 0 ? std::min(usual, steps_in(settings_.epochs) * kMostPatienceShare)
-                                : usual;
+    return settings_.epochs > 0 ? std::min(usual, steps_in(settings_.epochs) / 8) : usual;
   }
 
   // Imputed cells hold a sample's hidden states in place, so they start from the true posterior.
@@ -186,80 +172,83 @@ class CdSolver final : public Solver {
     }
   }
 
-  void update(const Batch& batch, double cooling) {
+  // The hidden means after `gibbs_steps` steps from the data's states or, for persistent chains,
+  // from where this batch's last ended.
+  Matrix run_chains(const Batch& batch, const Matrix& data_states) {
     const HiddenLayer& hidden = *problem_.hidden;
-    const Matrix data_inputs = checked(sampler_.begin(batch));
-    Matrix data_means = hidden.marginals(data_inputs, workers_).means;
-    const Matrix data_states = hidden.sample(data_inputs, random_.split(), workers_);
-
     const bool resumes = settings_.is_persistent() && particles_[batch.id].size() > 0;
     Matrix inputs =
         checked(sampler_.advance(resumes ? particles_[batch.id] : data_states, random_.split()));
-    for (Index step = 1; step < settings_.gibbs_steps; ++step) {
-      const Matrix states = hidden.sample(inputs, random_.split(), workers_);
-      inputs = checked(sampler_.advance(states, random_.split()));
-    }
-    if (settings_.is_persistent()) {
-      particles_[batch.id] = hidden.sample(inputs, random_.split(), workers_);
-    }
+    const auto draw = [&] { return hidden.sample(inputs, random_.split(), workers_); };
+    for (Index step = 1; step < settings_.gibbs_steps; ++step)
+      inputs = checked(sampler_.advance(draw(), random_.split()));
+    if (settings_.is_persistent()) particles_[batch.id] = draw();
+    return hidden.marginals(inputs, workers_).means;
+  }
 
-    const Matrix chain_means = hidden.marginals(inputs, workers_).means;
-    activity_.observe(batch, data_inputs, data_means, chain_means);
+  // Any `clamped` inputs, for all samples, stand in for the model's own in the data's statistics.
+  void update(const Batch& batch, double rate_factor, const Matrix& clamped) {
+    const HiddenLayer& hidden = *problem_.hidden;
+    Matrix inputs = checked(sampler_.begin(batch));
+    if (clamped.size() > 0) inputs = pick_columns(clamped, batch.rows);
+    Matrix data_means = hidden.marginals(inputs, workers_).means;
+    const Matrix data_states = hidden.sample(inputs, random_.split(), workers_);
+    const Matrix chain_means = run_chains(batch, data_states);
+    moments_.observe(batch, inputs, data_means, chain_means);
+
     Vector bias_gradient = times(data_means - chain_means, batch.weights);
-    if (problem_.sparsity) {
-      bias_gradient = sparsity_.update(bias_gradient, activity_, ascent_.bias_leverage(activity_),
-                                       ascent_.weight_leverage(activity_));
-      const Matrix slopes = repeat(sparsity_.slope(), batch.size());
-      data_means -= hidden.jacobian_product(data_inputs, slopes, workers_);
+    if (problem_.sparsity && clamped.size() == 0) {
+      const Vector& slope = ascent_.add_sparsity(moments_, bias_gradient);
+      data_means -= hidden.jacobian_product(inputs, repeat(slope, batch.size()), workers_);
     }
-    ascent_.step(sampler_, batch, activity_, data_means, chain_means, bias_gradient,
-                 caution_ * cooling);
+    ascent_.step(sampler_, batch, moments_, data_means, chain_means, bias_gradient, rate_factor);
     if (problem_.data.has_missing()) sampler_.impute(batch, data_states, random_.split());
   }
 
-  // With `cools`, the learning rate falls to zero as a parabola, whose tail averages the noise out.
-  void run_epochs(Index epochs, bool cools) {
+  // With `decays`, the learning rate falls to zero as a parabola, which averages the noise out.
+  void run_epochs(Index epochs, bool decays, const Matrix& clamped = {}) {
     Indices order = first_indices(length(batches_));
     const double steps = steps_in(epochs);
     double left = steps;
     for (Index epoch = 0; epoch < epochs; ++epoch) {
       random_.shuffle(order);
-      for (const Index id : order) update(batches_[id], cools ? std::pow(left-- / steps, 2) : 1);
+      for (const Index id : order)
+        update(batches_[id], damping() * (decays ? square(left-- / steps) : 1), clamped);
     }
   }
 
   Outcome run_fixed() {
-    const Index cooled = chooses_rate_ ? (settings_.epochs + 1) / 2 : 0;
-    run_epochs(settings_.epochs - cooled, false);
-    run_epochs(cooled, true);
+    const Index decaying = chooses_rate_ ? (settings_.epochs + 1) / 2 : 0;
+    run_epochs(settings_.epochs - decaying, false);
+    run_epochs(decaying, true);
     return {true, settings_.epochs};
   }
 
-  StoppingRule::Round last_round(Index epochs) const {
-    return {parameters_.weights,
-            ascent_.velocity(),
-            {activity_.variance(), ascent_.curvature()},
-            {ascent_.unit_steps(activity_), ascent_.feature_steps()},
-            caution_ * steps_in(epochs) / (1 - settings_.momentum)};
-  }
+  Outcome run_to_convergence(const Request& request, const Model& start) {
+    const Index most = settings_.most_iterations;
+    const Index decaying = std::min(2 * round_epochs_, most / 2);
+    // Seeds are regressions on one unit at a time. Together they explain the features several times
+    // over, and the units' own inputs are meaningless until the weights have been fitted jointly.
+    const Index clamped = request.has_activations() ? std::min(round_epochs_, most / 4) : 0;
+    if (clamped > 0) run_epochs(clamped, false, clipped_logit(request.activations, 1e-6));
 
-  Outcome run_to_convergence(const Model& start) {
     const double samples = effective_rows(batches_) * steps_in(1);
-    StoppingRule test(start.weights, settings_.threshold * std::sqrt(kThresholdSamples / samples));
-    const Index cooled = std::min<Index>(2 * round_epochs_, settings_.most_iterations / 2);
-    Outcome outcome{false, cooled};
-    while (!outcome.converged && outcome.passes < settings_.most_iterations) {
+    StoppingRule rule(start.weights, settings_.threshold * std::sqrt(kThresholdSamples / samples));
+    Outcome outcome{false, clamped + decaying};
+    while (!outcome.converged && outcome.passes < most) {
       // Longer rounds tell a slow drift from slow noise.
-      const Index wanted = std::max(round_epochs_, outcome.passes / 4);
-      const Index epochs = std::min(wanted, settings_.most_iterations - outcome.passes);
-      sparsity_.take_drift();
+      const Index epochs =
+          std::min(std::max(round_epochs_, outcome.passes / 4), most - outcome.passes);
       run_epochs(epochs, false);
       outcome.passes += epochs;
-      outcome.converged =
-          epochs >= round_epochs_ && test.passes(last_round(epochs)) &&
-          sparsity_.take_drift() <= std::max(kActivityDrift, 0.5 / std::sqrt(samples));
+      outcome.converged = epochs >= round_epochs_ &&
+                          rule.is_met({parameters_.weights,
+                                       ascent_.velocity(),
+                                       {moments_.variance(), ascent_.curvature()},
+                                       {ascent_.unit_steps(moments_), ascent_.feature_steps()},
+                                       damping() * steps_in(epochs) / (1 - settings_.momentum)});
     }
-    run_epochs(cooled, true);
+    run_epochs(decaying, true);
     return outcome;
   }
 
@@ -267,15 +256,15 @@ class CdSolver final : public Solver {
   Workers& workers_;
   Random random_;
   bool chooses_rate_;
-  double caution_ = 1;  // cuts a chosen learning rate that has diverged
+  int restarts_ = 0;
   std::vector<Batch> batches_;
   SolverSettings settings_;
   Index round_epochs_;
   Parameters parameters_;
   VisibleSampler sampler_;
   Ascent ascent_;
-  Activity activity_;
-  SparsityPull sparsity_;
+  RunningMoments moments_;
+  ElasticNet penalty_;             // of the last solve
   std::vector<Matrix> particles_;  // the persistent chains' hidden states, one for each row
 };
 

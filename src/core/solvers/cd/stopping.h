@@ -1,4 +1,10 @@
-// The stopping rule.
+// When contrastive divergence has converged.
+//
+// One batch's gradient is mostly noise. But the weights' move over a round of epochs, divided by
+// the sum of its step sizes, is the mean violation of the optimality conditions during that round.
+// The rule is met if its root mean square is within the tolerance, or if the move does not continue
+// the last one (their inner product is not positive) and so is noise. Sizes and inner products are
+// measured with the curvature as metric.
 #ifndef RBMNET_CORE_SOLVERS_CD_STOPPING_H
 #define RBMNET_CORE_SOLVERS_CD_STOPPING_H
 
@@ -12,18 +18,15 @@ struct Scales {
   Vector features;
 };
 
-// Judges the weights after each round of epochs. One batch's gradient is mostly noise, but a
-// round's move, divided by its steps, is the mean violation of the optimality conditions during the
-// round.
 class StoppingRule {
  public:
-  // What a round leaves. A weight moves by `step` times its velocity.
+  // The state at the end of a round. A weight moves by `step` times its velocity.
   struct Round {
     const PaddedMatrix& weights;
     const PaddedMatrix& velocity;
     Scales curvature;
     Scales step;
-    double lasting_steps;  // the number of steps, times what momentum makes of a lasting gradient
+    double effective_steps;  // the number of steps, over 1 - momentum
   };
 
   StoppingRule(const Matrix& start, double tolerance)
@@ -31,10 +34,7 @@ class StoppingRule {
     weights_.assign(start);
   }
 
-  // The weights have converged when they have stopped growing, and either the root mean square
-  // violation is within the tolerance, or the move does not continue the last one and is therefore
-  // noise.
-  bool passes(const Round& round);
+  bool is_met(const Round& round);
 
  private:
   Index units_;

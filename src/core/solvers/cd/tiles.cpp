@@ -51,7 +51,7 @@ void Tile::for_each_cell(Visit visit) const {
   }
 }
 
-void Tile::read(const std::vector<Batch>& batches, const std::vector<Seat>& seats) {
+void Tile::read(const std::vector<Batch>& batches, const std::vector<Position>& positions) {
   const Data& data = problem_.data;
   missing_.resize(batches.size());
   starts_.assign(batches.size() + 1, 0);
@@ -65,52 +65,52 @@ void Tile::read(const std::vector<Batch>& batches, const std::vector<Seat>& seat
     const Index size = data.samples() * features_.size;
     is_sparse_ = static_cast<double>(nonzero) < kMostSparseDensity * static_cast<double>(size);
     if (is_sparse_ && nonzero * kWordBits > size && ones == nonzero)
-      return read_bits(batches, seats);
+      return read_bits(batches, positions);
   }
   if (is_sparse_ || !data.has_singles(features_.begin)) {
     background_ = tabulate<SingleArray>(features_.size, [&](Index at) {
       return -data.center()[features_.begin + at] / data.scale()[features_.begin + at];
     });
   }
-  if (background_.size() > 0 || data.has_missing()) read_cells(seats);
+  if (background_.size() > 0 || data.has_missing()) read_cells(positions);
 }
 
-void Tile::read_bits(const std::vector<Batch>& batches, const std::vector<Seat>& seats) {
+void Tile::read_bits(const std::vector<Batch>& batches, const std::vector<Position>& positions) {
   for (const Batch& batch : batches)
     starts_[batch.id + 1] = starts_[batch.id] + features_.size * words_for(batch.size());
   bits_.resize(starts_.back());
   for_each_cell([&](Index sample, Index column, float) {
-    const auto [id, row] = seats[sample];
+    const auto [id, row] = positions[sample];
     bits_[starts_[id] + column * words_for(batches[id].size()) + row / kWordBits] |=
         std::uint64_t{1} << row % kWordBits;
   });
 }
 
-void Tile::read_cells(const std::vector<Seat>& seats) {
+void Tile::read_cells(const std::vector<Position>& positions) {
   const auto is_kept = [&](float value) { return background_.size() > 0 || std::isnan(value); };
   for_each_cell([&](Index sample, Index, float value) {
-    if (is_kept(value)) ++starts_[seats[sample].batch + 1];
+    if (is_kept(value)) ++starts_[positions[sample].batch + 1];
   });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   cells_.resize(starts_.back());
   Indices next = starts_;
   for_each_cell([&](Index sample, Index column, float value) {
     if (!is_kept(value)) return;
-    const auto [id, row] = seats[sample];
+    const auto [id, row] = positions[sample];
     if (std::isnan(value))
       missing_[id].push_back(static_cast<std::uint32_t>(next[id] - starts_[id]));
     cells_[next[id]++] = {static_cast<std::uint32_t>(row * kTileWidth + column), value};
   });
 }
 
-void Tile::add_inputs(const Batch& batch, const ConstSingles& weights, Strip& buffer,
+void Tile::add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
                       PaddedMatrix& total) const {
   if (!is_sparse_) return add_product(weights, values(batch, buffer), total);
   if (bits_.empty()) return add_to_rows(cells(batch), weights.data(), total.rows(), total.col(0));
   add_to_rows(bitmap(batch), weights.data(), total.rows(), total.col(0));
 }
 
-void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, Strip& buffer,
+void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, PaddedMatrix& buffer,
                           PaddedMatrix& total) const {
   if (!is_sparse_) return add_product(activations.all(), values(batch, buffer).transpose(), total);
   const float* by_row = activations.col(0);
@@ -118,44 +118,29 @@ void Tile::add_statistics(const Batch& batch, const PaddedMatrix& activations, S
   add_to_features(bitmap(batch), by_row, total.rows(), total.col(0));
 }
 
-StridedSingles Tile::copied_values(const Batch& batch, Strip& buffer) const {
-  // An odd number, or the rows would compete for the same cache sets.
-  constexpr Index kStripTiles = 5;
-  Range& held = buffer.features;
-  if (buffer.batch != batch.id || features_.begin < held.begin || features_.end() > held.end()) {
-    const Index left = problem_.data.block_of(features_.begin).features.end() - features_.begin;
-    held = {features_.begin, std::min(left, kStripTiles * kTileWidth)};
-    buffer.batch = batch.id;
-    buffer.values.reshape(held.size, batch.size());
-    problem_.data.copy_singles(held, batch.rows, buffer.values.col(0));
-  }
-  return {buffer.values.col(0) + (features_.begin - held.begin), features_.size, batch.size(),
-          Eigen::OuterStride<>(held.size)};
-}
-
-StridedSingles Tile::background_values(const Batch& batch, Strip& buffer) const {
-  buffer.features = {0, 0};
-  buffer.values.reshape(features_.size, batch.size());
-  float* table = buffer.values.col(0);
+void Tile::fill_background(const Batch& batch, float* table) const {
   for (Index row = 0; row < batch.size(); ++row)
     std::copy_n(background_.data(), features_.size, table + row * features_.size);
   const Covariates& covariates = problem_.data.covariates();
-  if (covariates.has_trend(features_)) {
-    const Matrix trend =
-        scale_rows(covariates.trend_of(features_, pick_columns(covariates.design, batch.rows)),
-                   problem_.data.gains(features_));
-    for (Index at = 0; at < trend.size(); ++at) table[at] -= static_cast<float>(trend(at));
-  }
-  return {table, features_.size, batch.size(), Eigen::OuterStride<>(features_.size)};
+  if (!covariates.has_trend(features_)) return;
+  const Matrix trend =
+      scale_rows(covariates.trend_of(features_, pick_columns(covariates.design, batch.rows)),
+                 problem_.data.gains(features_));
+  for (Index at = 0; at < trend.size(); ++at) table[at] -= static_cast<float>(trend(at));
 }
 
-StridedSingles Tile::values(const Batch& batch, Strip& buffer) const {
-  StridedSingles table =
-      background_.size() == 0 ? copied_values(batch, buffer) : background_values(batch, buffer);
+ConstSingles Tile::values(const Batch& batch, PaddedMatrix& buffer) const {
+  buffer.reshape(features_.size, batch.size());
+  float* table = buffer.col(0);
+  if (background_.size() > 0) {
+    fill_background(batch, table);
+  } else {
+    problem_.data.copy_singles(features_, batch.rows, table);
+  }
   const Cells own = cells(batch);
   for (const Cell* cell = own.begin; cell != own.end; ++cell)
-    table(cell->place % kTileWidth, cell->place / kTileWidth) = cell->value;
-  return table;
+    table[cell->place / kTileWidth * features_.size + cell->place % kTileWidth] = cell->value;
+  return {table, features_.size, batch.size()};
 }
 
 std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& batches,
@@ -166,11 +151,11 @@ std::vector<Tile> cut_tiles(const Problem& problem, const std::vector<Batch>& ba
       tiles.emplace_back(problem, Range{first, std::min(kTileWidth, block.features.end() - first)});
     }
   }
-  std::vector<Seat> seats(problem.data.samples());
+  std::vector<Position> positions(problem.data.samples());
   for (const Batch& batch : batches) {
-    for (Index row = 0; row < batch.size(); ++row) seats[batch.rows[row]] = {batch.id, row};
+    for (Index row = 0; row < batch.size(); ++row) positions[batch.rows[row]] = {batch.id, row};
   }
-  workers.run(length(tiles), [&](Index at) { tiles[at].read(batches, seats); });
+  workers.run(length(tiles), [&](Index at) { tiles[at].read(batches, positions); });
   return tiles;
 }
 

@@ -20,8 +20,8 @@ struct Batch {
   Index size() const { return length(rows); }
 };
 
-// Where a sample is among the batches.
-struct Seat {
+// A sample's batch, and its row there.
+struct Position {
   Index batch;
   Index row;
 };
@@ -32,24 +32,15 @@ std::vector<Batch> deal_batches(const Data& data, Index most_rows, Random random
 // The size of an unweighted batch that would be as noisy as these.
 double effective_rows(const std::vector<Batch>& batches);
 
-// Room for a batch's values, features x rows. Memory gives up one long run of a sample's values
-// sooner than several short ones, so the working copy is read for some tiles at once.
-struct Strip {
-  PaddedMatrix values;
-  Range features{0, 0};  // of the working copy, that it holds
-  Index batch = 0;
-};
-using StridedSingles = Eigen::Map<Eigen::MatrixXf, 0, Eigen::OuterStride<>>;
-
 // Up to kTileWidth features of one block. Dense values stay in the data's working copy, and the
-// tile holds only the missing cells; otherwise it holds all but the zeros, by batch, and as bits
-// where those take less room. The values alone decide which, so sparse and dense input give the
+// tile holds only its missing cells. Of sparse values it holds the non-zero cells, sorted by batch,
+// or a bitmap if that is smaller. The values alone decide which, so sparse and dense input give the
 // same arithmetic.
 class Tile {
  public:
   Tile(const Problem& problem, Range features) : problem_(problem), features_(features) {}
   // A missing cell is NaN until it is imputed.
-  void read(const std::vector<Batch>& batches, const std::vector<Seat>& seats);
+  void read(const std::vector<Batch>& batches, const std::vector<Position>& positions);
 
   Range features() const { return features_; }
   bool is_gaussian() const { return problem_.visible.family(features_.begin).is_gaussian(); }
@@ -57,13 +48,13 @@ class Tile {
   // Of a tile that is not Gaussian: whether its biases differ between samples.
   bool is_shifted() const { return has_offset() || problem_.data.covariates().has_strata(); }
 
-  // A batch's values, as features x rows in `buffer`. It is for Gaussian tiles.
-  StridedSingles values(const Batch& batch, Strip& buffer) const;
+  // A batch's values, as features x rows in `buffer`. It is for tiles that are not sparse.
+  ConstSingles values(const Batch& batch, PaddedMatrix& buffer) const;
   // The products with a batch's values: units x rows from the weights, and units x features from
   // the activations.
-  void add_inputs(const Batch& batch, const ConstSingles& weights, Strip& buffer,
+  void add_inputs(const Batch& batch, const ConstSingles& weights, PaddedMatrix& buffer,
                   PaddedMatrix& total) const;
-  void add_statistics(const Batch& batch, const PaddedMatrix& activations, Strip& buffer,
+  void add_statistics(const Batch& batch, const PaddedMatrix& activations, PaddedMatrix& buffer,
                       PaddedMatrix& total) const;
 
   bool has_missing(const Batch& batch) const { return !missing_[batch.id].empty(); }
@@ -80,10 +71,9 @@ class Tile {
  private:
   template <typename Visit>
   void for_each_cell(Visit visit) const;
-  void read_bits(const std::vector<Batch>& batches, const std::vector<Seat>& seats);
-  void read_cells(const std::vector<Seat>& seats);
-  StridedSingles copied_values(const Batch& batch, Strip& buffer) const;
-  StridedSingles background_values(const Batch& batch, Strip& buffer) const;
+  void read_bits(const std::vector<Batch>& batches, const std::vector<Position>& positions);
+  void read_cells(const std::vector<Position>& positions);
+  void fill_background(const Batch& batch, float* table) const;
   Cells cells(const Batch& batch) const {
     return {cells_.data() + starts_[batch.id], cells_.data() + starts_[batch.id + 1]};
   }
@@ -94,12 +84,12 @@ class Tile {
   const Problem& problem_;
   Range features_;
   bool is_sparse_ = false;
-  // Each feature's standardised zero but for the trend, or empty where the working copy is the
-  // background.
+  // What a cell that the tile does not hold is: each feature's zero, standardised. It is empty if
+  // such cells are read from the working copy.
   SingleArray background_;
   std::vector<Cell> cells_;
-  std::vector<std::uint64_t> bits_;  // in place of the cells
-  Indices starts_;
+  std::vector<std::uint64_t> bits_;                  // in place of the cells
+  Indices starts_;                                   // of each batch, among the cells or the bits
   std::vector<std::vector<std::uint32_t>> missing_;  // counted from each batch's start
 };
 
