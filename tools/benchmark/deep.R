@@ -87,21 +87,28 @@ tcga_table <- function() {
   compare_on("Glioma survival, concordance", "glioma_mut", TRUE)
 }
 
-# Two labels a type are too few to cross-validate, so glmnet is read at its last lambda.
+# Two labels a class are too few to cross-validate, so glmnet is read at its last lambda.
+few_label_scores <- function(data, draw) {
+  y <- droplevels(data$train.label)
+  is_known <- !is.na(data$test.label)
+  set.seed(draw)
+  rows <- unlist(lapply(split(seq_along(y), y), sample, 2L))
+  task <- list(x = data$train, y = replace(y, -rows, NA), newx = data$test[is_known, ],
+               newy = data$test.label[is_known])
+  peer <- suppressWarnings(glmnet::glmnet(task$x[rows, ], y[rows], "multinomial", alpha = 0.5))
+  c(dbnet_score(task),
+    score(stats::predict(peer, task$newx, s = min(peer$lambda), type = "class"), task$newy))
+}
+
 few_labels_table <- function() {
-  whole <- split_task("pancan_rnaseq_3k", FALSE)
-  scores <- vapply(seeds, function(seed) {
-    set.seed(seed)
-    rows <- unlist(lapply(split(seq_along(whole$y), whole$y), sample, 2L))
-    task <- replace(whole, "y", list(replace(whole$y, -rows, NA)))
-    peer <- suppressWarnings(glmnet::glmnet(task$x[rows, ], task$y[rows], "multinomial",
-                                            alpha = 0.5))
-    c(dbnet_score(task, validation = 0),
-      dbnet_score(task, validation = 0, layers = 16, linear = TRUE),
-      score(stats::predict(peer, task$newx, s = min(peer$lambda), type = "class"), task$newy))
-  }, numeric(3L))
-  table_header("Tumour type from two labels of each", "dbnet()", "16 linear units", "glmnet()")
-  do.call(table_row, as.list(apply(scores, 1L, spread, 3L)))
+  table_header("Two labels a class on 1,000 genes: mean accuracy of 16 draws (and the worst)",
+               "Data", "dbnet()", "glmnet()")
+  for (name in expression_cohorts) {
+    data <- split_cohort(name, count = 1000L)
+    scores <- vapply(seq_len(sized(16L, 2L)), few_label_scores, numeric(2L), data = data)
+    cells <- sprintf("%.2f (%.2f)", rowMeans(scores), apply(scores, 1L, min))
+    table_row(name, cells[1L], cells[2L])
+  }
 }
 
 read_idx <- function(name, header, count) {
