@@ -1,22 +1,27 @@
 #include "core/objective/objective.h"
 #include "core/path/path.h"
 #include "core/solvers/admm/ising_step.h"
+#include "core/solvers/admm/sensitivity.h"
 #include "core/solvers/owlqn/preconditioner.h"
 #include "oracles.h"
 
-// A family that the core has never heard of: the successes in two trials, as in a genotype.
-class TwoTrials final : public Family {
+// A family that the core has never heard of, with just what src/README.md asks for.
+class Poisson final : public Family {
  public:
-  std::string name() const override { return "two trials"; }
-  double highest_value() const override { return 2; }
-  double cumulant(double theta) const override { return 2 * std::log1p(std::exp(theta)); }
-  double mean(double theta) const override { return 2 / (1 + std::exp(-theta)); }
-  double link(double mean) const override { return std::log(mean / (2 - mean)); }
-  double variance(double mean) const override { return mean * (1 - mean / 2); }
-  double saturated(double value) const override { return value == 1 ? -std::log(4.0) : 0; }
-  double log_base(double value) const override { return value == 1 ? std::log(2.0) : 0; }
+  std::string name() const override { return "poisson"; }
+  double highest_value() const override { return kInfinity; }
+  double cumulant(double theta) const override { return std::exp(theta); }
+  double mean(double theta) const override { return std::exp(theta); }
+  double link(double mean) const override { return std::log(mean); }
+  double variance(double mean) const override { return mean; }
+  double saturated(double value) const override {
+    return value > 0 ? value * (std::log(value) - 1) : 0;
+  }
+  double log_base(double value) const override { return -std::lgamma(value + 1); }
   double draw(double mean, double /*dispersion*/, Random& random) const override {
-    return (random.uniform() < mean / 2 ? 1 : 0) + (random.uniform() < mean / 2 ? 1 : 0);
+    int count = 0;
+    for (double rest = random.uniform(); rest > std::exp(-mean); rest *= random.uniform()) ++count;
+    return count;
   }
 };
 
@@ -99,6 +104,39 @@ TEST_CASE("the EM surrogate touches the true one at its origin, and lies above i
   }
 }
 
+TEST_CASE("the complete-data objective has a gradient at zero weights, and it is the derivative") {
+  Random random(24);
+  Workers workers(1);
+  for (const Family* family : all_families()) {
+    Matrix x = planted(*family, 30, 6, random);
+    x(3, 2) = x(7, 0) = kNotANumber;
+    const Hidden hidden = make_hidden_layer(3, 0, 3);
+    const Prepared prepared =
+        prepared_from(x, *family, hidden, nullptr, normals(30, 1, random), workers);
+    const StateGrid states = hidden->all_states();
+    Model model = prepared.problem.null_model;
+    const Matrix activations = tabulate(3, 30, [&](Index, Index) { return random.uniform(); });
+    const Objective complete =
+        Objective(prepared.problem, workers).complete_data(activations, model);
+    REQUIRE(complete.evaluate(model, states).gradient.weights.cwiseAbs().maxCoeff() > 0.01);
+
+    model.weights = normals(3, 6, random, 0.4);
+    const Model gradient = complete.evaluate(model, states).gradient;
+    const auto slope = [&](double& parameter) {
+      parameter += 1e-5;
+      const double above = complete.evaluate(model, states).value;
+      parameter -= 2e-5;
+      const double below = complete.evaluate(model, states).value;
+      parameter += 1e-5;
+      return (above - below) / 2e-5;
+    };
+    for (Index at = 0; at < 18; ++at)
+      REQUIRE(std::abs(slope(model.weights(at)) - gradient.weights(at)) < 1e-6);
+    for (Index at = 0; at < 6; ++at)
+      REQUIRE(std::abs(slope(model.visible_bias[at]) - gradient.visible_bias[at]) < 1e-6);
+  }
+}
+
 TEST_CASE("the model's statistics over a list of many bands are those of plain sums") {
   Random random(22);
   Workers workers(2);
@@ -127,10 +165,32 @@ TEST_CASE("the model's statistics over a list of many bands are those of plain s
   REQUIRE(distance(side.statistics.vh, expected / total) < 1e-8);
 }
 
+TEST_CASE("the sensitivity is symmetric and positive, and solve() nearly undoes it") {
+  Random random(23);
+  const auto symmetric = [&] {
+    Matrix change = normals(6, 6, random);
+    change.diagonal().setZero();
+    return Matrix(change + change.transpose());
+  };
+  for (int round = 0; round < 5; ++round) {
+    const Matrix scores = normals(6, 12, random);
+    const admm::Sensitivity sensitivity(normals(6, 6, random).cwiseAbs() + Matrix::Identity(6, 6),
+                                        product(scores, scores.transpose()) / 12, 0.1);
+    const Matrix first = symmetric();
+    const Matrix second = symmetric();
+    REQUIRE(sensitivity(first).cwiseProduct(second).sum() ==
+            Approx(sensitivity(second).cwiseProduct(first).sum()));
+    REQUIRE(sensitivity(first).cwiseProduct(first).sum() > 0);
+    const Matrix scale = sensitivity.own().cwiseSqrt();
+    const Matrix residual = sensitivity(sensitivity.solve(first)) - first;
+    REQUIRE(residual.cwiseQuotient(scale).norm() <= 0.1 * first.cwiseQuotient(scale).norm());
+  }
+}
+
 TEST_CASE("a new family needs only its own class to be fitted to optimality") {
   Random random(14);
   Workers workers(2);
-  const TwoTrials family{};
+  const Poisson family{};
   const Matrix x = planted(family, 150, 12, random);
   Prepared prepared = prepared_from(x, family, make_hidden_layer(2, 0, 2), nullptr, {}, workers);
   const Vector ones = Vector::Ones(12);
@@ -145,11 +205,11 @@ TEST_CASE("a new family needs only its own class to be fitted to optimality") {
   Matrix gradient = Matrix::Zero(2, 12);
   double total = 0;
   for (const Vector& state : every_state(2, 0, 2)) {
-    const Eigen::ArrayXd odds =
+    const Eigen::ArrayXd rates =
         (model.visible_bias + product(model.weights.transpose(), state)).array().exp();
-    const double weight = std::exp(model.hidden_bias.dot(state)) * (1 + odds).square().prod();
+    const double weight = std::exp(model.hidden_bias.dot(state) + rates.sum());
     total += weight;
-    gradient += weight * product(state, (2 * odds / (1 + odds)).transpose());
+    gradient += weight * product(state, rates.transpose());
   }
   const Eigen::ArrayXXd inputs =
       product(model.weights, x.transpose()).colwise() + model.hidden_bias;
@@ -163,7 +223,7 @@ TEST_CASE("a new family needs only its own class to be fitted to optimality") {
 
   settings.solver.method = Method::kCd;
   REQUIRE_THROWS_WITH(fit_path(prepared, settings, random, workers, [](double) {}),
-                      Catch::Contains("two trials"));
+                      Catch::Contains("poisson"));
 }
 
 TEST_CASE("the preconditioner inverts I + A'CA among the free variables, as those change") {

@@ -105,10 +105,7 @@ caused_data <- function(family, n = 50L, p = 9L, seed = 1L) {
 }
 
 tight_fit <- function(x, ..., nhidden = 2L, lambda = 0.03) {
-  withr::local_seed(1L)
-  control <- rbmnet.control(thresh = 1e-7)
-  expecting_advice(rbmnet(x, ..., nhidden = nhidden, lambda = lambda, control = control),
-                   "copies of each other")
+  rbmnet(x, ..., nhidden = nhidden, lambda = lambda, control = rbmnet.control(thresh = 1e-7))
 }
 
 planted_support_data <- function(family, seed, n = 200L, p = 4000L, modules = 8L, size = 50L) {

@@ -19,9 +19,10 @@ for (family in c("gaussian", "binomial")) {
   })
 
   test_that(paste("sparse and cardinality models are stationary:", family), {
-    fit <- tight_fit(x, sparsity = 0.35, sparsity.weight = 5)
+    fit <- expecting_advice(tight_fit(x, sparsity = 0.35, sparsity.weight = 5), "dead examples")
     expect_stationary(fit, x, 0.03, sparsity = 0.35, weight = 5)
-    expect_stationary(tight_fit(x, cardinality = 1), x, 0.03, oracle_states(2L, 0, 1))
+    fit <- expecting_advice(tight_fit(x, cardinality = 1), "dead examples")
+    expect_stationary(fit, x, 0.03, oracle_states(2L, 0, 1))
     fit <- tight_fit(x, nhidden = 3L, cardinality = c(min = 1, max = 2), sparsity = 0.4,
                      sparsity.weight = 5)
     expect_stationary(fit, x, 0.03, oracle_states(3L, 1, 2), sparsity = 0.4, weight = 5)
@@ -38,6 +39,22 @@ for (family in c("gaussian", "binomial")) {
     expect_stationary(tight_fit(x, offset = offset), x, 0.03, offset = offset, within = 1e-3)
   })
 
+  test_that(paste("solutions are nearly stationary at the default threshold:", family), {
+    # The objective may stall while the slopes are ten times the threshold of 1e-3.
+    check <- function(x, ..., oracle = list()) {
+      fit <- expecting_advice(rbmnet(x, nhidden = 2L, lambda = 0.03, ...), "dead examples")
+      expect_true(fit$converged)
+      do.call(expect_stationary, c(list(fit, x, 0.03, within = 0.01), oracle))
+    }
+    for (alpha in c(1, 0.5, 0)) check(x, alpha = alpha)
+    check(x, lower.limits = 0, upper.limits = 1.2, oracle = list(lower = 0, upper = 1.2))
+    check(x, cardinality = 1, oracle = list(oracle_states(2L, 0, 1)))
+    check(x, sparsity = 0.35, sparsity.weight = 5, oracle = list(sparsity = 0.35, weight = 5))
+    offset <- seq(-0.4, 0.4, length.out = nrow(x))
+    check(x, offset = offset, oracle = list(offset = offset))
+    check(replace(x, seq(3L, length(x), by = 11L), NA))
+  })
+
   test_that(paste("a relaxed fit is stationary on the penalised fit's support:", family), {
     fit <- tight_fit(x, alpha = 0.7, relax = TRUE)
     expect_stationary(fit, x, 0.03, gamma = 0)
@@ -49,6 +66,8 @@ for (family in c("gaussian", "binomial")) {
 test_that("blocks of both families are stationary together", {
   blocks <- list(g = caused_data("gaussian"), b = caused_data("binomial"))
   expect_stationary(tight_fit(blocks), do.call(cbind, blocks), 0.03)
+  expect_stationary(rbmnet(blocks, nhidden = 2L, lambda = 0.03), do.call(cbind, blocks), 0.03,
+                    within = 0.01)
 })
 
 test_that("features outside the active set meet the optimality conditions", {
@@ -63,8 +82,7 @@ test_that("at the default threshold, single precision leaves solutions nearly st
   x <- caused_data("gaussian", p = 15L)
   holed <- replace(x, seq(3L, length(x), by = 11L), NA)
   default_fit <- function(x, ...) {
-    withr::local_seed(1L)
-    expecting_advice(rbmnet(x, nhidden = 3L, lambda = 0.03, ...), "copies of each other")
+    rbmnet(x, nhidden = 3L, lambda = 0.03, ...)
   }
   for (data in list(x, holed)) {
     expect_stationary(default_fit(data), data, 0.03, within = 0.01)
@@ -96,6 +114,28 @@ test_that("a sparse RBM's path begins where its last unit dies", {
   })
   fit <- withr::with_seed(1L, without_advice(rbmnet(x, nhidden = 6L, sparsity = 0.2, nlambda = 8L)))
   expect_identical(fit$df > 0L, c(FALSE, rep(TRUE, 7L)))
+})
+
+test_that("a large sparse layer finds more modules than can be summed over, at its target", {
+  modules <- 20L
+  causes <- withr::with_seed(1L, matrix(stats::rbinom(300L * modules, 1L, 0.1), 300L))
+  x <- withr::with_seed(2L, 2 * causes[, rep(seq_len(modules), each = 15L)] + stats::rnorm(9e4))
+  for (data in list(x, replace(x, seq(3L, length(x), by = 23L), NA))) {
+    fit <- rbmnet(data, nhidden = modules, sparsity = 0.1, alpha = 1, lambda = 0.02)
+    means <- predict(fit, data, type = "response")
+    expect_true(fit$converged)
+    expect_gt(min(apply(stats::cor(causes, means), 1L, max)), 0.8)
+    expect_lt(abs(mean(means) - 0.1), 0.02)
+  }
+})
+
+test_that("a constant feature adds nothing to the deviance, whatever the offset", {
+  x <- caused_data("gaussian")
+  offset <- seq(-1, 1, length.out = nrow(x))
+  fits <- lapply(list(x, cbind(x, flat = 1)), function(data) {
+    without_advice(rbmnet(data, nhidden = 2L, lambda = 0.03, offset = offset))
+  })
+  expect_equal(deviance(fits[[2L]]), deviance(fits[[1L]]), tolerance = 1e-3)
 })
 
 test_that("a solver that runs out of iterations says so", {

@@ -22,10 +22,9 @@ const Expectation& expectation_by(Summation summation) {
 }
 
 bool is_enumerable(Index units, const HiddenLayer& hidden) {
-  constexpr double kLargestGrid = 0x1p15;
   constexpr double kLongestList = 0x1p13;
   const Index most = std::min(units, hidden.most);
-  return grid_cost(units, hidden.least, most) <= kLargestGrid ||
+  return grid_cost(units, hidden.least, most) <= kLargestFitGrid ||
          count_states(units, hidden.least, most) <= kLongestList;
 }
 

@@ -20,7 +20,7 @@ struct LogPartition {
 struct Landmarks {
   Matrix means;  // of typical samples, units x samples
   Vector share;
-  Matrix states;  // that have been heavy, and are counted exactly
+  Matrix states;  // that have had a high probability, and are counted exactly
 };
 
 class Expectation {
@@ -44,7 +44,9 @@ const Expectation& expectation_by(Summation summation);
 
 // For a solver, which sums at every step: all states if they cost no more than a sample of them.
 const Expectation& expectation_for_fit(const HiddenLayer& hidden);
-// Whether that is exact for this many of a layer's binary units.
+// Whether that is exact for this many of a layer's binary units: if their grid_cost() is within
+// this bound, or if a cardinality limit leaves a short list of states.
+constexpr double kLargestFitGrid = 0x1p15;
 bool is_enumerable(Index units, const HiddenLayer& hidden);
 
 }  // namespace rbmnet

@@ -1,6 +1,6 @@
 // A weighted set of states, on which a solver has a deterministic objective. The samples' own
-// states and the landmarks count once. The others are drawn from a known likeness of the model, and
-// each counts as one over its chance of being drawn (Horvitz and Thompson, 1952).
+// states and the landmarks count once. The others are drawn from a proposal that approximates the
+// model, and each counts as one over its chance of being drawn (Horvitz and Thompson, 1952).
 #ifndef RBMNET_CORE_INFERENCE_SAMPLED_H
 #define RBMNET_CORE_INFERENCE_SAMPLED_H
 

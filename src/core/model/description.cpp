@@ -177,6 +177,11 @@ void Describer::set_deviances(const Model& model, const Matrix& means, const Ind
     for (Index at = 0; at < length(tile); ++at) {
       const Index i = tile[at];
       deviances[i] = sums[at] - 2 * factors.col(at).dot(agreement.col(i));
+      // A constant Gaussian feature is no part of the model, whatever the offset.
+      if (family.is_gaussian() && problem_.observed.vv[i] == 0) {
+        deviances[i] = 0;
+        continue;
+      }
       for (const int row : data.missing_rows(i)) {
         const double link = factors.col(at).dot(design.col(row));
         deviances[i] -= data.share()[row] * 2 * family.cumulant(link);

@@ -37,7 +37,7 @@ Vector MeanField::missing_inputs(const Vector& means) const {
   return inputs;
 }
 
-// Updates the means and returns their inputs. `self_coupling` takes out a unit's pull on itself
+// Updates the means and returns their inputs. `self_coupling` takes out a unit's input to itself
 // through the missing cells. Independent units go one at a time, which cannot oscillate.
 Vector MeanField::sweep(const Vector& observed_inputs, const Vector& self_coupling,
                         Vector& means) const {
@@ -61,7 +61,7 @@ Vector MeanField::sweep(const Vector& observed_inputs, const Vector& self_coupli
 MeanField::Solution MeanField::solve(const Vector& observed_inputs) const {
   Vector means = Vector::Constant(hidden_.units, hidden_.even_activity());
 
-  // A unit that pulls on itself would keep any first guess, so the opening sweeps forbid that.
+  // A unit that feeds back on itself would keep any first guess, so the opening sweeps forbid that.
   const Vector expected = feature_means(means);
   Vector spread(expected.size());
   for (Index at = 0; at < spread.size(); ++at)

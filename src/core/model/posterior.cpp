@@ -47,6 +47,12 @@ HiddenMoments moments_of(const Matrix& means, const Vector& share) {
 
 }  // namespace
 
+struct Posterior::Patterns {
+  std::vector<Group> groups;
+  std::optional<StateGrid> states;  // if any group is enumerated
+  Indices complete_samples;         // if there are groups
+};
+
 struct Posterior::Task {
   const Model& model;
   const Matrix& observed_inputs;
@@ -55,6 +61,8 @@ struct Posterior::Task {
   bool predicts;
   bool sums_missing;
   Workers& workers;
+  // What each group's missing Gaussian features add to the energy, if that is kept between runs.
+  std::vector<std::optional<Quadratic>>* energies = nullptr;
 };
 
 struct Posterior::Sums {
@@ -80,9 +88,18 @@ struct Posterior::GroupPosterior {
 };
 
 Posterior::Posterior(const Data& data, const VisibleLayer& visible, const HiddenLayer& hidden,
-                     Purpose purpose, const Model& model)
-    : data_(data), hidden_(hidden), visible_(visible), held_excess_(Vector::Zero(hidden.linear)) {
-  if (!data.has_missing()) return;
+                     SharedPatterns patterns)
+    : data_(data),
+      hidden_(hidden),
+      visible_(visible),
+      patterns_(std::move(patterns)),
+      precision_excess_(Vector::Zero(hidden.linear)) {}
+
+Posterior::SharedPatterns Posterior::find_patterns(const Data& data, const VisibleLayer& visible,
+                                                   const HiddenLayer& hidden, Purpose purpose,
+                                                   const Model& model) {
+  const auto found = std::make_shared<Patterns>();
+  if (!data.has_missing()) return found;
   using Pattern = std::tuple<Indices, double, Index>;
   std::vector<Pattern> patterns(data.samples(), {{}, 0, kNoStratum});
   const std::vector<Indices> runs = missing_runs(data, model);
@@ -91,37 +108,39 @@ Posterior::Posterior(const Data& data, const VisibleLayer& visible, const Hidden
     for (const int row : data.missing_rows(feature)) {
       auto& [missing, offset, stratum] = patterns[row];
       missing.push_back(run);
-      if (visible_.offset_gain[feature] != 0) offset = data.offset_of(row);
-      if (!visible_.family(feature).is_gaussian()) stratum = data.stratum_of(row);
+      if (visible.offset_gain[feature] != 0) offset = data.offset_of(row);
+      if (!visible.family(feature).is_gaussian()) stratum = data.stratum_of(row);
     }
   }
   std::map<Pattern, Indices> members;
   for (Index sample = 0; sample < data.samples(); ++sample) {
     const bool is_complete = std::get<Indices>(patterns[sample]).empty();
-    (is_complete ? complete_samples_ : members[std::move(patterns[sample])]).push_back(sample);
+    (is_complete ? found->complete_samples : members[std::move(patterns[sample])])
+        .push_back(sample);
   }
   double work = 0;
   for (const auto& [pattern, samples] : members) {
     const auto& [missing, offset, stratum] = pattern;
     Group group{{}, offset, stratum, samples, false};
     for (const Index run : missing) {
-      for (const Index feature : runs[run]) group.missing.add(visible_.family(feature), feature);
+      for (const Index feature : runs[run]) group.missing.add(visible.family(feature), feature);
     }
     work += static_cast<double>(group.missing.non_gaussian.size()) +
             kSampleCost * static_cast<double>(samples.size());
-    groups_.push_back(std::move(group));
+    found->groups.push_back(std::move(group));
   }
-  for (Group& group : groups_) {
+  for (Group& group : found->groups) {
     const double own = static_cast<double>(group.missing.non_gaussian.size()) + kSampleCost;
     const double affordable = purpose == Purpose::kFit ? kFitBudget / work : kSampleBudget / own;
     group.is_enumerated = hidden.enumeration_cost() <= std::min(affordable, kLargestGrid);
-    if (group.is_enumerated && !states_) states_ = hidden.all_states();
+    if (group.is_enumerated && !found->states) found->states = hidden.all_states();
   }
+  return found;
 }
 
 Indices Posterior::approximated_samples() const {
   Indices samples;
-  for (const Group& group : groups_) {
+  for (const Group& group : patterns_->groups) {
     if (!group.is_enumerated)
       samples.insert(samples.end(), group.samples.begin(), group.samples.end());
   }
@@ -141,17 +160,24 @@ Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, c
                             Statistics* missing, Workers& workers) const {
   const Index linear = hidden_.linear;
   const Vector& share = data_.share();
-  const auto run_at = [&](const Vector& shift, const Vector& precision, const Vector& tilt,
+  // Newton's method for the linear units makes several runs. They share the groups' energies,
+  // unless those would take more memory than the data.
+  std::vector<std::optional<Quadratic>> energies;
+  if (linear > 0 && hidden_.units * hidden_.units <= data_.features())
+    energies.resize(patterns_->groups.size());
+  const auto run_at = [&](const Vector& shift, const Vector& precision,
                           LinearExpansion* expansion) {
     Matrix inputs = observed_inputs;
     inputs.bottomRows(linear) = shift_rows(inputs.bottomRows(linear), shift);
-    return run({model, inputs, precision, tilt, false, missing != nullptr, workers}, missing,
-               expansion);
+    const bool is_last = expansion == nullptr;
+    const Vector tilt = is_last ? slope : Vector();
+    return run({model, inputs, precision, tilt, false, is_last && missing != nullptr, workers,
+                energies.empty() ? nullptr : &energies},
+               is_last ? missing : nullptr, expansion);
   };
-  Inference result;
   Vector shift = Vector::Zero(linear);
-  Vector precision = model.precision + held_excess_;
-  if (groups_.empty() || linear == 0) {
+  Vector precision = model.precision + precision_excess_;
+  if (patterns_->groups.empty() || linear == 0) {
     const Matrix inputs = observed_inputs.bottomRows(linear);
     shift = -times(inputs, share);
     precision = mapped(mean_squares(shift_rows(inputs, shift), share),
@@ -159,14 +185,13 @@ Inference Posterior::expect(const Model& model, const Matrix& observed_inputs, c
   } else {
     standardize_linear(shift, precision, [&](const Vector& bias, const Vector& trial) {
       LinearExpansion expansion(linear);
-      result = run_at(bias, trial, {}, &expansion);
-      expansion.value += result.log_normalizer.dot(share);
+      const double value = run_at(bias, trial, &expansion).log_normalizer.dot(share);
+      expansion.value += value;
       return expansion;
     });
-    held_excess_ = (precision - model.precision).cwiseMax(0);
+    precision_excess_ = (precision - model.precision).cwiseMax(0);
   }
-  if (result.means.size() == 0 || slope.size() > 0)
-    result = run_at(shift, precision, slope, nullptr);
+  Inference result = run_at(shift, precision, nullptr);
   result.log_normalizer.array() += precision.sum() / 2;
   return result;
 }
@@ -194,29 +219,32 @@ Inference Posterior::as_if_complete(const Task& task) const {
 
 Inference Posterior::run(const Task& task, Statistics* missing, LinearExpansion* expansion) const {
   Inference result = as_if_complete(task);
-  if (groups_.empty()) return result;
+  if (patterns_->groups.empty()) return result;
 
   const auto add_groups = [&](Range part, Sums& partial) {
-    for (Index at = part.begin; at < part.end(); ++at)
-      add_group(groups_[at], task, result, partial);
+    for (Index at = part.begin; at < part.end(); ++at) add_group(at, task, result, partial);
   };
   Sums sums = task.workers.sum_ranges(
-      length(groups_), length(groups_) / kGroupShares + 1,
-      Sums{Statistics(hidden_.units, data_.features()), LinearExpansion(hidden_.linear)},
+      length(patterns_->groups), length(patterns_->groups) / kGroupShares + 1,
+      Sums{Statistics(hidden_.units, task.predicts || task.sums_missing ? data_.features() : 0),
+           LinearExpansion(hidden_.linear)},
       add_groups);
   if (missing != nullptr) *missing = std::move(sums.missing);
   if (expansion == nullptr) return result;
   *expansion = std::move(sums.expansion);
-  expansion->add_gaussians(moments_of(pick_columns(result.means, complete_samples_),
-                                      pick(data_.share(), complete_samples_)),
+  expansion->add_gaussians(moments_of(pick_columns(result.means, patterns_->complete_samples),
+                                      pick(data_.share(), patterns_->complete_samples)),
                            diagonal_matrix(task.precision.cwiseInverse()));
   return result;
 }
 
-void Posterior::add_group(const Group& group, const Task& task, Inference& result,
-                          Sums& sums) const {
+void Posterior::add_group(Index number, const Task& task, Inference& result, Sums& sums) const {
+  const Group& group = patterns_->groups[number];
   const Machine machine{task.model, visible_, group.offset, group.stratum};
-  const Quadratic gaussian = gaussian_energy(machine, group.missing.gaussian, task.workers);
+  std::optional<Quadratic> unshared;
+  std::optional<Quadratic>& energy = task.energies != nullptr ? (*task.energies)[number] : unshared;
+  if (!energy) energy = gaussian_energy(machine, group.missing.gaussian, task.workers);
+  const Quadratic& gaussian = *energy;
   const LinearPart part(gaussian, task.precision);
   if (!part.is_proper()) {
     sums.expansion.value = kInfinity;
@@ -235,7 +263,11 @@ void Posterior::add_group(const Group& group, const Task& task, Inference& resul
                      observed.topRows(binary) + times(part.slopes.transpose(), linear_inputs),
                      {zeros, zeros, zeros, Vector(count)},
                      {}};
-  group.is_enumerated ? enumerate(task, own, sums.missing) : approximate(task, own, sums.missing);
+  if (binary == 0 && group.missing.non_gaussian.empty()) {  // there is one state
+    own.found.log_normalizer.setConstant(part.binary.constant);
+  } else {
+    group.is_enumerated ? enumerate(task, own, sums.missing) : approximate(task, own, sums.missing);
+  }
 
   const auto of_all_units = [&](const Matrix& of_binary) {
     Matrix values = part.means(of_binary);
@@ -268,7 +300,7 @@ void Posterior::add_group(const Group& group, const Task& task, Inference& resul
 }
 
 void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sums) const {
-  const StateGrid& states = *states_;
+  const StateGrid& states = *patterns_->states;
   const FeatureSet missing{{}, own.non_gaussian};
   const Matrix shared = non_gaussian_energy(own.machine, own.non_gaussian, states, task.workers) +
                         states.table(own.gaussian) + states.log_weights();

@@ -2,6 +2,7 @@
 #ifndef RBMNET_CORE_MODEL_POSTERIOR_H
 #define RBMNET_CORE_MODEL_POSTERIOR_H
 
+#include <memory>
 #include <optional>
 
 #include "core/hidden/layer.h"
@@ -27,9 +28,19 @@ class Posterior {
   // depends on the others.
   enum class Purpose : std::uint8_t { kFit, kPrediction };
 
+  // The samples, grouped by the cells that they lack. Finding them takes a pass over those cells.
+  struct Patterns;
+  using SharedPatterns = std::shared_ptr<const Patterns>;
   // Of `model`, only which features it leaves out matters.
+  static SharedPatterns find_patterns(const Data& data, const VisibleLayer& visible,
+                                      const HiddenLayer& hidden, Purpose purpose,
+                                      const Model& model);
+
   Posterior(const Data& data, const VisibleLayer& visible, const HiddenLayer& hidden,
-            Purpose purpose, const Model& model);
+            SharedPatterns patterns);
+  Posterior(const Data& data, const VisibleLayer& visible, const HiddenLayer& hidden,
+            Purpose purpose, const Model& model)
+      : Posterior(data, visible, hidden, find_patterns(data, visible, hidden, purpose, model)) {}
 
   Indices approximated_samples() const;
 
@@ -68,18 +79,16 @@ class Posterior {
 
   Inference as_if_complete(const Task& task) const;
   Inference run(const Task& task, Statistics* missing, LinearExpansion* expansion = nullptr) const;
-  void add_group(const Group& group, const Task& task, Inference& result, Sums& sums) const;
+  void add_group(Index number, const Task& task, Inference& result, Sums& sums) const;
   void enumerate(const Task& task, GroupPosterior& own, Statistics& sums) const;
   void approximate(const Task& task, GroupPosterior& own, Statistics& sums) const;
 
   const Data& data_;
   const HiddenLayer& hidden_;
   const VisibleLayer& visible_;
-  std::vector<Group> groups_;
-  std::optional<StateGrid> states_;
-  Indices complete_samples_;  // if there are groups
+  SharedPatterns patterns_;
   // How far the last expect() raised the precisions, which is where the next one begins.
-  mutable Vector held_excess_;
+  mutable Vector precision_excess_;
 };
 
 // sum_i B_i(v_i) over each sample's observed cells.

@@ -137,6 +137,7 @@ Prepared prepare(Data data, const std::vector<const Family*>& families, const Hi
       }
     }
   });
+  problem.find_missing_patterns();
   return {std::move(problem), mean, sd, offset_mean};
 }
 

@@ -35,6 +35,7 @@ struct Problem {
   Vector null_variance;
   ObservedSums observed;
   OffsetNodes offsets;
+  Posterior::SharedPatterns missing_patterns{};  // see find_missing_patterns()
 
   Machine at_node(const Model& model, Index node) const {
     return {model, visible, offsets.nodes[node], offsets.strata[node]};
@@ -50,6 +51,8 @@ struct Problem {
   // The prior's part of the objective, and its derivative in each visible bias.
   double prior_loss(const Model& model) const;
   Vector prior_slopes(const Model& model) const;
+  // The last step in making a problem.
+  void find_missing_patterns();
   // It refers to `data`, and spends on missing cells only what every iteration can afford.
   Posterior posterior() const;
   // The samples' hidden means, units x samples, from the data in single precision.

@@ -10,10 +10,13 @@ class KlDivergence final : public ActivityPenalty {
 
   double target() const override { return target_; }
 
-  Vector terms(const Vector& activity) const override {
-    return each_unit(activity, [&](double on) {
-      return target_ * std::log(target_ / on) + (1 - target_) * std::log((1 - target_) / (1 - on));
-    });
+  double value(const Vector& activity) const override {
+    return each_unit(activity,
+                     [&](double on) {
+                       return target_ * std::log(target_ / on) +
+                              (1 - target_) * std::log((1 - target_) / (1 - on));
+                     })
+        .sum();
   }
 
   Vector slope(const Vector& activity) const override {

@@ -14,9 +14,7 @@ class ActivityPenalty {
   virtual ~ActivityPenalty() = default;
 
   virtual double target() const = 0;
-  // Each unit's term of the sum.
-  virtual Vector terms(const Vector& activity) const = 0;
-  double value(const Vector& activity) const { return terms(activity).sum(); }
+  virtual double value(const Vector& activity) const = 0;
   // The first and second derivatives in each unit's activity, and the slope over the distance from
   // the target.
   virtual Vector slope(const Vector& activity) const = 0;
@@ -29,10 +27,14 @@ using Sparsity = std::shared_ptr<const ActivityPenalty>;
 
 Sparsity make_sparsity(double target, double weight);
 
-// The likelihood's stake in a unit grows with the number of features, and so must the weight.
-inline double default_sparsity_weight(Index features) {
-  constexpr Index kLeastWeight = 100;
-  return static_cast<double>(std::max(features, kLeastWeight));
+// The weight must match what the likelihood gains from a unit. That grows with the number of
+// features, and beyond the first few units it falls as they share those. A heavier weight would
+// make a unit cost more than it gains, and a large layer would fit no better than a small one.
+inline double default_sparsity_weight(Index features, Index units = 1) {
+  constexpr double kStrongUnits = 5;
+  constexpr double kLeastWeight = 100;
+  const double share = std::min(kStrongUnits / static_cast<double>(units), 1.0);
+  return std::max(share * static_cast<double>(features), kLeastWeight);
 }
 
 }  // namespace rbmnet

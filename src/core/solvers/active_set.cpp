@@ -65,7 +65,7 @@ class ActiveSetSolver final : public Solver {
         random_(random),
         workers_(workers),
         units_(problem.hidden->units),
-        memory_{Matrix::Zero(units_, units_), Matrix(units_, 0)},
+        memory_{Matrix::Zero(units_, units_), Vector::Zero(units_), Matrix(units_, 0)},
         fingerprint_(Vector::Zero(units_)) {}
 
   bool has_objective() const override { return true; }
@@ -161,6 +161,7 @@ class ActiveSetSolver final : public Solver {
       return rows.size() > 0 ? pick_rows(rows, units) : Matrix();
     };
     Memory memory{own_rows(pick_columns(scale_both(memory_.dual_excess, is_live), units)),
+                  pick(memory_.multipliers.cwiseProduct(is_live), binary),
                   pick_rows(memory_.landmarks, binary)};
     const auto fit = [&](const Objective& objective, const ElasticNet& penalty, Model& start) {
       // A unit that was switched off for good comes back at even odds.
@@ -185,6 +186,7 @@ class ActiveSetSolver final : public Solver {
     }
     const auto spread = [&](const Matrix& rows) { return spread_rows(rows, units, units_); };
     memory_ = {spread(spread(memory.dual_excess).transpose()),
+               spread_rows(memory.multipliers, binary, units_),
                spread_rows(memory.landmarks, binary, units_)};
     inputs_ = spread(minimum.inputs);
     fingerprint_ = fingerprint_of(model);

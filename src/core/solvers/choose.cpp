@@ -20,6 +20,7 @@ enum Trait : unsigned {
   kNoSparsity = 1U << 3U,   // there is no KL term
   kLooseThresh = 1U << 4U,  // single precision can reach the threshold
   kSuitsNewton = 1U << 5U,  // see suits_newton()
+  kCostlySums = 1U << 6U,   // a sum over all states costs more than the largest grid
 };
 
 unsigned traits_of(const Task& task) {
@@ -29,7 +30,8 @@ unsigned traits_of(const Task& task) {
          when(task.states.has_value(), kEnumerable) | when(problem.is_quadratic(), kQuadratic) |
          when(!problem.sparsity, kNoSparsity) |
          when(task.effort.threshold >= kFinestInSingle, kLooseThresh) |
-         when(suits_newton(problem), kSuitsNewton);
+         when(suits_newton(problem), kSuitsNewton) |
+         when(problem.hidden->enumeration_cost() > kLargestFitGrid, kCostlySums);
 }
 
 Minimum scales_stage(const Task& task, Memory& /*memory*/, Model& model) {
@@ -68,6 +70,7 @@ const std::vector<Stage>& choose_stages(unsigned traits) {
   static const std::vector<Rule> table{
       {kOnlyScales | kEnumerable, {scales_stage}},
       {kOnlyScales, {sampled_scales_stage}},
+      {kCostlySums | kQuadratic | kLooseThresh, {mean_field_admm_stage}},
       {kEnumerable | kQuadratic | kNoSparsity | kLooseThresh, {admm_stage, owlqn_stage}},
       {kEnumerable | kQuadratic, {opening_admm_stage, owlqn_stage}},
       {kEnumerable | kSuitsNewton, {first_m_step, newton_stage, owlqn_stage}},

@@ -42,6 +42,7 @@ struct Task {
 // What a fit keeps for the next one on the path. Each matrix has a row for each unit.
 struct Memory {
   Matrix dual_excess;  // of ADMM: the dual variable's correlations less the data's
+  Vector multipliers;  // of ADMM under a sparsity target
   Matrix landmarks;    // of Monte Carlo EM: states that have had a high probability
 };
 

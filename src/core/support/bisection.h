@@ -6,14 +6,15 @@
 
 namespace rbmnet {
 
-// Each root lies within `reach` of zero. `values` maps one argument for each function to its value.
+// Each root lies within `radius` of zero. `values` maps one argument for each function to its
+// value.
 template <typename Values>
-Vector bisect(const Vector& reach, int steps, Values values) {
-  Vector middle = Vector::Zero(reach.size());
+Vector bisect(const Vector& radius, int steps, Values values) {
+  Vector middle = Vector::Zero(radius.size());
   for (int step = 1; step <= steps; ++step) {
     const Vector found = values(middle);
     for (Index at = 0; at < middle.size(); ++at)
-      middle[at] += std::ldexp(found[at] > 0 ? -reach[at] : reach[at], -step);
+      middle[at] += std::ldexp(found[at] > 0 ? -radius[at] : radius[at], -step);
   }
   return middle;
 }

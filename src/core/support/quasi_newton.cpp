@@ -17,8 +17,8 @@ constexpr float kLongestScaling = 100;
 constexpr double kSufficientDecrease = 1e-4;
 constexpr double kSharpestCut = 0.1;
 constexpr int kMostCuts = 30;
-// Only a plain step is sure to lead down, so later cuts do not make up for stopped variables.
-constexpr int kCutsMadeUp = 3;
+// Only a plain step is sure to lead down, so later cuts do not compensate for stopped variables.
+constexpr int kCompensatedCuts = 3;
 // A value is a difference of sums at least this large, and rounds like them.
 constexpr double kLeastMagnitude = 100;
 constexpr double kRelativeRounding = 1e-13;
@@ -118,9 +118,9 @@ Vector QuasiNewton::stopped(const Vector& aim) const {
   return reached;
 }
 
-Vector QuasiNewton::trial_position(Vector aim, bool makes_up) const {
+Vector QuasiNewton::trial_position(Vector aim, bool compensates) const {
   Vector reached = stopped(aim);
-  if (!makes_up || reached == aim) return reached;
+  if (!compensates || reached == aim) return reached;
   Eigen::VectorXf goes_on(aim.size());
   Eigen::MatrixXf shortfall(aim.size(), 1);
   for (Index at = 0; at < aim.size(); ++at) {
@@ -140,7 +140,9 @@ std::optional<Point> QuasiNewton::search_line(const Vector& direction) const {
       1 / std::max(direction.cwiseAbs().cwiseQuotient(function_.longest_step).maxCoeff(), 1.0);
   for (int cut = 0; cut < kMostCuts; ++cut) {
     Point to{
-        trial_position(from - size * direction, function_.is_coupled && cut < kCutsMadeUp), {}, 0};
+        trial_position(from - size * direction, function_.is_coupled && cut < kCompensatedCuts),
+        {},
+        0};
     const double promised = (to.position - from).dot(slopes_);
     if (!(promised < 0)) {
       size /= 2;

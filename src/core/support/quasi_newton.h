@@ -25,8 +25,8 @@ struct Composite {
   // Lets only the steepest few zeros move at a step, so that every position is sparse, and not just
   // the minimum. It is for training that stops early.
   bool stays_sparse = false;
-  // Whether `precondition` couples the variables. Those that go on can then make up for those that
-  // stop at zero, which would otherwise throw the step up the sides of a narrow valley.
+  // Whether `precondition` couples the variables. The others can then compensate for one that stops
+  // at zero, which would otherwise move the step along a direction of huge curvature.
   bool is_coupled = false;
 };
 
@@ -63,7 +63,7 @@ class QuasiNewton {
   Orthant orthant(Range part) const;
   void find_slopes();
   Vector stopped(const Vector& aim) const;
-  Vector trial_position(Vector aim, bool makes_up) const;
+  Vector trial_position(Vector aim, bool compensates) const;
   Vector direction() const;
   std::optional<Point> search_line(const Vector& direction) const;
   void learn(const Point& next);

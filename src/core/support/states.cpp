@@ -80,6 +80,14 @@ Quadratic Quadratic::head(Index units) const {
   return part;
 }
 
+Matrix HiddenMoments::extended() const {
+  const Index units = first.size();
+  return tabulate(units + 1, units + 1, [&](Index a, Index b) {
+    if (a < units && b < units) return second(a, b);
+    return a == b ? mass : first[std::min(a, b)];
+  });
+}
+
 StateGrid::StateGrid(const Matrix& low, Matrix high) : high_(std::move(high)) {
   // Longer tables are padded for the widest vectors.
   const Index multiple = low.cols() > kRowMultiple ? 2 * kRowMultiple : kRowMultiple;

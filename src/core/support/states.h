@@ -31,6 +31,8 @@ struct HiddenMoments {
   Matrix second;
 
   Matrix covariance() const { return second - times_t(first, first); }
+  // The weighted sum of x x', with x = (h, 1).
+  Matrix extended() const;
 };
 
 // Every pairing of a pattern of the first (low) units with a pattern of the other (high) units.

@@ -21,6 +21,7 @@ class Binomial final : public Family {
   double draw(double mean, double /*dispersion*/, Random& random) const override {
     return random.uniform() < mean ? 1 : 0;
   }
+  double log_base(double /*value*/) const override { return 0; }
   double saturated(double value) const override {
     return value <= 0 || value >= 1 ? 0
                                     : value * std::log(value) + (1 - value) * std::log1p(-value);

@@ -31,12 +31,12 @@ class Family {
   virtual double link(double mean) const = 0;
   virtual double variance(double mean) const = 0;
   virtual double draw(double mean, double dispersion, Random& random) const = 0;
-  // The largest theta v - cumulant(theta), and log base(v). Both are zero at v = 0, so that sums
-  // over sparse data can skip the zeros. The second is not asked of a Gaussian family.
+  // The largest theta v - cumulant(theta), and log base(v). Both must be zero at v = 0, so that
+  // sums over sparse data can skip the zeros. The second is not asked of a Gaussian family.
   virtual double saturated(double value) const = 0;
-  virtual double log_base(double /*value*/) const { return 0; }
-  // One observation of this value is the prior that keeps a bias finite.
-  virtual double prior_value() const { return (lowest_value() + highest_value()) / 2; }
+  virtual double log_base(double value) const = 0;
+  // One observation of this value is the prior that keeps a bias finite. It lies inside the range.
+  virtual double prior_value() const { return 0.5; }
 
   // The others follow from those, and are overridden only for speed or accuracy.
   virtual double deviance(double value, double theta) const {

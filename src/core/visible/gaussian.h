@@ -18,6 +18,7 @@ class Gaussian final : public Family {
   double mean(double theta) const override { return theta; }
   double link(double mean) const override { return mean; }
   double variance(double /*mean*/) const override { return 1; }
+  double log_base(double /*value*/) const override { return 0; }
   double saturated(double value) const override { return value * value / 2; }
   double deviance(double value, double theta) const override { return std::pow(value - theta, 2); }
   double draw(double mean, double dispersion, Random& random) const override {

@@ -31,6 +31,15 @@ void visit_terms(const Machine& machine, Index units, const Indices& features, R
   });
 }
 
+// The coefficients of a Gaussian feature's mean in x = (h, 1): its loadings, and then its bias.
+void set_gaussian_terms(const Machine& machine, Index feature, double* __restrict terms) {
+  const Index units = machine.model.units();
+  const double* weights = machine.model.weights.data() + feature * units;
+  const double variance = machine.model.variance[feature];
+  for (Index unit = 0; unit < units; ++unit) terms[unit] = variance * weights[unit];
+  terms[units] = machine.bias(feature);
+}
+
 Vector gaussian_field(const Machine& machine, const Indices& features, const Vector& activity) {
   const VisibleParameters& model = machine.model;
   Vector field = Vector::Zero(activity.size());
@@ -82,14 +91,13 @@ Quadratic gaussian_energy(const Machine& machine, const Indices& features, Worke
       length(features), kFeatureGrain, Quadratic(model.units()), [&](Range part, Quadratic& sum) {
         const Index units = model.units();
         Matrix weights(units, part.size);
-        Matrix terms(units + 1, part.size);  // the loadings, and then the bias
+        Matrix terms(units + 1, part.size);
         Vector logs(part.size);
         for (Index at = 0; at < part.size; ++at) {
           const Index feature = features[part.begin + at];
           const double variance = model.variance[feature];
-          weights.col(at) = model.weights.col(feature);
-          terms.col(at).head(units) = variance * model.weights.col(feature);
-          terms(units, at) = machine.bias(feature);
+          std::copy_n(model.weights.data() + feature * units, units, weights.data() + at * units);
+          set_gaussian_terms(machine, feature, &terms(0, at));
           logs[at] = kTwoPi * variance;
         }
         log_in_place(logs.data(), part.size);
@@ -104,20 +112,31 @@ Quadratic gaussian_energy(const Machine& machine, const Indices& features, Worke
 
 void add_gaussian_statistics(const Machine& machine, const Indices& features,
                              const HiddenMoments& moments, Statistics& total, Workers& workers) {
+  if (features.empty()) return;
   const VisibleParameters& model = machine.model;
+  const Matrix extended = moments.extended();
   workers.for_ranges(length(features), kFeatureGrain, [&](Range part) {
-    const Indices tile = slice(features, part.begin, part.size);
-    const Matrix loadings =
-        scale_columns(pick_columns(model.weights, tile), pick(model.variance, tile));
-    const Matrix spread = times(moments.second, loadings);
+    const Index units = model.units();
+    Matrix terms(units + 1, part.size);
+    for (Index at = 0; at < part.size; ++at)
+      set_gaussian_terms(machine, features[part.begin + at], &terms(0, at));
+    const Matrix products = times(extended, terms);
     for (Index at = 0; at < part.size; ++at) {
-      const Index feature = tile[at];
+      const Index feature = features[part.begin + at];
+      const double* __restrict own = &products(0, at);
+      const double* __restrict loadings = &terms(0, at);
+      double* __restrict vh = total.vh.data() + feature * units;
+      double squares = 0;
+      for (Index unit = 0; unit < units; ++unit) {
+        vh[unit] += own[unit];
+        squares += loadings[unit] * own[unit];
+      }
+      // v and vv are of the value less its offset, where `terms` have the bias with it.
       const double bias = model.visible_bias[feature];
-      const double shift = loadings.col(at).dot(moments.first);
-      total.vh.col(feature) += machine.bias(feature) * moments.first + spread.col(at);
+      const double shift = own[units] - loadings[units] * moments.mass;
       total.v[feature] += bias * moments.mass + shift;
       total.vv[feature] += (model.variance[feature] + bias * bias) * moments.mass +
-                           2 * bias * shift + loadings.col(at).dot(spread.col(at));
+                           (2 * bias - loadings[units]) * shift + squares;
     }
   });
 }

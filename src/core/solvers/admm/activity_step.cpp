@@ -1,68 +1,87 @@
 #include "core/solvers/admm/activity_step.h"
 
 #include "core/kernels/elementwise.h"
+#include "core/support/bisection.h"
 
 namespace rbmnet::admm {
 namespace {
 
-constexpr int kHalvings = 12;
-constexpr double kSigmoidWidth = 4;
+constexpr int kBisections = 16;
 // Under a cardinality limit the units compete, and their shifts are found in this many passes.
 constexpr int kCompetingPasses = 8;
 // Odds far below one are still told apart, but rounding ends those far above.
 constexpr double kNearlyOne = 1 - 1e-15;
-
-// As a function of the shift, the activity is a staircase with a step at each sample. So the search
-// halves an interval by comparing values at its quartiles, and never looks at a derivative.
-Vector best_shifts(const Problem& problem, const Matrix& log_odds, const Vector& model_mean,
-                   Vector radius) {
-  const Vector& share = problem.data.share();
-  const auto values_at = [&](const Vector& shift) {
-    Matrix means = shift_rows(log_odds, shift);
-    Matrix normalizers = means;
-    sigmoid_in_place(means.data(), means.size());
-    softplus_in_place(normalizers.data(), normalizers.size());
-    Vector values = problem.sparsity->terms(times(means, share)) - times(normalizers, share);
-    for (Index j = 0; j < values.size(); ++j)
-      values[j] += softplus(logit(model_mean[j]) + shift[j]);
-    return values;
-  };
-  Vector middle = Vector::Zero(radius.size());
-  for (int halving = 0; halving < kHalvings; ++halving) {
-    radius /= 2;
-    const Vector rise = values_at(middle + radius) - values_at(middle - radius);
-    for (Index j = 0; j < middle.size(); ++j) middle[j] += rise[j] > 0 ? -radius[j] : radius[j];
-  }
-  return middle;
-}
+constexpr double kSigmoidWidth = 4;       // added to the sd of a unit's inputs
+constexpr double kBandwidthShare = 0.25;  // of the mean of those sds
+constexpr double kMultiplierRate = 0.2;
+// The model's mean activity is q - y. The multiplier may take this share of q, or of 1 - q.
+constexpr double kMostTaken = 0.7;
 
 }  // namespace
 
-Vector activity_shift(const Objective& objective, const Model& model, const Matrix& inputs,
-                      const Vector& model_mean) {
-  const Problem& problem = objective.problem();
-  const HiddenLayer& hidden = problem.hidden->binary();
-  const Vector& share = problem.data.share();
-  Workers& workers = objective.workers();
-  const Matrix links =
-      (problem.data.has_missing() ? objective.posterior().predict(model, inputs, workers).inputs
-                                  : inputs)
-          .topRows(hidden.units);
-  Vector radius = mapped(mean_squares(centered_rows(links, share), share),
-                         [](double variance) { return 2 * (std::sqrt(variance) + kSigmoidWidth); });
-  if (!hidden.is_limited()) return best_shifts(problem, links, model_mean, radius);
+ActivityStep::ActivityStep(const Objective& objective, const Model& model, const Matrix& inputs,
+                           const Vector& multipliers)
+    : problem_(objective.problem()),
+      hidden_(problem_.hidden->binary()),
+      workers_(objective.workers()),
+      links_((problem_.data.has_missing()
+                  ? objective.posterior().predict(model, inputs, workers_).inputs
+                  : inputs)
+                 .topRows(hidden_.units)),
+      shift_(Vector::Zero(hidden_.units)) {
+  const ActivityPenalty& sparsity = *problem_.sparsity;
+  const Vector& share = problem_.data.share();
+  Vector sd = mapped(mean_squares(centered_rows(links_, share), share),
+                     [](double variance) { return std::sqrt(variance) + kSigmoidWidth; });
+  // Under a limit, a weak unit's threshold has to move as far as its rivals' inputs do.
+  if (hidden_.is_limited()) sd = sd.cwiseMax(sd.mean());
+  bandwidth_ = 1 + kBandwidthShare * sd.mean();
+  kappa_ = sd / (sparsity.target() * (1 - sparsity.target()));
 
-  // A weak unit's bias has to move as far as its rivals' inputs do. All move at once, so each goes
-  // half of the way.
-  radius = radius.cwiseMax(radius.mean());
-  Vector shift = Vector::Zero(hidden.units);
-  for (int pass = 0; pass < kCompetingPasses; ++pass) {
-    const Matrix log_odds =
-        mapped(hidden.marginals(shift_rows(links, shift), workers).means,
-               [](double on) { return logit(std::clamp(on, kTiny, kNearlyOne)); });
-    shift += (best_shifts(problem, shift_rows(log_odds, -shift), model_mean, radius) - shift) / 2;
+  const Vector density = density_at(shift_);
+  const auto best_shift = [&](const Matrix& log_odds) {
+    return bisect(2 * sd, kBisections, [&](const Vector& trial) {
+      Matrix means = shift_rows(log_odds, trial);
+      sigmoid_in_place(means.data(), means.size());
+      const Vector slope = sparsity.slope(times(means, share));
+      return tabulate(hidden_.units, [&](Index j) {
+        return slope[j] * density[j] - multipliers[j] + trial[j] / kappa_[j];
+      });
+    });
+  };
+  if (!hidden_.is_limited()) shift_ = best_shift(links_);
+  // Competing units all move at once, so each goes half of the way.
+  for (int pass = 0; hidden_.is_limited() && pass < kCompetingPasses; ++pass) {
+    const Matrix log_odds = mapped(
+        means_at(shift_, 1), [](double on) { return logit(std::clamp(on, kTiny, kNearlyOne)); });
+    shift_ += (best_shift(shift_rows(log_odds, -shift_)) - shift_) / 2;
   }
-  return shift;
+}
+
+Matrix ActivityStep::means_at(const Vector& shift, double width) const {
+  return hidden_.marginals(shift_rows(links_, shift) / width, workers_).means;
+}
+
+// The kernel estimate of dq/dd: the density of the samples' inputs at the threshold.
+Vector ActivityStep::density_at(const Vector& shift) const {
+  const auto kernel = [&](double on) { return on * (1 - on) / bandwidth_; };
+  return times(mapped(means_at(shift, bandwidth_), kernel), problem_.data.share());
+}
+
+void ActivityStep::apply(Vector& multipliers, Matrix& activations) const {
+  const Vector on = times(activations, problem_.data.share());
+  const Vector mass = bandwidth_ * density_at(shift_);
+  Vector per_mass(hidden_.units);
+  for (Index j = 0; j < hidden_.units; ++j) {
+    // The kernel is at most 1/4, so within 4 * mass no sample's activation moves by more than one.
+    const double most = std::min(4 * mass[j], kMostTaken * on[j]);
+    const double least = -std::min({4 * mass[j], kMostTaken * (1 - on[j]), on[j]});
+    multipliers[j] =
+        std::max(std::min(multipliers[j] - kMultiplierRate * shift_[j] / kappa_[j], most), least);
+    per_mass[j] = multipliers[j] / (mass[j] + kTiny);
+  }
+  activations.topRows(hidden_.units) -= hidden_.jacobian_product(
+      shift_rows(links_, shift_) / bandwidth_, repeat(per_mass, links_.cols()), workers_);
 }
 
 }  // namespace rbmnet::admm

@@ -22,14 +22,15 @@ constexpr double kMeanFieldProximal = 1.5;
 constexpr double kMeanMargin = 1e-7;
 
 struct State {
-  State(const Task& task, const Matrix& dual_excess, const Model& model)
+  State(const Task& task, const Memory& memory, const Model& model)
       : features(task.objective, task.penalty, model),
         data(task, !features.reads_data()),
-        linear(dual_excess, model.linear_units()),
+        linear(memory.dual_excess, model.linear_units()),
         induced(model.binary_units()),
         ising(induced),
-        dual(dual_excess.topLeftCorner(model.binary_units(), model.binary_units()),
-             task.states ? kExactDeficit : kMeanFieldDeficit) {
+        dual(memory.dual_excess.topLeftCorner(model.binary_units(), model.binary_units()),
+             task.states ? kExactDeficit : kMeanFieldDeficit),
+        multipliers(memory.multipliers) {
     const Problem& problem = task.problem();
     if (model.binary_units() == 0) return;
     ising =
@@ -44,11 +45,12 @@ struct State {
   DataStatistics data;  // r and s
   LinearUnits linear;   // J, S and K for the pairs that have a linear unit
   // The rest are of the binary units.
-  Vector mean;        // m
-  Vector mean_input;  // for mean field: the inputs that give that mean with no couplings
-  Quadratic induced;  // G, and the field that comes with it
-  Quadratic ising;    // J and a
-  DualVariable dual;  // S and K
+  Vector mean;         // m
+  Vector mean_input;   // for mean field: the inputs that give that mean with no couplings
+  Quadratic induced;   // G, and the field that comes with it
+  Quadratic ising;     // J and a
+  DualVariable dual;   // S and K
+  Vector multipliers;  // y, of a sparsity target
 };
 
 Matrix hidden_inputs(const Task& task, const State& state, const Model& model) {
@@ -79,16 +81,21 @@ void take_statistics(const Task& task, State& state) {
 // the largest mean change that this asks of a unit's activations.
 double e_step(const Task& task, const Model& model, Matrix inputs, double damping, State& state) {
   const Objective& objective = task.objective;
-  const bool is_first = state.data.is_empty();
-  if (task.problem().sparsity && !is_first) {
-    const Vector shift = activity_shift(objective, model, inputs, state.mean);
-    inputs.topRows(shift.size()) = shift_rows(inputs.topRows(shift.size()), shift);
-    damping *= 2;  // samples at a threshold would otherwise switch back and forth
-  }
   Statistics missing;
-  Matrix fresh =
-      objective.posterior().expect(model, inputs, {}, &missing, objective.workers()).means;
-  if (damping == 1) state.data.add_momentum(fresh);
+  const auto posterior_means = [&] {
+    return objective.posterior().expect(model, inputs, {}, &missing, objective.workers()).means;
+  };
+  Matrix fresh;
+  if (task.problem().sparsity) {
+    const ActivityStep step(objective, model, inputs, state.multipliers);
+    inputs.topRows(step.shift().size()) =
+        shift_rows(inputs.topRows(step.shift().size()), step.shift());
+    fresh = posterior_means();
+    step.apply(state.multipliers, fresh);
+  } else {
+    fresh = posterior_means();
+    if (damping == 1) state.data.add_momentum(fresh);
+  }
   const double change = state.data.approach(fresh, missing, 1 / damping);
   take_statistics(task, state);
   return change;
@@ -103,7 +110,7 @@ LassoReport lasso_step(const Task& task, bool is_first, double damping, State& s
   state.induced = state.linear.binary_energy();
   if (is_first) {
     state.dual.set_sensitivity(state.linear.take_sensitivity(
-        coupling_sensitivity(damping * report.overlaps, covariance, proximal)));
+        Sensitivity(damping * report.overlaps, covariance, proximal)));
   }
   return report;
 }
@@ -114,7 +121,7 @@ void linear_step(State& state) {
 }
 
 void ising_step(const Task& task, State& state) {
-  const IsingTarget target{state.mean, state.dual.covariance(), state.dual.sensitivity(),
+  const IsingTarget target{state.mean, state.dual.covariance(), state.dual.sensitivity().own(),
                            state.induced.coupling};
   if (task.states) {
     state.ising = exact_ising(*task.states, target, state.ising);
@@ -192,7 +199,7 @@ class Iterates {
 
 Result run(const Task& task, Index most_rounds, Memory& memory, Model& model) {
   const Objective& objective = task.objective;
-  State state(task, memory.dual_excess, model);
+  State state(task, memory, model);
   Progress progress(task, most_rounds);
   Iterates iterates(model);
   Matrix inputs = task.inputs;  // empty once the weights have moved
@@ -216,14 +223,18 @@ Result run(const Task& task, Index most_rounds, Memory& memory, Model& model) {
   if (!iterates.finish(state)) inputs = Matrix();
 
   if (task.problem().sparsity && progress.round() > 0) {
-    model.hidden_bias.head(state.mean.size()) += activity_shift(
-        objective, model,
-        objective.posterior().observed_inputs(model, objective.workers(), Precision::kSingle),
-        state.mean);
+    const Matrix last =
+        objective.posterior().observed_inputs(model, objective.workers(), Precision::kSingle);
+    model.hidden_bias.head(state.mean.size()) +=
+        ActivityStep(objective, model, last, state.multipliers).shift();
   }
   if (task.states) objective.calibrate(model, *task.states);
   memory.dual_excess = state.linear.excess_correlation(state.dual.excess_correlation());
-  if (!memory.dual_excess.allFinite()) memory.dual_excess.setZero();
+  memory.multipliers = state.multipliers;
+  if (!memory.dual_excess.allFinite() || !memory.multipliers.allFinite()) {
+    memory.dual_excess.setZero();
+    memory.multipliers.setZero();
+  }
   return {progress.outcome(), state.data.activations(), iterates.residual_cost(), inputs};
 }
 

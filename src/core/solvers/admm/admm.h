@@ -43,7 +43,7 @@ struct Result {
 };
 
 // Without the task's states, the Ising step is a mean-field approximation. It updates the memory's
-// dual variable.
+// dual variables.
 Result run(const Task& task, Index most_rounds, Memory& memory, Model& model);
 
 }  // namespace rbmnet::admm

@@ -67,27 +67,13 @@ void DualVariable::follow(const Matrix& activations, const Vector& share, const 
 
 Matrix DualVariable::step(const Matrix& residual) {
   const Matrix before = covariance_;
-  covariance_ = nearly_definite(before - residual.cwiseQuotient(sensitivity_), deficit_);
-  return off_diagonal(residual - sensitivity_.cwiseProduct(before - covariance_));
+  covariance_ = nearly_definite(before - sensitivity_.solve(residual), deficit_);
+  return off_diagonal(residual - sensitivity_.own().cwiseProduct(before - covariance_));
 }
 
-// A change in S_jk moves a feature's loading on k by -u_j (S^-1)_kk, if that loading is not zero,
-// and likewise its loading on j. Here S is over the feature's own units alone. On average that
-// shrinks the correlations by the probability that a second unit is among them.
-Matrix coupling_sensitivity(const Matrix& overlaps, const Matrix& covariance, double proximal) {
-  constexpr double kRidge = 0.005;            // S may be singular
-  constexpr double kLeastSensitivity = 1e-3;  // of two units that share no feature
-  constexpr double kVarianceAllowance = 1.2;  // sigma responds too
-  const Index units = covariance.rows();
-  const double alone = overlaps.trace();
-  const double density =
-      (overlaps.sum() - alone) / (static_cast<double>(units - 1) * alone + kTiny);
-  Matrix shrunk = std::min(density, 1.0) * covariance;
-  shrunk.diagonal() = (1 + kRidge + proximal) * covariance.diagonal();
-  const Matrix precision = solve_symmetric(shrunk, Matrix::Identity(units, units));
-  const Vector diagonal = precision.diagonal().cwiseMax(covariance.diagonal().cwiseInverse());
-  return mapped(symmetric_part(scale_columns(overlaps, diagonal)),
-                [](double half) { return 2 * kVarianceAllowance * half + kLeastSensitivity; });
+void DualVariable::set_sensitivity(Sensitivity fresh) {
+  fresh.limit_fall(sensitivity_);
+  sensitivity_ = std::move(fresh);
 }
 
 double proximal_weight(const Matrix& covariance) {

@@ -1,8 +1,8 @@
-// The dual variable S of the binary units, its step S <- S - (J - G) / K, and the estimate of K.
+// The dual variable S of the binary units, and its step S <- S - K^-1 (J - G).
 #ifndef RBMNET_CORE_SOLVERS_ADMM_DUAL_STEP_H
 #define RBMNET_CORE_SOLVERS_ADMM_DUAL_STEP_H
 
-#include "core/support/tables.h"
+#include "core/solvers/admm/sensitivity.h"
 
 namespace rbmnet::admm {
 
@@ -18,9 +18,8 @@ class DualVariable {
   // Takes the data's part from new activations, whose mean is given, and keeps the excess.
   void follow(const Matrix& activations, const Vector& share, const Vector& mean);
 
-  // K, which is empty until it is set.
-  const Matrix& sensitivity() const { return sensitivity_; }
-  void set_sensitivity(Matrix sensitivity) { sensitivity_ = std::move(sensitivity); }
+  const Sensitivity& sensitivity() const { return sensitivity_; }
+  void set_sensitivity(Sensitivity fresh);
 
   // Returns the part of the primal residual that the bound on S left unanswered.
   Matrix step(const Matrix& residual);
@@ -32,12 +31,8 @@ class DualVariable {
   double deficit_;
   Matrix covariance_;
   Matrix data_correlation_;
-  Matrix sensitivity_;
+  Sensitivity sensitivity_;
 };
-
-// K_jk, an estimate of -dG_jk / dS_jk, from a LassoReport's overlaps and the covariance and
-// proximal weight of that step.
-Matrix coupling_sensitivity(const Matrix& overlaps, const Matrix& covariance, double proximal);
 
 // The multiple of its diagonal that makes a covariance positive definite with room to spare.
 double proximal_weight(const Matrix& covariance);

@@ -18,7 +18,6 @@ class DataStatistics {
   double approach(const Matrix& activations, const Statistics& missing, double rate);
   // That move, times the samples' shares.
   const Matrix& change() const { return change_; }
-  bool is_empty() const { return change_.size() == 0; }
 
   // The likelihood is the same for every rotation of the linear units. Only the penalty chooses
   // among them, so EM rotates them slowly. This extrapolates their new activations by Nesterov's

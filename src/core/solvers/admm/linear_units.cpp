@@ -64,22 +64,22 @@ void LinearUnits::follow(const Matrix& activations, const Vector& share,
   correlation_ += fresh - std::exchange(data_correlation_, fresh);
 }
 
-Matrix LinearUnits::take_sensitivity(const Matrix& sensitivity) {
-  sensitivity_ = sensitivity.cwiseProduct(scale_.cwiseAbs2());
+Sensitivity LinearUnits::take_sensitivity(const Sensitivity& sensitivity) {
+  const Sensitivity last = std::exchange(sensitivity_, sensitivity.scaled(scale_));
+  sensitivity_.limit_fall(last);
   // The linear units take this from the binary units' couplings, and it too depends on their S.
   const Matrix own = tabulate(binary_, binary_,
                               [&](Index j, Index k) { return conditional_(j, k) / scale_(j, k); });
-  return sensitivity.topLeftCorner(binary_, binary_) + times_t(own.diagonal(), own.diagonal()) +
-         own.cwiseAbs2();
+  return sensitivity.head(times_t(own.diagonal(), own.diagonal()) + own.cwiseAbs2());
 }
 
 // Conjugate gradients, with the Hessian's diagonal as the preconditioner.
 Matrix LinearUnits::newton_direction(const Matrix& gradient, const Matrix& precision) const {
   const Vector own = precision.diagonal();
-  const Matrix diagonal = sensitivity_ + times_t(own, own) + precision.cwiseAbs2();
+  const Matrix diagonal = sensitivity_.own() + times_t(own, own) + precision.cwiseAbs2();
   const auto hessian_times = [&](const Matrix& change) {
     const Matrix of_barrier = times(times(precision, change), precision);
-    return own_pairs(symmetric_part(of_barrier) + sensitivity_.cwiseProduct(change));
+    return own_pairs(symmetric_part(of_barrier) + sensitivity_(change));
   };
   return conjugate_gradients(gradient, dividing_by(diagonal), hessian_times, dot);
 }
@@ -95,7 +95,7 @@ void LinearUnits::step(const Matrix& binary_covariance) {
   Inverse inverse;
   const auto value_at = [&](const Matrix& correlation) {
     inverse = invert_definite(fixed + correlation);
-    return dot(sensitivity_.cwiseProduct(correlation - origin), correlation - origin) / 2 -
+    return dot(sensitivity_(correlation - origin), correlation - origin) / 2 -
            dot(couplings, correlation) - inverse.log_determinant;
   };
   double value = value_at(correlation_);
@@ -105,7 +105,7 @@ void LinearUnits::step(const Matrix& binary_covariance) {
   }
   for (int done = 0; done < kMostCovarianceSteps; ++done) {
     const Matrix gradient =
-        own_pairs(sensitivity_.cwiseProduct(correlation_ - origin) - couplings - inverse.matrix);
+        own_pairs(sensitivity_(correlation_ - origin) - couplings - inverse.matrix);
     Matrix direction = newton_direction(gradient, inverse.matrix);
     double trial = value_at(correlation_ + direction);
     const bool is_last = -dot(gradient, direction) < kLastDecrement * pairs && trial < kInfinity;

@@ -11,6 +11,7 @@
 #define RBMNET_CORE_SOLVERS_ADMM_LINEAR_UNITS_H
 
 #include "core/model/model.h"
+#include "core/solvers/admm/sensitivity.h"
 #include "core/support/states.h"
 
 namespace rbmnet::admm {
@@ -29,7 +30,7 @@ class LinearUnits {
   void follow(const Matrix& activations, const Vector& share, const Vector& binary_mean);
   void set_induced(const Quadratic& induced) { induced_ = induced; }
   // Takes K over all units. Returns that of the binary pairs, to which the linear units add.
-  Matrix take_sensitivity(const Matrix& sensitivity);
+  Sensitivity take_sensitivity(const Sensitivity& sensitivity);
   // By a few Newton steps, given the binary units' S.
   void step(const Matrix& binary_covariance);
 
@@ -54,7 +55,7 @@ class LinearUnits {
   // The next four are for units scaled to variance one. The first two are zero but for its pairs.
   Matrix correlation_;
   Matrix data_correlation_;
-  Matrix sensitivity_;
+  Sensitivity sensitivity_;
   // Minus twice the log density of the linear units given the binary ones, as a quadratic form.
   Matrix conditional_;
   Quadratic induced_;

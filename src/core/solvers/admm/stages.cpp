@@ -47,11 +47,13 @@ Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
   Random random = task.random;
   const auto valued = [&](Model& own, const Matrix& means) -> Solution {
     Landmarks landmarks{means, problem.data.share(), Matrix(own.binary_units(), 0)};
-    const StateGrid states = sample_states(task.objective, own, nullptr, landmarks, random);
+    const StateGrid states =
+        task.states ? *task.states : sample_states(task.objective, own, nullptr, landmarks, random);
     task.objective.calibrate(own, states);
     return {{}, task.value(own, states), means};
   };
   Task batch = task;
+  batch.states.reset();
   std::optional<Solution> best;
   for (Index left = task.effort.most_iterations; left > 0; left -= kRoundsPerSample) {
     Model trial = model;

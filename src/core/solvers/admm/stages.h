@@ -10,7 +10,8 @@ namespace rbmnet {
 Minimum admm_stage(const Task& task, Memory& memory, Model& model);
 // A warm start for a descent, where ADMM cannot reach the threshold or the KL term's optimum.
 Minimum opening_admm_stage(const Task& task, Memory& memory, Model& model);
-// With a mean-field Ising step, which needs no states. Its result is valued on a sample of them.
+// With a mean-field Ising step, which needs no states. Its result is valued on all states if
+// the task has them, and otherwise on a sample.
 Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model);
 
 }  // namespace rbmnet

@@ -36,15 +36,6 @@ void add_columns(float factor, const float* a, const float* b, Index rows, float
   Eigen::Map<Eigen::ArrayXf>(total, rows) += factor * Column(a, rows) * Column(b, rows);
 }
 
-// E[x x'], with x = (h, 1).
-Matrix extended_moments(const HiddenMoments& moments) {
-  const Index units = moments.first.size();
-  return tabulate(units + 1, units + 1, [&](Index a, Index b) {
-    if (a < units && b < units) return moments.second(a, b);
-    return a == b ? moments.mass : moments.first[std::min(a, b)];
-  });
-}
-
 Packed<float> columns_of(const Table<float>& table, Index count) {
   return {table.data(), table.rows(), count};
 }
@@ -135,8 +126,8 @@ Table<float> FeatureModels::gaussian_grams(const Tile& tile, const Evaluation& a
   for (Index at = 0; at < length(tile.features); ++at) {
     const Index i = tile.features[at];
     if (at == 0 || !problem.data.are_missing_together(tile.features[at - 1], i)) {
-      second = extended_moments(problem.data.missing_rows(i).empty() ? at_origin.model.moments
-                                                                     : moments_seen_by(i));
+      second = (problem.data.missing_rows(i).empty() ? at_origin.model.moments : moments_seen_by(i))
+                   .extended();
     }
     const double variance = origin_.variance[i];
     double own = second(units_, units_) / 2;
