@@ -29,6 +29,7 @@
 #include "core/solvers/admm/lasso_step.cpp"
 #include "core/solvers/admm/linear_units.cpp"
 #include "core/solvers/admm/mean_field_ising.cpp"
+#include "core/solvers/admm/sensitivity.cpp"
 #include "core/solvers/admm/stages.cpp"
 #include "core/solvers/admm/stopping.cpp"
 #include "core/solvers/choose.cpp"
