@@ -26,7 +26,7 @@ double sparsity_weight(const Options& options, Index features) {
   if (std::isnan(target)) return 0;
   require(0 < target && target < 1, "`sparsity` must be between 0 and 1");
   const double weight = options.number("sparsity.weight");
-  return std::isnan(weight) ? default_sparsity_weight(features) : weight;
+  return std::isnan(weight) ? default_sparsity_weight(features, options.count("nhidden")) : weight;
 }
 
 SolverSettings as_solver_settings(const Options& options) {
