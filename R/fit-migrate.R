@@ -43,6 +43,7 @@ migrate_fit <- function(fit) {
                        digest = unless_null(old[["fingerprint"]], digest_of))
   fit$training$checksum <- old[["checksum"]]
   fit$enumerated <- NULL
+  fit$settings$control["calibrate"] <- list(NULL)
   fit
 }
 

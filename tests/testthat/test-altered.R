@@ -61,7 +61,7 @@ test_that("dbnet() cuts the default maxit, and never one that was given", {
 })
 
 test_that("so is a fit whose covariates, transform or record of its data were altered", {
-  x <- two_cause_data()
+  x <- 2^two_cause_data()
   known <- data.frame(batch = rep(c("A", "B", "C"), each = 20L), age = sin(1:60))
   whole <- small_fit(x, covariates = known, transform = "log2", ntop = 20, lambda = 0.05)
   changes <- expression(

@@ -42,23 +42,24 @@ test_that("each worker gets one batch and its share of the cores, and reports pr
 })
 
 test_that("with `ntop`, a worker is sent the kept features and not the matrix", {
-  skip_if_not(file.exists("/proc/self/io"), "The system does not count the bytes that are read")
-  skip_if_not_installed("DelayedArray")
-  local_two_workers()
+  skip_on_cran()
+  for (package in c("future.apply", "DelayedArray")) skip_if_not_installed(package)
   withr::local_options(progressr.enable = TRUE)
-  bytes_read <- function() {
-    counted <- future.apply::future_lapply(c("/proc/self/io", "/proc/self/io"), readLines, 1L)
-    as.numeric(gsub("\\D", "", unlist(counted)))
-  }
+  cluster <- parallel::makeCluster(2L)
+  withr::defer(parallel::stopCluster(cluster))
+  old <- future::plan(future::cluster, workers = cluster)
+  withr::defer(future::plan(old))
+  # Each worker notes the size of what it is given.
+  parallel::clusterEvalQ(cluster, {
+    note <- quote(Sys.setenv(SENT = length(serialize(list(tasks, job), NULL))))
+    trace("run_batch", note, print = FALSE, where = asNamespace("rbmnet"))
+  })
   wide <- two_cause_data(p = 10000L)
   run <- function(x, parallel) small_cv(x, ntop = 40, nfolds = 4L, parallel = parallel)$grid
   expected <- run(wide, FALSE)
-  # The workers read their packages first.
-  run(wide[, 1:50], TRUE)
   for (x in list(wide, DelayedArray::DelayedArray(wide))) {
-    before <- bytes_read()
     expect_equal(run(x, TRUE), expected)
-    sent <- bytes_read() - before
+    sent <- as.numeric(parallel::clusterEvalQ(cluster, Sys.getenv("SENT")))
     expect_true(all(sent > 8 * 60 * 40 & sent < 8 * length(wide) / 10))
   }
 })

@@ -80,21 +80,20 @@ for (groups in list(NULL, batch)) {
             run$megabytes * 2^20 / (8 * length(many)), run$seconds)
 }
 
-# Linux counts the bytes that a process reads, from sockets too. A first run loads the packages.
 table_header("Cross-validation of pancan_rnaseq_3k on a cluster of two workers", "ntop",
              "Sent to each (MB)", "Against the input")
 cluster <- parallel::makeCluster(2L)
 future::plan(future::cluster, workers = cluster)
-bytes_read <- function() {
-  lines <- unlist(parallel::clusterEvalQ(cluster, readLines("/proc/self/io", 1L)))
-  mean(as.numeric(gsub("\\D", "", lines)))
-}
-for (ntop in if (file.exists("/proc/self/io")) c(10, Inf, 300)) {
-  before <- bytes_read()
+# Each worker notes the size of what it is given.
+invisible(parallel::clusterEvalQ(cluster, {
+  note <- quote(Sys.setenv(SENT = length(serialize(list(tasks, job), NULL))))
+  trace("run_batch", note, print = FALSE, where = asNamespace("rbmnet"))
+}))
+for (ntop in c(Inf, 300)) {
   quietly(cv.rbmnet(complete, nhidden = 2L, lambda = 0.1, nfolds = 4L, ntop = ntop,
                     parallel = TRUE))
-  sent <- bytes_read() - before
-  if (ntop > 10) table_row(ntop, sent / 2^20, sent / (8 * length(complete)))
+  sent <- max(as.numeric(parallel::clusterEvalQ(cluster, Sys.getenv("SENT"))))
+  table_row(ntop, sent / 2^20, sent / (8 * length(complete)))
 }
 future::plan(future::sequential)
 parallel::stopCluster(cluster)
