@@ -33,16 +33,23 @@ detach_call <- function(call, name, samples = NULL) {
 
 # Does code hold a sample's name, a value that do.call() put there, or a long list typed by hand?
 spells_out_samples <- function(code, samples) {
-  names_sample <- function(text) any(text %in% samples | is_tcga_barcode(text))
-  if (is.call(code) || identical(class(code), "list")) {
-    parts <- as.list(code)
-    return(length(parts) > 12L || names_sample(names(parts)) ||
-             any(vapply(parts, spells_out_samples, NA, samples)))
+  if (!is.call(code) && !identical(class(code), "list")) {
+    return(is_sample_value(code, samples))
   }
-  # The rest of a typed function, its arguments and source reference, is detach_code()'s concern.
-  if (is.name(code) || is.pairlist(code) || inherits(code, "srcref")) {
+  parts <- as.list(code)
+  any(length(parts) > 12L, names_sample(names(parts), samples),
+      vapply(parts, spells_out_samples, NA, samples))
+}
+
+# A typed function's arguments and source reference are left to detach_code().
+is_sample_value <- function(leaf, samples) {
+  if (is.name(leaf) || is.pairlist(leaf) || inherits(leaf, "srcref")) {
     return(FALSE)
   }
-  is_constant <- is.atomic(code) && length(code) == 1L && is.null(attributes(code))
-  !is_constant || (is.character(code) && names_sample(code))
+  is_constant <- all(is.atomic(leaf), length(leaf) == 1L, is.null(attributes(leaf)))
+  !is_constant || names_sample(leaf, samples)
+}
+
+names_sample <- function(text, samples) {
+  is.character(text) && any(text %in% samples | is_tcga_barcode(text))
 }

@@ -47,7 +47,7 @@ test_that("the paper's step does not diverge under a ridge alone", {
   expect_gt(fit$dev.ratio[3L], 0.1)
 })
 
-test_that("dbnet() cuts the default maxit, and never one that was given", {
+test_that("dbnet() cuts the default maxit, and no other", {
   withr::local_seed(4L)
   x <- caused_data("gaussian")[rep(1:10, 30L), ]
   maxit_of <- function(control) {
@@ -56,8 +56,8 @@ test_that("dbnet() cuts the default maxit, and never one that was given", {
     net$pretrained[[1L]]$settings$control$maxit
   }
   expect_equal(maxit_of(rbmnet.control(threads = 1L)), 500)
-  expect_equal(maxit_of(rbmnet.control(maxit = 2000)), 2000)
-  expect_equal(maxit_of(list(maxit = 2000)), 2000)
+  expect_equal(maxit_of(rbmnet.control(maxit = 1500)), 1500)
+  expect_equal(maxit_of(list(maxit = 1500)), 1500)
 })
 
 test_that("so is a fit whose covariates, transform or record of its data were altered", {

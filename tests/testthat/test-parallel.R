@@ -51,7 +51,7 @@ test_that("with `ntop`, a worker is sent the kept features and not the matrix", 
   withr::defer(future::plan(old))
   # Each worker notes the size of what it is given.
   parallel::clusterEvalQ(cluster, {
-    note <- quote(Sys.setenv(SENT = length(serialize(list(tasks, job), NULL))))
+    note <- quote(saveRDS(length(serialize(list(tasks, job), NULL)), file.path(tempdir(), "sent")))
     trace("run_batch", note, print = FALSE, where = asNamespace("rbmnet"))
   })
   wide <- two_cause_data(p = 10000L)
@@ -59,7 +59,7 @@ test_that("with `ntop`, a worker is sent the kept features and not the matrix", 
   expected <- run(wide, FALSE)
   for (x in list(wide, DelayedArray::DelayedArray(wide))) {
     expect_equal(run(x, TRUE), expected)
-    sent <- as.numeric(parallel::clusterEvalQ(cluster, Sys.getenv("SENT")))
+    sent <- as.numeric(parallel::clusterEvalQ(cluster, readRDS(file.path(tempdir(), "sent"))))
     expect_true(all(sent > 8 * 60 * 40 & sent < 8 * length(wide) / 10))
   }
 })

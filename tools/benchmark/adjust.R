@@ -86,13 +86,13 @@ cluster <- parallel::makeCluster(2L)
 future::plan(future::cluster, workers = cluster)
 # Each worker notes the size of what it is given.
 invisible(parallel::clusterEvalQ(cluster, {
-  note <- quote(Sys.setenv(SENT = length(serialize(list(tasks, job), NULL))))
+  note <- quote(saveRDS(length(serialize(list(tasks, job), NULL)), file.path(tempdir(), "sent")))
   trace("run_batch", note, print = FALSE, where = asNamespace("rbmnet"))
 }))
 for (ntop in c(Inf, 300)) {
   quietly(cv.rbmnet(complete, nhidden = 2L, lambda = 0.1, nfolds = 4L, ntop = ntop,
                     parallel = TRUE))
-  sent <- max(as.numeric(parallel::clusterEvalQ(cluster, Sys.getenv("SENT"))))
+  sent <- max(as.numeric(parallel::clusterEvalQ(cluster, readRDS(file.path(tempdir(), "sent")))))
   table_row(ntop, sent / 2^20, sent / (8 * length(complete)))
 }
 future::plan(future::sequential)
