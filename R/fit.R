@@ -41,8 +41,8 @@
 #' @param sparsity The share of samples in which each unit should be on, a number between 0 and 1,
 #'   or `NULL` for no target.
 #' @param sparsity.weight The weight of that target in the objective, a number of at least 0.
-#'   `NULL` takes a tenth of the number of features (of Gaussian ones, those that `ntop` keeps),
-#'   and at least 100.
+#'   `NULL` takes the number of features (of Gaussian ones, those that `ntop` keeps), times
+#'   5 / `nhidden` if there are more than five units, and at least 100.
 #' @param cardinality The most units that may be on in one sample, as a whole number, or a range
 #'   `c(min = , max = )`. `c(min = 1, max = 1)` gives each sample one subtype. `NULL` is no limit.
 #' @param assay The name or number of the assay of a SummarizedExperiment or ExpressionSet. `NULL`
@@ -114,7 +114,9 @@
 #'
 #' @section Many units:
 #' Up to 15 live binary units, or 8,192 states under `cardinality`, the sum over the hidden states
-#' is exact, though a sample with missing values can need mean field even then.
+#' is exact, though a sample with missing values can need mean field even then. Under
+#' `cardinality`, Gaussian features with more than about a thousand states are fitted by mean field
+#' and valued exactly, unless `thresh` is below 1e-4.
 #'
 #' Under maximum likelihood, of two units whose states are correlated above 0.95 the weaker is
 #' retired, and its place is seeded again. So too if their links are, except in models that need

@@ -69,9 +69,9 @@ burden_row <- function(name) {
 }
 
 rescale_row <- function(n, p) {
-  x <- Matrix::rsparsematrix(n, p, 0.1, rand.x = stats::runif)
-  x[seq_len(n) %% 3L == 0L, 1:50] <- 2
-  fit <- rbmnet(x[1:500, ], nhidden = 2, lambda = 0.02)
+  part <- Matrix::Matrix(pmax(planted(500L, p) - 1.3, 0), sparse = TRUE)
+  x <- part[rep_len(1:500, n), ]
+  fit <- rbmnet(part, nhidden = 2, lambda = 0.05)
   rise <- measure_afresh(function(fit, x) {
     dim(suppressMessages(predict(fit, x, rescale = TRUE)))
   }, fit, x)$megabytes
