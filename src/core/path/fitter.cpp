@@ -56,17 +56,17 @@ void Fitter::prune(Accuracy accuracy, Estimate& estimate) {
 
 // Where the states are too many to sum over, weak units are hard to kill as lambda rises. They can
 // keep a solver from converging, or the strong ones from beating the null model. The weakest are
-// then retired, a few at a time, until the fit is sound or its sums are exact.
+// then retired, a few at a time, for as long as that lowers the objective.
 void Fitter::shrink_until_sound(Accuracy accuracy, Estimate& estimate) {
-  const auto is_sound = [&](const Estimate& own) {
-    return own.solution.objective < 0 &&
-           (own.solution.outcome.converged || accuracy != Accuracy::kFull);
+  const auto is_sound = [&] {
+    return estimate.solution.objective < 0 &&
+           (estimate.solution.outcome.converged || accuracy != Accuracy::kFull);
   };
-  if (is_sound(estimate) || !can_drop_units(problem_)) return;
-  Estimate trial = estimate;
-  while (!is_sound(trial) && !has_exact_sums(trial.model))
-    trial = without(weakest_units(*this, trial), trial, accuracy);
-  if (is_sound(trial) || !(estimate.solution.objective < 0)) estimate = std::move(trial);
+  while (!is_sound() && can_drop_units(problem_) && !has_exact_sums(estimate.model)) {
+    Estimate trial = without(weakest_units(*this, estimate), estimate, accuracy);
+    if (estimate.upper_bound() < std::min(trial.upper_bound(), 0.0)) return;
+    estimate = std::move(trial);
+  }
 }
 
 void Fitter::fit(double lambda, Accuracy accuracy, Estimate& estimate, Matrix seeds) {
