@@ -25,7 +25,7 @@ struct OffsetNodes : Quadrature {
 };
 
 inline OffsetNodes offset_nodes(const Data& data) {
-  constexpr Index kNodesPerStratum = 6;
+  constexpr Index kNodesPerStratum = 8;
   if (!data.covariates().has_strata()) {
     const Quadrature rule = summarize_values(data.offset(), data.share(), kNodesPerStratum);
     return {rule, Indices(rule.nodes.size(), kNoStratum)};

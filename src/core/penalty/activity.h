@@ -30,7 +30,7 @@ Sparsity make_sparsity(double target, double weight);
 // The weight must match what the likelihood gains from a unit. That grows with the number of
 // features, and beyond the first few units it falls as they share those. A heavier weight would
 // make a unit cost more than it gains, and a large layer would fit no better than a small one.
-inline double default_sparsity_weight(Index features, Index units = 1) {
+inline double default_sparsity_weight(Index features, Index units) {
   constexpr double kStrongUnits = 5;
   constexpr double kLeastWeight = 100;
   const double share = std::min(kStrongUnits / static_cast<double>(units), 1.0);
