@@ -188,7 +188,7 @@ class ActiveSetSolver final : public Solver {
     memory_ = {spread(spread(memory.dual_excess).transpose()),
                spread_rows(memory.multipliers, binary, units_),
                spread_rows(memory.landmarks, binary, units_)};
-    inputs_ = spread(minimum.inputs);
+    inputs_ = minimum.solution.inputs = spread(minimum.solution.inputs);
     fingerprint_ = fingerprint_of(model);
     scores_ = Vector();
     minimum.solution.activations = spread(minimum.solution.activations);

@@ -55,6 +55,7 @@ struct Solution {
   double objective = kNotANumber;
   Matrix activations{};
   double error = 0;  // how far too low a sampled objective may be
+  Matrix inputs{};   // c + W v over the observed cells, if the solver has them; otherwise empty
 };
 
 class Solver {

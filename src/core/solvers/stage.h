@@ -51,7 +51,6 @@ struct Minimum {
   Matrix node_sums{};    // as in ModelSide, or empty
   Index iterations = 0;  // taken from the effort
   bool is_final = true;  // if not, the next stage goes on
-  Matrix inputs{};       // c + W v under the model reached, or empty
 };
 
 using Stage = Minimum (*)(const Task& task, Memory& memory, Model& model);

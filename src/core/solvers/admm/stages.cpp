@@ -31,7 +31,7 @@ Minimum admm_stage(const Task& task, Memory& memory, Model& model) {
   }
   Minimum minimum{{result.outcome, task.value(model, *task.states, result.inputs),
                    std::move(result.activations)}};
-  minimum.inputs = std::move(result.inputs);
+  minimum.solution.inputs = std::move(result.inputs);
   return minimum;
 }
 
