@@ -34,7 +34,7 @@ RunningMoments::RunningMoments(const Problem& problem, const std::vector<Batch>&
                          static_cast<double>(batches.size()))),
       activity_(Vector::Zero(problem.hidden->units)),
       response_(activity_),
-      input_size_(activity_),
+      input_spread_(activity_),
       variance_(activity_),
       eigenvector_(tabulate(activity_.size(), [&](Index j) {
         return 1 + static_cast<double>(j) / static_cast<double>(activity_.size());
@@ -53,10 +53,10 @@ double RunningMoments::top_eigenvalue() const {
 }
 
 // It is the mean of h (1 - h), unless no sample lies near a saturated unit's threshold. The floor
-// is its value if the inputs were spread evenly over four times their mean size.
+// is its value if the inputs were spread evenly over four times their mean deviation.
 Vector RunningMoments::response() const {
   return tabulate(response_.size(), [&](Index j) {
-    return std::max(response_[j], 0.25 / (input_size_[j] + kSaturatedInput));
+    return std::max(response_[j], 0.25 / (input_spread_[j] + kSaturatedInput));
   });
 }
 
@@ -73,7 +73,8 @@ void RunningMoments::observe(const Batch& batch, const Matrix& inputs, const Mat
   const auto slope = [](double on) { return on * (1 - on); };
   follow(activity_, times(means, share));
   follow(response_, times(mapped(means, slope), share));
-  follow(input_size_, times(mapped(inputs, [](double input) { return std::abs(input); }), share));
+  const auto size = [](double deviation) { return std::abs(deviation); };
+  follow(input_spread_, times(mapped(centered_rows(inputs, share), size), share));
 
   const Index count = batch.size();
   const Vector loaded = tabulate(

@@ -34,7 +34,7 @@ class RunningMoments {
   double seen_ = 0;
   Vector activity_;
   Vector response_;
-  Vector input_size_;  // the mean of |a_j|
+  Vector input_spread_;  // the mean absolute deviation of the input
   Vector variance_;
   Vector eigenvector_;  // of the correlations, with its eigenvalue as its length
 };

@@ -26,8 +26,9 @@ constexpr double kLargestInput = 1e9;
 constexpr int kMostRestarts = 4;
 // `threshold` holds at this many samples, and scales with the gradient's sampling error.
 constexpr double kThresholdSamples = 1000;
-// A calibration has made nearly all of its gain by then.
+// These bound the time of a calibration.
 constexpr Index kCalibrationSteps = 200;
+constexpr int kMostCalibrations = 6;
 constexpr double kLeastStrength = 1e-2;  // the squared length of a live unit's weights
 
 Index choose_batch_size(const Problem& problem, const SolverSettings& settings) {
@@ -119,31 +120,41 @@ class CdSolver final : public Solver {
   CompactModel report(const Model& model, Outcome& outcome) const override {
     if (!settings_.calibrates || !model.has_weights()) return CompactModel(model);
     Model scaled = model;
-    const Solution solution =
-        make_solver(problem_, {Method::kMl, settings_.threshold, kCalibrationSteps}, random_,
-                    workers_)
-            ->solve({penalty_, Accuracy::kFull, {}, Unknowns::kScales}, scaled);
-    if (!(solution.objective <= penalty_.value(scaled.weights))) {
-      outcome.converged = outcome.converged && solution.outcome.converged;
-      return CompactModel(problem_.null_model);
-    }
+    const Solution solution = calibrate(scaled);
     // The factor of a unit that does not pay falls towards zero, but never to it.
     const Vector activity = times(solution.activations, problem_.data.share());
     const Vector strength = scaled.unit_strength();
     for (const Index unit : scaled.live_units()) {
       if (strength[unit] < kLeastStrength) retire_unit(problem_, unit, activity[unit], scaled);
     }
-    return CompactModel(scaled);
+    if (!scaled.has_weights()) return CompactModel(problem_.null_model);
+    const bool beats_null = solution.objective <= penalty_.value(scaled.weights);
+    outcome.converged = outcome.converged && beats_null;
+    return CompactModel(beats_null ? scaled : problem_.null_model);
   }
 
  private:
+  // A sample of states can miss a mode that the chain never saw, and mislead the fit. The solver
+  // remembers the modes that it finds, so it is asked again for as long as that gains.
+  Solution calibrate(Model& model) const {
+    const auto solver = make_solver(problem_, {Method::kMl, settings_.threshold, kCalibrationSteps},
+                                    random_, workers_);
+    Solution solution{{}, kInfinity};
+    for (int round = 0; round < kMostCalibrations; ++round) {
+      const double before = solution.objective;
+      solution = solver->solve({penalty_, Accuracy::kFull, {}, Unknowns::kScales}, model);
+      if (solution.error == 0 || std::abs(before - solution.objective) < 2 * solution.error) break;
+    }
+    return solution;
+  }
+
   // Changes the model only if it succeeds.
   Outcome attempt(const Request& request, Model& model) {
     ascent_.load(request.penalty, model);
     moments_.forget();
     if (problem_.data.has_missing()) restart_imputation(model);
     particles_.assign(settings_.is_persistent() ? batches_.size() : 0, Matrix());
-    const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_convergence(request, model);
+    const Outcome outcome = settings_.epochs > 0 ? run_fixed() : run_to_convergence(request);
     checked(parameters_.weights.all(), kInfinity);
     checked(parameters_.hidden_bias, kInfinity);
     checked(parameters_.visible_bias, kInfinity);
@@ -224,7 +235,7 @@ class CdSolver final : public Solver {
     return {true, settings_.epochs};
   }
 
-  Outcome run_to_convergence(const Request& request, const Model& start) {
+  Outcome run_to_convergence(const Request& request) {
     const Index most = settings_.most_iterations;
     const Index decaying = std::min(2 * round_epochs_, most / 2);
     // Seeds are regressions on one unit at a time. Together they explain the features several times
@@ -233,7 +244,8 @@ class CdSolver final : public Solver {
     if (clamped > 0) run_epochs(clamped, false, clipped_logit(request.activations, 1e-6));
 
     const double samples = effective_rows(batches_) * steps_in(1);
-    StoppingRule rule(start.weights, settings_.threshold * std::sqrt(kThresholdSamples / samples));
+    StoppingRule rule(parameters_.weights.top(problem_.hidden->units),
+                      settings_.threshold * std::sqrt(kThresholdSamples / samples));
     Outcome outcome{false, clamped + decaying};
     while (!outcome.converged && outcome.passes < most) {
       // Longer rounds tell a slow drift from slow noise.
