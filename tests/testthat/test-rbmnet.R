@@ -98,7 +98,8 @@ test_that("opposite links are no copies where a unit cannot be flipped", {
 
 test_that("a fit ends although units that a least cardinality needs cannot be retired", {
   data <- caused_data("gaussian", p = 30L)
-  expect_true(rbmnet(data, nhidden = 4L, lambda = 0.01, cardinality = c(min = 2, max = 3))$converged)
+  path <- rbmnet(data, nhidden = 4L, lambda = 0.01, cardinality = c(min = 2, max = 3))
+  expect_true(path$converged)
 })
 
 test_that("spare linear units do not split a factor", {

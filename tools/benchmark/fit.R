@@ -4,25 +4,22 @@ source("tools/benchmark/common.R")
 
 nlambda <- sized(30L, 5L)
 
+# Maximum likelihood uses no random numbers, so one seed will do.
 median_gain <- function(data, method) {
-  best <- vapply(seeds, function(seed) {
+  best <- vapply(if (method == "ml") 1L else seeds, function(seed) {
     set.seed(seed)
     fit <- rbmnet(data$train, family = data$family, nhidden = 10, alpha = 1, nlambda = nlambda,
-                  control = rbmnet.control(method = method))
+                  offset = FALSE, control = rbmnet.control(method = method))
     max(assess.rbmnet(fit, data$test, likelihood = "exact")$loglik)
   }, 0)
   stats::median(best) - independent_loglik(data)
 }
 
 table_header("Gain in held-out log-likelihood over independent features, nats a tumour",
-             "Data", "Default", "0.1.0", "eCD", "0.1.0")
-released <- list(gbm_rsem = c(482, 332), brca_rnaseq_3k = c(585, 334),
-                 pancan_rnaseq_3k = c(837, 618), glioma_mut = c(17.6, 7.9),
-                 pancan_mut = c(21.5, 17.9))
-for (name in names(released)) {
+             "Data", "Default", "eCD")
+for (name in c(expression_cohorts, "glioma_mut", "pancan_mut")) {
   data <- split_cohort(name, if (endsWith(name, "_mut")) "binomial" else "gaussian")
-  table_row(name, median_gain(data, "auto"), released[[name]][1L], median_gain(data, "cd"),
-            released[[name]][2L])
+  table_row(name, median_gain(data, "ml"), median_gain(data, "cd"))
 }
 
 # Eight causes, each on in 35% of 200 samples and moving 50 features of its own.
@@ -61,5 +58,5 @@ worst_recovery <- function(family, method) {
 table_header("Support F1 on planted modules, on the worst seed",
              "Family", "Default", "Target", "eCD")
 for (family in c("gaussian", "binomial")) {
-  table_row(family, worst_recovery(family, "auto"), 0.95, worst_recovery(family, "cd"))
+  table_row(family, worst_recovery(family, "ml"), 0.99, worst_recovery(family, "cd"))
 }
