@@ -10,7 +10,7 @@
 //   lambdas      the sequence of lambdas           redundancy   which units to retire
 //   components   principal components, varimax     walk         from one lambda to the next
 //   seeds        components to hidden means        identity     the units' order and direction
-//   growth       the start, and new units
+//   growth       the start, and new units          shorten      short signatures, from evidence
 #ifndef RBMNET_CORE_PATH_PATH_H
 #define RBMNET_CORE_PATH_PATH_H
 

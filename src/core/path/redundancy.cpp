@@ -83,12 +83,13 @@ Indices copied_units(const Fitter& fitter, const Estimate& estimate) {
   if (length(order) < 2) return {};
   const Matrix of_states = correlations(estimate.solution.activations, problem.data.share());
   const Matrix of_factors = factor_correlations(of_states, model);
+  const auto links = [&] {
+    const Matrix& known = estimate.solution.inputs;
+    if (known.size() > 0 && !problem.data.has_missing()) return known;
+    return problem.posterior().predict(model, fitter.workers(), Precision::kSingle).inputs;
+  };
   const Matrix of_links =
-      needs_steps(fitter, model)
-          ? of_states
-          : correlations(
-                problem.posterior().predict(model, fitter.workers(), Precision::kSingle).inputs,
-                problem.data.share());
+      needs_steps(fitter, model) ? of_states : correlations(links(), problem.data.share());
   const bool may_flip = fitter.may_flip();
   const bool is_symmetric = fitter.penalties().is_symmetric();
   const auto is_high = [&](double correlation) {
