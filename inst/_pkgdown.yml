@@ -9,11 +9,14 @@ reference:
       - matches("^(coef|predict|print|summary|plot|simulate|tidy|update|assess)\\.rbmnet$")
       - shorten
       - signatures
+      - flip_units
       - write_gmt
       - write_signatures
       - fitted.rbmnet
   - title: From units to findings
     contents: [enrich, associate, match_units, unitnames, plot.associate.rbmnet, plot.summary.rbmnet]
+  - title: Another cohort, and a report
+    contents: [validate_units, map_features, write_report, sample-matching, gene-matching]
   - title: In other frameworks
     contents: [step_rbmnet, runRBM]
   - title: Tune

@@ -12,21 +12,23 @@ assess.rbmnet(
   likelihood = c("auto", "exact", "ais"),
   weights = NULL,
   newoffset = NULL,
-  absent = c("error", "missing"),
+  absent = c("error", "missing", "zero"),
   rescale = FALSE,
   assay = NULL,
   gamma = NULL,
   exact = FALSE,
   x = NULL,
-  newcovariates = NULL
+  newcovariates = NULL,
+  transformed = FALSE
 )
 }
 \arguments{
 \item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation.}
 
 \item{newx}{The samples, in any form that \code{\link[=rbmnet]{rbmnet()}} takes, or one sample as a vector. Features
-are matched by name if both have names, and otherwise by position. \code{NA} is a missing value. For
-multi-omics, one matrix with columns named \code{block:feature} will also do.}
+are matched by name if both have names (see \link{gene-matching}), and otherwise by position. \code{NA}
+is a missing value. For multi-omics, one matrix with columns named \code{block:feature} will
+also do.}
 
 \item{s}{A numeric vector of lambdas; \code{NULL} is the whole path. A value between two lambdas of
 the path is interpolated or, if a unit gains or loses all its weights between them, takes the
@@ -42,19 +44,23 @@ states, \code{"ais"} uses annealed importance sampling, and \code{"auto"} is exa
 \item{weights}{A numeric vector with a weight of at least 0 for each sample of \code{newx}.}
 
 \item{newoffset}{For a fit with an offset, a numeric vector with one for each sample of \code{newx}.
-The hidden units need it only if the offset's block has missing values.}
+The hidden units need it only if the offset's block has missing values. After
+\code{offset = "burden"} it is worked out from \code{newx}, unless you give it.}
 
 \item{absent}{What to do if \code{newx} lacks features that the result depends on, a string: stop
 with an \code{"error"}, or treat them as \code{"missing"} and report the share of each unit's weight that
-remains. A likelihood depends on all features; the rest depend only on those with weights,
-though the transforms \code{"logcpm"} and \code{"rank"} draw on all that are given.}
+remains. \code{"zero"} is for a MAF, which lists only the genes that are mutated: absent binomial
+features count as 0, and others as missing. A likelihood depends on all features; the rest
+depend only on those with weights, though \code{"logcpm"} and \code{"rank"} draw on all that are given.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
 cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a
 cohort of one subtype it erases that subtype. A fit with \code{transform = "rank"} needs no
-rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
+rescaling, and assumes no such thing. Without either, there is a warning if the typical
+feature lies over 1 sd from its training mean. It is an error if that is over 3 sd, or if
+nearly all features lie to one side.}
 
-\item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
+\item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the fit's, by name.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
@@ -68,6 +74,10 @@ and covariates are remembered.}
 unnamed row for all its samples. After a formula, \code{NULL} takes them from the sample table of
 \code{newx}. An unseen level is an error. The hidden units of binomial data need them only if there
 are missing values.}
+
+\item{transformed}{\code{TRUE} if \code{newx} is on the fit's transformed scale already, so that the
+transform is not applied again. A fit of counts then takes log CPM, the results of
+\link[=simulate.rbmnet]{simulate()} or, with \code{rescale = TRUE}, an array's log values.}
 }
 \value{
 A data frame with a row for each \code{s}:

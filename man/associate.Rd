@@ -4,62 +4,114 @@
 \alias{associate}
 \title{Test the units against clinical variables}
 \usage{
-associate(object, newx, y, s = NULL, ...)
+associate(object, newx, y, s = NULL, ..., adjust = NULL)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation.}
 
 \item{newx}{The samples, in any form that \code{\link[=rbmnet]{rbmnet()}} takes, or one sample as a vector. Features
-are matched by name if both have names, and otherwise by position. \code{NA} is a missing value. For
-multi-omics, one matrix with columns named \code{block:feature} will also do.}
+are matched by name if both have names (see \link{gene-matching}), and otherwise by position. \code{NA}
+is a missing value. For multi-omics, one matrix with columns named \code{block:feature} will
+also do.}
 
 \item{y}{A data frame with a row for each sample, or one vector, factor or \code{\link[survival:Surv]{survival::Surv()}}
-object. Rows are matched to the samples by row name, or else by a column that holds the
-samples' names; TCGA barcodes also match by patient. Without any names they are taken in order.}
+object. Its rows are matched to the samples as \link{sample-matching} describes.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one, or for a
 cross-validation, which then uses \code{"lambda.1se"}.}
 
 \item{...}{The options of \code{\link[=predict.rbmnet]{predict.rbmnet()}} for choosing the model and reading \code{newx}, such as
 \code{gamma}, \code{absent} and \code{newcovariates}.}
+
+\item{adjust}{A character vector of columns of \code{y}, such as \code{c("age", "stage")}. Every other
+column is then tested beside these. In a Cox model, \code{"strata(stage)"} gives each stage a
+baseline hazard of its own, as the strata of \code{glmnet::stratifySurv()} do.}
 }
 \value{
 A data frame of class \code{associate.rbmnet}, with the smallest p-value first: \code{unit},
 \code{variable}, \code{test}, \code{effect}, \code{n} (the samples tested), \code{p.value}, \code{p.adjusted} (Benjamini and
-Hochberg's false discovery rate) and \code{highest} (the group in which the score ranks highest).
-A score that is the same in all the samples tested has \code{NA}.
+Hochberg's false discovery rate), \code{highest} (the group in which the score is highest),
+\code{conf.low} and \code{conf.high} (the interval of \code{effect}) and \code{coverage} (the share of the unit's
+absolute standardised weights that \code{newx} measures). Units without weights are left out. A test
+is \code{NA} if the score is constant, or if the column follows from what is adjusted for.
 }
 \description{
 Tests each unit's score (its link) against each column of a table, with a test that suits the
 column, and adjusts the p-values across all the tests.
 }
-\details{
-Scores are often skewed or have two modes, so the tests use ranks where they can.\tabular{lll}{
+\section{Columns}{
+
+A column is read as a number, a date, groups or survival. One that is none of these, such as an
+identifier, is left out with a message.
+\itemize{
+\item Groups are the levels of a factor, or of a character or logical column. Spaces around them, and
+the letter case of text, do not count. An ordered factor is tested for a trend.
+\item Codes such as \verb{not reported}, \code{unknown}, \verb{[Not Available]} and the stage \code{NX} are missing.
+\item Text with more than 8 distinct values (a factor with more than 24) is read as numbers or dates
+if it can be. The age \verb{>89} is 90. A factor of plain numbers stays groups.
+\item A time beside its status is one survival outcome, if they are named as by cBioPortal
+(\code{OS_MONTHS}, \code{OS_STATUS}), Xena and the TCGA-CDR (\code{PFI.time}, \code{PFI}) or the GDC
+(\code{vital_status}, \code{days_to_death}, \code{days_to_last_follow_up}), or are \code{time} and \code{status}. A
+negative time there is missing. Give any other as a \code{Surv} column, since a plain column of
+times is tested as if none were censored. It is an error if only the dead have times.
+}
+}
+
+\section{Tests}{
+
+Scores are often skewed or have two modes, so the tests use ranks where there is nothing to
+adjust for. With \code{adjust}, or after a fit with \code{covariates}, they are linear and Cox models that
+hold both of these as further terms.\tabular{lll}{
    Column \tab \code{test} \tab \code{effect} \cr
    Number, date or ordered factor \tab \code{"spearman"} \tab Spearman's correlation \cr
+   The same, adjusted \tab \code{"lm"} \tab Slope, in sds of the score for one sd of the column \cr
    Two groups \tab \code{"wilcoxon"} \tab Rank-biserial correlation, positive if the second is higher \cr
+   The same, adjusted \tab \code{"lm"} \tab The second's mean less the first's, in sds of the score \cr
    More groups \tab \code{"kruskal"} \tab Share of the ranks' variance that lies between groups \cr
-   \code{Surv} \tab \code{"cox"} \tab Log hazard ratio for one sd of the score \cr
+   The same, adjusted \tab \code{"anova"} \tab That share of the variance left after adjusting \cr
+   Survival \tab \code{"cox"} \tab Log hazard ratio for one sd of the score \cr
 }
 
 
-Groups are the levels of a factor, or of a character or logical column. The p-values are the
-large-sample ones of \code{\link[stats:cor.test]{stats::cor.test()}}, \code{\link[stats:wilcox.test]{stats::wilcox.test()}} and \code{\link[stats:kruskal.test]{stats::kruskal.test()}},
-and the likelihood-ratio test of \code{\link[survival:coxph]{survival::coxph()}}. Give survival as one \code{Surv} column: a
-plain column of times is tested as if none were censored.
+The p-values are the large-sample ones of \code{\link[stats:cor.test]{stats::cor.test()}}, \code{\link[stats:wilcox.test]{stats::wilcox.test()}},
+\code{\link[stats:kruskal.test]{stats::kruskal.test()}} and \code{\link[stats:lm]{stats::lm()}}, and the likelihood-ratio test of \code{\link[survival:coxph]{survival::coxph()}}.
+Those can be far too small if there are fewer than about 30 samples or events, or if a rare group
+meets a tied or heavy-tailed score. There a permutation test takes over from a rank test, and a
+model reports the larger of the two p-values. The permutations are the same in every run, and use
+none of your random numbers. A linear model's standard error is also raised where the score and
+the column clearly vary most in the same samples, such as those of one tumour type.
 
-Each test leaves out the samples with a missing value. Units without weights are left out, and
-so, with a message, are columns that cannot be tested, such as identifiers. The fit never saw
-\code{y}, so its own training samples may be used. A label that was derived from the same features,
-as an expression subtype is, helps to name a unit but does not validate it.
+The 95\% intervals are always large-sample ones: the models' own, Bonett and Wright's for
+Spearman's correlation, Newcombe's for two groups, and from the noncentral F for a share. Where
+an interval and its p-value disagree, trust the p-value.
 }
+
+\section{Samples}{
+
+Each test leaves out the samples with a missing value, and those in which none of the unit's
+features was measured. A patient counts once. Normal tissue is left out beside tumours, unless
+the column itself tells the two apart, and never takes its patient's survival.
+
+With \code{absent = "missing"}, the model infers a unit's other features from all that were measured,
+also those of other units. A finding at a low \code{coverage} may therefore be another unit's.
+
+The fit never saw \code{y}, so its own training samples may be used. A label that was derived from the
+same features, as an expression subtype is, helps to name a unit but does not validate it.
+}
+
 \examples{
 x <- tcga_laml$expression
 fit <- rbmnet(x, nhidden = 4, lambda = 0.1)
 found <- associate(fit, x, tcga_laml$clinical[c("subtype", "age", "sex", "blasts")])
 head(found)
 plot(found)
+
+# Does a unit say more about survival than age and cytogenetic risk do?
+if (requireNamespace("survival", quietly = TRUE)) {
+  known <- tcga_laml$clinical[c("time", "status", "age", "risk")]
+  plot(associate(fit, x, known, adjust = c("age", "risk")), type = "forest")
+}
 }
 \seealso{
-\code{\link[=plot.associate.rbmnet]{plot.associate.rbmnet()}}, \code{\link[=enrich]{enrich()}}, \code{\link[=unitnames]{unitnames()}}
+\code{\link[=plot.associate.rbmnet]{plot.associate.rbmnet()}}, \code{\link[=enrich]{enrich()}}, \code{\link[=unitnames]{unitnames()}}, \code{\link[=write_report]{write_report()}}
 }

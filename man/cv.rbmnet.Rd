@@ -23,23 +23,26 @@ cv.rbmnet(
 any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
 SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
 limma's EList (its values, without their weights). For multi-omics, a named list of any of
-these, or a MultiAssayExperiment. \code{NA} is a missing value.}
+these, or a MultiAssayExperiment. \code{NA} is a missing value. A DelayedMatrix, such as an HDF5
+file, is read by blocks: see \code{vignette("large-data")}.}
 
 \item{...}{Other arguments of \code{\link[=rbmnet]{rbmnet()}}, by name.}
 
 \item{alpha, nhidden}{Numeric vectors of the values to try: see \code{\link[=rbmnet]{rbmnet()}}. Every combination is
 a setting, with its own lambdas. All settings share the folds.}
 
-\item{nfolds}{The whole number of folds, at least 2. The samples of one TCGA patient stay in one
-fold, and each level of the \code{covariates} is spread over the folds.}
+\item{nfolds}{The whole number of folds, at least 2. The samples of one patient, or of one name,
+stay in one fold, and each level of the \code{covariates} is spread over the folds.}
 
 \item{foldid}{A vector or factor with each sample's fold, in place of \code{nfolds}. If named, it is
-matched to the samples by name.}
+\link[=sample-matching]{matched to the samples} by name.}
 
 \item{type.measure}{The loss, a string. \code{"loglik"} is minus the log-likelihood, in nats a sample.
-\code{"deviance"} and \code{"mse"} score entries that are hidden from the model, as in \code{\link[=assess.rbmnet]{assess.rbmnet()}}.}
+\code{"deviance"} and \code{"mse"} score entries that are hidden from the model, as in \code{\link[=assess.rbmnet]{assess.rbmnet()}};
+with \code{ntop}, those of the Gaussian features that the fold keeps.}
 
-\item{keep}{\code{TRUE} to return the folds and each sample's held-out loss.}
+\item{keep}{\code{TRUE} to return the folds and each sample's held-out loss. Only then does the
+result hold the samples' names.}
 
 \item{parallel}{\code{TRUE} to spread the fits over the workers of the current \code{\link[future:plan]{future::plan()}}. It
 needs the package future.apply.}
@@ -75,10 +78,14 @@ Fits a path for each setting of \code{alpha} and \code{nhidden}, refits it witho
 scores the samples that were held out.
 }
 \details{
-Standardisation, the effects of \code{covariates}, \code{ntop}, \code{exclude} functions and the search
-for a start are redone in each fold. Only the lambdas come from the fit to all samples. Where
-that fit is the null model, the folds score the null model too. A level of a covariate that
-occurs in one fold alone is scored there as the average level, with a warning.
+Standardisation, the effects of \code{covariates}, \code{ntop}, \code{exclude} functions and the start
+are redone in each fold. The lambdas come from the fit to all samples, and so does the choice
+of a default \code{transform} or \code{offset}, since every fold must score the same values. Where that
+fit is the null model, the folds score the null model too. A level of a covariate that occurs
+in one fold alone is scored there as the average level, with a warning.
+
+With \code{offset = "burden"}, a held-out sample is scored given its own burden, and so is the null
+model. The gain is then what the units tell of which genes are mutated, beyond how many.
 
 Some samples are unlikely under any model, and which fold they fall in says nothing about
 lambda. So \code{cvsd} is the standard error, over folds, of the \emph{difference} between a model's loss
@@ -96,7 +103,8 @@ sampling. There is a warning if two of its Monte Carlo errors could change the b
 
 The package sets no plan. Results are the same on any plan as in sequence. Each worker is sent
 \code{x} once for all its folds or subsamples, and once more if there are several settings' paths to
-fit first. A single path is fitted in the calling process, where \code{exclude} functions also run.
+fit first. With \code{ntop} it is sent only the features that some fold keeps, and needs no access to
+data on disk. A single path is fitted in the calling process, where \code{exclude} functions also run.
 
 Workers on the caller's machine divide its cores, and none uses more than \code{threads} (see
 \code{\link[=rbmnet.control]{rbmnet.control()}}). Progress is reported through the package progressr, if it is installed.

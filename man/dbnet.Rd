@@ -24,7 +24,7 @@ dbnet(
   control = rbmnet.control(),
   finetune = finetune.control(),
   trace.it = interactive(),
-  transform = "none",
+  transform = NULL,
   ntop = NULL,
   covariates = NULL,
   linear = FALSE
@@ -35,12 +35,15 @@ dbnet(
 any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
 SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
 limma's EList (its values, without their weights). For multi-omics, a named list of any of
-these, or a MultiAssayExperiment. \code{NA} is a missing value.}
+these, or a MultiAssayExperiment. \code{NA} is a missing value. A DelayedMatrix, such as an HDF5
+file, is read by blocks: see \code{vignette("large-data")}.}
 
 \item{y}{The response: a factor, a character, logical or numeric vector, a right-censored
-\code{\link[survival:Surv]{survival::Surv()}} object, or a matrix with columns \code{time} and \code{status}. If named, it is
-matched to the samples by name. Samples with \code{NA} are used in pre-training only. \code{NULL} gives
-an unsupervised embedding.}
+\code{\link[survival:Surv]{survival::Surv()}} object, or a matrix with columns \code{time} and \code{status}. A table may hold one
+of these, or a time and its status, beside the samples' names. It is \link[=sample-matching]{matched to the samples} and read as in \code{\link[=associate]{associate()}}. Samples without a label (\code{NA}, or a
+code such as "not reported") still shape the layers. A patient's survival counts once, and the
+strata of \code{\link[glmnet:stratifySurv]{glmnet::stratifySurv()}} each get their own baseline hazard. \code{NULL} gives an
+unsupervised embedding.}
 
 \item{...}{Must be empty, so that the other arguments are given by name.}
 
@@ -65,7 +68,8 @@ layer. \code{NULL} gives a layer with \code{p} inputs \code{s / sqrt(N)}, times 
 features are never rescaled. Weights are always reported on the scale of the data.}
 
 \item{weights}{A numeric vector with a weight of at least 0 for each sample. A weight of 2
-counts the sample twice. If named, it is matched to the samples by name.}
+counts the sample twice. Weights that cannot be counts, being all below 0.5 or summing to less
+than 2, are rescaled to mean 1. See \link{sample-matching} for how values find their samples.}
 
 \item{penalty.factor}{A numeric vector that multiplies each feature's penalty: 0 for none, \code{Inf}
 to exclude. It is rescaled to sum to the number of features. A named vector may give only some
@@ -75,34 +79,38 @@ features; the rest have 1.}
 logical vector, or a function of the data matrix that returns one of these.}
 
 \item{assay}{The name or number of the assay of a SummarizedExperiment or ExpressionSet. \code{NULL}
-takes the first (\code{exprs} of an ExpressionSet).}
+takes the \code{logcounts} of a SingleCellExperiment (its \code{counts} under a logarithmic \code{transform}),
+the \code{exprs} of an ExpressionSet, and otherwise the first. A message names the others.}
 
 \item{validation}{The labelled samples that decide when fine-tuning stops. A number below 1 is a
-share, drawn evenly over the labels with each TCGA patient on one side; 0 or \code{NULL} is none.
-Otherwise rows of \code{x}, by position, by name or as a logical vector.}
+share, drawn evenly over the labels unless they are few; 0 or \code{NULL} is none. Otherwise rows of
+\code{x}, by position, by name or as a logical vector. A patient's samples stay on one side.}
 
 \item{control}{Settings for pre-training only, from \code{\link[=rbmnet.control]{rbmnet.control()}}. Here \code{method = "auto"} is
-contrastive divergence, unless a layer has linear units. Before fine-tuning, its default
-\code{maxit} is cut to the epochs that visit 150,000 samples, but not below 10.}
+contrastive divergence, unless a layer has linear units. Before fine-tuning, a \code{maxit} of
+2000, the default, is cut to the epochs that visit 150,000 samples, but not below 10, and
+\code{calibrate} is \code{FALSE} unless it is given.}
 
 \item{finetune}{Settings for fine-tuning only, from \code{\link[=finetune.control]{finetune.control()}}.}
 
 \item{trace.it}{\code{TRUE} to show a progress bar.}
 
 \item{transform}{A string that names what is done to Gaussian data before all else, for all
-blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"mvalue"} or \code{"rank"}. See below.}
+blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"mvalue"} or \code{"rank"}. \code{NULL}
+chooses from the data. See below.}
 
 \item{ntop}{The whole number of features that may get weights, for all blocks or named by block:
 of those not excluded, the ones of largest variance after the transform. They are chosen again
-in each fold of a cross-validation. \code{NULL} is all.}
+in each fold of a cross-validation. \code{NULL} is all. A Gaussian block's other features cost one
+pass over the data, and need not be in memory.}
 
 \item{covariates}{As in \code{\link[=rbmnet]{rbmnet()}}, for the first layer. The network sees Gaussian features less
 the covariates' effects. For binomial features they act in pre-training only. They are not
 themselves predictors of \code{y}.}
 }
 \value{
-A list of class \code{dbnet}, which holds no copy of the data and can be saved with
-\code{\link[=saveRDS]{saveRDS()}}. Use \link[=coef.dbnet]{coef()} for its weights.
+A list of class \code{dbnet}, which can be saved with \code{\link[=saveRDS]{saveRDS()}} and shared: it holds no
+sample's name, label, weight, covariates or data. Use \link[=coef.dbnet]{coef()} for its weights.
 \item{pretrained}{For each layer, the \code{\link[=rbmnet]{rbmnet()}} fit from before fine-tuning.}
 \item{family, classes}{The family of \code{y}, and its classes if it has any.}
 \item{nobs, nlabelled, validation}{The numbers of samples and of labelled ones, and the rows
@@ -112,7 +120,7 @@ deviance. Deviance is twice the mean negative log-likelihood, or the mean square
 \item{deviance}{A matrix of both deviances, for the \code{frozen} stack and the \code{chosen} network,
 before any refit.}
 \item{finetune}{A list of the chosen \code{lambda} and \code{iterations}, and the flags \code{is.frozen},
-\code{converged} and \code{refit}.}
+\code{converged} and \code{refit}. With few labels, \code{lambda} is \code{NA}.}
 Without \code{y} only \code{pretrained} and \code{nobs} are present. Other components are internal.
 }
 \description{
@@ -141,6 +149,21 @@ The validation samples choose the lambda and the iteration. If no choice beats a
 the frozen stack, that is what is returned. The validation deviance is optimistic for having made
 these choices: judge a network on other samples. Without validation, training runs until the
 objective falls by less than one part in a million in ten iterations, and may overfit.
+}
+
+\section{Few labels}{
+
+Labels are few if there are under 10 a class on average and under 100 in all, or under 20
+numbers or events. They can then neither tune thousands of weights nor spare any for validation.
+So the first layer keeps its signatures, scaled down as above, and a linear model on its values
+predicts \code{y}.
+
+For classes this is a linear discriminant whose covariance is shrunk halfway to a sphere. It
+labels the other samples, and is fitted again on all of them, twice over. Its probabilities are
+only a rough guide. For numbers and survival it is a ridge regression. Any higher layers are
+replaced by units that pass the model's scores on, so at most that many directions are kept.
+
+To fine-tune all the same, give rows as \code{validation}, or a \code{lambda} in \code{\link[=finetune.control]{finetune.control()}}.
 }
 
 \section{Missing values}{

@@ -20,8 +20,9 @@ enrich(
 \arguments{
 \item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, a cross-validation, or a network, whose first layer is used.}
 
-\item{sets}{A named list of character vectors, or the path of a GMT file, which may be
-compressed.}
+\item{sets}{The gene sets: a named list of character vectors; the path of a file for
+\code{\link[=read_gmt]{read_gmt()}}; a table of two columns, with a set and one of its genes in each row; or a 0/1
+matrix of genes and sets, either way round.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one.}
 
@@ -55,13 +56,13 @@ would give. The features with positive weights (\code{"up"}) and those with nega
 }
 \details{
 The test is the hypergeometric one, which is Fisher's one-sided exact test. The
-\emph{universe} is the fit's own features, each symbol once, without those that could have no
+\emph{universe} is the fit's own features, each gene once, without those that could have no
 weight because they were excluded, outside \code{ntop}, or Gaussian and constant. Each block of a
 multi-omics fit is tested apart, in its own universe.
 
-Features such as \code{TP53|7157} also match by symbol or by Entrez number, Ensembl identifiers also
-without their version, and any name also in another letter case; a message then says so.
-Nothing translates between kinds of identifier. If none matches, that is an error.
+Members are matched to features as \link{gene-matching} describes. Features that match the same
+members, such as \code{CD44} and \code{CD44.1}, count as one gene. If the sets have symbols and the fit
+has Ensembl identifiers, translate either with \code{\link[=map_features]{map_features()}}.
 
 The test takes features to be drawn independently, whereas co-expressed genes enter a unit
 together. A small p-value says that the unit is about the set, not that the unit is real: for

@@ -22,8 +22,7 @@
 \item{object, x}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation.}
 
 \item{newx, newdata}{The samples, as for \code{\link[=predict.rbmnet]{predict.rbmnet()}}. A data frame in \code{newdata} may have
-other columns too, of any type, and supplies the fit's covariates unless \code{newcovariates} does.
-\code{transform = "logcpm"} totals all its numeric columns but those covariates.}
+other columns too, of any type, and supplies the fit's covariates unless \code{newcovariates} does.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one, or for a
 cross-validation, which then uses \code{"lambda.1se"}.}

@@ -22,7 +22,8 @@ table alone, from \code{colData()} or \code{phenoData()}, is taken as a data fra
 
 \item{level}{A string. \code{"patient"} matches on the first 12 characters of a barcode. \code{"sample"}
 matches on the first 15, so that a tumour and its normal tissue stay apart; a row that names
-only a patient then serves each of that patient's samples.}
+only a patient then serves each of that patient's tumour samples. Normal tissue gets NA in its
+place, since such a row describes the tumour.}
 
 \item{join}{A string. \code{"inner"} keeps those in every input. \code{"outer"} keeps those in any, with
 rows of NA where an input lacks them, in sparse matrices too. A container cannot be so filled.}
@@ -34,7 +35,7 @@ cohort) and normal tissues 11. Names without a type are always kept.}
 
 \item{aliquot}{A string: which of a sample's aliquots to keep. \code{"first"} takes the barcode that
 sorts first, so vial A before vial B. \code{"latest"} follows Firehose: the preferred analyte (H,
-then R, then T for RNA; D before amplified DNA), then the latest plate.}
+then R, then T for RNA), then the latest plate. Amplified DNA wins only on a later plate.}
 }
 \value{
 A list of the inputs, tables as plain data frames. All have the same samples, named by
@@ -62,5 +63,5 @@ matched$age
 attr(matched, "dropped")
 }
 \seealso{
-\code{\link[=read_tcga]{read_tcga()}}, \code{\link[=read_mutations]{read_mutations()}}, \code{\link[=read_clinical]{read_clinical()}}
+\link{sample-matching}, \code{\link[=read_tcga]{read_tcga()}}, \code{\link[=read_mutations]{read_mutations()}}, \code{\link[=read_clinical]{read_clinical()}}
 }

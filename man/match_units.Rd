@@ -26,9 +26,10 @@ their standardised weights over the features that both have.
 }
 \details{
 The pairs have the greatest total absolute correlation. Every unit with weights gets a
-match while any is left, however poor, so judge by \code{correlation}. Features are matched by name,
-and by block if both fits have blocks. A fit of one matrix is compared with the other's block
-that has most of its features.
+match while any is left, however poor, so judge by \code{correlation}. Features are matched by name
+(see \link{gene-matching}), and by block if both fits have blocks. A fit of one matrix is compared
+with the other's block that has most of its features. Where one fit has a gene twice and the
+other once, its two weights are added.
 }
 \examples{
 x <- tcga_laml$expression

@@ -5,7 +5,7 @@
 \alias{plot.enrich.rbmnet}
 \title{Plot the tests of units}
 \usage{
-\method{plot}{associate.rbmnet}(x, ..., n = NULL, level = 0.05)
+\method{plot}{associate.rbmnet}(x, ..., type = c("grid", "forest"), n = NULL, level = 0.05)
 
 \method{plot}{enrich.rbmnet}(x, ..., n = NULL, level = 0.05)
 }
@@ -14,8 +14,11 @@
 
 \item{...}{Titles, limits and sizes, as in \code{\link[=plot.rbmnet]{plot.rbmnet()}}.}
 
+\item{type}{The view, a string: \code{"grid"} or \code{"forest"}.}
+
 \item{n}{The most sets or variables to draw, a whole number. The units take turns to add their
-most significant. \code{NULL} is 25, or the number of units if that is more.}
+most significant. \code{NULL} is 25, or the number of units if that is more. A forest plot takes
+the most significant variables: 4, or as many as 12.}
 
 \item{level}{The false discovery rate, a number between 0 and 1.}
 }
@@ -28,8 +31,14 @@ Draws gene sets, or clinical variables, by the units. A symbol grows with the ev
 filled if the adjusted p-value is at most \code{level}. It points up or down with a set's direction or
 an effect's sign; a test among several groups has no sign, and is a circle.
 }
+\details{
+A forest plot has a panel for each variable, with each unit's effect and its 95\% interval. Its
+symbols are filled by the same rule. A Cox model's effect is drawn as a hazard ratio.
+}
 \examples{
 x <- tcga_laml$expression
 fit <- rbmnet(x, nhidden = 4, lambda = 0.1)
-plot(associate(fit, x, tcga_laml$clinical[c("subtype", "age", "sex", "blasts")]))
+found <- associate(fit, x, tcga_laml$clinical[c("subtype", "age", "sex", "blasts")])
+plot(found)
+plot(found, type = "forest")
 }

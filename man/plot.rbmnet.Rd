@@ -18,7 +18,7 @@
   annotation = NULL,
   gamma = NULL,
   newoffset = NULL,
-  absent = c("error", "missing"),
+  absent = c("error", "missing", "zero"),
   rescale = FALSE,
   assay = NULL,
   grouped = TRUE,
@@ -35,8 +35,8 @@ standardised weights) or \code{"dev"} (the share of deviance explained).}
 \item{label}{For a path, \code{TRUE} to name the top features.}
 
 \item{...}{The titles \code{main}, \code{sub}, \code{xlab} and \code{ylab}; the limits \code{xlim} and \code{ylim}; and \code{cex},
-\code{cex.axis}, \code{cex.lab}, \code{cex.main}, \code{las} and \code{lwd}, as in \code{\link[=par]{par()}}. Also \code{newcovariates}, as
-in \code{\link[=predict.rbmnet]{predict.rbmnet()}}.}
+\code{cex.axis}, \code{cex.lab}, \code{cex.main}, \code{las} and \code{lwd}, as in \code{\link[=par]{par()}}. Also \code{newcovariates} and
+\code{transformed}, as in \code{\link[=predict.rbmnet]{predict.rbmnet()}}.}
 
 \item{type}{The view, a string:
 \itemize{
@@ -54,9 +54,11 @@ unit, so that a unit is on, or high, where it is red. Similar samples are drawn 
 a heat map, in sds from the training mean after any transform and covariates. Binomial ones
 are rows of an oncoprint.
 \item \code{"oncoprint"}: the same for the binomial features alone, with the share of samples altered.
-\item \code{"survival"}: Kaplan-Meier curves of the samples of \code{newx}, for up to 12 units, with the
-numbers at risk and a log-rank test. That p-value is not adjusted, so it flatters a unit that
-was chosen for its survival: see \code{\link[=associate]{associate()}}.
+\item \code{"survival"}: Kaplan-Meier curves of the samples of \code{newx}, for up to 12 units, with 95\%
+bands, medians, the numbers at risk, the hazard ratio of the highest group to the lowest, and
+a log-rank test (a Cox model's, if the fit has covariates or \code{y} has strata). A patient
+counts once. That p-value flatters a unit that was chosen for its survival: see
+\code{\link[=associate]{associate()}}.
 }}
 
 \item{s}{One lambda, a number, for all views but the path. \code{NULL} is the last.}
@@ -69,36 +71,42 @@ unit, or 10 if there are more than three; and in \code{"signatures"} and \code{"
 each unit as make 50 rows, but at most 25.}
 
 \item{newx}{The samples, in any form that \code{\link[=rbmnet]{rbmnet()}} takes, or one sample as a vector. Features
-are matched by name if both have names, and otherwise by position. \code{NA} is a missing value. For
-multi-omics, one matrix with columns named \code{block:feature} will also do.}
+are matched by name if both have names (see \link{gene-matching}), and otherwise by position. \code{NA}
+is a missing value. For multi-omics, one matrix with columns named \code{block:feature} will
+also do.}
 
 \item{annotation}{What is known of each sample, such as its subtype: a factor, a character,
-logical or numeric vector or, for a bar for each column, a data frame. It is matched to the
-samples as \code{y} is in \code{\link[=associate]{associate()}}. Numbers with more than eight values are cut into quartiles.
-\code{"units"} takes one column.}
+logical or numeric vector or, for a bar for each column, a data frame. It is matched and
+read as \code{y} is in \code{\link[=associate]{associate()}}. Numbers and dates with more than eight values are cut into
+quartiles. \code{"units"} takes one column.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
 
 \item{newoffset}{For a fit with an offset, a numeric vector with one for each sample of \code{newx}.
-The hidden units need it only if the offset's block has missing values.}
+The hidden units need it only if the offset's block has missing values. After
+\code{offset = "burden"} it is worked out from \code{newx}, unless you give it.}
 
 \item{absent}{What to do if \code{newx} lacks features that the result depends on, a string: stop
 with an \code{"error"}, or treat them as \code{"missing"} and report the share of each unit's weight that
-remains. A likelihood depends on all features; the rest depend only on those with weights,
-though the transforms \code{"logcpm"} and \code{"rank"} draw on all that are given.}
+remains. \code{"zero"} is for a MAF, which lists only the genes that are mutated: absent binomial
+features count as 0, and others as missing. A likelihood depends on all features; the rest
+depend only on those with weights, though \code{"logcpm"} and \code{"rank"} draw on all that are given.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
 cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a
 cohort of one subtype it erases that subtype. A fit with \code{transform = "rank"} needs no
-rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
+rescaling, and assumes no such thing. Without either, there is a warning if the typical
+feature lies over 1 sd from its training mean. It is an error if that is over 3 sd, or if
+nearly all features lie to one side.}
 
-\item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
+\item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the fit's, by name.}
 
 \item{grouped}{\code{TRUE} to group the samples by the first annotation, and \code{FALSE} to order them by
 the units or the mutations alone.}
 
-\item{y}{For \code{"survival"}, a \code{\link[survival:Surv]{survival::Surv()}} object, or a data frame with one such column.}
+\item{y}{For \code{"survival"}, a \code{\link[survival:Surv]{survival::Surv()}} object, or a data frame with one such column,
+or with one time and its status, as in \code{\link[=associate]{associate()}}.}
 
 \item{ngroups}{For \code{"survival"}, a whole number from 2 to 5, to cut the score into that many
 groups of equal size. \code{NULL} splits a binary unit by its state, and a linear one at its median.}
@@ -106,17 +114,20 @@ groups of equal size. \code{NULL} splits a binary unit by its state, and a linea
 \value{
 Invisibly, what was drawn:
 \itemize{
-\item \code{"path"}, \code{"genes"}: a data frame of the named features.
+\item \code{"path"}, \code{"genes"}: a data frame of the named features and their weights. In a path these
+are at the last lambda that gives the feature one.
 \item \code{"activity"}: a list of \code{units.on}, \code{activity} and, for linear units, \code{variance}.
 \item \code{"heatmap"}, \code{"units"}: the matrix of links.
 \item \code{"signatures"}, \code{"oncoprint"}: a list of \code{features}, as from \code{\link[=signatures]{signatures()}}, and \code{values}, a
 matrix of the samples by those features, both in the order drawn.
-\item \code{"survival"}: a data frame of \code{unit}, \code{group}, \code{time}, \code{n.risk}, \code{n.event}, \code{survival} and
-the unit's \code{p.value}.
+\item \code{"survival"}: a data frame of \code{unit}, \code{group}, \code{time}, \code{n.risk}, \code{n.event}, \code{survival},
+\code{conf.low} and \code{conf.high}; the group's \code{median}; and the unit's \code{p.value}, \code{hazard.ratio},
+\code{hr.low} and \code{hr.high}.
 }
 }
 \description{
-Views of a fit, in base graphics and in colours that the colour-blind can tell apart.
+Views of a fit, in base graphics and in colours that the colour-blind can tell apart. A feature
+is named with its direction: \code{+} if it is up when its unit is on or high, and \code{-} if it is down.
 }
 \examples{
 x <- tcga_laml$expression

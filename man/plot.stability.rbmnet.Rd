@@ -22,7 +22,8 @@
 \code{x}, invisibly.
 }
 \description{
-\code{print()} lists the units with their most often selected features. \code{plot()} draws two panels:
+\code{print()} lists the units with their most often selected features, and says for each binary
+unit how many samples have a sure state. \code{plot()} draws two panels:
 each unit's similarity to its match in every subsample, and the selection frequencies of its
 features, from the highest down.
 }

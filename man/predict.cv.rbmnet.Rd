@@ -11,6 +11,7 @@
 \alias{fitted.cv.rbmnet}
 \alias{residuals.cv.rbmnet}
 \alias{nobs.cv.rbmnet}
+\alias{deviance.cv.rbmnet}
 \alias{update.cv.rbmnet}
 \alias{print.cv.rbmnet}
 \title{Use a cross-validation as a fit}
@@ -34,6 +35,8 @@
 \method{residuals}{cv.rbmnet}(object, ...)
 
 \method{nobs}{cv.rbmnet}(object, ...)
+
+\method{deviance}{cv.rbmnet}(object, ...)
 
 \method{update}{cv.rbmnet}(object, ...)
 
@@ -63,10 +66,9 @@ As for a fit: see \code{\link[=coef.rbmnet]{coef.rbmnet()}}, \code{\link[=predic
 cross-validates again. \code{print()} shows the tuned lambdas and each setting's least loss, and
 returns \code{x} invisibly.
 
-\code{glance()} adds \code{lambda.min} and \code{lambda.1se}. \code{tidy()} adds the held-out loss at the row's
-lambda, \code{cvm}, with broom's columns for it: \code{std.error}, \code{conf.low} and \code{conf.high} (one
-standard error either side) and \code{nzero} (the number of features). \strong{These describe the loss,
-not the weight in \code{estimate}.}
+\code{glance()} adds \code{lambda.min} and \code{lambda.1se}. \code{tidy()} adds what \code{\link[=cv.rbmnet]{cv.rbmnet()}} found at the
+row's lambda: the held-out loss \code{cvm}, its standard error \code{cvsd}, the loss less and plus that,
+\code{cvlo} and \code{cvup}, and the number of features \code{nzero}.
 }
 \description{
 Every method of a fit works on a cross-validation, as does every function that takes a fit, such

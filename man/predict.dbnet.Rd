@@ -11,10 +11,11 @@
   type = c("link", "response", "class", "hidden"),
   layer = NULL,
   ...,
-  absent = c("error", "missing"),
+  absent = c("error", "missing", "zero"),
   rescale = FALSE,
   assay = NULL,
-  newcovariates = NULL
+  newcovariates = NULL,
+  transformed = FALSE
 )
 
 \method{coef}{dbnet}(object, layer = 1, ...)
@@ -44,20 +45,27 @@ means.}
 
 \item{absent}{What to do if \code{newx} lacks features that the result depends on, a string: stop
 with an \code{"error"}, or treat them as \code{"missing"} and report the share of each unit's weight that
-remains. A likelihood depends on all features; the rest depend only on those with weights,
-though the transforms \code{"logcpm"} and \code{"rank"} draw on all that are given.}
+remains. \code{"zero"} is for a MAF, which lists only the genes that are mutated: absent binomial
+features count as 0, and others as missing. A likelihood depends on all features; the rest
+depend only on those with weights, though \code{"logcpm"} and \code{"rank"} draw on all that are given.}
 
 \item{rescale}{\code{TRUE} to map each Gaussian feature of \code{newx} to the training mean and sd, for a
 cohort from another platform. \strong{This assumes the same mix of samples}, as a message says: in a
 cohort of one subtype it erases that subtype. A fit with \code{transform = "rank"} needs no
-rescaling, and assumes no such thing. Without either, a gross shift gives a warning.}
+rescaling, and assumes no such thing. Without either, there is a warning if the typical
+feature lies over 1 sd from its training mean. It is an error if that is over 3 sd, or if
+nearly all features lie to one side.}
 
-\item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the one used in the fit.}
+\item{assay}{The name or number of the assay of \code{newx}. \code{NULL} takes the fit's, by name.}
 
 \item{newcovariates}{For a fit with \code{covariates}, those of \code{newx} in the same form, or one
 unnamed row for all its samples. After a formula, \code{NULL} takes them from the sample table of
 \code{newx}. An unseen level is an error. The hidden units of binomial data need them only if there
 are missing values.}
+
+\item{transformed}{\code{TRUE} if \code{newx} is on the fit's transformed scale already, so that the
+transform is not applied again. A fit of counts then takes log CPM, the results of
+\link[=simulate.rbmnet]{simulate()} or, with \code{rescale = TRUE}, an array's log values.}
 }
 \value{
 \code{predict()} returns a numeric matrix with a row for each sample and a column for each

@@ -29,7 +29,7 @@ rbmnet(
   block.weights = NULL,
   control = rbmnet.control(),
   trace.it = interactive(),
-  transform = "none",
+  transform = NULL,
   ntop = NULL,
   covariates = NULL,
   linear = FALSE
@@ -40,7 +40,8 @@ rbmnet(
 any Matrix class (sparse stays sparse). Also a container, which has features in rows: a
 SummarizedExperiment, a SingleCellExperiment, an ExpressionSet, edgeR's DGEList (its counts) or
 limma's EList (its values, without their weights). For multi-omics, a named list of any of
-these, or a MultiAssayExperiment. \code{NA} is a missing value.}
+these, or a MultiAssayExperiment. \code{NA} is a missing value. A DelayedMatrix, such as an HDF5
+file, is read by blocks: see \code{vignette("large-data")}.}
 
 \item{...}{Must be empty, so that the other arguments are given by name.}
 
@@ -62,11 +63,13 @@ for data of only 0 and 1, and otherwise Gaussian. Binomial takes any value from 
 features are never rescaled. Weights are always reported on the scale of the data.}
 
 \item{weights}{A numeric vector with a weight of at least 0 for each sample. A weight of 2
-counts the sample twice. If named, it is matched to the samples by name.}
+counts the sample twice. Weights that cannot be counts, being all below 0.5 or summing to less
+than 2, are rescaled to mean 1. See \link{sample-matching} for how values find their samples.}
 
-\item{offset}{A numeric vector with one number for each sample, such as its log mutation burden,
-that is added to every visible bias. If named, it is matched by name. \code{list(mutations = )}
-applies it to that block alone.}
+\item{offset}{What is added to every visible bias of a sample. \code{"burden"} is log(1 + the sample's
+total of calls), \code{FALSE} is none, and \code{NULL} chooses between these two: see below. Also a
+numeric vector with one number for each sample, matched by name if it has names.
+\code{list(mutations = )} applies it to that block alone.}
 
 \item{penalty.factor}{A numeric vector that multiplies each feature's penalty: 0 for none, \code{Inf}
 to exclude. It is rescaled to sum to the number of features. A named vector may give only some
@@ -88,13 +91,15 @@ methods then use the refit, unless they are given \code{gamma = 1}.}
 or \code{NULL} for no target.}
 
 \item{sparsity.weight}{The weight of that target in the objective, a number of at least 0.
-\code{NULL} takes the number of features, or 100 if that is more, which reaches the target.}
+\code{NULL} takes the number of features (of Gaussian ones, those that \code{ntop} keeps), times
+5 / \code{nhidden} if there are more than five units, and at least 100.}
 
 \item{cardinality}{The most units that may be on in one sample, as a whole number, or a range
 \code{c(min = , max = )}. \code{c(min = 1, max = 1)} gives each sample one subtype. \code{NULL} is no limit.}
 
 \item{assay}{The name or number of the assay of a SummarizedExperiment or ExpressionSet. \code{NULL}
-takes the first (\code{exprs} of an ExpressionSet).}
+takes the \code{logcounts} of a SingleCellExperiment (its \code{counts} under a logarithmic \code{transform}),
+the \code{exprs} of an ExpressionSet, and otherwise the first. A message names the others.}
 
 \item{block.weights}{Positive numbers, one for each block or named by block. A block's penalty
 is divided by its weight, and its features count that much more in the search for a start.}
@@ -104,11 +109,13 @@ is divided by its weight, and its features count that much more in the search fo
 \item{trace.it}{\code{TRUE} to show a progress bar.}
 
 \item{transform}{A string that names what is done to Gaussian data before all else, for all
-blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"mvalue"} or \code{"rank"}. See below.}
+blocks or named by block: \code{"none"}, \code{"log2"}, \code{"logcpm"}, \code{"mvalue"} or \code{"rank"}. \code{NULL}
+chooses from the data. See below.}
 
 \item{ntop}{The whole number of features that may get weights, for all blocks or named by block:
 of those not excluded, the ones of largest variance after the transform. They are chosen again
-in each fold of a cross-validation. \code{NULL} is all.}
+in each fold of a cross-validation. \code{NULL} is all. A Gaussian block's other features cost one
+pass over the data, and need not be in memory.}
 
 \item{covariates}{What the units should not spend themselves on, such as tumour type or batch: a
 vector, factor, matrix or data frame with a row for each sample, matched by name if it has
@@ -181,37 +188,72 @@ rescaled as they are in glmnet.
 \item Constant Gaussian features get no weights and are left out of every score.
 }
 
-Zero weights are a local minimum at every lambda, so the path does not start there. It starts
-from a search at a moderate lambda and walks both ways. The search uses R's random numbers:
-\code{\link[=set.seed]{set.seed()}} reproduces a fit exactly, whatever the number of threads.
+Zero weights are a local minimum at every lambda, so the path does not start there. It starts at
+a moderate lambda, from the rotated principal components, and walks both ways. Maximum likelihood
+uses no random numbers: a fit is the same on every run, and for any number of threads.
 }
 
 \section{Many units}{
 
-Up to 15 live binary units, or 8,192 states under \code{cardinality}, every sum is exact. Beyond that
-the solver works on an approximate objective, and units join only where they lower it, so those
-that the data do not support stay dead. With \code{method = "ml"}, no lambda has a training likelihood
-below the null model's. A solver that gives up, cannot vouch for its result or reaches \code{maxit}
-leaves \code{converged} false at that lambda, and warns. \code{vignette("mathematics")} has the methods and
-their stopping rules.
+Up to 15 live binary units, or 8,192 states under \code{cardinality}, the sum over the hidden states
+is exact, though a sample with missing values can need mean field even then. Under
+\code{cardinality}, Gaussian features with more than about a thousand states are fitted by mean field
+and valued exactly, unless \code{thresh} is below 1e-4.
+
+Under maximum likelihood, of two units whose states are correlated above 0.95 the weaker is
+retired, and its place is seeded again. So too if their links are, except in models that need
+several units along one gradient: with \code{cardinality}, with more than 15 live binary units, or on
+binary data with no offset. \link[=summary.rbmnet]{summary()} lists those.
+
+With more states the solver works on an approximate objective. Units join only where they lower
+it, and a larger layer is not sure to fit better. With \code{method = "ml"}, no lambda has a training
+likelihood below the null model's. A solver that gives up, cannot vouch for its result or reaches
+\code{maxit} leaves \code{converged} false at that lambda, and warns. \code{vignette("mathematics")} has the
+methods and their stopping rules.
 }
 
 \section{Transforms}{
 
-The fit remembers its transform and applies it to all later data, so give these as \code{x} was given.
-Weights, likelihoods, reconstructions and simulations are on the transformed scale.
+Where the data leave no doubt, \code{transform = NULL} takes \code{"logcpm"} for counts, \code{"log2"} for other
+unlogged abundances and \code{"mvalue"} for methylation betas, and a message says so. All else is
+fitted as it is: logarithms, z-scores, copy-number calls and genotypes, for instance. The choice
+is made once, from all the samples. A transform that you name is obeyed, or refused if the data
+cannot be what it assumes, as when they are logged already.
 \itemize{
 \item \code{"log2"} is \code{log2(x + 1)}, for normalised counts such as TPM.
-\item \code{"logcpm"} is \verb{log2(counts per million + 1)}, for raw counts. The total is over all columns
-given, so new data need all their genes. Like \code{"log2"}, it keeps a sparse matrix sparse.
-\item \code{"mvalue"} is \code{log2(x / (1 - x))}, for methylation betas, which are first held between 0.001
-and 0.999.
-\item \code{"rank"} is \code{qnorm((r - 0.5) / n)}, for a value's rank \code{r} among the sample's \code{n} observed
-values of the fit's features. No increasing distortion changes it, so it can score another
-platform or a single patient. If new data lack some columns, the scores allow for where these
-ranked in training. With fewer than half, such as a signature's genes alone, that is not
-enough, and there is a warning.
+\item \code{"logcpm"} is \verb{log2(counts per million + 1)}, for raw counts. A sample's total is over the
+features of the fit, or is the \code{lib.size} of a DGEList. Like \code{"log2"}, it keeps a sparse matrix
+sparse.
+\item \code{"mvalue"} is \code{log2(x / (1 - x))}, for betas, which are first held between 0.001 and 0.999.
+\item \code{"rank"} is \code{qnorm((r - 0.5) / n)}, for a value's rank \code{r} among the sample's \code{n} values of the
+fit's features. No increasing distortion changes it, so it can score another platform or a
+single patient.
 }
+
+Where features are missing or absent, totals and ranks allow for where these stood in training.
+A panel (under half of the features, and under 2,000) cannot be corrected so, and is refused.
+
+The fit remembers its assay and its transform, and applies them to all later data. Give these as
+\code{x} was given, or see \code{transformed} in \code{\link[=predict.rbmnet]{predict.rbmnet()}}. Weights, likelihoods, reconstructions
+and simulations are on the transformed scale.
+}
+
+\section{Mutation burden}{
+
+A tumour with many mutations has more in every gene. Units would follow that, and be led by long
+genes such as TTN. So \code{offset = NULL} takes \code{"burden"}, with a message, for a binomial block in
+which under 15\% of the cells are 1, the samples' totals have over twice the variance of chance,
+and the rarer genes rise with the commoner ones. A small panel of drivers does not pass: its
+total is mostly chance, and to adjust for it would make the genes look mutually exclusive.
+
+The total is over all the block's features, whatever \code{ntop} and \code{exclude} keep, and allows for
+missing ones. It is worked out again for later data, which need no \code{newoffset}. All blocks share
+one offset, so only one can have its burden.
+
+The likelihood then takes the burden as known: it scores \emph{which} genes are mutated, given about
+how many. As the burden comes from the same calls, this is not the probability of the sample. It
+compares lambdas, units and the null model under one offset, but not a fit with the offset
+against one without.
 }
 
 \section{Covariates}{
@@ -228,8 +270,7 @@ For binomial features \eqn{Bz} adds to the biases, beside any \code{offset}, and
 \eqn{c + W'v}. \eqn{B} comes from logistic regression. Each level's effect has a prior worth two
 ones and two zeros, centred on that level's effect on all the block's features together. If any
 block is binomial the covariates must be factors, with at most 256 combinations of levels. Each
-has its own normalising constant, so the time of a fit grows with their number. For mutations
-give the burden as \code{offset} too, since units follow it less well beside covariates than alone.
+has its own normalising constant, so the time of a fit grows with their number.
 
 A missing covariate is an error. One that follows from the others gets no effect, with a message.
 }
@@ -245,12 +286,10 @@ named by block.
 
 \section{Warnings and limits}{
 
-A fit warns if it is the null model; if more than half of the units are dead at every lambda; and
-if units are copies of each other. With \code{sparsity} or \code{cardinality}, it warns if more than half
-of the samples turn no unit on at every lambda, as \link[=predict.rbmnet]{predict()} and \code{\link[=cv.rbmnet]{cv.rbmnet()}}
-do for the lambda in use. It also warns of data that look like raw counts, have very uneven
-sequencing depth or are transposed, of repeated feature names, and of several samples from one
-TCGA patient.
+A fit warns if it is the null model, and a message says if most units are dead at every lambda.
+With \code{sparsity} or \code{cardinality}, it warns if more than half of the samples turn no unit on at
+every lambda, as \link[=predict.rbmnet]{predict()} and \code{\link[=cv.rbmnet]{cv.rbmnet()}} do for the lambda in use. It also
+warns of repeated feature names, and of several samples from one TCGA patient.
 
 A fit that cannot be held in memory is refused. The limit is the least that the machine, a
 cgroup, \code{ulimit} or a scheduler allows, and 256 GB where none is known.
@@ -258,7 +297,6 @@ cgroup, \code{ulimit} or a scheduler allows, and 256 GB where none is known.
 }
 
 \examples{
-set.seed(1)
 fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 10)
 fit
 signatures(fit, s = fit$lambda[5], n = 3)

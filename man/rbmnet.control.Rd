@@ -16,7 +16,8 @@ rbmnet.control(
   maxit = 2000,
   init = c("spectral", "random"),
   threads = getOption("rbmnet.threads", 2),
-  ...
+  ...,
+  calibrate = NULL
 )
 }
 \arguments{
@@ -31,7 +32,7 @@ persistent form. \code{"auto"} takes \code{"ml"}. The fit records the choice.}
 lambdas of the proximal path and cannot be used with \code{dfmax}.}
 
 \item{epochs}{\code{NULL} to run to convergence, or the whole number of passes over the data to make
-at each lambda. For \code{"ml"} it only replaces \code{maxit}.}
+at each lambda. For \code{"ml"} it only replaces \code{maxit}, and a fit that it cuts short warns.}
 
 \item{batch.size, learning.rate, momentum}{For \code{"cd"} and \code{"pcd"}: the whole number of samples in
 a mini-batch, the step size (a positive number) and the momentum (a number from 0 to below 1).
@@ -42,13 +43,18 @@ a mini-batch, the step size (a positive number) and the momentum (a number from 
 
 \item{maxit}{The most iterations (for \code{"cd"} and \code{"pcd"}, epochs) at each lambda, a whole number.}
 
-\item{init}{The start, a string. \code{"spectral"} searches among rotated principal components.
-\code{"random"} makes no search, and starts each unit from a random projection of the data or, with
-\code{l1 = "subgradient"}, from normal weights of sd 0.01.}
+\item{init}{The start, a string. \code{"spectral"} takes the varimax rotation of the principal
+components, and uses no random numbers. \code{"random"} starts each unit from a random projection of
+the data or, with \code{l1 = "subgradient"}, from normal weights of sd 0.01. It follows
+\code{\link[=set.seed]{set.seed()}}, as \code{"cd"} and \code{"pcd"} do.}
 
 \item{threads}{The whole number of threads in each R process. It does not change the result.}
 
 \item{...}{Must be empty.}
+
+\item{calibrate}{For \code{"cd"} and \code{"pcd"}: \code{TRUE} to end each lambda by fitting each unit's scale,
+the biases and the variances by maximum likelihood. \code{NULL} does so unless \code{epochs},
+\code{learning.rate} or \code{l1 = "subgradient"} is given.}
 }
 \value{
 A list of the settings, of class \code{rbmnet.control}.
@@ -78,9 +84,9 @@ With \code{epochs}, nothing is tested and \code{converged} is true. A default le
 zero over the second half, and a given one stays as it is.
 
 With thousands of features the chain barely leaves its start, so neither form sees the model's
-own distribution. With the default steps and up to 15 units, the hidden biases are therefore set
-last by maximum likelihood. Still expect a lower held-out likelihood than from \code{"ml"}, most of
-all at small lambda.
+own distribution, and the likelihood can fall below the null model's. \code{calibrate} mends that. It
+keeps each unit's features and their proportions, and drops a unit that does not pay. It can take
+longer than the epochs do. Still expect a lower held-out likelihood than from \code{"ml"}.
 }
 
 \examples{

@@ -4,7 +4,7 @@
 \alias{read_clinical}
 \title{Read a table of clinical data}
 \usage{
-read_clinical(path, ..., id = NULL, member = NULL)
+read_clinical(path, ..., id = NULL, member = NULL, encoding = "UTF-8")
 }
 \arguments{
 \item{path}{A string: the file.}
@@ -16,6 +16,10 @@ identifiers, then for one of patients, and otherwise takes the first.}
 
 \item{member}{A string: the file of an archive, or sheet of a workbook, to read, such as
 \code{"clinical.tsv"}. It may leave out its folders, and \code{*} stands for any text.}
+
+\item{encoding}{A string: the encoding of the text, one of \code{\link[=iconvlist]{iconvlist()}}. It is never guessed.
+Excel's plain CSV is often \code{"windows-1252"}, and its "Unicode Text" is \code{"UTF-16"}. Bytes that
+are not valid in it show as codes such as \verb{<e9>}, with a message. A workbook needs none.}
 }
 \value{
 A data frame with one row for each patient or sample. Its row names are the identifiers,
@@ -29,8 +33,10 @@ TSV. Files may be packed and saved in any of the ways that \code{\link[=read_tcg
 \details{
 Blank cells, \code{NA}, \verb{'--} and TCGA's codes such as \verb{[Not Available]} become NA. A column whose
 other cells are all numbers becomes numeric, unless it holds codes that a number would change:
-those with a leading zero, such as \code{01}, and \code{50.10} in a column that cBioPortal declares
-\code{STRING}. Every other column is character, as the file has it: a status of \code{1:DECEASED} stays so.
+those with a leading zero, such as \code{01}; \code{1.120} beside \code{1.12}; and \code{50.10} in a column that
+cBioPortal declares \code{STRING}. Between semicolons, \code{1.120} may be a thousand, and also stays text.
+Every other column is character, as the file has it: a status of \code{1:DECEASED} stays so.
+\code{\link[=associate]{associate()}} reads such a status, and takes words such as \verb{not reported} as missing.
 
 Rows without an identifier are left out. Several rows with one identifier, as the GDC writes for
 a patient's diagnoses, follow-ups and treatments, become one. Vital status and the other columns

@@ -11,7 +11,8 @@ read_mutations(
     "Translation_Start_Site"),
   ...,
   all.calls = FALSE,
-  member = NULL
+  member = NULL,
+  encoding = "UTF-8"
 )
 }
 \arguments{
@@ -24,10 +25,15 @@ letter case. The default is those that change the protein; \code{NULL} counts ev
 \item{...}{Must be empty: the remaining arguments are given by name.}
 
 \item{all.calls}{A flag. Calls whose mutation or validation status is germline, wild type,
-invalid or redacted are left out with a message; \code{TRUE} counts them too.}
+invalid or redacted, or whose mutation status is \code{LOH} or \code{None}, are left out with a message.
+\code{TRUE} counts them too.}
 
-\item{member}{A character vector: the files of an archive, or sheets of a workbook, to read. A
-name may leave out its folders, and \code{*} stands for any text. \code{NULL} reads all.}
+\item{member}{A character vector: the files of a folder or archive, or sheets of a workbook, to
+read. A name may leave out its folders, and \code{*} stands for any text. \code{NULL} reads all.}
+
+\item{encoding}{A string: the encoding of the text, one of \code{\link[=iconvlist]{iconvlist()}}. It is never guessed.
+Excel's plain CSV is often \code{"windows-1252"}, and its "Unicode Text" is \code{"UTF-16"}. Bytes that
+are not valid in it show as codes such as \verb{<e9>}, with a message. A workbook needs none.}
 }
 \value{
 A sparse matrix of class \code{dgCMatrix}, 1 where a tumour has a counted variant in a gene

@@ -7,13 +7,14 @@
 read_tcga(
   path,
   value = NULL,
-  duplicates = c("rename", "first", "highest", "mean", "sum", "error"),
+  duplicates = c("rename", "first", "highest", "mean", "sum", "error", "max"),
   ...,
   samples = c("auto", "rows", "columns"),
   id = NULL,
   sample.sheet = NULL,
   ids = c("original", "symbol"),
-  member = NULL
+  member = NULL,
+  encoding = "UTF-8"
 )
 }
 \arguments{
@@ -25,7 +26,8 @@ subfolders. The samples of all tables are stacked, matched by feature.}
 
 \item{duplicates}{A string: what to do with features of the same name. \code{"rename"} keeps all, with
 a suffix from the second on; \code{"first"} keeps the first, and \code{"highest"} the one with the
-highest mean; \code{"mean"} and \code{"sum"} combine those that are not missing; \code{"error"} stops.}
+highest mean; \code{"mean"}, \code{"sum"} and \code{"max"} combine those that are not missing; \code{"error"}
+stops.}
 
 \item{...}{Must be empty: the remaining arguments are given by name.}
 
@@ -33,7 +35,7 @@ highest mean; \code{"mean"} and \code{"sum"} combine those that are not missing;
 judges by the names; where they do not tell, it takes the shorter side and says so.}
 
 \item{id}{A string: the column that names the file's rows, such as \code{"gene_id"}. \code{NULL} takes the
-first column of identifiers.}
+one that the layout calls for, whatever its place, and otherwise the first of identifiers.}
 
 \item{sample.sheet}{The path of a GDC sample sheet, which names the samples of one-sample files.
 A \code{gdc_sample_sheet} file within \code{path} is used without being asked for. Without a sheet, such
@@ -42,13 +44,19 @@ the tumour.}
 
 \item{ids}{A string. \code{"original"} leaves the features' identifiers as the file has them.
 \code{"symbol"} gives \code{TP53} for \code{TP53|7157} and the like, and prefers a column of symbols to one of
-Ensembl or Entrez identifiers. A gene without a symbol (\verb{?|100130426}) keeps its number.}
+Ensembl or Entrez identifiers. A gene without a symbol (\verb{?|100130426}) keeps its number. It
+is an error if the file has no symbols: \code{\link[=map_features]{map_features()}} translates other identifiers.}
 
-\item{member}{A character vector: the files of an archive, or sheets of a workbook, to read. A
-name may leave out its folders, and \code{*} stands for any text. \code{NULL} reads all.}
+\item{member}{A character vector: the files of a folder or archive, or sheets of a workbook, to
+read. A name may leave out its folders, and \code{*} stands for any text. \code{NULL} reads all.}
+
+\item{encoding}{A string: the encoding of the text, one of \code{\link[=iconvlist]{iconvlist()}}. It is never guessed.
+Excel's plain CSV is often \code{"windows-1252"}, and its "Unicode Text" is \code{"UTF-16"}. Bytes that
+are not valid in it show as codes such as \verb{<e9>}, with a message. A workbook needs none.}
 }
 \value{
 A numeric matrix with a named row for each sample and a named column for each feature.
+From a Matrix Market file it is sparse (\code{dgCMatrix}).
 }
 \description{
 Reads measurements as TCGA's portals and other archives supply them, and returns them with
@@ -62,7 +70,9 @@ samples in rows, ready for \code{\link[=rbmnet]{rbmnet()}}. The layout is recogn
    Broad Firehose \tab The matrix under its two header rows; one \code{value} of several a sample. \cr
    GISTIC \tab \code{all_thresholded.by_genes.txt} and its like, by symbol. \cr
    GCT 1.2 and 1.3 \tab The matrix, without its annotation rows and columns. \cr
-   GEO \tab The table of a series matrix. \cr
+   GEO \tab A series matrix, or a SOFT file of samples, a series or a data set. \cr
+   GEO supplements \tab Each sample's value, without the p-values and signals beside it. \cr
+   Cell Ranger, Matrix Market \tab A sparse matrix, named by the \code{features} and \code{barcodes} files. \cr
    GDC STAR, HTSeq, RSEM \tab One sample a file; STAR by \code{gene_name}. \cr
    featureCounts, Salmon, kallisto \tab The counts or TPM, without positions and lengths. \cr
    GDC miRNA \tab One sample a file, or merged (\code{read_count_TCGA-...}); one \code{value} of several. \cr
@@ -72,14 +82,14 @@ samples in rows, ready for \code{\link[=rbmnet]{rbmnet()}}. The layout is recogn
 
 
 Copy-number segments are refused, and so is a file of miRNA isoforms unless \code{duplicates} or \code{id}
-says what to do with them.
+says what to do with them. A file with only the two signals of a methylation array needs \code{value}.
 
-Cells may be separated by tabs, commas, semicolons or spaces. Text may be in UTF-8, in UTF-16
-with a byte-order mark, or in Windows-1252. Comments, a title above the header and empty rows are
-skipped. \code{TRUE} and \code{FALSE} are 1 and 0. Numbers may have decimal commas, unless they could as
-well be thousands (\verb{1,234}). Blank cells, \code{NA}, \code{null}, \verb{[Not Available]}, spreadsheet errors and
-the like are missing values. Other text among the numbers is an error that names the cell, and a
-line with too many or too few cells is an error that names the line.
+Cells may be separated by tabs, commas, semicolons or spaces. Comments, a title above the header
+and empty rows are skipped. \code{TRUE} and \code{FALSE} are 1 and 0. Numbers may have decimal commas,
+unless they could as well be thousands (\verb{1,234}, or \code{1.234} between semicolons). Blank cells,
+\code{NA}, \code{null}, \verb{[Not Available]}, spreadsheet errors and the like are missing values. Other text
+among the numbers is an error that names the cell, and a line with too many or too few cells is
+an error that names the line.
 }
 
 \section{Archives and folders}{
@@ -88,14 +98,16 @@ A file may be compressed with gzip, bzip2 or xz, or be a \code{.zip} or \code{.t
 workbook. It is unpacked in a temporary folder, which is then removed. An archive that holds
 links, or names files outside its own folder, is refused. Tar archives need the program \code{tar}.
 
-Tables of one kind, such as a GDC download's, are stacked. Where an archive or workbook holds
-several kinds, the error lists them, and \code{member} picks: \code{member = "data_cna.txt"}.
+Tables of one kind, such as a GDC download's, are stacked. A folder, archive or workbook that
+holds several kinds, such as counts and FPKM, is refused, and \code{member} picks:
+\code{member = "*.counts"}.
 
 In a folder or archive, manifests, logs and documents are passed over, and so is an archive that
 lies beside data files. Unfinished downloads (\code{.partial}) are named in a warning and not read.
 
-A compressed file or archive that is cut short is refused. Plain text has no closing mark, so a
-cut at the end of a line cannot be seen, and one in a line's last cell only draws a message.
+A compressed file or archive that is cut short is refused, and so is a GCT, GEO or Matrix Market
+file. Other text has no closing mark, so a cut at the end of a line cannot be seen, and one in a
+line's last cell only draws a message.
 }
 
 \section{Limits}{
@@ -115,15 +127,16 @@ cut at the end of a line cannot be seen, and one in a line's last cell only draw
 \section{Identifiers}{
 
 Columns of annotation, numeric ones such as position and GC content included, are left out, as
-are summaries such as \code{N_unmapped}, \verb{__no_feature} and \code{Total}. The identifiers may be in any
-column. Without any, the rows are taken as samples and numbered. A row without an identifier
-takes the one in the file's next identifier column, and is left out if there is none. A repeated
-sample name gets a suffix (\code{.1}, \code{.2}), and \code{\link[=match_samples]{match_samples()}} can then choose among the copies.
-Gene symbols that a spreadsheet has turned into dates, such as \code{1-Mar}, draw a warning; they are
-not repaired, since several genes give the same date.
+are summaries such as \code{N_unmapped}, \verb{__no_feature} and \code{Total}, saved row numbers, and rows under
+the header that give the samples' classes.
 
-Values are never transformed. For counts, TPM, RSEM estimates and betas, give \code{\link[=rbmnet]{rbmnet()}} a
-\code{transform}.
+The identifiers may be in any column. Without any, the rows are taken as samples and numbered. A
+row without an identifier takes the one in the file's next identifier column, and is left out if
+there is none. A repeated sample name gets a suffix (\code{.1}, \code{.2}), and \code{\link[=match_samples]{match_samples()}} can then
+choose among the copies. Gene symbols that a spreadsheet has turned into dates, such as \code{1-Mar},
+draw a warning; they are not repaired, since several genes give the same date.
+
+Values are never transformed. \code{\link[=rbmnet]{rbmnet()}} does that, for counts, abundances and betas.
 }
 
 \examples{

@@ -4,7 +4,7 @@
 \alias{runRBM}
 \title{Hidden units as a reduced dimension}
 \usage{
-runRBM(x, ..., name = "RBM", assay = "logcounts", s = NULL)
+runRBM(x, ..., name = "RBM", assay = NULL, s = NULL)
 }
 \arguments{
 \item{x}{A SingleCellExperiment.}
@@ -14,7 +14,8 @@ runRBM(x, ..., name = "RBM", assay = "logcounts", s = NULL)
 
 \item{name}{The name of the reduced dimension, a string.}
 
-\item{assay}{The name or number of the assay to fit.}
+\item{assay}{The name or number of the assay to fit. \code{NULL} takes \code{logcounts} if it is there, as
+\code{\link[=rbmnet]{rbmnet()}} does.}
 
 \item{s}{The lambda to score at, a number, which saves the cross-validation; or the string
 \code{"lambda.min"} or \code{"lambda.1se"}. \code{NULL} is \code{"lambda.1se"}, or the one \code{lambda}.}

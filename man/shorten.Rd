@@ -2,9 +2,9 @@
 % Please edit documentation in R/fit-shorten.R
 \name{shorten}
 \alias{shorten}
-\title{Cut each unit to a short signature}
+\title{Cut each unit to a short, tested signature}
 \usage{
-shorten(object, x, size = 50, s = NULL, ..., gamma = NULL)
+shorten(object, x, size = 50, s = NULL, ..., gamma = NULL, fdr = 0.05)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or a cross-validation.}
@@ -13,7 +13,7 @@ shorten(object, x, size = 50, s = NULL, ..., gamma = NULL)
 remembered.}
 
 \item{size}{The most features that a unit keeps: one whole number, or one for each unit, in
-order or named by unit.}
+order or named by unit. \code{Inf} keeps all that pass.}
 
 \item{s}{One lambda, a number. It may be left out if the path has only one. For a
 cross-validation also \code{"lambda.min"} or \code{"lambda.1se"}, the default.}
@@ -22,30 +22,67 @@ cross-validation also \code{"lambda.min"} or \code{"lambda.1se"}, the default.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
+
+\item{fdr}{The false discovery rate within each unit, a number above 0 and at most 1. With 1,
+every feature that has a weight passes.}
 }
 \value{
-A fit of class \code{rbmnet} with one lambda. Its component \code{fidelity} has, for each unit, the
-correlation in \code{x} of its link with the full unit's, or \code{NA} for a unit without weights. If
-that is below 0.7 there is a warning: raise the unit's \code{size}.
+A fit of class \code{rbmnet} with one lambda. It holds no value for any single sample, so it
+can be shared, and cannot be refitted. \code{\link[=signatures]{signatures()}} gives each feature's \code{statistic} and
+\code{p.adjusted}. The component \code{fidelity} has, for each unit, the correlation in \code{x} of its link
+with the full unit's, or \code{NA} for a dead unit. Below 0.7 there is a warning.
 }
 \description{
-The lambda that fits new samples best leaves each unit hundreds of features, and a larger one
-loses units. \code{shorten()} instead keeps each unit's strongest features, and refits the model on
-those without the L1 term. The result is a valid model whose units keep their names and meaning.
+The lambda that predicts best leaves each unit hundreds of features, many of them noise.
+\code{shorten()} tests each feature, keeps the strongest of those that pass, and makes of them a valid
+model whose units keep their names, their direction and their meaning.
 }
-\details{
-A feature's strength is the size of its weight times its sd. The refit is by maximum
-likelihood, whatever the method of the fit, and keeps the limits, the L2 term, \code{sparsity} and
-\code{cardinality}. Its likelihood is below the full model's, because it treats the features that
-it has dropped as noise.
+\section{The test}{
+
+Does a feature follow a unit, given the other units? A Gaussian feature is regressed on the
+posterior means of all units, and has a t statistic. A binomial one is regressed on the units in
+which it has weights, and has the signed root of the likelihood ratio. Offsets and covariates are
+allowed for, missing values are left out, and a sample of weight 2 counts as two. Units that are
+copies of each other share the credit for a feature.
+
+The units were fitted to the features that are tested, which would flatter these. So a feature's
+own term is taken out of the links before its test, and each unit's statistics are divided by a
+factor for overfitting. That is near 1 for a strong unit, and up to 2 for one that noise could
+have made. \code{vignette("mathematics")} gives it.
+
+The p-values are adjusted within the unit, for all the features that could have had a weight.
+First the unit must hold: at least two of its features must pass Benjamini and Yekutieli's strict
+adjustment. Then each feature has twice Benjamini and Hochberg's adjusted p-value, a margin for
+skewed data. \code{p.adjusted} is the least \code{fdr} at which it passes both steps. To be kept, its
+statistic must also have the sign of its weight.
+
+Passing says that the feature belongs to the unit in this cohort. A weak unit may rest on a few
+outlying samples, so see whether the unit itself recurs, with \code{\link[=stability.rbmnet]{stability.rbmnet()}}.
 }
+
+\section{The short model}{
+
+A feature's strength is the size of its weight times its sd. The strongest that pass are
+reweighed so that their sum follows the full unit's link; none changes its sign. Maximum
+likelihood then fits only a scale for each unit, the biases and the variances, whatever the
+method of the fit. It keeps the limits, the L2 term, \code{sparsity} and \code{cardinality}.
+
+A unit in which no feature passes is dead, and a message names it. No unit is turned round, since
+its scores would then run against the full unit's. So a linear unit with features on both sides
+can come to be led by those that are down, which get larger weights if fewer of them are kept.
+Every listing shows the signs, and \code{\link[=flip_units]{flip_units()}} turns a unit if you prefer.
+
+The likelihood is below the full model's, because the dropped features count as noise, but never
+below the null model's. The result is the same on every run.
+}
+
 \examples{
 x <- tcga_laml$expression
-fit <- rbmnet(x, nhidden = 4, lambda = 0.05)
+fit <- rbmnet(x, nhidden = 4, linear = TRUE, lambda = 0.05)
 short <- shorten(fit, x, size = 20)
 short$fidelity
 signatures(short, n = 3)
 }
 \seealso{
-\code{\link[=signatures]{signatures()}}, \code{\link[=write_signatures]{write_signatures()}}
+\code{\link[=signatures]{signatures()}}, \code{\link[=write_signatures]{write_signatures()}}, and \code{\link[stats:p.adjust]{stats::p.adjust()}} for the two adjustments.
 }

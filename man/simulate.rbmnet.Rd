@@ -33,7 +33,9 @@
 \item{hidden}{Units to clamp, binary ones to 0 or 1 and linear ones to any number: a vector named
 by unit, such as \code{c(H2 = 1)}, or one with an entry for every unit and \code{NA} for the free ones.}
 
-\item{newoffset}{For a fit with an offset, one number for all samples or one for each.}
+\item{newoffset}{For a fit with an offset, one number for all samples or one for each. After
+\code{offset = "burden"}, \code{NULL} draws them from a gamma distribution with the mean and sd that
+log(1 + total) had in training.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}

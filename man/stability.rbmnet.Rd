@@ -13,7 +13,9 @@ stability.rbmnet(
   ...,
   fraction = 0.5,
   gamma = NULL,
-  trace.it = interactive()
+  trace.it = interactive(),
+  size = 50,
+  fdr = 0.05
 )
 }
 \arguments{
@@ -38,38 +40,51 @@ drawn without replacement, and those of one TCGA patient go together.}
 \item{gamma}{After \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised fit.}
 
 \item{trace.it}{\code{TRUE} to show a progress bar.}
+
+\item{size, fdr}{As in \code{\link[=shorten]{shorten()}}: a unit \emph{selects} its \code{size} strongest features among those
+that pass \code{fdr}. With \code{size = Inf} and \code{fdr = 1} it selects all that have weights.}
 }
 \value{
 A list of class \code{stability.rbmnet}:
 \item{units}{A data frame of \code{unit}, \code{reproducibility} (its mean similarity to its match, from
-0 to 1; \code{NA} if it has no weights), \code{nfeatures}, \code{nstable} (those of them that its match
-selects in at least 80\% of subsamples) and \code{top} (the three selected most often).}
-\item{features}{A data frame of \code{block}, \code{feature}, \code{selected} (has it a weight in the model?),
-\code{frequency} (the share of subsamples in which any unit selects it), \code{unit} (the one whose
-match selects it most often, or \code{NA}) and \code{unit.frequency} (how often that is).}
+0 to 1; \code{NA} if it has no weights), \code{nfeatures} (those that it selects in all of \code{x}),
+\code{nstable} (those of them that its match selects in at least 80\% of subsamples) and \code{top} (the
+three of them selected most often, with \code{+} for up and \code{-} for down).}
+\item{features}{A data frame of \code{block}, \code{feature}, \code{selected} (does any unit select it in all
+of \code{x}?), \code{frequency} (the share of subsamples in which any unit selects it), \code{unit} (the one
+whose match selects it most often, or \code{NA}), \code{unit.frequency} (how often that is) and
+\code{direction} (\code{"up"} or \code{"down"} when that unit is on or high).}
 \item{frequency}{A \code{dgCMatrix} of features by units: the share of subsamples in which the
 unit's match selects the feature.}
 \item{similarity}{A matrix of subsamples by units.}
-\item{lambda, fraction}{As used.}
+\item{samples}{A matrix of samples by binary units: of the refits without the sample, the share
+that give it the state that the model does. Near 1 the state is sure, and near 0.5 it is a
+toss-up, whatever the posterior says. It is \code{NA} for a unit without weights, and for a sample
+that no subsample left out. The rows are in the order of \code{predict(object, x)}. They have no
+names, so that a saved result names no patient.}
+\item{lambda, fraction, size, fdr}{As used.}
 }
 \description{
 Refits a model on random subsamples, matches each refit's units to the model's own, and counts
-how often each feature is selected.
+how often \code{\link[=shorten]{shorten()}} would keep each feature. For binary units it also says how sure each
+tumour's state is.
 }
 \details{
-Each refit searches for its own start, so it knows nothing of the model's units. The
+Each refit makes its own start, so it knows nothing of the model's units. The
 \emph{similarity} of two units is the absolute cosine between their standardised weights, which
 ignores a swap of on and off. Units are matched one to one, for the greatest total similarity.
 
-A subsample is noisier than the whole, so at the same lambda it selects more features by
-chance. That lowers every similarity, most of all at small lambdas: compare units with each
-other. Frequencies are not p-values.
+A subsample is noisier than the whole, which lowers every similarity, most of all at small
+lambdas: compare units with each other. Where many features follow a unit about equally well,
+they take turns among its \code{size} strongest, so each has a modest frequency though the unit is
+sound. Frequencies are not p-values.
 }
 \section{Parallel work}{
 
 The package sets no plan. Results are the same on any plan as in sequence. Each worker is sent
 \code{x} once for all its folds or subsamples, and once more if there are several settings' paths to
-fit first. A single path is fitted in the calling process, where \code{exclude} functions also run.
+fit first. With \code{ntop} it is sent only the features that some fold keeps, and needs no access to
+data on disk. A single path is fitted in the calling process, where \code{exclude} functions also run.
 
 Workers on the caller's machine divide its cores, and none uses more than \code{threads} (see
 \code{\link[=rbmnet.control]{rbmnet.control()}}). Progress is reported through the package progressr, if it is installed.
@@ -82,6 +97,7 @@ fit <- rbmnet(x, nhidden = 4, lambda = 0.1)
 stable <- stability.rbmnet(fit, x, nsubsamples = 10)
 stable
 head(stable$features[order(-stable$features$unit.frequency), ])
+colMeans(stable$samples >= 0.9, na.rm = TRUE)
 }
 \seealso{
 \code{\link[=plot.stability.rbmnet]{plot.stability.rbmnet()}}, and \code{\link[=match_units]{match_units()}} to compare two cohorts.

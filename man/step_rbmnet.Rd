@@ -24,7 +24,7 @@ step_rbmnet(
 
 \item{...}{Selectors of numeric columns, as in \code{\link[recipes:selections]{recipes::selections()}}.}
 
-\item{nhidden, alpha, linear}{As in \code{\link[=rbmnet]{rbmnet()}}.}
+\item{nhidden, alpha, linear}{As in \code{\link[=rbmnet]{rbmnet()}}. \code{nhidden} is what \code{step_pca()} calls \code{num_comp}.}
 
 \item{penalty}{One lambda, a number. \code{NULL} takes \code{lambda.1se} of \code{\link[=cv.rbmnet]{cv.rbmnet()}} on the training
 data, which is many times slower.}
@@ -54,6 +54,9 @@ fit's \code{weights}. A unit without weights gives a constant column, which \cod
 
 \code{tidy()} of the prepared step gives \code{terms}, \code{value} (the weight), \code{component} and \code{id} for the
 non-zero weights. The fit itself is the step's element \code{res}.
+
+The step keeps no data, and of your variables only those that its selectors and \code{options} use.
+The recipe itself keeps its training data, unless it is prepared with \code{retain = FALSE}.
 }
 \examples{
 \dontshow{if (requireNamespace("recipes", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -6,7 +6,7 @@
 \alias{print.rbmnet}
 \title{Describe a fit}
 \usage{
-\method{summary}{rbmnet}(object, s = NULL, ..., gamma = NULL)
+\method{summary}{rbmnet}(object, s = NULL, ..., gamma = NULL, newx = NULL)
 
 \method{print}{summary.rbmnet}(x, digits = 3, ...)
 
@@ -17,10 +17,14 @@
 
 \item{s}{One lambda, a number, for which the nearest on the path is taken. \code{NULL} is the last.}
 
-\item{...}{Must be empty for a fit. For a cross-validation, \code{alpha} and \code{nhidden} pick a setting.}
+\item{...}{For a cross-validation, \code{alpha} and \code{nhidden} pick a setting. With \code{newx}, also the
+options for it in \code{\link[=predict.rbmnet]{predict.rbmnet()}}, such as \code{newcovariates} and \code{absent}.}
 
 \item{gamma}{For a fit with \code{relax = TRUE}, the number 0 for the refit or 1 for the penalised
 fit. \code{NULL} takes the refit if there is one.}
+
+\item{newx}{Samples, as in \code{\link[=predict.rbmnet]{predict.rbmnet()}}, in which to see whether each unit is a switch or a
+gradient. They may be the data of the fit.}
 
 \item{x}{A fit from \code{\link[=rbmnet]{rbmnet()}}, or its summary.}
 
@@ -30,8 +34,10 @@ fit. \code{NULL} takes the refit if there is one.}
 \code{print()} returns \code{x}, invisibly. \code{summary()} returns a list of class \code{summary.rbmnet}:
 \item{lambda, dev.ratio}{The lambda described, and the share of the deviance explained there.}
 \item{units}{A data frame of \code{unit}, \code{nfeatures}, \code{activity} (the mean probability of being
-on; \code{NA} for a linear unit), \code{dead}, \code{top} (the three strongest features), \code{type} (\code{"binary"}
-or \code{"linear"}) and \code{share}, which sums to \code{dev.ratio}.}
+on; \code{NA} for a linear unit), \code{dead}, \code{top} (the three strongest features, with \code{+} for
+those that are up when the unit is on or high, and \code{-} for the others), \code{type} (\code{"binary"} or
+\code{"linear"}) and \code{share}, which sums to \code{dev.ratio}. With \code{newx} also \code{separation} and \code{shape}
+(\code{"switch"} or \code{"gradient"}), which are \code{NA} where the link does not vary.}
 \item{blocks}{A data frame of \code{block}, \code{family}, \code{size}, \code{nfeatures} (those with weights) and
 \code{dev.ratio}.}
 \item{contribution, share}{Matrices of units by blocks. Each column of \code{share} sums to its
@@ -60,10 +66,27 @@ each block's \code{dev.ratio} among the units in proportion to their contributio
 exact. The division is approximate, most of all for units that are on together in a block of
 mutations.
 }
+\section{Switch or gradient}{
+
+\strong{A posterior near 0 or 1 is no evidence of a subtype.} A binary unit adds up hundreds of genes,
+so it is sure of nearly every tumour even where it cuts a smooth gradient in two, as it does in
+data without any clusters. What tells a subtype is a gap in the unit's link.
+
+With \code{newx}, two normal distributions of one variance are fitted to each link. The \emph{separation}
+is the distance between their means, in sds. A unit of either type is a \emph{switch} if that is above
+4, each mode has at least 5 samples, and BIC prefers the two normals to one. Otherwise it is a
+\emph{gradient}: report its link as a score, and do not call its two sides subtypes.
+
+The training samples flatter a binary unit, which has fitted its genes to its own cut of them.
+With fewer than about 100, confirm a switch in other samples. A link made of a few mutations has
+gaps whatever they mean. \code{\link[=stability.rbmnet]{stability.rbmnet()}} says how sure each tumour's state is.
+}
+
 \examples{
 fit <- rbmnet(tcga_laml$expression, nhidden = 4, nlambda = 8)
 print(fit)
 summary(fit, s = fit$lambda[4])
+summary(fit, newx = tcga_laml$expression)$units[c("unit", "top", "separation", "shape")]
 }
 \seealso{
 \code{\link[=plot.summary.rbmnet]{plot.summary.rbmnet()}}

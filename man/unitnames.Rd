@@ -34,5 +34,6 @@ unitnames(fit)[3] <- "last"
 signatures(fit, n = 1)
 }
 \seealso{
-\code{\link[=enrich]{enrich()}} and \code{\link[=associate]{associate()}}, to find out what a unit is.
+\code{\link[=enrich]{enrich()}} and \code{\link[=associate]{associate()}}, to find out what a unit is, and \code{\link[=flip_units]{flip_units()}} to turn
+one round.
 }

@@ -3,34 +3,39 @@
 \name{update.rbmnet}
 \alias{update.rbmnet}
 \alias{nobs.rbmnet}
-\title{Refit with other arguments, and count the samples}
+\alias{deviance.rbmnet}
+\title{Refit with other arguments, and get the number of samples or the deviance}
 \usage{
 \method{update}{rbmnet}(object, ..., evaluate = TRUE)
 
 \method{nobs}{rbmnet}(object, ..., use.fallback = FALSE)
+
+\method{deviance}{rbmnet}(object, ...)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=rbmnet]{rbmnet()}}.}
 
-\item{...}{For \code{update()}, named arguments to change; \code{NULL} restores a default. For \code{nobs()},
-nothing.}
+\item{...}{For \code{update()}, named arguments to change; \code{NULL} restores a default. For \code{nobs()} and
+\code{deviance()}, nothing.}
 
 \item{evaluate}{\code{FALSE} to return the new call without running it.}
 
 \item{use.fallback}{Ignored: a fit always knows its number of samples.}
 }
 \value{
-\code{update()} returns the new fit, and \code{nobs()} the number of samples.
+\code{update()} returns the new fit, and \code{nobs()} the number of samples. \code{deviance()} returns
+\code{(1 - dev.ratio) * nulldev} for each lambda, as in glmnet.
 }
 \description{
-Refit with other arguments, and count the samples
+Refit with other arguments, and get the number of samples or the deviance
 }
 \details{
-A fit made by \code{\link[=do.call]{do.call()}} does not keep the data, functions or other large values that
-were in its call, so \code{update()} must be given them again.
+A fit's call keeps no data: not the values and functions that \code{\link[=do.call]{do.call()}} puts there,
+and no argument that spells out samples' names or values. \code{update()} must be given these again.
 }
 \examples{
 fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)
 update(fit, alpha = 0.5)
 nobs(fit)
+deviance(fit)
 }

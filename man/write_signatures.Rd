@@ -41,9 +41,11 @@ link is its \code{(Intercept)} plus the sum of each feature's value times its we
 \details{
 The file is in UTF-8, with the columns \code{unit}, \code{feature} and \code{weight}. Each unit has its
 \code{(Intercept)} and then its features with non-zero weights, strongest first, named as in
-\code{\link[=coef.rbmnet]{coef.rbmnet()}}. Weights are not rounded, and apply to the data after the fit's \code{transform}, of
-which a message reminds you. Without a \code{cardinality} limit, a binary unit is on where its link
-is positive.
+\code{\link[=coef.rbmnet]{coef.rbmnet()}}. Weights are not rounded. Without a \code{cardinality} limit, a binary unit is on
+where its link is positive.
+
+If the fit has a \code{transform}, the weights apply to the transformed values. A fourth column,
+\code{transform}, then gives its name and formula in each row, such as \code{log2: log2(x + 1)}.
 
 With \code{covariates}, each column of their model matrix has a row too, such as
 \verb{(Covariate) batchB}, whose value is 1 for a tumour of batch B and otherwise 0.
@@ -51,6 +53,8 @@ With \code{covariates}, each column of their model matrix has a row too, such as
 Tabs and line ends in a name become \verb{_}, and a name that a spreadsheet would run as a formula
 gets a leading \verb{'}, with a warning. Import the names as text, or a spreadsheet may turn genes
 such as MARCH1 into dates.
+
+A file that is written over keeps its permissions, and stays as it was if the writing fails.
 }
 \examples{
 fit <- rbmnet(tcga_laml$expression, nhidden = 4, lambda = 0.1)

@@ -37,9 +37,8 @@ VisibleLayer as_visible_layer(const Rcpp::List& layout, Index features) {
   return {blocks, families, Vector::Ones(features)};
 }
 
-// Of the linear units. R has NA for the binary ones before them, or nothing in an older fit.
+// Of the linear units. R has NA for the binary ones before them.
 Vector as_precision(const Rcpp::List& model, Index units) {
-  if (!model.containsElementNamed("precision")) return {};
   const Vector all = as_vector(model["precision"], units, "precision");
   Vector precision = all.tail(units - all.array().isNaN().count());
   require(precision.allFinite() && (precision.array() > 0).all(),

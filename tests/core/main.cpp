@@ -10,6 +10,7 @@
 #include "test_inference.h"
 #include "test_layers.h"
 #include "test_newton.h"
+#include "test_path.h"
 #include "test_solvers.h"
 #include "test_support.h"
 

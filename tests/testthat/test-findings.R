@@ -81,7 +81,7 @@ test_that("the shares add up to dev.ratio, and follow what each unit explains", 
   expect_equal(summary(uneven)$units$share, unname(alone), tolerance = 0.05)
 })
 
-test_that("copies are listed, and warned of if they last along the path", {
+test_that("copies are listed", {
   with_correlations <- function(values) {
     for (k in 1:3) fit$models[[k]]$correlation <- matrix(c(1, values[k], values[k], 1), 2L)
     fit
@@ -91,8 +91,7 @@ test_that("copies are listed, and warned of if they last along the path", {
                    data.frame(unit = "H2", copy.of = "H1", correlation = -0.99))
   expect_output(print(summary(copied)), "copies")
   expect_identical(nrow(summary(copied, 0.1)$copies), 0L)
-  expect_advice(warn_of_fit(copied), "copies.*H1 and H2")
-  expect_silent(warn_of_fit(with_correlations(c(0.99, NA, 0.94))))
+  expect_identical(nrow(summary(with_correlations(c(0.99, NA, 0.94)))$copies), 0L)
   old <- readRDS(test_path("fixtures", "format-1.rds"))
   expect_identical(nrow(summary(old$fit)$copies), 0L)
 })
@@ -120,12 +119,11 @@ test_that("augment() keeps a table's other columns, and never makes sparse data 
   expect_identical(nrow(augment(cv, x[1L, ])), 1L)
 })
 
-test_that("tidy() and glance() of a cross-validation add broom's columns", {
+test_that("tidy() and glance() of a cross-validation add glmnet's columns", {
   table <- tidy(cv, cv$lambda)
   expect_identical(table[1:6], tidy(cv$rbmnet.fit))
   expect_equal(as.list(table[7:11]), lapply(
-    list(cvm = cv$cvm, std.error = cv$cvsd, conf.low = cv$cvlo, conf.high = cv$cvup,
-         nzero = cv$nzero), `[`, table$step
+    unclass(cv)[c("cvm", "cvsd", "cvlo", "cvup", "nzero")], `[`, table$step
   ))
   expect_equal(unique(tidy(cv, "lambda.min", nhidden = 1)$cvm),
                min(cv$grid$cvm[cv$grid$nhidden == 1L]))
@@ -161,7 +159,8 @@ test_that("covariates reach the tests, the residuals, the maps and the CSV file"
   shifted <- x[, -24L] + 4 * (known$batch == "b")
   adjusted <- small_fit(shifted, lambda = 0.05, covariates = known)
   link <- predict(adjusted, shifted, newcovariates = known)
-  expect_gt(min(associate(adjusted, shifted, known, newcovariates = known)$p.value), 0.2)
+  tests <- without_advice(associate(adjusted, shifted, known, newcovariates = known))
+  expect_identical(tests$p.value, rep(NA_real_, 4L))
   expect_refusal(associate(adjusted, shifted, known), "newcovariates")
   expect_identical(augment(adjusted, shifted, newcovariates = known)$.H1, unname(link[, 1L]))
   expect_lt(max(abs(colMeans(residuals(adjusted, shifted, newcovariates = known)))), 0.05)

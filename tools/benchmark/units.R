@@ -5,7 +5,7 @@ source("tools/benchmark/common.R")
 # The best held-out gain of a path, its time, and whether every lambda converged.
 score_path <- function(data, seed, ...) {
   set.seed(seed)
-  time <- seconds(fit <- suppressWarnings(rbmnet(data$train, alpha = 1, ...)))
+  time <- seconds(fit <- suppressWarnings(rbmnet(data$train, alpha = 1, offset = FALSE, ...)))
   gain <- suppressWarnings(colMeans(cbind(predict(fit, data$test, type = "loglik")))) -
     independent_loglik(data)
   list(gain = max(gain), time = time, unconverged = sum(!fit$converged),
