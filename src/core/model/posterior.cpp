@@ -21,6 +21,7 @@ constexpr Index kPosteriorGrain = 64;
 constexpr Index kFewestTilted = 4;  // samples, to repay the table that they share
 constexpr Index kGroupShares = 4;   // few, since each holds a copy of the statistics
 constexpr Index kEnergyGrain = 256;
+constexpr Index kTrendGrain = 16;  // features, whose trends share one reading of the design
 
 // The sum of w_i E[v_i] over some features, from their statistics, which it clears.
 Vector take_inputs(const Model& model, const Indices& features, Statistics& sums) {
@@ -369,7 +370,8 @@ void Posterior::approximate(const Task& task, GroupPosterior& own, Statistics& s
 Vector observed_energy(const Model& model, const Data& data, const VisibleLayer& visible,
                        Workers& workers) {
   const Vector offsets = data.has_offset() ? data.offset() : Vector::Zero(data.samples());
-  const auto add_feature = [&](Index feature, Vector& total) {
+  // `trend` is the feature's, for each sample, or empty.
+  const auto add_feature = [&](Index feature, const Vector& trend, Vector& total) {
     const double bias = model.visible_bias[feature];
     const double gain = visible.offset_gain[feature];
     if (!visible.family(feature).is_gaussian()) {
@@ -396,14 +398,24 @@ Vector observed_energy(const Model& model, const Data& data, const VisibleLayer&
         total[row] -= std::isnan(z) ? 0 : square(z - gain * offsets[row] - bias) * precision;
       }
     };
-    if (cells.rows != nullptr || cells.size < data.samples() ||
-        data.covariates().has_trend(feature))
+    if (cells.rows != nullptr || cells.size < data.samples())
       return add(data.column(feature).data(), 0, 1);
-    add(cells.values, data.center()[feature], 1 / data.scale()[feature]);
+    Vector residuals;
+    if (trend.size() > 0) residuals = Eigen::Map<const Vector>(cells.values, cells.size) - trend;
+    add(trend.size() > 0 ? residuals.data() : cells.values, data.center()[feature],
+        1 / data.scale()[feature]);
   };
   const Vector zero = Vector::Zero(data.samples());
   return workers.sum_ranges(data.features(), kEnergyGrain, zero, [&](Range part, Vector& total) {
-    for (Index feature = part.begin; feature < part.end(); ++feature) add_feature(feature, total);
+    const Covariates& covariates = data.covariates();
+    for (Index first = part.begin; first < part.end(); first += kTrendGrain) {
+      const Range some{first, std::min(kTrendGrain, part.end() - first)};
+      const Matrix trends = covariates.has_trend(some)
+                                ? covariates.trend_of(some, covariates.design)
+                                : Matrix(some.size, 0);
+      for (Index at = 0; at < some.size; ++at)
+        add_feature(first + at, trends.row(at).transpose(), total);
+    }
   });
 }
 
