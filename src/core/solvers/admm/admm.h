@@ -7,8 +7,8 @@
 //   minimise    sum_i f_i(u_i, sigma_i) + Phi(J)
 //   subject to  J = G,   where G is sum_i u_i u_i' / sigma_i^2 with a zero diagonal,
 //
-//   f_i    = (s_i - 2 r_i'u_i + sum_j m_j (1 - m_j) u_ij^2) / (2 sigma_i^2) + log sigma_i +
-//   penalty, Phi(J) = min_a log sum_h exp(a'(h - m) + (h - m)'J (h - m) / 2).
+//   f_i = (s_i - 2 r_i'u_i + sum_j m_j (1 - m_j) u_ij^2) / (2 sigma_i^2) + log sigma_i + penalty,
+//   Phi(J) = min_a log sum_h exp(a'(h - m) + (h - m)'J (h - m) / 2).
 //
 // Phi is the log normaliser of an Ising model with mean m. G is a sum over thousands of features,
 // yet a change of one in any entry reshapes p(h), so the problem without J is very ill-conditioned.
@@ -18,9 +18,9 @@
 //
 // One iteration makes three updates:
 //
-//   lasso step   (u_i, sigma_i) <- argmin (s_i - 2 r_i'u + u'S u) / (2 sigma^2) + log sigma +
-//   penalty Ising step   J <- argmin Phi(J) + sum_{j<k} [-S_jk J_jk + (J - G)_jk^2 / (2 K_jk)] dual
-//   step    S <- S - (J - G) / K
+//   lasso step  u_i, sigma_i <- argmin (s_i - 2 r_i'u + u'S u) / (2 sigma^2) + log sigma + penalty
+//   Ising step  J <- argmin Phi(J) + sum_{j<k} [-S_jk J_jk + (J - G)_jk^2 / (2 K_jk)]
+//   dual step   S <- S - (J - G) / K
 //
 // The lasso step leaves out the augmentation, so the features separate. This form of ADMM is known
 // as the alternating minimisation algorithm. J - G is the primal residual. 1 / K is ADMM's penalty

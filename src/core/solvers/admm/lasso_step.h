@@ -1,7 +1,6 @@
 // The lasso step. Given the covariance S of the units, each feature solves a small elastic net,
 //
-//   minimise (s - 2 r'u + u'S u) / (2 sigma^2) + log sigma + l1 |u| / sigma^2 + l2 u'u / (2
-//   sigma^4),
+//   minimise (s - 2 r'u + u'S u) / (2 sigma^2) + log sigma + penalty(u / sigma^2),
 //
 // by coordinate descent on its loadings u = sigma^2 w and then a closed form for sigma. Unlike the
 // weights, the loadings hardly depend on sigma.
