@@ -103,11 +103,19 @@ bottom_source <- function(x) {
   if (is_lazy(x)) bottom_source(x$source) else x
 }
 
+# Some cells of a source, cut first along the side that leaves less.
+take_cells <- function(source, rows, columns) {
+  # R would let the copies of several large parts pile up before it collected them.
+  if (!is_lazy(source) && as.double(length(rows)) * length(columns) > 1e6) gc()
+  if (length(rows) / nrow(source) < length(columns) / ncol(source)) {
+    return(take_columns(take_rows(source, rows), columns))
+  }
+  take_rows(take_columns(source, columns), rows)
+}
+
 # All the values of a block that is small enough to be one part.
 read_part <- function(x) {
   if (methods::is(x, "DelayedMatrix")) {
-    # R would let the copies of several large parts pile up before it collected them.
-    if (length(x) > 1e6) gc()
     return(as_block(if (DelayedArray::is_sparse(x)) methods::as(x, "CsparseMatrix") else
                       as.matrix(x), "A block"))
   }
@@ -121,7 +129,7 @@ read_part <- function(x) {
   if (length(rows) == 0L || length(columns) == 0L) {
     values <- matrix(0, length(rows), length(columns))
   } else {
-    values <- read_part(take_rows(take_columns(x$source, wanted), rows))
+    values <- read_part(take_cells(x$source, rows, wanted))
     if (!is.null(x$step)) values <- x$step(values, rows, wanted)
     if (x$is.rowwise) values <- take_columns(values, columns)
   }

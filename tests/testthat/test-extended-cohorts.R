@@ -64,18 +64,18 @@ test_that("by default, glioma's mutations give its three known subtypes", {
   cohort <- extended_cohort("glioma_mut")
   x <- most_mutated(cohort$x)
   cv <- withr::with_seed(1L, without_advice(cv.rbmnet(x)))
-  states <- predict(cv, x, type = "state", drop.dead = TRUE)
-  markers <- c(IDHwt = "IDH1", `IDHmut-codel` = "CIC", `IDHmut-non-codel` = "ATRX")
+  # Two questions define them: is IDH1 mutated, and then TP53 and ATRX, or else CIC?
   leaders <- signatures(cv, n = 3)
-  for (subtype in names(markers)) {
-    agreement <- abs(cor(states, cohort$label == subtype, use = "complete.obs"))[, 1L]
-    expect_gt(max(agreement, na.rm = TRUE), 0.6)
-    unit <- names(which.max(agreement))
-    expect_true(markers[[subtype]] %in% leaders$feature[leaders$unit == unit])
-  }
-  # Each pattern of states is given its commonest subtype.
-  counts <- table(apply(states, 1L, paste, collapse = ""), cohort$label)
-  expect_gt(sum(apply(counts, 1L, max)) / sum(counts), 0.9)
+  genes <- split(leaders$feature, leaders$unit)
+  idh <- Find(function(unit) genes[[unit]][1L] == "IDH1", names(genes))
+  lineage <- Find(function(unit) {
+    "CIC" %in% genes[[unit]] && any(c("TP53", "ATRX") %in% genes[[unit]][1:2])
+  }, setdiff(names(genes), idh))
+  states <- predict(cv, x, type = "state")
+  # Each pattern of the two units is given its commonest subtype.
+  counts <- table(paste(states[, idh], states[, lineage]), cohort$label)
+  is_called <- col(counts) == max.col(counts, "first")
+  expect_gt(min(colSums(counts * is_called) / colSums(counts)), 0.85)
 })
 
 test_that("by default, head and neck tumours give a unit led by TP53 and CDKN2A", {
