@@ -4,7 +4,6 @@
 #' features are up, and calls a binary unit's rarer state "on". So a unit may stand for the loss of
 #' a programme. `flip_units()` swaps high and low, or on and off, at every lambda.
 #'
-#' @inheritParams unitnames
 #' @param object A fit from [rbmnet()] or [shorten()], or a cross-validation.
 #' @param units The units to turn, by number or name.
 #' @param ... For a cross-validation, `alpha`, `nhidden` and `gamma` pick a setting other than the
