@@ -80,7 +80,7 @@ check_ntop <- function(value, blocks) {
 
 # One number for each feature, or one for all. `sign` is the side of zero that is allowed.
 check_feature_numbers <- function(value, name, features, default, sign) {
-  if (is.list(value)) {
+  if (is.list(value) && !is.data.frame(value)) {
     parts <- Map(function(part, own) {
       rep_len(check_feature_numbers(part, name, own, default, sign), nrow(own))
     }, by_block(value, name, levels(features$block)), split(features, features$block))

@@ -8,7 +8,7 @@ namespace {
 
 // Lambda changes by at most this factor between fits. Longer steps lose units that shorter ones
 // keep.
-constexpr double kLongestStep = 1.6;
+constexpr double kLargestLambdaRatio = 1.6;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ void Walk::step(double lambda, Accuracy accuracy) {
       refit(lambda, Accuracy::kRough);
       // A trial costs as much as a fit, so it is not repeated until lambda has moved on.
       add_units(fitter_, unborn_, estimate_);
-      next_growth_ = lambda / kLongestStep;
+      next_growth_ = lambda / kLargestLambdaRatio;
     }
   }
   refit(lambda, accuracy, std::move(seeds));
@@ -49,12 +49,12 @@ void Walk::step(double lambda, Accuracy accuracy) {
 // Each fit by contrastive divergence costs the same, so it takes no steps in between.
 PathPoint Walk::go_to(double lambda) {
   if (fitter_.has_objective()) {
-    while (lambda > estimate_.lambda * kLongestStep && estimate_.lambda > 0 &&
+    while (lambda > estimate_.lambda * kLargestLambdaRatio && estimate_.lambda > 0 &&
            !fitter_.penalties().is_null(model()))
-      step(estimate_.lambda * kLongestStep, Accuracy::kRough);
+      step(estimate_.lambda * kLargestLambdaRatio, Accuracy::kRough);
     const double lowest = std::max(lambda, fitter_.penalties().smallest_lambda());
-    while (lowest < estimate_.lambda / kLongestStep)
-      step(estimate_.lambda / kLongestStep, Accuracy::kRough);
+    while (lowest < estimate_.lambda / kLargestLambdaRatio)
+      step(estimate_.lambda / kLargestLambdaRatio, Accuracy::kRough);
   }
   step(lambda, Accuracy::kFull);
   return report();
