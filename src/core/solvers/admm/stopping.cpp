@@ -16,10 +16,11 @@ constexpr double kUsableCost = 0.5;
 constexpr double kJumpFactor = 10;
 // Below this share of the threshold, the residual's cost and the posterior's change count as zero.
 constexpr double kNegligibleShare = 0.01;
-// Linear units go on rotating long after their scores have settled, so they get a multiple of the
-// threshold. A rough fit must still have found its rotation.
-constexpr double kRotationShare = 3;
-constexpr double kCoarsestRotation = 3e-3;
+// Linear units go on rotating long after their scores have settled, yet even a rough fit must have
+// found its rotation. So any ordinary threshold becomes the second number, and only one finer than
+// the first is taken as it is.
+constexpr double kOrdinaryThreshold = 1e-3;
+constexpr double kRotationThreshold = 3e-3;
 
 }  // namespace
 
@@ -30,7 +31,7 @@ Progress::Progress(const Task& task, Index most_rounds)
       most_rounds_(most_rounds) {}
 
 double Progress::linear_threshold() const {
-  return std::min(kRotationShare * threshold_, kCoarsestRotation);
+  return threshold_ < kOrdinaryThreshold ? threshold_ : kRotationThreshold;
 }
 
 // The statistics of missing cells move with the weights, whatever the activations do.
