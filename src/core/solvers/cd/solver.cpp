@@ -7,6 +7,7 @@
 #include "core/model/units.h"
 #include "core/solvers/cd/ascent.h"
 #include "core/solvers/cd/stopping.h"
+#include "core/support/bisection.h"
 
 namespace rbmnet {
 namespace cd {
@@ -29,6 +30,7 @@ constexpr double kThresholdSamples = 1000;
 // These bound the time of a calibration.
 constexpr Index kCalibrationSteps = 200;
 constexpr int kMostCalibrations = 6;
+constexpr int kBisections = 20;
 constexpr double kLeastStrength = 1e-2;  // the squared length of a live unit's weights
 
 Index choose_batch_size(const Problem& problem, const SolverSettings& settings) {
@@ -139,6 +141,7 @@ class CdSolver final : public Solver {
   Solution calibrate(Model& model) const {
     const auto solver = make_solver(problem_, {Method::kMl, settings_.threshold, kCalibrationSteps},
                                     random_, workers_);
+    if (problem_.sparsity && !problem_.hidden->is_limited()) meet_target(model);
     Solution solution{{}, kInfinity};
     for (int round = 0; round < kMostCalibrations; ++round) {
       const double before = solution.objective;
@@ -146,6 +149,17 @@ class CdSolver final : public Solver {
       if (solution.error == 0 || std::abs(before - solution.objective) < 2 * solution.error) break;
     }
     return solution;
+  }
+
+  // Batches leave the activities swinging about their target, and a unit that ends always off has
+  // no gradient. So a calibration starts from the biases that meet the target on all samples.
+  void meet_target(Model& model) const {
+    const Matrix inputs = problem_.posterior().predict(model, workers_).inputs;
+    const Vector range = Vector::Constant(model.units(), 2 * inputs.cwiseAbs().maxCoeff());
+    model.hidden_bias += bisect(range, kBisections, [&](const Vector& shift) {
+      const Matrix means = problem_.hidden->marginals(shift_rows(inputs, shift), workers_).means;
+      return problem_.sparsity->slope(times(means, problem_.data.share()));
+    });
   }
 
   // Changes the model only if it succeeds.
