@@ -89,7 +89,8 @@ cd_core_data <- function(problem) {
 # The model that the core reaches from the problem's own, with `converged` added.
 cd_solve <- function(problem, lambda, ...) {
   count <- ncol(problem$x)
-  start <- c(problem$model, list(activity = rep(0.5, ncol(problem$model$weights))))
+  units <- ncol(problem$model$weights)
+  start <- c(problem$model, list(activity = rep(0.5, units), precision = rep(NA_real_, units)))
   start$weights <- methods::as(Matrix::Matrix(start$weights, sparse = TRUE), "generalMatrix")
   options <- unclass(rbmnet.control(method = "cd"))
   options[vapply(options, is.null, NA)] <- NA_real_
