@@ -197,10 +197,10 @@ class Iterates {
 
 }  // namespace
 
-Result run(const Task& task, Index most_rounds, Memory& memory, Model& model) {
+Result run(const Task& task, Index most_rounds, Memory& memory, Model& model, double damping) {
   const Objective& objective = task.objective;
   State state(task, memory, model);
-  Progress progress(task, most_rounds);
+  Progress progress(task, most_rounds, damping);
   Iterates iterates(model);
   Matrix inputs = task.inputs;  // empty once the weights have moved
 

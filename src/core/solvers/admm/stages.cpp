@@ -11,6 +11,7 @@ namespace {
 constexpr Index kMostRounds = 200;
 constexpr Index kOpeningRounds = 60;
 constexpr Index kRoundsPerSample = 40;  // which cost about as much as a sample of states
+constexpr double kMostDamping = 8;
 
 Minimum unfinished(const admm::Result& result) {
   return {{result.outcome}, {}, result.outcome.passes, false};
@@ -41,7 +42,8 @@ Minimum opening_admm_stage(const Task& task, Memory& memory, Model& model) {
 }
 
 // Mean field can circle a solution without converging, and need not go downhill. So the rounds run
-// in batches, the best model is kept, and they also end when its value has stalled.
+// in batches, the best model is kept, and they also end when its value has stalled. A batch that
+// ends well above the best has overshot, and is run again with steps half as long.
 Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
   const Problem& problem = task.problem();
   Random random = task.random;
@@ -55,11 +57,12 @@ Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
   Task batch = task;
   batch.states.reset();
   std::optional<Solution> best;
+  double damping = 1;
   for (Index left = task.effort.most_iterations; left > 0; left -= kRoundsPerSample) {
     Model trial = model;
     Memory trial_memory = memory;
     const admm::Result result =
-        admm::run(batch, std::min(left, kRoundsPerSample), trial_memory, trial);
+        admm::run(batch, std::min(left, kRoundsPerSample), trial_memory, trial, damping);
     batch.activations = batch.inputs = Matrix();
     Solution found = valued(trial, result.activations);
     if (!best) {
@@ -80,7 +83,8 @@ Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
         outcome.converged || (has_stalled && left >= kRoundsPerSample &&
                               std::max(-gain, result.residual_cost) < kTrustedGap * scale);
     best->outcome = outcome;
-    if (outcome.converged || has_stalled) break;
+    if (has_stalled) damping *= 2;
+    if (outcome.converged || damping > (task.effort.is_rough ? 1 : kMostDamping)) break;
   }
   return {*best};
 }

@@ -24,11 +24,12 @@ constexpr double kRotationThreshold = 3e-3;
 
 }  // namespace
 
-Progress::Progress(const Task& task, Index most_rounds)
+Progress::Progress(const Task& task, Index most_rounds, double damping)
     : task_(task),
       threshold_(std::max(task.effort.threshold, kFinestInSingle)),
       units_(static_cast<double>(task.problem().hidden->units)),
-      most_rounds_(most_rounds) {}
+      most_rounds_(most_rounds),
+      damping_(damping) {}
 
 double Progress::linear_threshold() const {
   return threshold_ < kOrdinaryThreshold ? threshold_ : kRotationThreshold;

@@ -17,7 +17,7 @@ constexpr double kHopelessCost = 1e6;
 
 class Progress {
  public:
-  Progress(const Task& task, Index most_rounds);
+  Progress(const Task& task, Index most_rounds, double damping);
 
   Index round() const { return round_; }
   Outcome outcome() const { return outcome_; }
@@ -51,7 +51,7 @@ class Progress {
   Index last_e_step_ = 0;
   double posterior_change_ = 1;
   bool are_weights_fixed_ = false;
-  double damping_ = 1;
+  double damping_;
   double cost_ = 0;
   double least_cost_ = kInfinity;  // since the last E-step or jump
   // The last round whose residual was feasible or the smallest yet, and its cost.
