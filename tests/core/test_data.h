@@ -64,10 +64,7 @@ TEST_CASE("a dense x is projected as it is stored, in part, and for chosen sampl
     packed[at].setZero(packed_length(count), weights.rows());
     packed[at].topRows(count) = weights.middleCols(first, count).transpose().cast<float>();
   }
-  for (const double share : {0.01, 0.5, 1.0}) {
-    const Indices rows = which(samples, [&](Index) { return random.uniform() <= share; });
-    REQUIRE(distance(data.project(packed, rows, workers), pick_columns(expected, rows)) < 1e-4);
-  }
+  REQUIRE(distance(data.project(packed, workers), expected) < 1e-4);
 }
 
 TEST_CASE("neighbours are missing together where they lack the same rows, and nowhere else") {

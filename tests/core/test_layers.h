@@ -119,7 +119,7 @@ TEST_CASE("the activity penalty has the derivatives that it states") {
           Approx((penalty->value(at + step) - penalty->value(at - step)) / 2e-5));
   REQUIRE(penalty->curvature(at)[0] ==
           Approx((penalty->slope(at + step) - penalty->slope(at - step))[0] / 2e-5));
-  REQUIRE(penalty->slope(at)[0] == Approx(0.15 * penalty->stiffness(at)[0]));
+  REQUIRE(penalty->slope(at)[0] == Approx(0.15 * penalty->secant(at)[0]));
 }
 
 TEST_CASE("linear units are standard normal about their inputs, beside any binary layer") {

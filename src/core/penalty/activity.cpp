@@ -28,7 +28,7 @@ class KlDivergence final : public ActivityPenalty {
         activity, [&](double on) { return target_ / square(on) + (1 - target_) / square(1 - on); });
   }
 
-  Vector stiffness(const Vector& activity) const override {
+  Vector secant(const Vector& activity) const override {
     return each_unit(activity, [](double on) { return 1 / (on * (1 - on)); });
   }
 

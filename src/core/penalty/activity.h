@@ -15,11 +15,11 @@ class ActivityPenalty {
 
   virtual double target() const = 0;
   virtual double value(const Vector& activity) const = 0;
-  // The first and second derivatives in each unit's activity, and the slope over the distance from
-  // the target.
+  // The first and second derivatives in each unit's activity, and the secant: the slope over the
+  // distance from the target.
   virtual Vector slope(const Vector& activity) const = 0;
   virtual Vector curvature(const Vector& activity) const = 0;
-  virtual Vector stiffness(const Vector& activity) const = 0;
+  virtual Vector secant(const Vector& activity) const = 0;
 };
 
 // Null for none.

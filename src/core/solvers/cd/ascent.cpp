@@ -155,7 +155,7 @@ Vector Ascent::bias_steps(const RunningMoments& moments) const {
 const Vector& Ascent::add_sparsity(const RunningMoments& moments, Vector& bias_gradient) {
   const double lag = kLagSpans * moments.memory();
   const Vector explicit_slope = problem_.sparsity->slope(moments.activity());
-  const Vector stiffness = problem_.sparsity->stiffness(moments.activity());
+  const Vector secant = problem_.sparsity->secant(moments.activity());
   const Vector response = moments.response();
   // How far a unit of gradient moves a sample's input in a step, through c and through the weights.
   const Vector by_bias = bias_steps(moments);
@@ -167,7 +167,7 @@ const Vector& Ascent::add_sparsity(const RunningMoments& moments, Vector& bias_g
                        : 0;
       });
   for (Index j = 0; j < bias_gradient.size(); ++j) {
-    const double gain = stiffness[j] * response[j] * by_bias[j] * lag / (1 - settings_.momentum);
+    const double gain = secant[j] * response[j] * by_bias[j] * lag / (1 - settings_.momentum);
     const double slope = (explicit_slope[j] + gain * bias_gradient[j]) / (1 + gain * response[j]);
     bias_gradient[j] -= response[j] * slope;
     sparsity_slope_[j] += (slope - sparsity_slope_[j]) / (1 + lag * by_weights[j] / by_bias[j]);
