@@ -10,7 +10,7 @@
 #'   of these, or a time and its status, beside the samples' names. It is [matched to the
 #'   samples][sample-matching] and read as in [associate()]. Samples without a label (`NA`, or a
 #'   code such as "not reported") still shape the layers. A patient's survival counts once, and the
-#'   strata of [glmnet::stratifySurv()] each get their own baseline hazard. `NULL` gives an
+#'   strata of `glmnet::stratifySurv()` each get their own baseline hazard. `NULL` gives an
 #'   unsupervised embedding.
 #' @param family The family of `y`, a string: `"binomial"`, `"multinomial"`, `"gaussian"` or
 #'   `"cox"`. `NULL` infers it: two classes or 0 and 1, more classes, other numbers, or survival.

@@ -49,7 +49,7 @@ marginals_in_pieces <- function(a, limits, count) {
   if (count <= 1) {
     return(marginals(a))
   }
-  pieces <- split(seq_len(nrow(a)), ceiling(seq_len(nrow(a)) * count / nrow(a)))
+  pieces <- unname(split(seq_len(nrow(a)), ceiling(seq_len(nrow(a)) * count / nrow(a))))
   parts <- with_bar(TRUE, total = length(pieces), function(show) {
     lapply(pieces, function(rows) {
       on.exit(show())

@@ -42,7 +42,7 @@ file, is read by blocks: see \code{vignette("large-data")}.}
 \code{\link[survival:Surv]{survival::Surv()}} object, or a matrix with columns \code{time} and \code{status}. A table may hold one
 of these, or a time and its status, beside the samples' names. It is \link[=sample-matching]{matched to the samples} and read as in \code{\link[=associate]{associate()}}. Samples without a label (\code{NA}, or a
 code such as "not reported") still shape the layers. A patient's survival counts once, and the
-strata of \code{\link[glmnet:stratifySurv]{glmnet::stratifySurv()}} each get their own baseline hazard. \code{NULL} gives an
+strata of \code{glmnet::stratifySurv()} each get their own baseline hazard. \code{NULL} gives an
 unsupervised embedding.}
 
 \item{...}{Must be empty, so that the other arguments are given by name.}

@@ -24,7 +24,8 @@ install_dependencies() {
     -e 'wanted <- setdiff(wanted, rownames(installed.packages(priority = "base")))' \
     -e 'bioconductor <- c("Biobase", "MultiAssayExperiment", "SummarizedExperiment")' \
     -e 'bioconductor <- c(bioconductor, "DelayedArray", "edgeR", "limma", "SingleCellExperiment")' \
-    -e 'bioconductor <- c(bioconductor, "AnnotationDbi", "BiocParallel", "HDF5Array", "org.Hs.eg.db")' \
+    -e 'bioconductor <- c(bioconductor, "AnnotationDbi", "BiocParallel", "HDF5Array")' \
+    -e 'bioconductor <- c(bioconductor, "org.Hs.eg.db", "S4Vectors")' \
     -e 'cat(paste0(ifelse(wanted %in% bioconductor, "r-bioc-", "r-cran-"), tolower(wanted)))') ||
     return
   # shellcheck disable=SC2086

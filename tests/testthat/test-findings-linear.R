@@ -49,8 +49,8 @@ test_that("copies that a cardinality limit keeps are reported", {
   fit <- small_fit(gradient, nhidden = 4L, lambda = 0.02, cardinality = 3)
   copies <- summary(fit)$copies
   expect_gt(nrow(copies), 0L)
-  expect_equal(copies$correlation, cor(predict(fit, gradient))[cbind(copies$unit, copies$copy.of)],
-               tolerance = 1e-4)
+  links <- predict(fit, gradient, drop.dead = TRUE)
+  expect_equal(copies$correlation, cor(links)[cbind(copies$unit, copies$copy.of)], tolerance = 1e-4)
 })
 
 test_that("a network whose linear unit learnt from mutations can be read and named", {

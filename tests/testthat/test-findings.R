@@ -179,7 +179,7 @@ test_that("augment() takes covariates from its table, and does not count them as
   fit <- small_fit(counts, covariates = known, transform = "logcpm", lambda = 0.05)
   link <- function(known) unname(predict(fit, counts, newcovariates = known)[, 1L])
   expect_identical(augment(fit, cbind(known, counts))$.H1, link(known))
-  expect_identical(augment(fit, cbind(known, counts), newcovariates = known[60:1, ])$.H1,
-                   link(known[60:1, ]))
+  others <- data.frame(lapply(known, rev))
+  expect_identical(augment(fit, cbind(known, counts), newcovariates = others)$.H1, link(others))
   expect_refusal(augment(fit, cbind(known[1L], counts)), "newcovariates")
 })

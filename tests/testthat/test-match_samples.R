@@ -128,7 +128,7 @@ test_that("a container keeps its class, and its sample table follows its samples
     matched <- match_quietly(wanted, x)[[2L]]
     expect_identical(class(matched), class(x))
     expect_identical(colnames(matched), names(wanted))
-    expect_equal(unname(container_assay(matched, "x", NULL)), unname(counts[, c(3L, 1L)]))
+    expect_equal(unname(assay_list(matched)[[1L]]), unname(counts[, c(3L, 1L)]))
     expect_identical(sample_tables(matched)[[1L]]$age, c(30, 10))
   }
   for (samples in list(SummarizedExperiment::colData(experiment), Biobase::phenoData(set))) {

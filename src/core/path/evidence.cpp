@@ -37,15 +37,15 @@ struct Tests {
 };
 
 Tests least_squares(const Regression& problem, double freedom, double least_variance) {
-  const auto& [terms, contrasts, response, weights] = problem;
-  Matrix gram = mean_products(terms, weights);
-  gram.diagonal().array() += kRoundingRidge * weights.sum();
+  const Matrix& contrasts = problem.contrasts;
+  Matrix gram = mean_products(problem.terms, problem.weights);
+  gram.diagonal().array() += kRoundingRidge * problem.weights.sum();
   const Matrix inverse = invert_definite(gram).matrix;
-  const Vector weighted = weights.cwiseProduct(response);
-  const Vector products = times(terms, weighted);
+  const Vector weighted = problem.weights.cwiseProduct(problem.response);
+  const Vector products = times(problem.terms, weighted);
   const Vector fitted = times(inverse, products);
   const double variance =
-      std::max((weighted.dot(response) - fitted.dot(products)) / freedom, least_variance);
+      std::max((weighted.dot(problem.response) - fitted.dot(products)) / freedom, least_variance);
   const Matrix spread = times(inverse, contrasts);
   const auto t_value = [&](Index j) {
     return contrasts.col(j).dot(fitted) /
@@ -68,7 +68,8 @@ class LinearModel {
 
   // Fisher scoring with step halving. A non-empty `contrast` of the coefficients is held at zero.
   Fit maximize(const Vector& contrast) const {
-    const auto& [terms, contrasts, response, weights] = problem_;
+    const Matrix& terms = problem_.terms;
+    const Vector& weights = problem_.weights;
     Fit here = at(Vector::Zero(terms.rows()));
     for (int done = 0; done < kMostScoringSteps; ++done) {
       Vector means = here.thetas;
@@ -77,7 +78,7 @@ class LinearModel {
                                            return weights[n] * family_.variance(means[n]);
                                          }));
       information.diagonal().array() += kLogOddsPrecision;
-      const Vector score = times(terms, weights.cwiseProduct(response - means)) -
+      const Vector score = times(terms, weights.cwiseProduct(problem_.response - means)) -
                            kLogOddsPrecision * here.coefficients;
       Vector step = solve_symmetric(information, score);
       if (contrast.size() > 0) {
