@@ -8,13 +8,16 @@
 namespace rbmnet {
 namespace {
 
-// The dead units among `slots` to seed at once. A solver that samples the hidden states copes with
-// only so many new ones. So a layer first fills what can be summed exactly, and then grows by half
-// of its size at a time.
+constexpr Index kFirstUnits = 15;
+
+// The dead units among `slots` to seed at once. Each one adds to the states of a trial that may
+// fail, and a solver that samples the states copes with only so many. So a layer grows by half of
+// its size at a time, or at once to kFirstUnits, and first fills what can be summed exactly.
 Indices next_slots(const Problem& problem, const Model& model, const Indices& slots) {
   const Index live = length(model.binary_among(model.live_units()));
   Index room = 0;
-  while (room < model.units() && is_enumerable(live + room + 1, *problem.hidden)) ++room;
+  const Index most = std::max(live / 2, kFirstUnits - live);
+  while (room < most && is_enumerable(live + room + 1, *problem.hidden)) ++room;
   if (room == 0) room = live / 2;
   if (!can_drop_units(problem)) room = model.units();
 
