@@ -73,7 +73,8 @@ TEST_CASE("sums over features with few weights are those of a visit to every sta
           non_gaussian_energy(machine, fitted.visible.all.non_gaussian, states, workers);
       REQUIRE((found.array() / table.array() - 1).abs().maxCoeff() < 1e-11);
       Statistics sums(units, 90);
-      add_visible_statistics(machine, fitted.visible.all, states, chances, sums, workers);
+      add_non_gaussian_statistics({machine}, fitted.visible.all.non_gaussian, states, {chances},
+                                  sums, workers);
       REQUIRE(distance(sums.vh, products.topRows(units)) < 1e-12);
       REQUIRE(distance(sums.v, products.row(units).transpose()) < 1e-12);
     }

@@ -302,10 +302,14 @@ void Posterior::add_group(Index number, const Task& task, Inference& result, Sum
 
 void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sums) const {
   const StateGrid& states = *patterns_->states;
-  const FeatureSet missing{{}, own.non_gaussian};
   const Matrix shared = non_gaussian_energy(own.machine, own.non_gaussian, states, task.workers) +
                         states.table(own.gaussian) + states.log_weights();
   Inference& found = own.found;
+  const auto add_statistics = [&](const Matrix& weights) {
+    if (own.non_gaussian.empty()) return;
+    add_non_gaussian_statistics({own.machine}, own.non_gaussian, states, {weights}, sums,
+                                task.workers);
+  };
   const auto add_sample = [&](Index at, Matrix& pooled) {
     Matrix chances = shared + states.table(Vector(own.inputs.col(at)));
     found.log_normalizer[at] = normalize_log_weights(chances);
@@ -323,7 +327,7 @@ void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sum
     Index column = 0;
     chances.maxCoeff(&row, &column);
     found.modes.col(at) = states.state(row + column * chances.rows());
-    add_visible_statistics(own.machine, missing, states, chances, sums, task.workers);
+    add_statistics(chances);
     found.inputs.col(at) = take_inputs(task.model, own.non_gaussian, sums);
   };
   // Predictions share `sums`, so they stay on one thread.
@@ -341,8 +345,7 @@ void Posterior::enumerate(const Task& task, GroupPosterior& own, Statistics& sum
                                                 states.zeros(), add_samples);
   if (task.predicts) return;
   own.spread = states.moments(pooled).second - moments_of(found.means, own.share).second;
-  if (task.sums_missing)
-    add_visible_statistics(own.machine, missing, states, pooled, sums, task.workers);
+  if (task.sums_missing) add_statistics(pooled);
 }
 
 void Posterior::approximate(const Task& task, GroupPosterior& own, Statistics& sums) const {

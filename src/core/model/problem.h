@@ -40,6 +40,12 @@ struct Problem {
   Machine at_node(const Model& model, Index node) const {
     return {model, visible, offsets.nodes[node], offsets.strata[node]};
   }
+  Machines at_nodes(const Model& model) const {
+    Machines machines;
+    for (Index node = 0; node < offsets.nodes.size(); ++node)
+      machines.push_back(at_node(model, node));
+    return machines;
+  }
   Machine at_sample(const Model& model, Index sample) const {
     return {model, visible, data.offset_of(sample), data.stratum_of(sample)};
   }

@@ -123,12 +123,12 @@ DataSide Objective::data_side(const Model& model, const Matrix& inputs,
 }
 
 std::vector<Matrix> Objective::energies(const Model& model, const StateGrid& states) const {
-  const Vector& nodes = problem_.offsets.nodes;
-  std::vector<Matrix> result(nodes.size());
-  for (Index node = 0; node < nodes.size(); ++node) {
-    result[node] = Marginal(model, visible(), *problem_.hidden, nodes[node], workers_,
-                            problem_.offsets.strata[node])
-                       .energy(states, workers_);
+  const Machines machines = problem_.at_nodes(model);
+  std::vector<Matrix> result =
+      non_gaussian_energies(machines, visible().all.non_gaussian, states, workers_);
+  for (Index node = 0; node < length(machines); ++node) {
+    const LinearPart part(quadratic_energy(model, machines[node], workers_), model.precision);
+    result[node] += states.table(part.binary) + states.log_weights();
   }
   return result;
 }
@@ -140,9 +140,11 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
   Matrix node_sums(model.units(), offsets.nodes.size());
   HiddenMoments pooled{1, Vector::Zero(model.units()), Matrix::Zero(model.units(), model.units())};
   double log_partition = model.precision.sum() / 2;
+  const Machines machines = problem_.at_nodes(model);
+  std::vector<Matrix> state_weights = energies;
   for (Index node = 0; node < offsets.nodes.size(); ++node) {
-    const Machine machine = problem_.at_node(model, node);
-    Matrix probabilities = energies[node];
+    const Machine& machine = machines[node];
+    Matrix& probabilities = state_weights[node];
     Matrix proximal_slopes;
     if (proximal_) {
       const Matrix& weights = proximal_->weights[node];
@@ -162,12 +164,12 @@ ModelSide Objective::model_side(const Model& model, const StateGrid& states,
           LinearPart(quadratic_energy(model, machine, workers_), model.precision).moments(moments);
     }
     add_gaussian_statistics(machine, visible().all.gaussian, moments, statistics, workers_);
-    add_visible_statistics(machine, {{}, visible().all.non_gaussian}, states, probabilities,
-                           statistics, workers_);
     node_sums.col(node) = moments.first;
     pooled.first += moments.first;
     pooled.second += moments.second;
   }
+  add_non_gaussian_statistics(machines, visible().all.non_gaussian, states, state_weights,
+                              statistics, workers_);
   statistics.h = pooled.first;
   return {std::move(statistics), std::move(pooled), node_sums, log_partition, std::move(energies)};
 }

@@ -78,6 +78,9 @@ struct Machine {
   }
 };
 
+// One model at several offsets or strata.
+using Machines = std::vector<Machine>;
+
 }  // namespace rbmnet
 
 #endif

@@ -40,8 +40,9 @@ unsigned next_subset(unsigned subset, unsigned support) { return (subset - suppo
 
 }  // namespace
 
-Polynomials::Polynomials(const Machine& machine, const Indices& features, const StateGrid& states)
-    : machine_(machine), units_(states.units()) {
+Polynomials::Polynomials(const Machines& machines, const Indices& features, const StateGrid& states)
+    : machines_(machines), units_(states.units()) {
+  const Machine& machine = machines.front();
   const Index units = states.units();
   // The transform of a table costs as much as a few features.
   if (!states.is_complete() || length(features) < units) {
@@ -80,71 +81,88 @@ Polynomials::Polynomials(const Machine& machine, const Indices& features, const 
     for (Index room = 0; static_cast<int>(at) < starts[support]; ++at, --room) {
       if (room == 0 || families[taken_[at]] != families[taken_[at - 1]]) {
         tiles_.push_back({support, {at, 0}});
-        room = std::max<Index>(kCachedTerms >> __builtin_popcount(support), 1);
+        room = std::max<Index>((kCachedTerms >> __builtin_popcount(support)) / length(machines), 1);
       }
       ++tiles_.back().members.size;
     }
   }
 }
 
-// The function of each feature, in a row, at each pattern of its units.
+// The function of the tile's features at each pattern of their units. There is a column for each
+// pattern, in which the features of one machine follow those of the last.
 Matrix Polynomials::evaluate(const Tile& tile, Function function) const {
   const Index* features = &taken_[tile.members.begin];
   const Index count = tile.members.size;
-  Matrix values(count, Index{1} << __builtin_popcount(tile.support));
-  for (Index at = 0; at < count; ++at) values(at) = machine_.bias(features[at]);
+  Matrix values(count * length(machines_), Index{1} << __builtin_popcount(tile.support));
+  for (Index node = 0; node < length(machines_); ++node) {
+    for (Index at = 0; at < count; ++at)
+      values(node * count + at) = machines_[node].bias(features[at]);
+  }
+  const Matrix& weights = machines_.front().model.weights;
   Index filled = 1;
   for (unsigned rest = tile.support; rest != 0; rest &= rest - 1, filled *= 2) {
-    const int unit = __builtin_ctz(rest);
-    for (Index at = 0; at < count; ++at)
-      values(at, filled) = machine_.model.weights(unit, features[at]);
+    double* own = &values(0, filled);
+    for (Index at = 0; at < count; ++at) own[at] = weights(__builtin_ctz(rest), features[at]);
+    for (Index at = count; at < values.rows(); ++at) own[at] = own[at - count];
     for (Index pattern = filled - 1; pattern >= 0; --pattern) {
       values.col(filled + pattern) = values.col(filled) + values.col(pattern);
     }
   }
-  (machine_.visible.family(features[0]).*function)(values.data(), values.size());
+  (machines_.front().visible.family(features[0]).*function)(values.data(), values.size());
   return values;
 }
 
-void Polynomials::add_cumulants(Matrix& table, Workers& workers) const {
+void Polynomials::add_cumulants(std::vector<Matrix>& tables, Workers& workers) const {
   if (tiles_.empty()) return;
-  const Matrix zeros = Matrix::Zero(table.rows(), table.cols());
-  const Index grain = std::max(kTileGrain, table.size() / kTileGrain);
+  const Index nodes = length(tables);
+  const Matrix zeros = Matrix::Zero(nodes, tables[0].size());
+  const Index grain = std::max(kTileGrain, zeros.cols() / kTileGrain);
   Matrix total = workers.sum_ranges(length(tiles_), grain, zeros, [&](Range part, Matrix& sum) {
     for (Index number = part.begin; number < part.end(); ++number) {
       const Tile& tile = tiles_[number];
-      Matrix coefficients = column_sums(evaluate(tile, &Family::to_cumulants));
-      transform_subsets(Transform::kSubsetDifferences, 1, coefficients);
+      const Matrix values = evaluate(tile, &Family::to_cumulants);
+      const Index count = tile.members.size;
+      Matrix coefficients = tabulate(nodes, values.cols(), [&](Index node, Index pattern) {
+        return sum_of(count, [&](Index at) { return values(node * count + at, pattern); });
+      });
+      transform_subsets(Transform::kSubsetDifferences, nodes, coefficients);
       unsigned subset = 0;
-      for (Index term = 0; term < coefficients.size(); ++term) {
-        sum(subset) += coefficients(term);
+      for (Index term = 0; term < coefficients.cols(); ++term) {
+        for (Index node = 0; node < nodes; ++node) sum(node, subset) += coefficients(node, term);
         subset = next_subset(subset, tile.support);
       }
     }
   });
-  transform_subsets(Transform::kSubsetSums, 1, total);
-  table += total;
+  transform_subsets(Transform::kSubsetSums, nodes, total);
+  for (Index node = 0; node < nodes; ++node) {
+    for (Index state = 0; state < total.cols(); ++state) tables[node](state) += total(node, state);
+  }
 }
 
-void Polynomials::add_products(const Matrix& state_weights, Matrix& vh, Vector& v,
+void Polynomials::add_products(const std::vector<Matrix>& state_weights, Matrix& vh, Vector& v,
                                Workers& workers) const {
   if (tiles_.empty()) return;
-  // The weighted sum of each product of units.
-  Matrix moments = state_weights;
-  transform_subsets(Transform::kSupersetSums, 1, moments);
+  const Index nodes = length(state_weights);
+  // For each machine, the weighted sum of each product of units.
+  Matrix moments = tabulate(nodes, state_weights[0].size(),
+                            [&](Index node, Index state) { return state_weights[node](state); });
+  transform_subsets(Transform::kSupersetSums, nodes, moments);
   const Index units = units_;
   const auto add_tile = [&](const Tile& tile) {
     Matrix coefficients = evaluate(tile, &Family::to_means);
-    transform_subsets(Transform::kSubsetDifferences, tile.members.size, coefficients);
+    transform_subsets(Transform::kSubsetDifferences, coefficients.rows(), coefficients);
     // Of each term times each unit, and then of the term itself.
-    Matrix own(units + 1, coefficients.cols());
+    Matrix own(units + 1, nodes * coefficients.cols());
     unsigned subset = 0;
-    for (Index term = 0; term < own.cols(); ++term) {
-      for (Index unit = 0; unit < units; ++unit) own(unit, term) = moments(subset | 1U << unit);
-      own(units, term) = moments(subset);
-      subset = next_subset(subset, tile.support);
+    for (Index column = 0; column < own.cols(); subset = next_subset(subset, tile.support)) {
+      for (Index node = 0; node < nodes; ++node, ++column) {
+        for (Index unit = 0; unit < units; ++unit)
+          own(unit, column) = moments(node, subset | 1U << unit);
+        own(units, column) = moments(node, subset);
+      }
     }
-    const Matrix sums = times_t(own, coefficients);
+    const Matrix sums =
+        times_t(own, Matrix::Map(coefficients.data(), tile.members.size, own.cols()));
     for (Index at = 0; at < sums.cols(); ++at) {
       const Index feature = taken_[tile.members.begin + at];
       vh.col(feature).head(units) += sums.col(at).head(units);

@@ -31,6 +31,56 @@ void visit_terms(const Machine& machine, Index units, const Indices& features, R
   });
 }
 
+// These two visit every state for every feature that has weights.
+Matrix energy_by_state(const Machine& machine, const Indices& features, const StateGrid& states,
+                       Workers& workers) {
+  if (features.empty()) return states.zeros();
+  return workers.sum_ranges(
+      length(features), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
+        double flat = 0;
+        visit_terms(
+            machine, states.units(), features, part,
+            [&](const Family& family, const Indices&, const Matrix& terms) {
+              states.for_each_band([&](Index first, const StateGrid& band) {
+                Matrix own = band.zeros();
+                family.add_cumulants(terms, band, own);
+                energy.middleRows(first, own.rows()) += own;
+              });
+            },
+            [&](Index feature) {
+              flat += machine.visible.family(feature).cumulant(machine.bias(feature));
+            });
+        energy.array() += flat;
+      });
+}
+
+void add_statistics_by_state(const Machine& machine, const Indices& features,
+                             const StateGrid& states, const Matrix& state_weights,
+                             Statistics& total, Workers& workers) {
+  if (features.empty()) return;
+  const double mass = state_weights.sum();
+  const Vector first = states.first_moment(state_weights);
+  const auto on_flat = [&](Index feature) {
+    const double mean = machine.mean(feature, 0);
+    total.vh.col(feature).head(states.units()) += mean * first;
+    total.v[feature] += mean * mass;
+  };
+  const auto on_terms = [&](const Family& family, const Indices& own, const Matrix& terms) {
+    Matrix sums = Matrix::Zero(terms.rows(), terms.cols());
+    states.for_each_band([&](Index row, const StateGrid& band) {
+      sums +=
+          family.expected_products(terms, band, state_weights.middleRows(row, band.low().cols()));
+    });
+    for (Index at = 0; at < length(own); ++at) {
+      total.vh.col(own[at]).head(states.units()) += sums.col(at).head(states.units());
+      total.v[own[at]] += sums(states.units(), at);
+    }
+  };
+  workers.for_ranges(length(features), kFeatureGrain / 2, [&](Range part) {
+    visit_terms(machine, states.units(), features, part, on_terms, on_flat);
+  });
+}
+
 // The coefficients of a Gaussian feature's mean in x = (h, 1): its loadings, and then its bias.
 void set_gaussian_terms(const Machine& machine, Index feature, double* __restrict terms) {
   const Index units = machine.model.units();
@@ -141,63 +191,25 @@ void add_gaussian_statistics(const Machine& machine, const Indices& features,
   });
 }
 
-Matrix non_gaussian_energy(const Machine& machine, const Indices& features, const StateGrid& states,
-                           Workers& workers) {
-  const Polynomials polynomials(machine, features, states);
-  const Indices& others = polynomials.features_left();
-  Matrix total = workers.sum_ranges(
-      length(others), kFeatureGrain, states.zeros(), [&](Range part, Matrix& energy) {
-        double flat = 0;
-        visit_terms(
-            machine, states.units(), others, part,
-            [&](const Family& family, const Indices&, const Matrix& terms) {
-              states.for_each_band([&](Index first, const StateGrid& band) {
-                Matrix own = band.zeros();
-                family.add_cumulants(terms, band, own);
-                energy.middleRows(first, own.rows()) += own;
-              });
-            },
-            [&](Index feature) {
-              flat += machine.visible.family(feature).cumulant(machine.bias(feature));
-            });
-        energy.array() += flat;
-      });
-  polynomials.add_cumulants(total, workers);
-  return total;
+std::vector<Matrix> non_gaussian_energies(const Machines& machines, const Indices& features,
+                                          const StateGrid& states, Workers& workers) {
+  const Polynomials polynomials(machines, features, states);
+  std::vector<Matrix> tables;
+  for (const Machine& machine : machines)
+    tables.push_back(energy_by_state(machine, polynomials.features_left(), states, workers));
+  polynomials.add_cumulants(tables, workers);
+  return tables;
 }
 
-void add_visible_statistics(const Machine& machine, const FeatureSet& features,
-                            const StateGrid& states, const Matrix& state_weights, Statistics& total,
-                            Workers& workers) {
-  if (!features.gaussian.empty()) {
-    add_gaussian_statistics(machine, features.gaussian, states.moments(state_weights), total,
-                            workers);
-  }
-  const Polynomials polynomials(machine, features.non_gaussian, states);
+void add_non_gaussian_statistics(const Machines& machines, const Indices& features,
+                                 const StateGrid& states, const std::vector<Matrix>& state_weights,
+                                 Statistics& total, Workers& workers) {
+  const Polynomials polynomials(machines, features, states);
   polynomials.add_products(state_weights, total.vh, total.v, workers);
-  const Indices& others = polynomials.features_left();
-  if (others.empty()) return;
-  const double mass = state_weights.sum();
-  const Vector first = states.first_moment(state_weights);
-  const auto on_flat = [&](Index feature) {
-    const double mean = machine.mean(feature, 0);
-    total.vh.col(feature).head(states.units()) += mean * first;
-    total.v[feature] += mean * mass;
-  };
-  const auto on_terms = [&](const Family& family, const Indices& own, const Matrix& terms) {
-    Matrix sums = Matrix::Zero(terms.rows(), terms.cols());
-    states.for_each_band([&](Index row, const StateGrid& band) {
-      sums +=
-          family.expected_products(terms, band, state_weights.middleRows(row, band.low().cols()));
-    });
-    for (Index at = 0; at < length(own); ++at) {
-      total.vh.col(own[at]).head(states.units()) += sums.col(at).head(states.units());
-      total.v[own[at]] += sums(states.units(), at);
-    }
-  };
-  workers.for_ranges(length(others), kFeatureGrain / 2, [&](Range part) {
-    visit_terms(machine, states.units(), others, part, on_terms, on_flat);
-  });
+  for (Index node = 0; node < length(machines); ++node) {
+    add_statistics_by_state(machines[node], polynomials.features_left(), states,
+                            state_weights[node], total, workers);
+  }
 }
 
 Vector visible_field(const Machine& machine, const Vector& activity) {

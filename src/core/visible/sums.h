@@ -23,15 +23,20 @@ struct Statistics {
 
 // The sum of the log of each feature's integral, A_i(w_i'h).
 Quadratic gaussian_energy(const Machine& machine, const Indices& features, Workers& workers);
-Matrix non_gaussian_energy(const Machine& machine, const Indices& features, const StateGrid& states,
-                           Workers& workers);
+// There is a table for each machine.
+std::vector<Matrix> non_gaussian_energies(const Machines& machines, const Indices& features,
+                                          const StateGrid& states, Workers& workers);
+inline Matrix non_gaussian_energy(const Machine& machine, const Indices& features,
+                                  const StateGrid& states, Workers& workers) {
+  return std::move(non_gaussian_energies({machine}, features, states, workers)[0]);
+}
 
 // These add the features' expected statistics, and leave `total.h`.
 void add_gaussian_statistics(const Machine& machine, const Indices& features,
                              const HiddenMoments& moments, Statistics& total, Workers& workers);
-void add_visible_statistics(const Machine& machine, const FeatureSet& features,
-                            const StateGrid& states, const Matrix& state_weights, Statistics& total,
-                            Workers& workers);
+void add_non_gaussian_statistics(const Machines& machines, const Indices& features,
+                                 const StateGrid& states, const std::vector<Matrix>& state_weights,
+                                 Statistics& total, Workers& workers);
 
 // What the visible layer adds to each unit's log odds, with the other units held at `activity`.
 Vector visible_field(const Machine& machine, const Vector& activity);
