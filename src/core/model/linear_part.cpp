@@ -8,9 +8,10 @@ namespace {
 constexpr int kMostDoublings = 60;
 constexpr int kMostStandardizingSteps = 100;
 constexpr int kMostStepHalvings = 40;
-constexpr double kMomentTolerance = 1e-8;
-// A step that promises less is taken on trust, since rounding could hide its gain.
+// A step that promises less than the first is taken on trust, since rounding could hide its gain.
+// One that promises less than the second is the last, and is not evaluated.
 constexpr double kTrustedGain = 1e-6;
+constexpr double kLastGain = 1e-11;
 
 Matrix precision_matrix(const Quadratic& energy, const Vector& precision) {
   const Index linear = precision.size();
@@ -120,25 +121,21 @@ void standardize_linear(
     expansion.gradient.tail(linear).array() += 0.5;
     return expansion;
   };
-  const Vector none = Vector::Zero(2 * linear);
-  LinearExpansion here = after(none);
+  LinearExpansion here = after(Vector::Zero(2 * linear));
   double last_gain = kInfinity;
-  for (int done = 0; done < kMostStandardizingSteps && !here.gradient.isZero(kMomentTolerance);
-       ++done) {
+  for (int done = 0; done < kMostStandardizingSteps && last_gain >= kLastGain; ++done) {
     Vector step = -solve_symmetric(here.hessian, here.gradient);
     const double gain = -step.dot(here.gradient);
     const bool is_trusted = gain < kTrustedGain;
     if (!step.allFinite() || (is_trusted && gain >= last_gain)) return;
     last_gain = gain;
-    LinearExpansion there = after(step);
-    for (int halving = 0; !(there.value < here.value + (is_trusted ? 1 : 0)); ++halving) {
-      if (halving == kMostStepHalvings) return static_cast<void>(after(none));
+    const double most = here.value + (is_trusted ? 1 : 0);
+    for (int halving = 0; gain >= kLastGain && !((here = after(step)).value < most); ++halving) {
+      if (halving == kMostStepHalvings) return;
       step /= 2;
-      there = after(step);
     }
     bias += step.head(linear);
     precision += step.tail(linear);
-    here = std::move(there);
   }
 }
 

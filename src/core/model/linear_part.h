@@ -43,7 +43,7 @@ struct LinearExpansion {
 };
 
 // Moves the biases and precisions until every linear unit has mean 0 and variance 1, which is where
-// the convex log normaliser + sum(precision) / 2 is least. `expand` is last called at the result.
+// the convex log normaliser + sum(precision) / 2 is least.
 void standardize_linear(
     Vector& bias, Vector& precision,
     const std::function<LinearExpansion(const Vector& bias, const Vector& precision)>& expand);

@@ -276,10 +276,6 @@ void Posterior::add_group(Index number, const Task& task, Inference& result, Sum
     return values;
   };
   const Matrix means = of_all_units(own.found.means);
-  const Matrix modes = of_all_units(own.found.modes);
-  Matrix links = times(gaussian.coupling + diagonal_matrix(gaussian.folded), means) + observed;
-  links = shift_rows(std::move(links), gaussian.field - gaussian.folded / 2);
-  links.topRows(binary) += own.found.inputs;
   for (Index at = 0; at < count; ++at) {
     const Index sample = group.samples[at];
     result.means.col(sample) = means.col(at);
@@ -287,11 +283,18 @@ void Posterior::add_group(Index number, const Task& task, Inference& result, Sum
         own.found.log_normalizer[at] + sum_of(hidden_.linear, [&](Index j) {
           return linear_inputs(j, at) * (part.intercepts[j] + shifts(j, at) / 2);
         });
-    if (!task.predicts) continue;
-    result.modes.col(sample) = modes.col(at);
-    result.inputs.col(sample) = links.col(at);
   }
-  if (task.predicts) return;
+  if (task.predicts) {
+    const Matrix modes = of_all_units(own.found.modes);
+    Matrix links = times(gaussian.coupling + diagonal_matrix(gaussian.folded), means) + observed;
+    links = shift_rows(std::move(links), gaussian.field - gaussian.folded / 2);
+    links.topRows(binary) += own.found.inputs;
+    for (Index at = 0; at < count; ++at) {
+      result.modes.col(group.samples[at]) = modes.col(at);
+      result.inputs.col(group.samples[at]) = links.col(at);
+    }
+    return;
+  }
   HiddenMoments moments = moments_of(means, own.share);
   const Matrix spread = part.spread(own.spread, moments.mass);
   sums.expansion.add_gaussians(moments, spread / (moments.mass + kTiny));

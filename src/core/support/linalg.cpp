@@ -142,10 +142,16 @@ bool is_positive_definite(const Matrix& matrix) { return cholesky_factor(matrix,
 
 Inverse invert_definite(const Matrix& matrix) {
   const Index size = matrix.rows();
-  if (size == 0) return {matrix, 0};
-  const Eigen::LLT<Matrix> cholesky(matrix);
-  if (cholesky.info() != Eigen::Success) return {Matrix::Zero(size, size), -kInfinity};
-  const Matrix root = cholesky.matrixU().solve(Matrix(Matrix::Identity(size, size)));
+  const std::optional<Matrix> factor = cholesky_factor(matrix, 0);
+  if (!factor) return {Matrix::Zero(size, size), -kInfinity};
+  // The inverse of L' is upper triangular, and each column of it follows from those before.
+  Matrix root = Matrix::Zero(size, size);
+  for (Index at = 0; at < size; ++at) {
+    multiply(Product<double>{at, 1, at, root.data(), size, &(*factor)(at, 0), size, size,
+                             &root(0, at), size, false});
+    root(at, at) = -1;
+    root.col(at).head(at + 1) *= -1 / (*factor)(at, at);
+  }
   return {times_t(root, root), -2 * sum_of(size, [&](Index at) { return std::log(root(at, at)); })};
 }
 
