@@ -33,6 +33,17 @@ test_that("a layer that loses many units in one long step still converges", {
   expect_true(all(fit$converged))
 })
 
+test_that("a hundred linear units, which are nearly collinear, fit better than thirty", {
+  x <- extended_cohort("pancan_rnaseq_3k")$x
+  x <- x[, order(-apply(x[-held_out(x), ], 2L, stats::var))[1:3000]]
+  loglik <- vapply(c(30L, 100L), function(units) {
+    fit <- rbmnet(x[-held_out(x), ], nhidden = units, linear = TRUE, alpha = 1, lambda = 0.02)
+    expect_gte(fit$nunits, 0.9 * units)
+    mean(predict(fit, x[held_out(x), ], type = "loglik"))
+  }, 0)
+  expect_gt(loglik[2L], loglik[1L])
+})
+
 test_that("simulated states have the exact frequencies at 3,000 genes", {
   x <- extended_cohort("brca_rnaseq_3k")$x[, 1:3000]
   fit <- rbmnet(x, nhidden = 4L, lambda = 0.05)

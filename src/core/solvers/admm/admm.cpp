@@ -18,6 +18,9 @@ constexpr double kExactDeficit = 0.01;
 constexpr double kMeanFieldDeficit = 0.3;
 // An indefinite S leaves the lasso unbounded, so mean field always takes this much proximal term.
 constexpr double kMeanFieldProximal = 1.5;
+// Dozens of linear units are nearly collinear. The lasso then answers a change in S far more than K
+// says, and the dual step oscillates, unless the proximal term starts at this smallest eigenvalue.
+constexpr double kLinearMargin = 0.1;
 // Keeps the mean of h attainable by an Ising model, however saturated the activations.
 constexpr double kMeanMargin = 1e-7;
 
@@ -104,7 +107,9 @@ double e_step(const Task& task, const Model& model, Matrix inputs, double dampin
 // The first step of a round also measures the change in the weights, and estimates K anew.
 LassoReport lasso_step(const Task& task, bool is_first, double damping, State& state) {
   const Matrix covariance = state.linear.covariance(state.dual.covariance());
-  const double proximal = proximal_weight(covariance) + (task.states ? 0 : kMeanFieldProximal);
+  const double margin = task.problem().hidden->linear > 0 ? kLinearMargin : kDefiniteMargin;
+  const double proximal =
+      proximal_weight(covariance, margin) + (task.states ? 0 : kMeanFieldProximal);
   LassoReport report = state.features.step(covariance, state.linear.mean(), proximal, is_first);
   state.linear.set_induced(report.induced);
   state.induced = state.linear.binary_energy();

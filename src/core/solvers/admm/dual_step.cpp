@@ -76,14 +76,13 @@ void DualVariable::set_sensitivity(Sensitivity fresh) {
   sensitivity_ = std::move(fresh);
 }
 
-double proximal_weight(const Matrix& covariance) {
-  constexpr double kMargin = 0.02;
+double proximal_weight(const Matrix& covariance, double margin) {
   constexpr double kSafety = 3;
   constexpr int kMostDoublings = 12;
   double weight = 0;
-  for (int attempt = 0; attempt < kMostDoublings; ++attempt, weight = 2 * weight + kMargin) {
+  for (int attempt = 0; attempt < kMostDoublings; ++attempt, weight = 2 * weight + margin) {
     Matrix trial = covariance;
-    trial.diagonal() *= 1 + weight / kSafety - kMargin;
+    trial.diagonal() *= 1 + weight / kSafety - margin;
     if (is_positive_definite(trial)) break;
   }
   return weight;

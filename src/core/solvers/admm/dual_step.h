@@ -34,8 +34,10 @@ class DualVariable {
   Sensitivity sensitivity_;
 };
 
-// The multiple of its diagonal that makes a covariance positive definite with room to spare.
-double proximal_weight(const Matrix& covariance);
+// The multiple of its diagonal that makes a covariance positive definite with room to spare. It is
+// zero if no eigenvalue of the correlations is below `margin`.
+constexpr double kDefiniteMargin = 0.02;
+double proximal_weight(const Matrix& covariance, double margin = kDefiniteMargin);
 
 }  // namespace rbmnet::admm
 

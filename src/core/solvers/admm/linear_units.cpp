@@ -16,6 +16,8 @@ constexpr int kMostCovarianceHalvings = 30;
 constexpr double kLastDecrement = 1e-4;
 // Correlations that are not definite shrink by this share at first, and then by twice as much.
 constexpr double kFirstShrinkage = 1.0 / 128;
+// K holds only near the old S, so no direction's variance may fall below this share of what it was.
+constexpr double kTrustedShare = 0.5;
 
 double dot(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
 
@@ -103,16 +105,20 @@ void LinearUnits::step(const Matrix& binary_covariance) {
     correlation_ = (1 - shrinkage) * origin;
     value = value_at(correlation_);
   }
+  const Matrix above_floor = fixed - kTrustedShare * (fixed + correlation_);
+  const auto value_within = [&](const Matrix& correlation) {
+    return is_positive_definite(above_floor + correlation) ? value_at(correlation) : kInfinity;
+  };
   for (int done = 0; done < kMostCovarianceSteps; ++done) {
     const Matrix gradient =
         own_pairs(sensitivity_(correlation_ - origin) - couplings - inverse.matrix);
     Matrix direction = newton_direction(gradient, inverse.matrix);
-    double trial = value_at(correlation_ + direction);
+    double trial = value_within(correlation_ + direction);
     const bool is_last = -dot(gradient, direction) < kLastDecrement * pairs && trial < kInfinity;
     for (int halving = 0; !is_last && trial > value && halving < kMostCovarianceHalvings;
          ++halving) {
       direction /= 2;
-      trial = value_at(correlation_ + direction);
+      trial = value_within(correlation_ + direction);
     }
     correlation_ += direction;
     value = trial;

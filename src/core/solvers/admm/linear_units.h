@@ -5,8 +5,8 @@
 //
 //   S <- argmin  -log det S + sum_jk [K_jk (S - old S)_jk^2 / 2 - G_jk S_jk].
 //
-// The log determinant is a barrier that keeps S positive definite. Without linear units this class
-// passes everything through.
+// The log determinant is a barrier that keeps S positive definite, and a trust region keeps it
+// above a share of the old S. Without linear units this class passes everything through.
 #ifndef RBMNET_CORE_SOLVERS_ADMM_LINEAR_UNITS_H
 #define RBMNET_CORE_SOLVERS_ADMM_LINEAR_UNITS_H
 

@@ -17,11 +17,23 @@ Minimum unfinished(const admm::Result& result) {
   return {{result.outcome}, {}, result.outcome.passes, false};
 }
 
+// Rounds that diverge from the first leave the model as it was. Its seeded units then have no
+// weights, and a descent would take that for a minimum. So they are run again with shorter steps.
+admm::Result run_damped(const Task& task, Index most_rounds, Memory& memory, Model& model) {
+  const Memory before = memory;
+  for (double damping = 1;; damping *= 2, memory = before) {
+    admm::Result result =
+        admm::run(task, std::min(task.effort.most_iterations, most_rounds), memory, model, damping);
+    const bool has_diverged =
+        task.has_activations() && !(result.residual_cost < admm::kHopelessCost);
+    if (!has_diverged || damping >= kMostDamping) return result;
+  }
+}
+
 }  // namespace
 
 Minimum admm_stage(const Task& task, Memory& memory, Model& model) {
-  admm::Result result =
-      admm::run(task, std::min(task.effort.most_iterations, kMostRounds), memory, model);
+  admm::Result result = run_damped(task, kMostRounds, memory, model);
   const bool is_feasible =
       result.residual_cost < admm::kFeasibleCost * static_cast<double>(model.units());
   if (!result.outcome.converged && !(task.effort.is_rough && is_feasible))
@@ -37,8 +49,7 @@ Minimum admm_stage(const Task& task, Memory& memory, Model& model) {
 }
 
 Minimum opening_admm_stage(const Task& task, Memory& memory, Model& model) {
-  return unfinished(
-      admm::run(task, std::min(task.effort.most_iterations, kOpeningRounds), memory, model));
+  return unfinished(run_damped(task, kOpeningRounds, memory, model));
 }
 
 // Mean field can circle a solution without converging, and need not go downhill. So the rounds run
