@@ -79,21 +79,6 @@ rescale_row <- function(n, p) {
             as.numeric(utils::object.size(x)) / 2^20, "MB")
 }
 
-folder_row <- function(nfiles, ngenes) {
-  folder <- tempfile()
-  dir.create(folder)
-  on.exit(unlink(folder, recursive = TRUE))
-  genes <- sprintf("ENSG%011d.1", seq_len(ngenes))
-  paths <- file.path(folder, sprintf("sample%03d.htseq.counts", seq_len(nfiles)))
-  for (path in paths) {
-    data.table::fwrite(list(genes, stats::rnbinom(ngenes, 0.3, mu = 800)), path, sep = "\t")
-  }
-  times <- median_seconds(function() suppressMessages(read_tcga(folder)),
-                          function() lapply(paths, data.table::fread, nThread = threads))
-  ratio_row(paste("A folder of", nfiles, "HTSeq files, against `fread()` on each"), times[[1L]],
-            times[[2L]], "s")
-}
-
 many_linear_row <- function(x) {
   times <- median_seconds(function() rbmnet(x, nhidden = 100, linear = TRUE),
                           function() rbmnet(x, nhidden = 30, linear = TRUE), times = 1L)
@@ -110,5 +95,4 @@ breast <- trimmed(cohort("brca_rnaseq_3k")$x)
 missing_row(breast)
 for (name in c("glioma_mut", "pancan_mut")) burden_row(name)
 rescale_row(sized(50000L, 1000L), sized(5000L, 500L))
-folder_row(sized(472L, 5L), sized(60483L, 1000L))
 many_linear_row(breast)

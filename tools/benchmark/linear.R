@@ -6,7 +6,7 @@ gain_row <- function(name, data, units, linear) {
   gain <- function(fit) {
     colMeans(cbind(predict(fit, data$test, type = "loglik"))) - independent_loglik(data)
   }
-  # Only a layer of more than 15 binary units uses random numbers.
+  # Only the annealed likelihood of a large binary layer uses random numbers.
   set.seed(1)
   time <- seconds(fit <- rbmnet(data$train, alpha = 1, nhidden = units, linear = linear))
   curve <- gain(fit)

@@ -2,20 +2,14 @@
 
 source("tools/benchmark/common.R")
 
-# The best held-out gain of a path, its time, and whether every lambda converged.
-score_path <- function(data, seed, ...) {
-  set.seed(seed)
+# The best held-out gain of a path, its time, and how many lambdas did not converge.
+score_path <- function(data, ...) {
+  set.seed(1)
   time <- seconds(fit <- suppressWarnings(rbmnet(data$train, alpha = 1, offset = FALSE, ...)))
   gain <- suppressWarnings(colMeans(cbind(predict(fit, data$test, type = "loglik")))) -
     independent_loglik(data)
   list(gain = max(gain), time = time, unconverged = sum(!fit$converged),
        units = fit$nunits[which.max(gain)])
-}
-
-# The unconverged lambdas are those of all seeds.
-median_scores <- function(data, ...) {
-  runs <- do.call(rbind, lapply(seeds, function(seed) unlist(score_path(data, seed, ...))))
-  replace(as.list(apply(runs, 2L, stats::median)), "unconverged", sum(runs[, "unconverged"]))
 }
 
 cohorts <- list(binarised = binarised_cohort(), glioma_mut = split_cohort("glioma_mut", "binomial"),
@@ -33,14 +27,14 @@ rows <- list(
 
 table_header("Many binary units", "Data", "Model", "Gain", "Target", "Live units", "Unconverged",
              "Time (s)", "Times ten units", "Limit")
-ten <- lapply(cohorts, median_scores)
+ten <- lapply(cohorts, score_path)
 for (name in names(ten)) {
   run <- ten[[name]]
   table_row(name, "nhidden = 10", run$gain, NA, run$units, run$unconverged, run$time, 1, NA)
 }
 for (row in rows) {
   model <- row[-(1:2)]
-  run <- do.call(median_scores, c(list(cohorts[[row[[1L]]]]), model))
+  run <- do.call(score_path, c(list(cohorts[[row[[1L]]]]), model))
   table_row(row[[1L]], toString(paste(names(model), "=", model)), run$gain, row[[2L]], run$units,
             run$unconverged, run$time, run$time / ten[[row[[1L]]]]$time,
             3 * (row$nhidden / 10)^2)
