@@ -150,8 +150,10 @@ draw_group_edges <- function(groups, nrows, colour) {
   ends <- cumsum(table(groups))
   starts <- c(0, ends[-length(ends)])
   graphics::segments(replace(starts, 1L, NA), 0, y1 = nrows, col = colour)
-  graphics::axis(3L, (starts + ends) / 2, shorten_labels(levels(groups)), tick = FALSE, line = -0.9,
-                 cex.axis = 0.7, gap.axis = 0.25)
+  labels <- shorten_labels(levels(groups))
+  labels[graphics::strwidth(labels, cex = 0.7) > ends - starts] <- ""
+  graphics::axis(3L, (starts + ends) / 2, labels, tick = FALSE, line = -0.9, cex.axis = 0.7,
+                 gap.axis = 0)
 }
 
 # Legends, one under another, in as many columns as keep them legible in `height` inches.
