@@ -9,6 +9,9 @@ namespace rbmnet {
 namespace {
 
 constexpr Index kFirstUnits = 15;
+// With fewer samples for each binary unit, the covariance of the seeds is too near singular for
+// mean field.
+constexpr double kSamplesPerSeed = 3;
 
 // The dead units among `slots` to seed at once. Each one adds to the states of a trial that may
 // fail, and a solver that samples the states copes with only so many. So a layer grows by half of
@@ -28,6 +31,15 @@ Indices next_slots(const Problem& problem, const Model& model, const Indices& sl
       chosen.push_back(unit);
   }
   return chosen;
+}
+
+// All units, or as many of the binary ones as the samples support.
+Indices supported_slots(const Problem& problem) {
+  const double most = std::max<double>(problem.data.total_weight() / kSamplesPerSeed, kFirstUnits);
+  return which(problem.hidden->units, [&](Index unit) {
+    return static_cast<double>(unit) < most || unit >= problem.hidden->binary_units() ||
+           !can_drop_units(problem);
+  });
 }
 
 Estimate seeded_fit(Fitter& fitter, Estimate estimate, Matrix seeds) {
@@ -53,21 +65,21 @@ bool add_units(Fitter& fitter, const Indices& slots, Estimate& estimate) {
   }
 }
 
-// With Gaussian features, or by contrastive divergence, a layer of any size can be seeded at once.
-// If all its units die, half as many are tried.
+// With Gaussian features, or by contrastive divergence, a large layer can be seeded at once. If all
+// its units die, half as many are tried.
 Estimate spectral_start(Fitter& fitter, double lambda) {
   const Problem& problem = fitter.problem();
   const Model& null = problem.null_model;
   const Indices all = first_indices(null.units());
-  const Indices few = next_slots(problem, null, all);
-  const bool takes_all = problem.is_quadratic() || !fitter.has_objective();
   const auto start_with = [&](const Indices& slots) {
     return seeded_fit(fitter, {null, lambda}, residual_seeds(fitter, lambda, null, slots));
   };
-  Estimate estimate = start_with(takes_all ? all : few);
-  if (!fitter.has_objective()) return estimate;
-  for (Index count = length(all) / 2;
-       takes_all && count > length(few) && !estimate.model.has_weights(); count /= 2)
+  if (!fitter.has_objective()) return start_with(all);
+  const Indices few = next_slots(problem, null, all);
+  const Indices first = problem.is_quadratic() ? supported_slots(problem) : few;
+  Estimate estimate = start_with(first);
+  for (Index count = length(first) / 2; count > length(few) && !estimate.model.has_weights();
+       count /= 2)
     estimate = start_with(first_indices(count));
   add_units(fitter, all, estimate);
   return estimate;

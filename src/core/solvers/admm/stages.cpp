@@ -90,9 +90,10 @@ Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
       memory = std::move(trial_memory);
     }
     const bool has_stalled = !(gain > kSampledNoise * scale);
-    outcome.converged =
-        outcome.converged || (has_stalled && left >= kRoundsPerSample &&
-                              std::max(-gain, result.residual_cost) < kTrustedGap * scale);
+    // A batch that ends far above the best, as at the null model, says nothing of the best.
+    const bool is_settled =
+        has_stalled && left >= kRoundsPerSample && result.residual_cost < kTrustedGap * scale;
+    outcome.converged = (outcome.converged || is_settled) && -gain < kTrustedGap * scale;
     best->outcome = outcome;
     if (has_stalled) damping *= 2;
     if (outcome.converged || damping > (task.effort.is_rough ? 1 : kMostDamping)) break;
