@@ -217,7 +217,9 @@ Result run(const Task& task, Index most_rounds, Memory& memory, Model& model, do
     } else if (progress.wants_e_step()) {
       if (progress.round() > 0) iterates.update(progress, state);
       if (inputs.size() == 0) inputs = hidden_inputs(task, state, model);
-      progress.note_e_step(e_step(task, model, inputs, progress.damping(), state));
+      // The first E-step has no statistics to move from, so it goes the whole way.
+      const double own_damping = progress.round() > 0 ? progress.damping() : 1;
+      progress.note_e_step(e_step(task, model, inputs, own_damping, state));
       if (progress.outcome().converged) break;
     }
     inputs = Matrix();

@@ -44,7 +44,7 @@ struct Result {
 
 // Without the task's states, the Ising step is a mean-field approximation. It updates the memory's
 // dual variables.
-// `damping` divides the E-step and the dual step from the first round on.
+// `damping` divides the dual steps, and each E-step but the first.
 Result run(const Task& task, Index most_rounds, Memory& memory, Model& model, double damping = 1);
 
 }  // namespace rbmnet::admm
