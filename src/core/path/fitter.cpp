@@ -1,6 +1,7 @@
 #include "core/path/fitter.h"
 
 #include <cmath>
+#include <optional>
 
 #include "core/inference/expectation.h"
 #include "core/model/units.h"
@@ -56,17 +57,24 @@ void Fitter::prune(Accuracy accuracy, Estimate& estimate) {
 
 // Where the states are too many to sum over, weak units are hard to kill as lambda rises. They can
 // keep a solver from converging, or the strong ones from beating the null model. The weakest are
-// then retired, a few at a time, for as long as that lowers the objective.
+// then retired, a few at a time. If that does not help, or costs too much, the best model stays.
 void Fitter::shrink_until_sound(Accuracy accuracy, Estimate& estimate) {
+  constexpr double kKeptGain = 0.9;  // the least share of the best model's gain over the null
   const auto is_sound = [&] {
     return estimate.solution.objective < 0 &&
            (estimate.solution.outcome.converged || accuracy != Accuracy::kFull);
   };
-  while (!is_sound() && can_drop_units(problem_) && !has_exact_sums(estimate.model)) {
-    Estimate trial = without(weakest_units(*this, estimate), estimate, accuracy);
-    if (estimate.upper_bound() < std::min(trial.upper_bound(), 0.0)) return;
-    estimate = std::move(trial);
+  std::optional<Estimate> best;
+  const auto is_too_costly = [&] {
+    return best && estimate.upper_bound() > kKeptGain * best->upper_bound();
+  };
+  while (!is_sound() && !is_too_costly() && can_drop_units(problem_) &&
+         !has_exact_sums(estimate.model)) {
+    if (estimate.upper_bound() < (best ? best->upper_bound() : 0)) best = estimate;
+    estimate = without(weakest_units(*this, estimate), estimate, accuracy);
   }
+  if (best && (is_too_costly() || (!is_sound() && best->upper_bound() < estimate.upper_bound())))
+    estimate = std::move(*best);
 }
 
 void Fitter::fit(double lambda, Accuracy accuracy, Estimate& estimate, Matrix seeds) {
