@@ -106,3 +106,8 @@ expect_usable <- function(fit, x, offset) {
   unless_refused(plot(fit, type = one_of("activity", "genes")))
   unless_refused(plot(fit, type = one_of("heatmap", "units"), newx = x, newoffset = offset))
 }
+
+# The code that gives a new process this one's instruction set.
+kernels_line <- function() {
+  paste0("options(rbmnet.kernels = ", deparse(getOption("rbmnet.kernels")), ")")
+}

@@ -242,7 +242,7 @@ test_that("a saved network holds no data and predicts the same in a new process"
   saveRDS(list(net = net, x = x), file)
   code <- "f <- commandArgs(TRUE); s <- readRDS(f); invisible(loadNamespace('rbmnet'))
            saveRDS(predict(s$net, s$x), f)"
-  script <- withr::local_tempfile(lines = code)
+  script <- withr::local_tempfile(lines = c(kernels_line(), code))
   withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
   system2(file.path(R.home("bin"), "Rscript"), shQuote(c(script, file)))
   expect_identical(readRDS(file), predict(net, x))

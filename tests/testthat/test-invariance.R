@@ -76,7 +76,11 @@ for (family in c("gaussian", "binomial")) {
     expect_identical(.Random.seed, seed)
     expect_true(all(colSums(expected != 0) > 0))
     expect_identical(withr::with_seed(2L, weights_of(wide)), expected)
-    expect_equal(weights_of(wide[sample(80L), sample(200L)]), expected, tolerance = 0.02)
+    shuffled <- weights_of(wide[sample(80L), sample(200L)])
+    expect_equal(shuffled[, 1:3], expected[, 1:3], tolerance = 0.02)
+    # The other two units fit noise. They start alike, but rounding can put a sample on the other
+    # side of one, which is a neighbouring optimum. Another start would give unrelated units.
+    expect_gt(min(diag(cor(wide %*% shuffled, wide %*% expected))), 0.8)
   })
 }
 

@@ -218,6 +218,7 @@ test_that("a new R process without library() fits and predicts identically", {
   writeLines(c(
     paste0(".libPaths(", deparse1(.libPaths()), ")"),
     paste("path <-", deparse(files[1L])),
+    kernels_line(),
     "saved <- readRDS(path)",
     "invisible(loadNamespace('rbmnet'))",
     "old <- predict(saved$fit, saved$x, s = 0.07)",
