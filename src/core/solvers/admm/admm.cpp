@@ -18,9 +18,10 @@ constexpr double kExactDeficit = 0.01;
 constexpr double kMeanFieldDeficit = 0.3;
 // An indefinite S leaves the lasso unbounded, so mean field always takes this much proximal term.
 constexpr double kMeanFieldProximal = 1.5;
-// Dozens of linear units are nearly collinear. The lasso then answers a change in S far more than K
-// says, and the dual step oscillates, unless the proximal term starts at this smallest eigenvalue.
-constexpr double kLinearMargin = 0.1;
+// The more linear units there are, the further the lasso's answer to a change in S exceeds K, and
+// the dual step oscillates. So each adds this to the eigenvalue below which the proximal term
+// starts.
+constexpr double kMarginPerLinearUnit = 1e-3;
 // Keeps the mean of h attainable by an Ising model, however saturated the activations.
 constexpr double kMeanMargin = 1e-7;
 
@@ -107,7 +108,8 @@ double e_step(const Task& task, const Model& model, Matrix inputs, double dampin
 // The first step of a round also measures the change in the weights, and estimates K anew.
 LassoReport lasso_step(const Task& task, bool is_first, double damping, State& state) {
   const Matrix covariance = state.linear.covariance(state.dual.covariance());
-  const double margin = task.problem().hidden->linear > 0 ? kLinearMargin : kDefiniteMargin;
+  const double margin = std::max(
+      kDefiniteMargin, kMarginPerLinearUnit * static_cast<double>(task.problem().hidden->linear));
   const double proximal =
       proximal_weight(covariance, margin) + (task.states ? 0 : kMeanFieldProximal);
   LassoReport report = state.features.step(covariance, state.linear.mean(), proximal, is_first);
