@@ -170,9 +170,10 @@ Matrix nearest_rotation(const Matrix& matrix) {
 Components leading_components(const Problem& problem, const Vector& emphasis, const Matrix& known,
                               Index count, Workers& workers) {
   const Residuals residuals(problem, emphasis, known, workers);
-  const auto [vectors, values] = leading_eigenvectors(residuals, count);
-  if (values.size() == 0) return {};
-  const Vector sd = values.cwiseSqrt();
+  const Eigenvectors leading = leading_eigenvectors(residuals, count);
+  if (leading.values.size() == 0) return {};
+  const Matrix& vectors = leading.rows;
+  const Vector sd = leading.values.cwiseSqrt();
   return {scale_columns(scale_rows(vectors, sd), problem.data.share().cwiseSqrt().cwiseInverse()),
           residuals.to_features(scale_rows(vectors, sd.cwiseInverse()))};
 }
