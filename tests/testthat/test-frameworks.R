@@ -49,6 +49,7 @@ test_that("a recipe's step scores new data by a fit to the training data", {
   files <- c(withr::local_tempfile(), withr::local_tempfile())
   saveRDS(list(prepared, data[41:60, ]), files[1L])
   code <- "f <- commandArgs(TRUE); saveRDS(do.call(recipes::bake, readRDS(f[1])), f[2])"
+  code <- paste0(kernels_line(), "; ", code)
   withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
   system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(c(code, files))))
   expect_identical(readRDS(files[2L]), baked)
