@@ -57,7 +57,8 @@ void Fitter::prune(Accuracy accuracy, Estimate& estimate) {
 
 // Where the states are too many to sum over, weak units are hard to kill as lambda rises. They can
 // keep a solver from converging, or the strong ones from beating the null model. The weakest are
-// then retired, a few at a time. If that does not help, or costs too much, the best model stays.
+// then retired, a few at a time, until the fit converges and beats the null model. If it never
+// does, or loses too much of its gain, the model with the lowest objective is kept.
 void Fitter::shrink_until_sound(Accuracy accuracy, Estimate& estimate) {
   constexpr double kKeptGain = 0.9;  // the least share of the best model's gain over the null
   const auto is_sound = [&] {

@@ -8,14 +8,15 @@
 namespace rbmnet {
 namespace {
 
+// So many binary units may always be seeded at once. It is the most whose states can all be summed.
 constexpr Index kFirstUnits = 15;
 // With fewer samples for each binary unit, the covariance of the seeds is too near singular for
 // mean field.
 constexpr double kSamplesPerSeed = 3;
 
-// The dead units among `slots` to seed at once. Each one adds to the states of a trial that may
-// fail, and a solver that samples the states copes with only so many. So a layer grows by half of
-// its size at a time, or at once to kFirstUnits, and first fills what can be summed exactly.
+// The dead units among `slots` to seed at once. A trial with many new units is slow, and Monte
+// Carlo EM fits them badly. So a layer goes straight to kFirstUnits, and then grows by half at a
+// time. A step stops at the largest layer that can be summed exactly, before the next passes it.
 Indices next_slots(const Problem& problem, const Model& model, const Indices& slots) {
   const Index live = length(model.binary_among(model.live_units()));
   Index room = 0;

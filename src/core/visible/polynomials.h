@@ -1,6 +1,6 @@
 // Sums over a complete grid for features with few weights. Any function of k binary units is a
-// polynomial with a term for each subset of them, so a feature costs 2^k and not 2^H. The machines
-// differ only in their biases, and share all the rest of the work.
+// polynomial with a term for each subset of them, so a feature costs 2^k and not 2^H. It sums for
+// several offsets or strata at once, with a Machine for each, since only the biases differ.
 #ifndef RBMNET_CORE_VISIBLE_POLYNOMIALS_H
 #define RBMNET_CORE_VISIBLE_POLYNOMIALS_H
 

@@ -23,7 +23,7 @@ struct Statistics {
 
 // The sum of the log of each feature's integral, A_i(w_i'h).
 Quadratic gaussian_energy(const Machine& machine, const Indices& features, Workers& workers);
-// There is a table for each machine.
+// The same sum for the other features, in every state: one table for each offset or stratum.
 std::vector<Matrix> non_gaussian_energies(const Machines& machines, const Indices& features,
                                           const StateGrid& states, Workers& workers);
 inline Matrix non_gaussian_energy(const Machine& machine, const Indices& features,

@@ -18,9 +18,9 @@ constexpr double kExactDeficit = 0.01;
 constexpr double kMeanFieldDeficit = 0.3;
 // An indefinite S leaves the lasso unbounded, so mean field always takes this much proximal term.
 constexpr double kMeanFieldProximal = 1.5;
-// The more linear units there are, the further the lasso's answer to a change in S exceeds K, and
-// the dual step oscillates. So each adds this to the eigenvalue below which the proximal term
-// starts.
+// Many linear units are nearly collinear. K then understates how far a change in S moves G, and the
+// dual step oscillates. So the lasso gets a proximal term once the smallest eigenvalue of the
+// units' correlations is below this number times the count of linear units.
 constexpr double kMarginPerLinearUnit = 1e-3;
 // Keeps the mean of h attainable by an Ising model, however saturated the activations.
 constexpr double kMeanMargin = 1e-7;

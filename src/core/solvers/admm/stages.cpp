@@ -17,8 +17,9 @@ Minimum unfinished(const admm::Result& result) {
   return {{result.outcome}, {}, result.outcome.passes, false};
 }
 
-// Rounds that diverge from the first leave the model as it was. Its seeded units then have no
-// weights, and a descent would take that for a minimum. So they are run again with shorter steps.
+// If ADMM diverges from its first round, the model is left as it was, and the newly seeded units
+// have no weights. Their gradient is then zero, so OWL-QN would report convergence. Such a run is
+// repeated with steps half as long.
 admm::Result run_damped(const Task& task, Index most_rounds, Memory& memory, Model& model) {
   const Memory before = memory;
   for (double damping = 1;; damping *= 2, memory = before) {
@@ -90,7 +91,8 @@ Minimum mean_field_admm_stage(const Task& task, Memory& memory, Model& model) {
       memory = std::move(trial_memory);
     }
     const bool has_stalled = !(gain > kSampledNoise * scale);
-    // A batch that ends far above the best, as at the null model, says nothing of the best.
+    // The model reported is the best so far. So a batch counts as its convergence only if it ends
+    // near that objective, and not, say, at the null model.
     const bool is_settled =
         has_stalled && left >= kRoundsPerSample && result.residual_cost < kTrustedGap * scale;
     outcome.converged = (outcome.converged || is_settled) && -gain < kTrustedGap * scale;
